@@ -1,0 +1,45 @@
+"""How every benchmark is timed and reported."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import median
+from time import perf_counter
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """Our rate and a peer's, from the same run. Higher is better."""
+
+    work: str
+    unit: str
+    ours: float
+    peer: str
+    theirs: float
+    goal: float | None = None
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A measurement with no peer, held to a limit."""
+
+    work: str
+    unit: str
+    value: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+
+def rates(*jobs: Callable[[], float], rounds: int = 5) -> list[float]:
+    """Each job's median work per second; a job returns how much work it did.
+
+    The first call of each is not timed, and the jobs take turns, so that a busy moment hits all alike.
+    """
+    for job in jobs:
+        job()
+    measured: list[list[float]] = [[] for _ in jobs]
+    for _ in range(rounds):
+        for job, results in zip(jobs, measured, strict=True):
+            began = perf_counter()
+            work = job()
+            results.append(work / (perf_counter() - began))
+    return [median(results) for results in measured]

@@ -1,0 +1,154 @@
+"""A plot as plain data. pyqtgraph draws it live and matplotlib draws it for export.
+
+Coordinates are the data's own, also on logarithmic axes. Colours are roles from `theme`. Text is plain
+Unicode and is never read as markup. A mark with a label has an entry in the legend.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+import numpy as np
+
+Numbers = np.ndarray | Sequence[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    _: KW_ONLY
+    colour: str = "c0"
+    label: str = ""
+    alpha: float = 1.0
+    scales: bool = True  # Whether automatic axis ranges make room for it.
+    compared: bool = True  # Whether a pinned run shows its own copy of it.
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(Mark):
+    """A line, broken at NaN. Lines wider than 1 are slow to draw: keep them under about 500 points."""
+
+    x: Numbers
+    y: Numbers
+    width: float = 2.0
+    dashed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Band(Mark):
+    x: Numbers
+    low: Numbers
+    high: Numbers
+    _: KW_ONLY
+    alpha: float = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Shape(Mark):
+    """A filled polygon."""
+
+    x: Numbers
+    y: Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Mark):
+    """Symbols `size` pixels across, with optional error bars given as (low ends, high ends)."""
+
+    x: Numbers
+    y: Numbers
+    size: float = 6.0
+    symbol: Literal["dot", "ring", "cross", "diamond"] = "dot"
+    x_bars: tuple[Numbers, Numbers] | None = None
+    y_bars: tuple[Numbers, Numbers] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Bars(Mark):
+    """Bars from `left` to `right`, rising from zero."""
+
+    left: Numbers
+    right: Numbers
+    height: Numbers
+    _: KW_ONLY
+    alpha: float = 0.55
+
+
+@dataclass(frozen=True, eq=False)
+class Rules(Mark):
+    """Lines right across the plot, where `axis` has the values `at`. `drag` names the panel's handler."""
+
+    axis: Literal["x", "y"]
+    at: Numbers
+    width: float = 1.5
+    dashed: bool = True
+    drag: str = ""
+    _: KW_ONLY
+    colour: str = "exact"
+
+
+@dataclass(frozen=True, eq=False)
+class Span(Mark):
+    """Shading right across the plot, where `axis` is between `low` and `high`."""
+
+    axis: Literal["x", "y"]
+    low: float
+    high: float
+    _: KW_ONLY
+    colour: str = "muted"
+    alpha: float = 0.18
+    scales: bool = False
+    compared: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Image(Mark):
+    """uint8 pixels, row 0 at the top, filling `extent` (left, right, bottom, top).
+
+    With `palette`, pixel value i has the i-th colour. Without, the value is the opacity of `colour`.
+    """
+
+    pixels: np.ndarray
+    extent: tuple[float, float, float, float]
+    palette: Sequence[str] = ()
+    smooth: bool = False
+    _: KW_ONLY
+    compared: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Label(Mark):
+    """Text, which may have several lines. `anchor` is the point of the text, from (0, 0) at its bottom left
+    to (1, 1), that lies at (x, y). A `fixed` label is placed in those units of the plot, on a plain backing.
+    """
+
+    x: float
+    y: float
+    text: str
+    size: float = 1.0
+    anchor: tuple[float, float] = (0.5, 0.5)
+    fixed: bool = False
+    _: KW_ONLY
+    colour: str = "ink"
+    compared: bool = False
+
+
+@dataclass(frozen=True)
+class Axis:
+    """An end that is None is found from the marks. With low above high the axis runs backwards."""
+
+    label: str = ""
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    ticks: Mapping[float, str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    title: str
+    marks: Sequence[Mark] = ()
+    x: Axis = Axis()
+    y: Axis = Axis()
+    equal: bool = False  # One unit is as long on both axes.
+    bare: bool = False  # No axes: a diagram or a picture.
+    message: str = ""  # Shown in the middle, to say why there is nothing to see.

@@ -1,0 +1,123 @@
+"""What a model or study shows: its panels, how they answer the mouse, and its notes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from mcviz.experiment import Snapshot
+from mcviz.params import Values
+from mcviz.plots.marks import Plot
+from mcviz.sim.model import Exact
+from mcviz.table import Table
+
+if TYPE_CHECKING:
+    from mcviz.stats import Summary
+
+S = TypeVar("S", bound=Snapshot)
+
+
+@dataclass(frozen=True)
+class View(Generic[S]):
+    """A snapshot, and how the user is looking at it."""
+
+    snapshot: S
+    # The window works these two out in the background: they are None and empty until then.
+    exact: Mapping[str, Exact] | None = None
+    summary: "Mapping[str, Summary]" = field(default_factory=dict)
+    quantity: str | None = None  # The one selected in the table.
+    burn_in: int | None = None
+    log_steps: bool = False
+    zoom: tuple[float, float] | None = None  # The x range, once the user has zoomed this panel.
+    slow: bool = False  # Steps come slowly enough, or one by one, to be explained.
+    phase: float = 1.0  # How far the animation of the latest step has come, from 0 to 1.
+
+    @property
+    def params(self) -> Values:
+        return self.snapshot.params
+
+
+@dataclass(frozen=True)
+class Change:
+    """A request to set parameters, or the view's `burn_in`."""
+
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Act:
+    """A request to carry out one of the model's actions."""
+
+    action: str
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+
+
+Request = Change | Act | None
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One plot on a page.
+
+    The main picture has no `sheet`; several such panels share its place. Supporting panels are shown one
+    sheet at a time. `build` runs between batches of steps and must take about a millisecond however long
+    the trace is, unless the panel is `heavy`: then it is built in the background, with the statistics.
+    """
+
+    key: str
+    title: str
+    build: Callable[[View], Plot]
+    _: KW_ONLY
+    sheet: str | None = None
+    heavy: bool = False
+    animated: bool = False  # Uses the view's phase.
+    click: Callable[[View, Point], Request] | None = None
+    stroke: Callable[[View, Point, Point], Request] | None = None  # Takes over the left button from panning.
+    drags: Mapping[str, Callable[[View, float], Request]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Button:
+    """A button under the parameters."""
+
+    label: str
+    help: str
+    press: Callable[[View], Request]
+
+
+@dataclass(frozen=True)
+class Export:
+    """A file that only this page writes. It gets a File menu entry and the flag `--KEY FILE`."""
+
+    key: str
+    label: str
+    suffixes: Sequence[str]
+    write: Callable[[View, Path], None]
+
+
+class Page(ABC):
+    """`notes` is Markdown; a line of the form `$$…$$` is typeset by matplotlib's mathtext."""
+
+    notes: str = ""
+    exports: Sequence[Export] = ()
+
+    @abstractmethod
+    def panels(self, p: Values) -> Sequence[Panel]:
+        """Stationary runs get a sheet of diagnostics besides these."""
+
+    def headline(self, view: View) -> str:
+        """One line above the plots. Built every frame."""
+        return ""
+
+    def warning(self, p: Values) -> str:
+        """A line that stands out on screen and in every export, for settings that are wrong on purpose."""
+        return ""
+
+    def buttons(self, p: Values) -> Sequence[Button]:
+        return ()
+
+    def table(self, view: View) -> Table | None:
+        """A study's own table, in place of the statistics. Built in the background."""
+        return None

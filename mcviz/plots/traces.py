@@ -1,0 +1,103 @@
+"""Marks and plots against the step number, shared by every model."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from mcviz.plots.marks import Axis, Curve, Mark, Plot, Rules, Span
+from mcviz.plots.page import Change, Panel, View
+from mcviz.plots.theme import series
+from mcviz.snapshot import RunSnapshot
+
+_MOST_MARKED = 200  # A drag makes a segment a frame; more lines than this only blot the plot.
+
+
+def step_axis(view: View[RunSnapshot], label: str = "step") -> Axis:
+    """It grows in jumps, so that the picture and its ticks mostly hold still."""
+    step = max(view.snapshot.step, 10)
+    decade = 10 ** int(np.log10(step))
+    high = next(m * decade for m in (1, 1.5, 2, 3, 4, 6, 8, 10) if m * decade >= step)
+    return Axis(label, 1 if view.log_steps else 0, high, log=view.log_steps)
+
+
+def visible_rows(view: View[RunSnapshot]) -> tuple[int, int]:
+    trace = view.snapshot.trace
+    if view.zoom is None:
+        return 0, trace.rows
+    first, last = np.clip(np.array(view.zoom) / trace.thin + (-2, 1), 0, trace.rows)
+    return int(first), int(last)
+
+
+def trace_curves(view: View[RunSnapshot], name: str, colour: str = "", label: str = "") -> list[Mark]:
+    """Each chain's values. A long trace is drawn as its lows and highs, so no spike is lost."""
+    trace = view.snapshot.trace
+    first, last = visible_rows(view)
+    cuts = [first, last]
+    if view.log_steps:
+        cuts[1:1] = [4**k for k in range(4, 25) if first < 4**k < last]
+    bins = max(100, 500 // max(len(cuts) - 1, (trace.chains + 1) // 2))
+    parts = [trace.envelope(name, a, b, bins) for a, b in pairwise(cuts)]
+    rows, lows, highs = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
+    x, y = trace.steps(rows), lows
+    if len(rows) < last - first:
+        x, y = x.repeat(2), np.stack([lows, highs], axis=2).reshape(trace.chains, -1)
+    alpha = 1.0 if trace.chains == 1 else 0.7
+    return [
+        Curve(x, y[c], 1.0, colour=colour or series(c), label="" if c else label, alpha=alpha)
+        for c in range(trace.chains)
+    ]
+
+
+def running_mean(view: View[RunSnapshot], name: str, first: int) -> tuple[np.ndarray, np.ndarray]:
+    """Steps, and each chain's mean of its rows from `first` up to each of them."""
+    trace = view.snapshot.trace
+    low, high = visible_rows(view)
+    low = max(low, first) + 1
+    if low > high:
+        return np.empty(0), np.empty((trace.chains, 0))
+    stride = 1 << ((high - low) // 300).bit_length()
+    early = np.geomspace(low - first, high - first, 60).astype(np.int64) + first
+    ends = np.unique(np.r_[np.arange(low + -low % stride, high, stride), early.clip(low, high), high])
+    sums = trace.sums(name, np.r_[first, ends])
+    return trace.steps(ends - 1), (sums[:, 1:] - sums[:, :1]) / (ends - first)
+
+
+def segment_marks(view: View[RunSnapshot]) -> list[Mark]:
+    """Where settings changed, and the burn-in with its handle."""
+    run = view.snapshot
+    marks: list[Mark] = []
+    if changes := [segment.start for segment in run.segments[1:][-_MOST_MARKED:]]:
+        marks.append(Rules("x", changes, 1.0, False, colour="muted", alpha=0.35, scales=False, compared=False))
+    if run.stationary and run.step:
+        start = run.segments[-1].start
+        end = start + run.burn_in(view.burn_in)
+        marks.append(Span("x", start, end, label="burn-in" if end > start else ""))
+        marks.append(Rules("x", [end], 1.5, False, "burn_in", colour="muted", scales=False, compared=False))
+    return marks
+
+
+def exact_line(view: View[RunSnapshot], name: str, label: str = "exact") -> list[Mark]:
+    """The exact mean, over the current segment only: it says nothing about earlier ones."""
+    if not view.exact or name not in view.exact:
+        return []
+    axis = step_axis(view)
+    x = np.array([max(view.snapshot.segments[-1].start, axis.low or 0), axis.high], float)
+    return [Curve(x, [view.exact[name].mean] * 2, 1.5, dashed=True, colour="exact", label=label)]
+
+
+def trace_plot(view: View[RunSnapshot], name: str, title: str = "", extra: Sequence[Mark] = ()) -> Plot:
+    label = next(quantity.label for quantity in view.snapshot.quantities if quantity.name == name)
+    marks = [*segment_marks(view), *trace_curves(view, name), *exact_line(view, name), *extra]
+    return Plot(title or f"Trace of {label}", marks, step_axis(view), Axis(label))
+
+
+def _drag_burn_in(view: View[RunSnapshot], step: float) -> Change:
+    return Change({"burn_in": max(0, round(step) - view.snapshot.segments[-1].start)})
+
+
+BURN_IN_DRAG = {"burn_in": _drag_burn_in}
+
+
+def trace_panel(name: str, title: str, sheet: str = "Traces") -> Panel:
+    return Panel(name, title, lambda view: trace_plot(view, name, title), sheet=sheet, drags=BURN_IN_DRAG)

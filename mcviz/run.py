@@ -1,0 +1,173 @@
+"""One model, a seed and a log of events: the object behind the window, the command line and the library."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mcviz import catalogue
+from mcviz.errors import InputError, TraceFull
+from mcviz.experiment import Experiment, Finding
+from mcviz.pace import Pace
+from mcviz.params import CHAINS, MEMORY, SEED, STEPS, THIN, Values, parse_all, unknown
+from mcviz.sim.model import Model
+from mcviz.snapshot import Event, RunSnapshot, Segment
+from mcviz.trace import Recorder, Trace
+
+if TYPE_CHECKING:
+    from mcviz.stats import Summary
+
+_BATCH_SECONDS = 0.1  # Kernels cannot be interrupted, so this is how long Ctrl-C may wait.
+_SCRATCH_BYTES = 8 << 20
+_WORTH_THREADS = 0.001  # Seconds of work below which starting threads costs more than it saves.
+
+
+class Run(Experiment):
+    """A run of `model` with `chains` chains, recording every `thin`-th step in at most `memory` MiB.
+
+    Other keywords are the model's parameters. They override the preset's, which override the defaults.
+    """
+
+    subject: Model
+
+    def __init__(
+        self,
+        model: str | Model,
+        *,
+        preset: str | None = None,
+        seed: int = SEED.default,
+        chains: int | None = None,
+        thin: int = THIN.default,
+        memory: float = MEMORY.default,
+        **params: Any,
+    ) -> None:
+        self.subject = model if isinstance(model, Model) else catalogue.model(model)
+        self.params = self.subject.initial(preset, params)
+        self.seed = SEED.parse(seed)
+        self.chains = CHAINS.parse(self.subject.preset(preset).chains if chains is None else chains)
+        self.thin = THIN.parse(thin)
+        self.memory = MEMORY.parse(memory)
+        self.initial = self.params
+        self.events: list[Event] = []
+        self.segments: tuple[Segment, ...] = (Segment(0, self.params),)
+        self.seconds = 0.0
+        seeds = np.random.SeedSequence(self.seed).spawn(self.chains)
+        self.streams = [np.random.Generator(np.random.SFC64(seed)) for seed in seeds]
+        self.states = [self.subject.init(self.params, rng, chain) for chain, rng in enumerate(self.streams)]
+        self._quantities = self.subject.quantities(self.params)
+        names = [quantity.name for quantity in self._quantities]
+        self.recorder = Recorder(names, self.subject.dtype, self.chains, self.thin, int(self.memory * 2**20))
+        self._pace: Pace | None = None
+
+    @property
+    def trace(self) -> Trace:
+        """Every recorded row, by quantity: arrays shaped (chains, steps). The start state is not a row."""
+        return self.recorder.trace()
+
+    @property
+    def room(self) -> int:
+        """How many more steps fit in the memory budget."""
+        return max(0, (self.recorder.capacity + 1) * self.thin - 1 - self.step)
+
+    def advance(self, steps: int = 1, watch: Callable[[int, np.ndarray], None] | None = None) -> None:
+        """Take `steps` steps in every chain.
+
+        `watch(step, rows)` sees every step before thinning: rows (chains, n, quantities) follow `step`.
+        """
+        steps = STEPS.parse(steps)
+        if steps > self.room:
+            raise TraceFull(
+                f"{steps:,} more steps do not fit in the trace's {self.memory:g} MiB, which has room for "
+                f"{self.room:,}: thin the trace or raise memory"
+            )
+        if self._pace is None:
+            self._fill(self.recorder.space(0), threads=False)  # Compiling is not sampling time.
+            self._pace = Pace()
+        end = self.step + steps
+        while self.step < end:
+            count = min(end - self.step, self._pace.batch(_BATCH_SECONDS))
+            if self.thin == 1:
+                rows = self.recorder.space(count)
+            else:
+                count = min(count, max(1, _SCRATCH_BYTES // self.recorder.row_bytes))
+                rows = np.empty((self.chains, count, len(self._quantities)), self.subject.dtype)
+            began = perf_counter()
+            self._fill(rows, threads=self.chains > 1 and self._pace.cost(count) > _WORTH_THREADS)
+            seconds = perf_counter() - began
+            self._pace.record(count, seconds)
+            self.seconds += seconds
+            if self.thin == 1:
+                self.recorder.rows += count
+            else:
+                self.recorder.append(rows[:, (-self.step - 1) % self.thin :: self.thin])
+            self.step += count
+            if watch:
+                watch(self.step - count, rows)
+
+    def _fill(self, rows: np.ndarray, threads: bool) -> None:
+        def fill(chain: int) -> None:
+            self.subject.advance(self.states[chain], self.params, self.streams[chain], self.step, rows[chain])
+
+        if threads:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                list(pool.map(fill, range(self.chains)))
+        else:
+            for chain in range(self.chains):
+                fill(chain)
+
+    def _retune(self, new: Values) -> None:
+        for chain, state in enumerate(self.states):
+            self.subject.retune(state, self.params, new, self.step, chain)
+        self._quantities = self.subject.quantities(new)
+        self._log("set", {name: value for name, value in new.items() if self.params[name] != value}, new)
+
+    def act(self, action: str, **arguments: Any) -> None:
+        """Intervene in every chain, as by painting spins. It starts a new segment."""
+        if action not in self.subject.actions:
+            raise unknown("action", action, self.subject.actions)
+        declared = self.subject.actions[action]
+        values = Values({param.name: param.default for param in declared} | parse_all(declared, arguments))
+        for state in self.states:
+            self.subject.act(state, self.params, self.step, action, values)
+        self._log(action, values, self.params)
+
+    def _log(self, action: str, arguments: Mapping[str, Any], params: Values) -> None:
+        self.events.append(Event(self.step, action, arguments))
+        finished = self.segments[:-1] if self.segments[-1].start == self.step else self.segments
+        self.segments = (*finished, Segment(self.step, params))
+        self.seconds = 0.0
+        self._pace = None
+
+    def thin_by(self, factor: int) -> None:
+        """Discard all but every `factor`-th row, as if the run had been thinned that much from the start."""
+        factor = THIN.parse(factor)
+        self.thin = THIN.parse(self.thin * factor)
+        self.recorder.thin_by(factor)
+
+    def restarted(self, **changes: Any) -> "Run":
+        """A new run at step 0 with these changes, which may include seed, chains, thin and memory."""
+        setup = {name: changes.pop(name, getattr(self, name)) for name in ("seed", "chains", "thin", "memory")}
+        return Run(self.subject, **setup, **self.subject.resolve(changes, self.params))
+
+    def snapshot(self) -> RunSnapshot:
+        picture = self.subject.snapshot(self.states[0], self.params)
+        return RunSnapshot(
+            self.subject, self.params, self.seed, self.step,
+            self._quantities, self.trace, self.segments, self.seconds, picture,
+        )  # fmt: skip
+
+    def summary(self, burn_in: int | None = None, names: Sequence[str] | None = None) -> "Mapping[str, Summary]":
+        """Statistics of the current segment without its first `burn_in` steps (by default, a fifth)."""
+        if not self.subject.stationary(self.params):
+            raise InputError(f"this {self.subject.name} run is not stationary, so it has no summary: use result()")
+        return self.snapshot().summary(burn_in, names)
+
+    def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
+        """The model's findings beyond the summary, such as annealing's best energy."""
+        return self.snapshot().result(burn_in)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.subject.name}, seed {self.seed}, step {self.step:,}>"

@@ -1,0 +1,1 @@
+"""The models: parameters, kernels and exact answers."""

@@ -1,0 +1,21 @@
+"""The SFC64 generator, inlined for kernels in which a call to NumPy's would be most of the work."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mcviz.sim.jit import inline
+
+Word = np.uint64
+
+
+def seed_streams(rng: np.random.Generator, count: int) -> NDArray[np.uint64]:
+    """States of `count` independent streams, shaped (4, count) so that a loop over streams vectorises."""
+    return rng.integers(0, 2**64, size=(4, count), dtype=np.uint64)
+
+
+@inline
+def next_word(a: Word, b: Word, c: Word, counter: Word) -> tuple[Word, Word, Word, Word, Word]:
+    """64 random bits, followed by the new state."""
+    word = a + b + counter
+    rotated = (c << Word(24)) | (c >> Word(40))
+    return word, b ^ (b >> Word(11)), c + (c << Word(3)), rotated + word, counter + Word(1)
