@@ -1,0 +1,200 @@
+"""The matplotlib renderer, for figures that go into papers and slides."""
+
+import io
+import os
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba, to_rgba_array
+from matplotlib.figure import Figure
+
+from mcviz.errors import InputError
+from mcviz.files.atomic import replacing
+from mcviz.plots.layout import GRID, legend, limits, scaled
+from mcviz.plots.marks import Band, Bars, Curve, Image, Label, Mark, Plot, Points, Rules, Shape, Span
+from mcviz.plots.theme import DARK, LIGHT, Theme
+from mcviz.plots.ticks import ticks
+
+if TYPE_CHECKING:
+    from mcviz.plots.compose import Sheet
+    from mcviz.plots.page import View
+    from mcviz.plots.pins import Pin
+
+SUFFIXES = (".png", ".svg", ".pdf")
+_FONT = 10.0
+_CHARACTER = 0.6 * _FONT / 72  # Inches.
+_POINT = 0.75  # Points to a pixel of the window.
+_SYMBOLS = {"dot": "o", "ring": "o", "cross": "x", "diamond": "D"}
+_SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": _FONT, "svg.hashsalt": "mcviz"}
+
+
+def _draw_points(axes: Axes, mark: Points, plot: Plot, style: dict[str, Any]) -> Any:
+    x, y = scaled(mark.x, plot.x), scaled(mark.y, plot.y)
+    if mark.x_bars is not None:
+        axes.hlines(y, *(scaled(end, plot.x) for end in mark.x_bars), linewidth=1.1, **style)
+    if mark.y_bars is not None:
+        axes.vlines(x, *(scaled(end, plot.y) for end in mark.y_bars), linewidth=1.1, **style)
+    stroked = mark.symbol in ("ring", "cross")
+    look = {"markerfacecolor": "none", "markeredgewidth": 1.2} if stroked else {"markeredgewidth": 0}
+    size = mark.size * _POINT * (0.8 if mark.symbol == "diamond" else 1)
+    return axes.plot(x, y, _SYMBOLS[mark.symbol], markersize=size, **look, **style)[0]
+
+
+def _draw_image(axes: Axes, mark: Image, theme: Theme, zorder: float) -> Any:
+    if mark.palette:
+        table = to_rgba_array([theme[role] for role in mark.palette], mark.alpha)
+    else:
+        table = to_rgba_array([theme[mark.colour]] * 256, np.linspace(0, mark.alpha, 256))
+    pixels = (255 * table).round().astype(np.uint8).take(mark.pixels, axis=0, mode="clip")
+    # "none" embeds the very pixels in SVG and PDF.
+    interpolation = "bilinear" if mark.smooth else "none"
+    axes.imshow(pixels, extent=mark.extent, aspect="auto", interpolation=interpolation, zorder=zorder)
+    return axes.fill([], [], color=theme[mark.colour], alpha=0.6, linewidth=0)[0]
+
+
+def _draw(axes: Axes, mark: Mark, plot: Plot, theme: Theme, zorder: float) -> Any:
+    """Draw one mark, and return an artist that can stand for it in the legend."""
+    style: dict[str, Any] = {"color": to_rgba(theme[mark.colour], mark.alpha), "zorder": zorder}
+    if isinstance(mark, Curve | Rules):
+        style |= {"linewidth": mark.width * _POINT, "linestyle": "--" if mark.dashed else "-"}
+    match mark:
+        case Curve():
+            return axes.plot(scaled(mark.x, plot.x), scaled(mark.y, plot.y), **style)[0]
+        case Band():
+            edges = scaled(mark.low, plot.y), scaled(mark.high, plot.y)
+            return axes.fill_between(scaled(mark.x, plot.x), *edges, linewidth=0, **style)
+        case Shape():
+            return axes.fill(scaled(mark.x, plot.x), scaled(mark.y, plot.y), linewidth=0, **style)[0]
+        case Points():
+            return _draw_points(axes, mark, plot, style)
+        case Bars():
+            x = np.stack([scaled(mark.left, plot.x), scaled(mark.right, plot.x)], axis=1).repeat(2)
+            y = scaled(np.outer(mark.height, [0, 1, 1, 0]).ravel(), plot.y)
+            return axes.fill(x, y, linewidth=0, **style)[0]
+        case Rules() if mark.axis == "x":
+            return axes.vlines(scaled(mark.at, plot.x), 0, 1, transform=axes.get_xaxis_transform(), **style)
+        case Rules():
+            return axes.hlines(scaled(mark.at, plot.y), 0, 1, transform=axes.get_yaxis_transform(), **style)
+        case Span():
+            shade, axis = (axes.axvspan, plot.x) if mark.axis == "x" else (axes.axhspan, plot.y)
+            return shade(*scaled([mark.low, mark.high], axis), linewidth=0, **style)
+        case Image():
+            return _draw_image(axes, mark, theme, zorder)
+        case Label():
+            x, y = (mark.x, mark.y) if mark.fixed else (scaled([mark.x], plot.x)[0], scaled([mark.y], plot.y)[0])
+            if mark.fixed:
+                backing = {"facecolor": theme["paper"], "alpha": 0.85, "linewidth": 0}
+                style |= {"transform": axes.transAxes, "bbox": backing}
+            style["ha"] = ("left", "center", "right")[round(2 * mark.anchor[0])]
+            style["va"] = ("bottom", "center", "top")[round(2 * mark.anchor[1])]
+            return axes.text(x, y, mark.text, size=_FONT * mark.size * 0.9, clip_on=True, ma="left", **style)
+
+
+def _draw_axes(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]) -> None:
+    for which, axis, drawn, set_ends, length in (
+        ("x", plot.x, axes.xaxis, axes.set_xlim, inches[0]),
+        ("y", plot.y, axes.yaxis, axes.set_ylim, inches[1]),
+    ):
+        ends = limits(plot, which)
+        found = [] if plot.bare or not plot.marks else ticks(axis, ends, 0.8 * length / _CHARACTER, which == "x")
+        drawn.set_ticks([at for at, _ in found], [text for _, text in found])
+        set_ends(*ends)
+        axes.set(**{f"{which}label": "" if plot.bare else axis.label})
+        drawn.label.set_color(theme["ink"])
+    axes.set(facecolor=theme["paper"], aspect="equal" if plot.equal else "auto", axisbelow=True)
+    axes.tick_params(colors=theme["muted"], labelcolor=theme["ink"], labelsize=0.9 * _FONT, length=3)
+    axes.grid(color=theme["grid"], linewidth=0.6)
+    pictured = plot.bare and any(isinstance(mark, Image) for mark in plot.marks)
+    for side, spine in axes.spines.items():
+        spine.set(color=theme["muted"], linewidth=0.7, zorder=9)
+        spine.set_visible(pictured or (side in ("left", "bottom") and not plot.bare))
+
+
+def _draw_plot(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]) -> None:
+    artists = {mark: _draw(axes, mark, plot, theme, 2 + i / len(plot.marks)) for i, mark in enumerate(plot.marks)}
+    width = min(inches) if plot.equal and not plot.bare else inches[0]
+    _draw_axes(axes, plot, theme, (width, inches[1]))
+    entries, rows = legend(plot), 0
+    if entries:
+        lengths = [len(mark.label) + 4.5 for mark in entries]
+        room = (inches[0] - (0 if plot.bare else 0.6)) / (0.8 * _CHARACTER)
+        rows = next(r for r in range(1, len(entries) + 1) if _legend_width(lengths, r) <= room or r == len(entries))
+        axes.legend(
+            [artists[mark] for mark in entries], [mark.label for mark in entries],
+            loc="lower left", bbox_to_anchor=(0, 1), ncols=-(-len(entries) // rows), frameon=False,
+            fontsize=0.85 * _FONT, labelcolor=theme["ink"], borderpad=0, borderaxespad=0.35,
+            handlelength=1.4, handletextpad=0.45, columnspacing=1.1, labelspacing=0.25,
+        )  # fmt: skip
+    title = textwrap.fill(plot.title, max(12, int(inches[0] / (1.15 * _CHARACTER))))
+    axes.set_title(title, loc="left", color=theme["ink"], size=1.05 * _FONT, weight="bold", pad=6 + 11.5 * rows)
+    if plot.message:
+        message = textwrap.fill(plot.message, max(12, int(0.75 * inches[0] / _CHARACTER)))
+        axes.text(0.5, 0.5, message, transform=axes.transAxes, ha="center", va="center", color=theme["muted"])
+
+
+def _legend_width(lengths: Sequence[float], rows: int) -> float:
+    return sum(max(column) for column in np.array_split(lengths, -(-len(lengths) // rows)))
+
+
+def _size(sheet: "Sheet") -> tuple[float, float]:
+    """Inches for the plots."""
+    if len(sheet.plots) == 1:
+        return (5.8, 5.4) if sheet.plots[0].equal else (6.6, 4.0)
+    if all(plot.equal for plot in sheet.plots):
+        return (10.0, 3.8) if len(sheet.plots) < 4 else (6.6, 7.0)
+    return 11.0, 6.0
+
+
+def draw(sheet: "Sheet") -> Figure:
+    theme = DARK if sheet.dark else LIGHT
+    width, height = _size(sheet)
+
+    def wrap(text: str, scale: float) -> str:
+        room = int((width - 0.3) / (0.93 * scale * _CHARACTER))
+        return "\n".join(textwrap.fill(line, room) for line in text.splitlines())
+
+    caption = wrap(sheet.caption, 0.85)
+    heading = wrap("\n".join(filter(None, (sheet.title, sheet.warning))), 1.35)
+    extra = 0.15 * len(caption.splitlines()) + 0.22 * len(heading.splitlines())
+    figure = Figure((width, height + extra), facecolor=theme["paper"], layout="constrained")
+    # Constrained layout slows with the number of grid lines, so keep only those that cells use.
+    rows = sorted({edge for r, _, n, _ in sheet.cells for edge in (r, r + n)})
+    columns = sorted({edge for _, c, _, n in sheet.cells for edge in (c, c + n)})
+    grid = figure.add_gridspec(
+        len(rows) - 1, len(columns) - 1, height_ratios=np.diff(rows), width_ratios=np.diff(columns),
+        hspace=0.05, wspace=0.04,
+    )  # fmt: skip
+    for plot, (r, c, high, wide) in zip(sheet.plots, sheet.cells, strict=True):
+        place = grid[rows.index(r) : rows.index(r + high), columns.index(c) : columns.index(c + wide)]
+        _draw_plot(figure.add_subplot(place), plot, theme, (width * wide / GRID, height * high / GRID))
+    if heading:
+        colour = theme["bad" if sheet.warning else "ink"]
+        figure.suptitle(heading, x=0.01, ha="left", color=colour, size=1.2 * _FONT, weight="bold")
+    figure.supxlabel(caption, x=0.01, ha="left", color=theme["muted"], size=0.85 * _FONT)
+    return figure
+
+
+def render(sheet: "Sheet", suffix: str = ".png", dpi: float = 200) -> bytes:
+    """The figure as the contents of a file."""
+    if suffix.lower() not in SUFFIXES:
+        raise InputError(f"a figure's name must end in {', '.join(SUFFIXES)}")
+    contents = io.BytesIO()
+    with matplotlib.rc_context(_SETTINGS):  # type: ignore[arg-type]
+        draw(sheet).savefig(contents, format=suffix.lower()[1:], dpi=dpi)
+    return contents.getvalue()
+
+
+def save_figure(
+    path: str | os.PathLike[str], view: "View", which: str | None = None, pins: "Sequence[Pin]" = (), dark: bool = False
+) -> None:
+    """Write the whole tab, or the sheet or panel named by `which`."""
+    from mcviz.plots.compose import sheet
+
+    contents = render(sheet(view, which, pins, dark), Path(path).suffix)
+    with replacing(path) as file:
+        file.write(contents)

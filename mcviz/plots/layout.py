@@ -1,0 +1,91 @@
+"""Where panels go and what range their axes cover. Both renderers ask here, so they agree."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mcviz.plots.marks import Axis, Band, Bars, Curve, Image, Label, Mark, Numbers, Plot, Points, Rules, Shape, Span
+
+if TYPE_CHECKING:
+    from mcviz.plots.page import Panel
+
+Cell = tuple[int, int, int, int]  # Row, column, rows and columns on a square grid.
+GRID = 60
+
+
+def _tile(count: int, columns: int, left: int, width: int) -> list[Cell]:
+    rows = math.ceil(count / columns)
+    wide, high = width // columns, GRID // max(rows, 1)
+    return [(i // columns * high, left + i % columns * wide, high, wide) for i in range(count)]
+
+
+def arrange(panels: "Sequence[Panel]") -> list[Cell]:
+    """A cell for each panel; the main ones come first. Many supporting panels share one even grid."""
+    main = sum(panel.sheet is None for panel in panels)
+    side = len(panels) - main
+    if side > 3 or not main:
+        return _tile(len(panels), min(len(panels), 3 if len(panels) != 4 else 2), 0, GRID)
+    if not side:
+        return _tile(main, 2 if main == 4 else min(main, 3), 0, GRID)
+    if main == 3:  # Three pictures in a row, with their supporting plots below.
+        top, bottom = _tile(3, 3, 0, GRID), _tile(side, side, 0, GRID)
+        return [(0, c, 36, w) for _, c, _, w in top] + [(36, c, 24, w) for _, c, _, w in bottom]
+    return _tile(main, min(main, 2), 0, 34) + _tile(side, 1, 34, GRID - 34)
+
+
+def _coordinates(mark: Mark, which: str) -> Iterator[Numbers]:
+    across = which == "x"
+    match mark:
+        case Curve() | Shape():
+            yield mark.x if across else mark.y
+        case Points():
+            yield mark.x if across else mark.y
+            yield from (mark.x_bars if across else mark.y_bars) or ()
+        case Band():
+            yield from [mark.x] if across else [mark.low, mark.high]
+        case Bars():
+            yield from [mark.left, mark.right] if across else [mark.height, [0.0]]
+        case Rules() if mark.axis == which:
+            yield mark.at
+        case Span() if mark.axis == which:
+            yield [mark.low, mark.high]
+        case Image():
+            yield mark.extent[:2] if across else mark.extent[2:]
+        case Label() if not mark.fixed:
+            yield [mark.x if across else mark.y]
+
+
+def scaled(values: Numbers, axis: Axis) -> np.ndarray:
+    """Data as positions along the axis. What a logarithmic axis cannot show goes far off its low end."""
+    array = np.asarray(values, float)
+    return np.log10(np.maximum(array, 1e-300)) if axis.log else array
+
+
+def limits(plot: Plot, which: str) -> tuple[float, float]:
+    """The ends of an axis, as `scaled` positions. Automatic ends are rounded outwards, so they seldom move."""
+    axis = plot.x if which == "x" else plot.y
+    given = [None if end is None else float(scaled([end], axis)[0]) for end in (axis.low, axis.high)]
+    if given[0] is not None and given[1] is not None and given[0] != given[1]:
+        return given[0], given[1]
+    marks = [mark for mark in plot.marks if mark.scales]
+    values = np.concatenate([[], *(np.ravel(part) for mark in marks for part in _coordinates(mark, which))])
+    values = scaled(values[(values > 0 if axis.log else True) & (abs(values) < 1e300)], axis)
+    values = np.append(values, [end for end in given if end is not None])
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+    if high - low <= 1e-14 * abs(high) + 1e-290:
+        margin = 0.5 if axis.log or not high else 0.1 * abs(high)
+        low, high = low - margin, high + margin
+    elif not any(isinstance(mark, Image) for mark in marks):
+        unit = 2.0 ** math.floor(math.log2((high - low) / 8))
+        grounded = low == 0 and which == "y" and any(isinstance(mark, Bars) for mark in marks)
+        low, high = 0 if grounded else math.floor(low / unit - 0.25) * unit, math.ceil(high / unit + 0.25) * unit
+    if given[0] == given[1]:
+        return low, high
+    return low if given[0] is None else given[0], high if given[1] is None else given[1]
+
+
+def legend(plot: Plot) -> list[Mark]:
+    """The marks that have an entry, one for each label."""
+    return list({mark.label: mark for mark in plot.marks if mark.label}.values())

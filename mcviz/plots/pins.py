@@ -1,0 +1,119 @@
+"""Pinned runs: laid over the current run's plots and table, and named by what differs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mcviz.experiment import Snapshot
+from mcviz.plots.marks import Axis, Bars, Curve, Image, Mark, Plot, Rules, Span
+from mcviz.plots.page import Panel, View
+from mcviz.snapshot import RunSnapshot
+from mcviz.table import Column, Table
+
+COLOURS = ("c5", "c2", "c3", "c6")
+MOST_PINS = len(COLOURS)
+
+
+class Pin:
+    """A view that no longer changes, so each of its plots is built once."""
+
+    def __init__(self, view: View, panels: Sequence[Panel]) -> None:
+        self.view = view
+        self._panels = {panel.key: panel for panel in panels}
+        self._plots: dict[str, tuple[object, Plot]] = {}
+
+    def plot(self, key: str, like: View) -> Plot | None:
+        """Its own version of a panel, looked at in the same way as `like`."""
+        run = self.view.snapshot
+        if key not in self._panels:
+            return None
+        if isinstance(run, RunSnapshot) and like.quantity not in (None, *self.view.summary, *run.trace):
+            return None
+        look = (like.quantity, like.log_steps, like.zoom)
+        cached = self._plots.get(key)
+        if cached is None or cached[0] != look:
+            view = replace(self.view, quantity=like.quantity, log_steps=like.log_steps, zoom=like.zoom)
+            cached = self._plots[key] = (look, self._panels[key].build(view))
+        return cached[1]
+
+
+def _settings(run: Snapshot) -> dict[str, str]:
+    p = run.params
+    shown = {d.name: d.show(p[d.name]) for d in run.subject.declared(p) if d.effect != "view" and d.when(p)}
+    if isinstance(run, RunSnapshot):
+        shown |= {"chains": str(run.trace.chains), "thin": str(run.trace.thin)}
+    return shown | {"seed": str(run.seed)}
+
+
+def names(current: Snapshot, pins: Sequence[Pin]) -> list[str]:
+    """A name for the current run and for each pinned one."""
+    runs = [_settings(run) for run in (current, *(pin.view.snapshot for pin in pins))]
+    keys = dict.fromkeys(key for run in runs for key in run)
+    differing = [key for key in keys if len({run[key] for run in runs if key in run}) > 1]
+    told = [", ".join(f"{key} {run[key]}" for key in differing if key in run) for run in runs]
+    fallback = ["now", *(f"pin {i + 1}" for i in range(len(pins)))]
+    return [
+        name if name and told.count(name) == 1 else ": ".join(filter(None, (other, name)))
+        for name, other in zip(told, fallback, strict=True)
+    ]
+
+
+def _cover(axes: Sequence[Axis]) -> Axis:
+    lows = [axis.low for axis in axes if axis.low is not None]
+    highs = [axis.high for axis in axes if axis.high is not None]
+    if lows and highs and lows[0] > highs[0]:
+        return replace(axes[0], low=max(lows), high=min(highs))
+    return replace(
+        axes[0],
+        low=min(lows) if len(lows) == len(axes) else None,
+        high=max(highs) if len(highs) == len(axes) else None,
+    )
+
+
+def _is_data(mark: Mark) -> bool:
+    return mark.compared and mark.colour not in ("exact", "muted") and not isinstance(mark, Rules | Span)
+
+
+def _named(marks: Sequence[Mark], name: str) -> list[Mark]:
+    """Put the run's name on the mark that stands for it: its first in the leading colour."""
+    data = [mark for mark in marks if _is_data(mark)]
+    chosen = min(data, key=lambda mark: (mark.colour != "c0", not mark.label), default=None)
+    return [replace(m, label=f"{m.label}: {name}" if m.label else name) if m is chosen else m for m in marks]
+
+
+def _recoloured(mark: Mark, colour: str) -> Mark:
+    if isinstance(mark, Curve) and mark.colour == "exact":
+        mark = replace(mark, dashed=True, width=1.5)
+    return replace(mark, colour=colour, alpha=mark.alpha * (0.6 if isinstance(mark, Bars) else 0.9))
+
+
+def overlay(plot: Plot, pinned: Sequence[Plot | None], labels: Sequence[str]) -> Plot:
+    """`plot` with each pinned run's marks in that run's colour. Pictures are left alone."""
+    behind: list[Mark] = []
+    plots = [plot]
+    for other, colour, name in zip(pinned, COLOURS, labels[1:], strict=False):
+        if other and not plot.bare and (other.x.log, other.y.log) == (plot.x.log, plot.y.log):
+            marks = _named([replace(mark, label="") for mark in other.marks if mark.compared], name)
+            behind += [_recoloured(mark, colour) for mark in marks]
+            plots.append(other)
+    if not behind:
+        return plot
+    own = _named(plot.marks, labels[0])
+    ground = [mark for mark in own if isinstance(mark, Image | Span)]
+    marks = [*ground, *behind, *(mark for mark in own if mark not in ground)]
+    return replace(plot, marks=marks, x=_cover([p.x for p in plots]), y=_cover([p.y for p in plots]), message="")
+
+
+def stack(tables: Sequence[Table], labels: Sequence[str]) -> Table:
+    """One table, in which each quantity's rows from all the runs stand together."""
+    if len(tables) == 1:
+        return tables[0]
+    rows = [
+        replace(row, cells=(row.cells[0], name, *row.cells[1:]))
+        for table, name in zip(tables, labels, strict=True)
+        if table.columns == tables[0].columns
+        for row in table.rows
+    ]
+    order = {key: i for i, key in enumerate(dict.fromkeys(row.key for row in rows))}
+    first, *rest = tables[0].columns
+    run = Column("run", "What sets this run apart from the others.", False, max(map(len, labels)))
+    return Table((first, run, *rest), sorted(rows, key=lambda row: order[row.key]))
