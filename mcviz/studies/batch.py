@@ -1,0 +1,193 @@
+"""A study made of independent jobs, run in the background on threads or on any executor."""
+
+import math
+import os
+import weakref
+from abc import abstractmethod
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.experiment import Experiment, Snapshot, Subject
+from mcviz.pace import Pace
+from mcviz.params import SEED, Values
+
+if TYPE_CHECKING:
+    from mcviz.run import Run
+
+Result = Mapping[str, Any]
+Work = Generator[None, None, Result]
+
+_MOMENT = 0.015  # Seconds that `advance` waits, and that a job works between looks at its stop signal.
+_PATIENCE = 0.25  # Seconds that `rest` waits for jobs to notice. One that is compiling ends later, by itself.
+
+
+@dataclass(frozen=True)
+class BatchSnapshot(Snapshot):
+    jobs: Sequence[Any]
+    results: Sequence[Result | None]  # One for each job: None until it has finished.
+
+    @property
+    def finished(self) -> list[tuple[Any, Result]]:
+        """(job, result) in the order of the jobs, whatever the order in which they ended."""
+        return [(job, result) for job, result in zip(self.jobs, self.results, strict=True) if result is not None]
+
+
+class Study(Subject):
+    """Independent jobs. Its parameters restart it or change the view: none is live."""
+
+    # Each key of a result, with its type: float (finite, or None), int, bool, str, or list (of floats).
+    fields: Mapping[str, type]
+    snapshot_type: type[BatchSnapshot] = BatchSnapshot
+
+    @abstractmethod
+    def jobs(self, p: Values) -> Sequence[Any]:
+        """Small picklable descriptions of the jobs, in the order in which they start and are saved."""
+
+    @abstractmethod
+    def work(self, p: Values, job: Any, seed: int) -> Work:
+        """Return one job's result, yielding every few milliseconds so that it can be stopped.
+
+        `seed` is the whole study's: see `job_seed`. The result must depend on the arguments alone.
+        """
+
+    def start(self, p: Values, seed: int, chains: int = 1, thin: int = 1) -> "Batch":
+        return Batch(self, p, seed)
+
+
+def job_seed(seed: int, *key: int) -> int:
+    """A seed of its own for the job that `key` identifies."""
+    return int(np.random.SeedSequence(seed, spawn_key=key).generate_state(1, np.uint64)[0]) >> 1
+
+
+def advancing(run: "Run", steps: int) -> Iterator[None]:
+    """`yield from advancing(run, steps)` is `run.advance(steps)` in a job that can be stopped."""
+    pace, end = Pace(), run.step + steps
+    while run.step < end:
+        count, began = min(end - run.step, pace.batch(_MOMENT)), perf_counter()
+        run.advance(count)
+        pace.record(count, perf_counter() - began)
+        yield
+
+
+class _Signal:
+    """Tells jobs to stop. Another process gets a copy that never changes, so its job runs to the end."""
+
+    stopped = False
+
+    def stop(self) -> None:
+        self.stopped = True
+
+
+def _perform(study: Study, p: Values, job: Any, seed: int, signal: _Signal) -> Result | None:
+    work = study.work(p, job, seed)
+    try:
+        while not signal.stopped:
+            next(work)
+    except StopIteration as end:
+        return end.value
+    return None
+
+
+def _fits(value: object, kind: type) -> bool:
+    if kind is list:
+        return isinstance(value, list) and all(_fits(item, float) for item in value)
+    if kind is float:
+        return value is None or (isinstance(value, float) and math.isfinite(value))
+    return type(value) is kind
+
+
+class Batch(Experiment):
+    """A study under way: `step` of its `total` jobs have finished. `executor` is left open."""
+
+    subject: Study
+    total: int
+    background = True
+
+    def __init__(self, study: Study, p: Values, seed: int, executor: Executor | None = None) -> None:
+        self.subject, self.params, self.seed, self.executor = study, p, SEED.parse(seed), executor
+        self.jobs = tuple(study.jobs(p))
+        self.total = len(self.jobs)
+        self.results: list[Result | None] = [None] * self.total
+        self._pending: dict[Future[Result | None], int] = {}
+        self._ended: SimpleQueue[Future[Result | None]] = SimpleQueue()
+        self._pool: Executor | None = None
+        self._signal = _Signal()
+
+    def advance(self, steps: int = 1) -> None:
+        """Set the remaining jobs going, wait a moment, and take in all that have finished."""
+        if self.step == self.total or not steps:
+            return
+        try:
+            if not self._pending:
+                self._submit()
+            with suppress(Empty):
+                self._take(self._ended.get(timeout=_MOMENT))
+            while not self._ended.empty():
+                self._take(self._ended.get())
+        except BaseException:
+            self.rest()
+            raise
+        if not self._pending:
+            self.rest()
+
+    def _submit(self) -> None:
+        self._signal, self._ended = _Signal(), SimpleQueue()
+        weakref.finalize(self, self._signal.stop)
+        executor = self.executor
+        if executor is None:
+            executor = self._pool = ThreadPoolExecutor(os.cpu_count(), "mcviz-job")
+        for index, job in enumerate(self.jobs):
+            if self.results[index] is None:
+                future = executor.submit(_perform, self.subject, self.params, job, self.seed, self._signal)
+                self._pending[future] = index
+                future.add_done_callback(self._ended.put)
+
+    def _take(self, future: "Future[Result | None]") -> None:
+        index = self._pending.pop(future)
+        if (result := future.result()) is not None:
+            self.results[index] = result
+            self.step += 1
+
+    def rest(self) -> None:
+        self._signal.stop()
+        started = [future for future in self._pending if not future.cancel()]
+        done, running = wait(started, _PATIENCE)
+        for future in done:
+            if future.exception() is None:
+                self._take(future)
+        if self._pool:
+            self._pool.shutdown(wait=not running)
+        self._pending, self._pool = {}, None
+
+    def finish(self) -> None:
+        """Run every remaining job."""
+        try:
+            while self.step < self.total:
+                self.advance()
+        finally:
+            self.rest()
+
+    def restore(self, results: object) -> None:
+        """Take up the `results` of a saved batch with the same parameters and seed."""
+        fields = self.subject.fields
+        if not isinstance(results, list) or len(results) != self.total:
+            raise InputError(f"the saved results are not those of these {self.total:,} jobs")
+        for number, result in enumerate(results, 1):
+            whole = isinstance(result, dict) and result.keys() == fields.keys()
+            if result is not None and not (whole and all(_fits(result[key], fields[key]) for key in fields)):
+                raise InputError(f"the saved result of job {number:,} is damaged")
+        self.rest()
+        self.results = list(results)
+        self.step = sum(result is not None for result in results)
+
+    def snapshot(self) -> BatchSnapshot:
+        results = tuple(self.results)
+        return self.subject.snapshot_type(self.subject, self.params, self.seed, self.step, self.jobs, results)
