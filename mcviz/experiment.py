@@ -1,5 +1,6 @@
 """What the window and the command line drive: a run of one model, or a study made of many runs."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -140,6 +141,12 @@ class Experiment(ABC):
     def restarted(self, **changes: Any) -> Self:
         """A new experiment at step 0 with these changes. This one is left as it is."""
         return self.subject.start(self.subject.resolve(changes, self.params), self.seed, self.chains, self.thin)  # type: ignore[return-value]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file from which `mcviz.load` carries on exactly."""
+        from mcviz.files import saved
+
+        saved.write(saved.freeze(self), path)
 
     def _retune(self, new: Values) -> None:
         """Called just before live parameters change."""

@@ -12,7 +12,7 @@ from mcviz import catalogue
 from mcviz.errors import InputError, TraceFull
 from mcviz.experiment import Experiment, Finding
 from mcviz.pace import Pace
-from mcviz.params import CHAINS, MEMORY, SEED, STEPS, THIN, Values, parse_all, unknown
+from mcviz.params import CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, Values, parse_all, unknown
 from mcviz.sim.model import Model
 from mcviz.snapshot import Event, RunSnapshot, Segment
 from mcviz.trace import Recorder, Trace
@@ -107,6 +107,22 @@ class Run(Experiment):
             if watch:
                 watch(self.step - count, rows)
 
+    def advance_until(self, mcse: float, quantity: str | None = None, burn_in: int | None = None) -> None:
+        """Run until the MCSE of `quantity` (by default the first) can be trusted and is below `mcse`."""
+        while steps := self.steps_to_target(mcse, quantity, burn_in):
+            self.advance(steps)
+
+    def steps_to_target(self, mcse: float, quantity: str | None = None, burn_in: int | None = None) -> int:
+        """How many steps `advance_until` takes before it looks again: 0 once the target is met."""
+        from mcviz.stats import steps_to_target
+
+        self._require_stationary()
+        return steps_to_target(self.snapshot(), quantity or self._quantities[0].name, TARGET.parse(mcse), burn_in)
+
+    def _require_stationary(self) -> None:
+        if not self.subject.stationary(self.params):
+            raise InputError(f"this {self.subject.name} run is not stationary, so it has findings but no statistics")
+
     def _fill(self, rows: np.ndarray, threads: bool) -> None:
         def fill(chain: int) -> None:
             self.subject.advance(self.states[chain], self.params, self.streams[chain], self.step, rows[chain])
@@ -161,8 +177,7 @@ class Run(Experiment):
 
     def summary(self, burn_in: int | None = None, names: Sequence[str] | None = None) -> "Mapping[str, Summary]":
         """Statistics of the current segment without its first `burn_in` steps (by default, a fifth)."""
-        if not self.subject.stationary(self.params):
-            raise InputError(f"this {self.subject.name} run is not stationary, so it has no summary: use result()")
+        self._require_stationary()
         return self.snapshot().summary(burn_in, names)
 
     def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:

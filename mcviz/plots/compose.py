@@ -1,6 +1,6 @@
 """From a snapshot to finished plots: which panels it has, with pinned runs laid over them, and their caption."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from mcviz.experiment import Snapshot
 from mcviz.params import unknown
 from mcviz.plots import diagnostics
 from mcviz.plots.layout import Cell, arrange
-from mcviz.plots.marks import Plot
+from mcviz.plots.marks import Plot, Zoom
 from mcviz.plots.page import Page, Panel, View
 from mcviz.plots.pins import Pin, names, overlay
 from mcviz.snapshot import RunSnapshot
@@ -76,11 +76,15 @@ def full_view(snapshot: Snapshot, wanted: Sequence[str] | None = None, **fields:
     return replace(view, exact=snapshot.exact(), summary=snapshot.summary(view.burn_in, chosen))
 
 
-def build(panel: Panel, view: View, pins: Sequence[Pin] = ()) -> Plot:
+def build(panel: Panel, view: View, pins: Sequence[Pin] = (), zoom: Zoom = (None, None)) -> Plot:
+    view = replace(view, zoom=zoom[0])
     plot = panel.build(view)
-    if not pins:
-        return plot
-    return overlay(plot, [pin.plot(panel.key, view) for pin in pins], names(view.snapshot, pins))
+    if pins:
+        plot = overlay(plot, [pin.plot(panel.key, view) for pin in pins], names(view.snapshot, pins))
+    for which, ends in zip("xy", zoom, strict=True):
+        if ends:
+            plot = replace(plot, **{which: replace(getattr(plot, which), low=ends[0], high=ends[1])})
+    return plot
 
 
 def pin(view: View) -> Pin:
@@ -105,7 +109,13 @@ def caption(snapshot: Snapshot, burn_in: int | None = None) -> str:
     return text + (f"; burn-in {snapshot.burn_in(burn_in):,}." if snapshot.stationary else ".")
 
 
-def sheet(view: View, which: str | None = None, pins: Sequence[Pin] = (), dark: bool = False) -> Sheet:
+def sheet(
+    view: View,
+    which: str | None = None,
+    pins: Sequence[Pin] = (),
+    dark: bool = False,
+    zooms: Mapping[str, Zoom] | None = None,
+) -> Sheet:
     """The figure of the panels that `select` gives for `which`."""
     snapshot, page = view.snapshot, page_of(view.snapshot)
     panels = select(all_panels(page, snapshot), which)
@@ -114,7 +124,7 @@ def sheet(view: View, which: str | None = None, pins: Sequence[Pin] = (), dark: 
     warnings = [page.warning(view.params), *(page.warning(pin.view.params) for pin in pins)]
     return Sheet(
         snapshot.subject.title if len(panels) > 1 else "",
-        [build(panel, view, pins) for panel in panels],
+        [build(panel, view, pins, (zooms or {}).get(panel.key, (None, None))) for panel in panels],
         arrange(panels),
         "\n".join(filter(None, lines)),
         " ".join(dict.fromkeys(filter(None, warnings))),

@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 Numbers = np.ndarray | Sequence[float]
+Zoom = tuple[tuple[float, float] | None, tuple[float, float] | None]  # The ends of x and y, where the user set them.
 
 
 @dataclass(frozen=True, eq=False)
