@@ -63,16 +63,22 @@ def select(panels: Sequence[Panel], name: str | None = None) -> list[Panel]:
     raise unknown("plot", name, [MAIN, *sheets, *(panel.key for panel in panels)])
 
 
+def quantity_names(snapshot: Snapshot) -> list[str]:
+    """The rows of the statistics table."""
+    if not isinstance(snapshot, RunSnapshot):
+        return []
+    return [*snapshot.trace, *(derived.name for derived in snapshot.derived)]
+
+
 def full_view(snapshot: Snapshot, wanted: Sequence[str] | None = None, **fields: Any) -> View:
     """A view with its exact values and the statistics of the `wanted` and selected quantities worked out."""
     view = View(snapshot, **fields)
     if not isinstance(snapshot, RunSnapshot):
         return view
-    derived = [d.name for d in snapshot.derived]
-    if wanted is None:
-        wanted = [*(quantity.name for quantity in snapshot.quantities[:SUMMARISED]), *derived]
-    chosen = [snapshot.quantities[0].name, *wanted, view.quantity or ""] if snapshot.quantities else []
-    chosen = [name for name in dict.fromkeys(chosen) if name in snapshot.trace or name in derived]
+    known = quantity_names(snapshot)
+    chosen = [*known[:1], *(known[:SUMMARISED] if wanted is None else wanted), view.quantity or ""]
+    among = set(known)
+    chosen = [name for name in dict.fromkeys(chosen) if name in among]
     return replace(view, exact=snapshot.exact(), summary=snapshot.summary(view.burn_in, chosen))
 
 

@@ -18,6 +18,7 @@ class Pin:
 
     def __init__(self, view: View, panels: Sequence[Panel]) -> None:
         self.view = view
+        self.result = view.snapshot.result(view.burn_in)
         self._panels = {panel.key: panel for panel in panels}
         self._plots: dict[str, tuple[object, Plot]] = {}
 
