@@ -1,0 +1,115 @@
+"""The sheet that every stationary run gets: five views of the quantity selected in the table."""
+
+from math import ceil
+
+import numpy as np
+
+from mcviz.plots import traces
+from mcviz.plots.histogram import histogram_marks as histogram_marks
+from mcviz.plots.marks import Axis, Band, Bars, Curve, Mark, Plot, Points, Rules
+from mcviz.plots.page import Panel, View
+from mcviz.plots.theme import series
+from mcviz.sim.model import Exact, Quantity
+from mcviz.snapshot import RunSnapshot
+from mcviz.stats import Summary
+from mcviz.stats.mixing import autocorrelation, halves
+from mcviz.stats.tally import tally
+
+SHEET = "Diagnostics"
+_NO_DRAWS = "No finite draws after burn-in yet."
+_FLAT = "The value has not moved."
+
+
+def selected(view: View[RunSnapshot]) -> Quantity:
+    """The column to show. A derived quantity has no draws of its own, so the first one behind it stands in."""
+    run, name = view.snapshot, view.quantity
+    if name is not None and name not in run.trace:
+        name = next((derived.needs[0] for derived in run.derived if derived.name == name), None)
+    return next((quantity for quantity in run.quantities if quantity.name == name), run.quantities[0])
+
+
+def _known(view: View[RunSnapshot], name: str) -> tuple[Summary, Exact | None]:
+    return view.summary.get(name, Summary()), (view.exact or {}).get(name)
+
+
+def _trace(view: View[RunSnapshot]) -> Plot:
+    return traces.trace_plot(view, selected(view).name)
+
+
+def _running_mean(view: View[RunSnapshot]) -> Plot:
+    run, quantity = view.snapshot, selected(view)
+    summary, _ = _known(view, quantity.name)
+    first = run.first_row(view.burn_in)
+    steps, means = traces.running_mean(view, quantity.name, first)
+    pooled = means.mean(axis=0)
+    rows = steps / run.trace.thin - first
+    # The first few means swing wildly, and would flatten the rest if they set the scale.
+    settled = rows >= 0.05 * rows.max(initial=0)
+    marks = traces.segment_marks(view)
+    reach = [means[:, settled].ravel()]
+    if summary.mcse:
+        error = 1.96 * summary.mcse * np.sqrt(summary.draws / (rows * len(means)))
+        marks.append(Band(steps, pooled - error, pooled + error, label="95%", scales=False))
+        reach += [(pooled - error)[settled], (pooled + error)[settled]]
+    if len(means) > 1:
+        marks += [Curve(steps, own, 1, colour=series(c), alpha=0.7, scales=False, compared=False)
+                  for c, own in enumerate(means)]  # fmt: skip
+    marks.append(Curve(steps, pooled, colour="c0" if len(means) == 1 else "ink", scales=False))
+    if (values := np.concatenate(reach)).size:
+        marks.append(Points(steps[[-1, -1]], [values.min(), values.max()], alpha=0))
+    marks += traces.exact_line(view, quantity.name)
+    return Plot("Running mean", marks, traces.step_axis(view), Axis(f"mean of {quantity.label}"))
+
+
+def _histogram(view: View[RunSnapshot]) -> Plot:
+    quantity = selected(view)
+    _, exact = _known(view, quantity.name)
+    law = exact.law() if exact and exact.law else None
+    marks = histogram_marks(view.snapshot.draws(quantity.name, view.burn_in), law, quantity.spacing)
+    height = "probability" if quantity.spacing or (law and law.discrete) else "density"
+    return Plot("Histogram", marks, Axis(quantity.label), Axis(height), message="" if marks else _NO_DRAWS)
+
+
+def _autocorrelation(view: View[RunSnapshot]) -> Plot:
+    quantity, thin = selected(view), view.snapshot.trace.thin
+    summary, exact = _known(view, quantity.name)
+    draws = view.snapshot.draws(quantity.name, view.burn_in)
+    # A power of two, so that the axis holds still while τ wavers.
+    wanted = 1 << ceil(np.log2(max(16, 2.5 * summary.tau / thin))) if summary.tau else draws.shape[1]
+    found = autocorrelation(draws, min(wanted, draws.shape[1] // 2))
+    x, y = Axis("lag in steps"), Axis("autocorrelation", high=1.1)
+    if found is None:
+        return Plot("Autocorrelation", (), x, y, message=_FLAT if summary.sd == 0 else "Too few draws yet.")
+    lags, values = found[0] * thin, found[1]
+    half = 0.35 * (lags[1] - lags[0]) if len(lags) > 1 else 0.35
+    marks: list[Mark] = [Bars(lags - half, lags + half, values, label="observed")]
+    if exact and exact.autocorrelation and exact.sd != 0:
+        marks.append(Curve(lags, exact.autocorrelation(lags), 1.5, colour="exact", label="exact"))
+    return Plot("Autocorrelation", marks, x, y)
+
+
+def _ranks(view: View[RunSnapshot]) -> Plot:
+    draws = view.snapshot.draws(selected(view).name, view.burn_in)
+    alone = len(draws) == 1  # One chain's ranks are always even, so its halves are compared.
+    found = tally(halves(draws) if alone else draws)
+    title, x, y = "Ranks: flat when mixed", Axis("rank among all draws, %", 0, 100), Axis("share ÷ even share", 0)
+    if found is None or not found.sd:
+        return Plot(title, (), x, y, message=_FLAT if found else _NO_DRAWS)
+    bins = 20 if draws.shape[1] >= 1000 else 10
+    edges = np.linspace(0, 100, bins + 1).repeat(2)[1:-1]
+    labels = ["first half", "second half"] if alone else [""] * len(draws)
+    marks: list[Mark] = [
+        Curve(edges, bins * share.repeat(2), 1.5, colour=series(c), label=label)
+        for c, (share, label) in enumerate(zip(found.rank_shares(bins), labels, strict=True))
+    ]
+    marks += [Rules("y", [1], 1), Rules("y", [2], alpha=0, compared=False)]
+    return Plot(title, marks, x, y)
+
+
+PANELS = (
+    Panel("trace", "Trace", _trace, sheet=SHEET, drags=traces.BURN_IN_DRAG),
+    Panel("running-mean", "Running mean", _running_mean, sheet=SHEET, drags=traces.BURN_IN_DRAG),
+    Panel("histogram", "Histogram", _histogram, sheet=SHEET, heavy=True),
+    Panel("autocorrelation", "Autocorrelation", _autocorrelation, sheet=SHEET, heavy=True),
+    Panel("ranks", "Rank plot", _ranks, sheet=SHEET, heavy=True),
+)

@@ -1,0 +1,78 @@
+"""A histogram of draws against their exact law."""
+
+from math import ceil, floor, log2
+
+import numpy as np
+
+from mcviz.plots.marks import Bars, Curve, Mark, Points
+from mcviz.sim.model import Law
+from mcviz.stats.tally import Tally, sample_rows, tally
+
+_MOST_BINS = 80
+
+
+def _span(found: Tally) -> tuple[float, float]:
+    """All the draws, unless a few lie so far out that the rest would share one bar."""
+    low, high = found.quantiles([0.01, 0.99])
+    margin = (high - low) / 2 or np.inf
+    return max(found.lows[0], low - margin), min(found.highs[-1], high + margin)
+
+
+def _bins(found: Tally) -> int:
+    return int(np.clip(2 * found.pooled.sum() ** (1 / 3), 8, _MOST_BINS))
+
+
+def _even_edges(found: Tally) -> np.ndarray:
+    """Multiples of a power of two, so that the bars stay put as draws arrive."""
+    low, high = _span(found)
+    width = 2.0 ** ceil(log2((high - low or abs(high) / 8 or 1) / _bins(found)))
+    width = max(width, 4 * np.spacing(max(abs(low), abs(high))))
+    return np.arange(ceil(low / width) - 1, floor(high / width) + 2) * width
+
+
+def _level_edges(found: Tally, spacing: float) -> tuple[np.ndarray, int]:
+    """Edges half-way between levels, and how many levels each bar holds: always the same number."""
+    low, high = _span(found)
+    first, last = (round((end - found.lows[0]) / spacing) for end in (low, high))
+    # Where every other level is empty, as on an even torus, an odd number to a bar would make a comb.
+    merged = 1 if last - first < _MOST_BINS else 1 << ceil(log2((last - first + 1) / _bins(found)))
+    return found.lows[0] + (np.arange(first, last + merged + 1, merged) - 0.5) * spacing, merged
+
+
+def histogram_marks(
+    draws: np.ndarray,
+    law: Law | None = None,
+    spacing: float | None = None,
+    *,
+    most: int | None = None,
+    colour: str = "c0",
+    label: str = "draws",
+) -> list[Mark]:
+    """Bars for draws shaped (chains, n), and the `law` over them.
+
+    Heights are densities or, with a `spacing` or a discrete law, the probability of one level. A panel
+    built every frame passes `most`, to use only that many draws, spread over the whole trace.
+    """
+    draws = np.atleast_2d(draws)
+    found = tally(draws if most is None else draws[:, sample_rows(draws.shape[1], max(1, most // len(draws)))])
+    if law and law.discrete and not spacing:
+        spacing = float(np.diff(law.x).min()) if len(law.x) > 1 else 1.0
+    marks: list[Mark] = []
+    merged = 1
+    if found:
+        edges, merged = _level_edges(found, spacing) if spacing else (_even_edges(found), 1)
+        widths = np.diff(edges)
+        heights = np.diff(found.share_below(edges)) / (merged if spacing else widths)
+        gap = 0.1 * widths if spacing and merged == 1 else 0
+        marks.append(Bars(edges[:-1] + gap, edges[1:] - gap, heights, colour=colour, label=label))
+    if law is None:
+        return marks
+    x, p = law.x, law.p
+    if not law.discrete:
+        return [*marks, Curve(x, p if not spacing else p * spacing, 1.5, colour="exact", label="exact")]
+    if spacing and merged > 1:
+        bars = np.floor((x - edges[0]) / (merged * spacing)).astype(int)
+        p = np.bincount(bars - bars.min(), p) / merged
+        x = edges[0] + (bars.min() + np.arange(len(p)) + 0.5) * merged * spacing
+    seen = p > 1e-4 * p.max()
+    return [*marks, Points(x[seen], p[seen], 7 if seen.sum() < 30 else 4, colour="exact", label="exact")]

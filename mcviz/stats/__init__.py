@@ -1,0 +1,20 @@
+"""Estimates from Markov chains, each with its Monte Carlo error and a verdict on whether to trust it."""
+
+from mcviz.stats.derived import summarise_derived
+from mcviz.stats.runs import steps_to_target, summarise_run
+from mcviz.stats.summary import Summary, summarise
+from mcviz.stats.verdict import DISAGREES, NOT_CONVERGED, NOT_FINITE, OK, STUCK, TOO_SHORT
+
+__all__ = [
+    "DISAGREES",
+    "NOT_CONVERGED",
+    "NOT_FINITE",
+    "OK",
+    "STUCK",
+    "TOO_SHORT",
+    "Summary",
+    "steps_to_target",
+    "summarise",
+    "summarise_derived",
+    "summarise_run",
+]

@@ -1,0 +1,77 @@
+"""The two compiled passes over a long chain. Neither copies it, and neither holds the GIL."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mcviz.sim.jit import inline, kernel
+
+SIDE = 1 << 14  # Classes on each side of the centre.
+
+
+class Grid(NamedTuple):
+    """Classes whose width grows with their distance from `centre`, so heavy tails cost no resolution.
+
+    The bits of a positive float rise with its logarithm: a class is a stretch of them, from `base` up.
+    """
+
+    centre: float
+    base: int
+    shift: int
+    scale: float  # Brings distances near 1, so that their squares neither overflow nor vanish.
+
+    @classmethod
+    def around(cls, sample: np.ndarray) -> "Grid":
+        centre = float(np.quantile(sample, 0.5, method="lower"))
+        distances = abs(sample[sample != centre] - centre)
+        if not distances.size:
+            return cls(centre, 0, 49, 1.0)
+        base, top = (int(bits) for bits in np.array([distances.min() / 4, distances.max() * 16]).view(np.int64))
+        return cls(centre, base, ((top - base) // SIDE).bit_length(), unit(distances.max()))
+
+
+def unit(size: float) -> float:
+    """A power of two that brings `size` near 1. Multiplying by it loses no digits."""
+    return float(np.ldexp(1.0, min(1000, -int(np.frexp(size)[1]))))
+
+
+@inline
+def _class_of(offset: float, grid: Grid) -> np.uint64:
+    rung = min(max(np.float64(abs(offset)).view(np.int64) - grid.base, 0) >> grid.shift, SIDE - 1)
+    return np.uint64(SIDE + (rung ^ -np.int64(offset < 0)))
+
+
+@kernel
+def count(chain: np.ndarray, grid: Grid, counts: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> tuple:
+    """Add each draw to its class. Returns the sum of the scaled offsets, and of their squares."""
+    total = squares = 0.0
+    for i in range(len(chain)):
+        x = np.float64(chain[i])
+        offset = x - grid.centre
+        k = _class_of(offset, grid)
+        counts[k] += 1
+        if x < lows[k]:
+            lows[k] = x
+        if x > highs[k]:
+            highs[k] = x
+        total += offset * grid.scale
+        squares += (offset * grid.scale) ** 2
+    return total, squares
+
+
+@kernel
+def block_sums(chain: np.ndarray, grid: Grid, table: np.ndarray, width: int, out: np.ndarray) -> None:
+    """Over each block of `width` draws, sum the scaled offset and the four entries of each draw's class."""
+    for block in range(out.shape[1]):
+        part = chain[block * width : (block + 1) * width]
+        total = a = b = c = d = 0.0
+        for i in range(len(part)):
+            offset = np.float64(part[i]) - grid.centre
+            k = _class_of(offset, grid)
+            total += offset
+            a += table[k, 0]
+            b += table[k, 1]
+            c += table[k, 2]
+            d += table[k, 3]
+        out[0, block] = total * grid.scale
+        out[1, block], out[2, block], out[3, block], out[4, block] = a, b, c, d
