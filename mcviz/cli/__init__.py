@@ -1,0 +1,104 @@
+"""The `mcviz` command. Nothing slow is imported until the arguments ask for it."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from mcviz import catalogue
+from mcviz.cli.flags import Parser, complain
+from mcviz.errors import InputError
+from mcviz.params import unknown
+
+COMMANDS = ("open", "run", "resume", "replay", *catalogue.STUDIES)
+
+
+def overview() -> str:
+    studies = "\n".join(f"  mcviz {name + ' …':<31}{catalogue.entry(name).tab}: {catalogue.entry(name).label.lower()}"
+                        for name in catalogue.STUDIES)  # fmt: skip
+    return f"""\
+usage: mcviz [--tab MODEL] [--preset NAME] [--PARAMETER VALUE …]
+       mcviz COMMAND …
+
+Markov chain Monte Carlo as it runs, beside its error and the exact answer.
+
+In the window:
+  mcviz                                open it
+  mcviz --tab ising --temperature 2    open it with these settings; also --seed,
+                                       --chains, --thin, --burn-in and --steps
+  mcviz open FILE.mcviz                open a saved run or study
+
+Without a display:
+  mcviz run MODEL …                    run a model and print its statistics
+  mcviz resume FILE.mcviz …            export a saved run, or take it further
+  mcviz replay FILE.mcviz …            recompute a saved run and check it
+{studies}
+
+Models: {", ".join(catalogue.MODELS)}.
+
+`mcviz run MODEL --help` and `mcviz COMMAND --help` list the options.
+`mcviz --version` prints the version."""
+
+
+def _dispatch(words: list[str]) -> int:
+    if words[:1] in (["-h"], ["--help"], ["help"]) or words in (["run", "-h"], ["run", "--help"]):
+        print(overview())
+        return 0
+    if words[:1] == ["--version"]:
+        from importlib.metadata import version
+
+        print("mcviz", version("mcviz"))
+        return 0
+    if not words or words[0].startswith("-"):
+        from mcviz.cli.window import window
+
+        return window(words)
+    command, *rest = words
+    if command == "open":
+        from mcviz.cli.window import open_file
+
+        parser = Parser("mcviz open", "Open a saved run or study in the window.")
+        parser.add_argument("file", metavar="FILE.mcviz")
+        return open_file(parser.read(rest).file)
+    if command in catalogue.MODELS:
+        raise InputError(f"{command} is a model: use `mcviz run {command}`, or `mcviz --tab {command}` for the window")
+    if command not in COMMANDS:
+        raise unknown("command", command, COMMANDS)
+    if command == "run" and (not rest or rest[0].startswith("-")):
+        raise InputError(f"`mcviz run` needs a model first: one of {', '.join(catalogue.MODELS)}")
+
+    from mcviz.cli import commands
+
+    if command in ("resume", "replay"):
+        return commands.reopen(command, rest)
+    return commands.run(rest[0].lower(), rest[1:]) if command == "run" else commands.run(command, rest)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit with 0, 1 if work or an output failed, 2 for bad input, and 130 after Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal has β and R̂.
+    try:
+        try:
+            return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except SystemExit as done:  # From argparse, once it has printed help.
+        return int(done.code or 0)
+    except InputError as error:
+        complain(error)
+        return 2
+    except MemoryError:
+        complain("there is not enough free memory: lower --memory or the size of the problem")
+        return 1
+    except KeyboardInterrupt:
+        complain("interrupted")
+        return 130
+    except OSError as error:
+        # Python flushes stdout again as it exits, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 141
+        complain(error)
+        return 1

@@ -1,0 +1,112 @@
+"""Command-line flags, made from the parameters' declarations."""
+
+import argparse
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from mcviz.errors import InputError
+from mcviz.params import Choice, Data, Flag, Integer, Number, Numbers, Param, quote, unknown
+
+if TYPE_CHECKING:
+    from mcviz.experiment import Subject
+
+_METAVARS = ((Integer, "N"), (Number, "X"), (Numbers, "X…"), (Choice, "NAME"), (Flag, "yes|no"), (Data, "FILE"))
+
+
+def complain(message: object) -> None:
+    print("mcviz:", " ".join(str(message).splitlines()), file=sys.stderr)
+
+
+def _is_flag(word: str) -> bool:
+    """Only two dashes and a letter start a flag, so −0.5 and -(x^2)/2 are values."""
+    return word.startswith("--") and word[2:3].isalpha()
+
+
+def _split(word: str) -> tuple[str, str | None]:
+    name, equals, value = word[2:].partition("=")
+    return name.replace("-", "_"), value if equals else None
+
+
+def glance(words: Sequence[str]) -> dict[str, str]:
+    """Each flag's name and first value, unchecked: enough to work out which flags there can be."""
+    flags = [(_split(word), after) for word, after in zip(words, [*words[1:], ""], strict=False) if _is_flag(word)]
+    return {name: after if value is None else value for (name, value), after in flags}
+
+
+def declared(subject: "Subject", words: Sequence[str]) -> Sequence[Param]:
+    given = glance(words)
+    return subject.declared({**subject.preset(given.get("preset")).values, **given})
+
+
+class Parser(argparse.ArgumentParser):
+    """Flags that were not given are None, and every mistake is a one-line InputError."""
+
+    def __init__(self, prog: str, description: str) -> None:
+        super().__init__(prog, description=description, allow_abbrev=False, add_help=False)
+        self.params: dict[str, Param] = {}
+        self._flags: dict[str, argparse.Action] = {}
+        self._groups: dict[str, Any] = {}
+        self.add_argument("-h", "--help", action="help", help="Show this help.")
+
+    def option(self, group: str, name: str, metavar: str | None, text: str, repeat: bool = False) -> None:
+        """Add a flag, which is a switch if it has no `metavar`. The first to claim a name keeps it."""
+        if name in self._flags:
+            return
+        if group not in self._groups:
+            self._groups[group] = self.add_argument_group(group)
+        kind = {"metavar": metavar, "action": "append" if repeat else "store"} if metavar else {"action": "store_true"}
+        add = self._groups[group].add_argument
+        self._flags[name] = add(flag(name), dest=name, help=text.replace("%", "%%"), **kind)
+
+    def declare(self, group: str, params: Iterable[Param], defaults: bool = True) -> None:
+        for param in params:
+            if param.name not in self._flags:
+                self.params[param.name] = param
+                metavar = next((text for kind, text in _METAVARS if isinstance(param, kind)), "TEXT")
+                default = f"; default {param.text(param.default)}" if defaults and param.default is not None else ""
+                self.option(group, param.name, metavar, f"{param.help} ({param.expects}{default})")
+
+    def declare_subject(self, subject: "Subject", params: Iterable[Param]) -> None:
+        if subject.presets:
+            self.option("parameters", "preset", "NAME", f"Named settings to start from: {', '.join(subject.presets)}.")
+        self.declare("parameters", params)
+
+    def read(self, words: Sequence[str]) -> argparse.Namespace:
+        joined, rest = [], list(words)
+        while rest and rest[0] != "--":
+            word = rest.pop(0)
+            joined.append(self._with_value(word, rest) if _is_flag(word) and word != "--help" else word)
+        # Flags first, so that files may come on either side of them.
+        found, extra = self.parse_known_args(sorted(joined, key=lambda word: not word.startswith("-")) + rest)
+        if extra:
+            raise InputError(f"unexpected {quote(extra[0])}; see `{self.prog} --help`")
+        return found
+
+    def _with_value(self, word: str, rest: list[str]) -> str:
+        name, value = _split(word)
+        if name not in self._flags:
+            error = unknown("option", word.partition("=")[0], map(flag, self._flags))
+            raise InputError(f"{str(error).rpartition('; choose')[0]}; see `{self.prog} --help`")
+        param, values = self.params.get(name), [] if value is None else [value]
+        takes = len(rest) if isinstance(param, Numbers) else not values and self._flags[name].nargs != 0
+        for _ in range(takes):
+            if rest and not _is_flag(rest[0]):
+                values.append(rest.pop(0))
+        if not values and isinstance(param, Flag):
+            values = ["yes"]
+        if not values and self._flags[name].nargs != 0:
+            raise InputError(f"{flag(name)} needs a value" + (f": {param.expects}" if param else ""))
+        return f"{flag(name)}={' '.join(values)}" if values else flag(name)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see `{self.prog} --help`")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def take(found: Mapping[str, Any], params: Iterable[Param]) -> dict[str, Any]:
+    """The checked values of those of `params` that were given."""
+    return {param.name: param.parse(found[param.name]) for param in params if found.get(param.name) is not None}

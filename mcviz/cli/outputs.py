@@ -1,0 +1,188 @@
+"""The files that a command writes. All are checked before the work starts, and each is written on its own."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import numpy as np
+
+from mcviz import report
+from mcviz.cli import printing
+from mcviz.cli.flags import Parser, complain, flag
+from mcviz.errors import InputError
+from mcviz.experiment import Experiment
+from mcviz.files import saved
+from mcviz.files.atomic import replacing
+from mcviz.files.csv import write_csv
+from mcviz.params import Integer, unknown
+from mcviz.plots import animation, compose
+from mcviz.plots.page import Page, View
+from mcviz.plots.pins import MOST_PINS, Pin
+from mcviz.snapshot import RunSnapshot
+
+FRAMES = Integer("frames", "Frames", "How many frames the animation has.", 60, 2, 1000)
+_FRAME_SECONDS = 0.1
+_PRINTED = 100  # Quantities in the readable table.
+_TABLES = {".txt": report.as_text, ".csv": report.as_csv, ".tex": report.as_latex}
+_SUFFIXES = {"plot": (".png", ".svg", ".pdf"), "animation": (".gif",), "table": tuple(_TABLES)}
+
+
+def declare(parser: Parser, page: Page | None, trace: bool) -> None:
+    """Add the flags of the outputs. Only a model's run has a `trace`."""
+    for name, metavar, text in (
+        ("json", None, "Print one JSON object instead of the table."),
+        ("csv", "FILE", "Write the full trace." if trace else "Write the results at full precision."),
+        ("table", "FILE", "Write the table as it is printed: .txt, .csv or .tex."),
+        ("plot", "FILE", "Write the figure: .png, .svg or .pdf."),
+        ("animation", "FILE", "Write the main picture as it develops: .gif."),
+        *([("coda", "STEM", "Write the trace in CODA files whose names start with STEM.")] if trace else []),
+        ("save", "FILE", "Write a .mcviz file, to open, resume or replay."),
+        *((export.key.replace("-", "_"), "FILE", f"{export.label.rstrip('…')}: {', '.join(export.suffixes)}.")
+          for export in (page.exports if page else ())),
+        ("quiet", None, "Show no progress bar."),
+    ):  # fmt: skip
+        parser.option("outputs", name, metavar, text)
+    parser.option("figures", "panel", "NAME", "Draw only `main`, one sheet or one plot. `--panel list` names them.")
+    parser.option("figures", "quantity", "NAME", "The quantity that the diagnostics and --mcse are about.")
+    parser.option("figures", "pin", "FILE", "A saved run to lay over the plots. It may be repeated.", repeat=True)
+    parser.option("figures", "log_steps", None, "Use a logarithmic step axis.")
+    parser.option("figures", "dark", None, "Use the dark theme.")
+    parser.declare("figures", [FRAMES])
+
+
+def _check_path(name: str, text: str, suffixes: Iterable[str]) -> None:
+    path = Path(text)
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{flag(name)} needs a name that ends in {' or '.join(suffixes)}, not {text!r}")
+    if text in ("", "-") or text.endswith("/"):
+        raise InputError(f"{flag(name)} needs the name of a file, not {text!r}")
+    try:
+        if path.exists() and not path.is_file() and name != "coda":
+            raise InputError(f"cannot write {text}: it is not a regular file")
+        TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise InputError(f"cannot write {text}: {error.strerror}") from error
+
+
+def _write(path: str, contents: bytes) -> None:
+    with replacing(path) as file:
+        file.write(contents)
+
+
+class Outputs:
+    """`options` are the parsed flags, and `inputs` the files that must not be overwritten."""
+
+    def __init__(self, experiment: Experiment, options: Mapping[str, Any], inputs: Iterable[str]) -> None:
+        self.experiment, self.options = experiment, options
+        self.failed = False
+        snapshot = experiment.snapshot()
+        self._page = compose.page_of(snapshot)
+        exports = {export.key.replace("-", "_"): export for export in self._page.exports}
+        # The saved run comes first, as all the others can be made from it.
+        self._writers: dict[str, Callable[[str], object]] = {
+            "save": lambda path: self.experiment.save(path),
+            "csv": lambda path: write_csv(self.experiment.snapshot(), path),
+            "coda": self._coda,
+            **{name: lambda path, e=export: e.write(self._view, Path(path)) for name, export in exports.items()},  # type: ignore[misc]
+            "table": self._table,
+            "plot": self._plot,
+            "animation": self._animation,
+        }
+        self.paths = {name: options[name] for name in self._writers if options.get(name) is not None}
+        taken = {Path(path).resolve(): "an input" for path in (*inputs, *(options["pin"] or ()))}
+        for name, path in self.paths.items():
+            _check_path(name, path, exports[name].suffixes if name in exports else _SUFFIXES.get(name, ()))
+            if name != "coda" and (other := taken.setdefault(Path(path).resolve(), flag(name))) != flag(name):
+                raise InputError(f"{flag(name)} would overwrite {path}, which is also {other}")
+        if "save" in self.paths and not saved.can_save(experiment):
+            saved.freeze(experiment)  # It says why not.
+        if options["panel"] != "list":
+            compose.select(compose.all_panels(self._page, snapshot), options["panel"])
+        known = compose.quantity_names(snapshot)
+        if options["quantity"] not in (None, *known):
+            raise unknown("quantity", options["quantity"], known)
+        self._looks = {name: options[name] for name in ("quantity", "burn_in", "log_steps")}
+        self._pins = self._load_pins(options["pin"] or ())
+        self._sheets: list[compose.Sheet] = []
+        self._phases = 1
+
+    def _load_pins(self, paths: Iterable[str]) -> list[Pin]:
+        others = {path: saved.load(path) for path in paths}
+        if len(others) > MOST_PINS:
+            raise InputError(f"--pin takes at most {MOST_PINS} files")
+        for path, other in others.items():
+            if other.subject is not self.experiment.subject:
+                raise InputError(f"cannot pin {path}: it is {other.subject.name}, not {self.experiment.subject.name}")
+        return [compose.pin(View(other.snapshot(), burn_in=self._looks["burn_in"])) for other in others.values()]
+
+    def stops(self, first: int, last: int) -> list[int]:
+        """The steps at which `look` should see the experiment."""
+        if "animation" not in self.paths:
+            return []
+        frames = self.options["frames"] or FRAMES.default
+        self._phases = min(12, frames // max(1, last - first)) or 1
+        spacing = np.geomspace if self._looks["log_steps"] else np.linspace
+        return sorted({first + round(step) - 1 for step in spacing(1, last - first + 1, frames)})
+
+    def look(self, experiment: Experiment) -> None:
+        """Take the animation's next frame, or several where there are enough to show a step being made."""
+        snapshot, which = experiment.snapshot(), self.options["panel"] or compose.MAIN
+        panels = compose.select(compose.all_panels(self._page, snapshot), which)
+        view = compose.full_view(snapshot, None if any(panel.heavy for panel in panels) else [], **self._looks)
+        phases = self._phases if snapshot.step and any(panel.animated for panel in panels) else 1
+        for phase in range(1, phases + 1):
+            moment = replace(view, slow=self._phases > 1, phase=phase / phases)
+            self._sheets.append(animation.lighten(compose.sheet(moment, which, self._pins, self.options["dark"])))
+
+    @cached_property
+    def _view(self) -> View:
+        snapshot = self.experiment.snapshot()
+        wanted = compose.quantity_names(snapshot)[: None if "table" in self.paths else _PRINTED]
+        return compose.full_view(snapshot, wanted, **self._looks)
+
+    def _coda(self, stem: str) -> None:
+        from mcviz.files.coda import write_coda
+
+        snapshot = self.experiment.snapshot()
+        assert isinstance(snapshot, RunSnapshot)
+        write_coda(snapshot, stem)
+
+    def _table(self, path: str) -> None:
+        table = printing.table_of(self._view)
+        if table is None:
+            raise InputError(f"cannot write {path}: this run has no table of statistics")
+        _write(path, _TABLES[Path(path).suffix.lower()](table).encode())
+
+    def _plot(self, path: str) -> None:
+        from mcviz.plots.figure import save_figure
+
+        save_figure(path, self._view, self.options["panel"], self._pins, self.options["dark"])
+
+    def _animation(self, path: str) -> None:
+        from tqdm import tqdm
+
+        hidden = self.options["quiet"] or None  # None: unless stderr is a terminal.
+        with tqdm(desc=path, total=len(self._sheets), unit=" frames", delay=1, leave=False, disable=hidden) as bar:
+            _write(path, animation.gif(self._sheets, _FRAME_SECONDS, bar.update))
+
+    def fail(self, message: object) -> None:
+        complain(message)
+        self.failed = True
+
+    def write(self) -> None:
+        for name, path in self.paths.items():
+            try:
+                self._writers[name](path)
+            except InputError as error:
+                self.fail(error)
+            except Exception as error:  # Even a fault in one output must not cost a long run its others.
+                self.fail(f"cannot write {path}: {error!r}")
+
+    def print(self) -> None:
+        if self.options["json"]:
+            print(printing.as_json(View(self.experiment.snapshot(), **self._looks)))
+        else:
+            print(printing.as_text(self._view))

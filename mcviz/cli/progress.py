@@ -1,0 +1,87 @@
+"""Advancing an experiment with a progress bar, and stopping between batches on Ctrl-C."""
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Any, Self
+
+from mcviz.experiment import Experiment
+from mcviz.pace import Pace
+
+_BATCH_SECONDS = 0.1
+_PATIENCE = 1.0  # Seconds of work before a bar appears.
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, raised between two batches, where the experiment is whole and can be saved."""
+
+
+class Progress:
+    """Takes experiments towards step `total`, if that is known. `look(experiment)` is called at each of `stops`."""
+
+    def __init__(
+        self, total: int | None, quiet: bool, stops: Sequence[int], look: Callable[[Experiment], None]
+    ) -> None:
+        self._total, self._quiet, self._look = total, quiet, look
+        self._stops = list(stops)
+        self._bar: Any = None
+        self._worked = 0.0
+        self._asked_to_stop = False
+
+    def advance(self, experiment: Experiment, steps: int, **keywords: Any) -> None:
+        pace, end = Pace(), experiment.step + steps
+        try:
+            with self._catching_signals():
+                experiment.advance(0)  # Compiling is not progress.
+                self._visit(experiment)
+                while experiment.step < end:
+                    count = min(pace.batch(_BATCH_SECONDS), min([end, *self._stops[:1]]) - experiment.step)
+                    began = perf_counter()
+                    experiment.advance(count, **keywords)
+                    pace.record(count, seconds := perf_counter() - began)
+                    self._worked += seconds
+                    self._visit(experiment)
+        finally:
+            experiment.rest()
+
+    def _visit(self, experiment: Experiment) -> None:
+        if self._asked_to_stop:
+            raise Interrupted
+        if self._stops and self._stops[0] <= experiment.step:
+            self._stops = [stop for stop in self._stops if stop > experiment.step]
+            self._look(experiment)
+        if self._bar is None and self._worked > _PATIENCE and not self._quiet:
+            from tqdm import tqdm
+
+            jobs, log = experiment.background, not sys.stderr.isatty()
+            self._bar = tqdm(
+                desc=experiment.subject.name, total=self._total, initial=experiment.step, leave=log,
+                unit=" jobs" if jobs else " steps", unit_scale=not jobs, mininterval=10 if log else 0.1, miniters=0,
+            )  # fmt: skip
+        if self._bar is not None:
+            self._bar.update(experiment.step - self._bar.n)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    @contextmanager
+    def _catching_signals(self) -> Iterator[None]:
+        def ask(*_: object) -> None:
+            if self._asked_to_stop:  # A second time: do not wait for the batch.
+                raise KeyboardInterrupt
+            self._asked_to_stop = True
+
+        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+        before = {number: signal.signal(number, ask) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

@@ -1,0 +1,124 @@
+"""A run's full trace, or a study's results, as CSV that pandas, R and spreadsheets read with no options."""
+
+import csv
+import io
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.experiment import Snapshot
+from mcviz.files.atomic import replacing
+from mcviz.params import Param
+from mcviz.report import spreadsheet_safe
+from mcviz.snapshot import RunSnapshot
+
+_CELLS = 1 << 19  # Formatted at a time, which bounds memory.
+_LEAST_ROWS = 256  # Each column costs a call, so very wide traces take longer blocks.
+
+
+def _cell(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, str):
+        return spreadsheet_safe(value)
+    return None if value != value else value
+
+
+def _line(values: Iterable[Any]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerow(map(_cell, values))  # It quotes the line breaks that its own terminator holds.
+    return text.getvalue().removesuffix("\r\n")
+
+
+class _Format:
+    """The columns of one run's file."""
+
+    def __init__(self, run: RunSnapshot) -> None:
+        import polars
+
+        live = [param for param in run.subject.declared(run.params) if param.effect == "live"]
+        shown = [param for param in live if any(param.when(segment.params) for segment in run.segments)]
+        names = ["chain", "step", "segment", *run.trace]
+        names += [f"{param.name}_setting" if param.name in names else param.name for param in shown]
+        self.header = f"{_line(names)}\n".encode()
+        self._starts = np.array([segment.start for segment in run.segments])
+        # A segment's settings are formatted once, and then only pointed at.
+        settings = [_line(self._setting(p, segment.params[p.name]) for p in shown) for segment in run.segments]
+        self._settings = polars.Series(settings) if shown else None
+
+    @staticmethod
+    def _setting(param: Param, value: Any) -> Any:
+        return value if isinstance(value, int | float | str | None) else param.show(value)
+
+    def blocks(self, chain: int, rows: np.ndarray, first: int, thin: int) -> Iterator[bytes]:
+        """The lines of `rows`, which hold the steps `first`, `first + thin`, …"""
+        import polars
+
+        length = max(_LEAST_ROWS, _CELLS // (rows.shape[1] + 4))
+        for start in range(0, len(rows), length):
+            block = rows[start : start + length]
+            steps = first + thin * np.arange(start, start + len(block))
+            segments = np.searchsorted(self._starts, steps)
+            values = np.ascontiguousarray(block.T, float if block.dtype.kind == "f" else block.dtype)
+            columns: list[Any] = [np.full(len(block), chain + 1, np.uint8), steps, segments, *values]
+            if self._settings is not None:
+                columns.append(self._settings.gather(segments - 1))
+            frame = polars.DataFrame([polars.Series(str(i), column) for i, column in enumerate(columns)])
+            lines = io.BytesIO()
+            frame.write_csv(lines, include_header=False, quote_style="never")
+            yield lines.getvalue()
+
+
+def write_csv(snapshot: Snapshot, path: str | os.PathLike[str]) -> None:
+    """Write one row for each chain and recorded step of a run, or a study's results, whole or not at all."""
+    if not isinstance(snapshot, RunSnapshot):
+        return _write_results(snapshot, path)
+    form, trace = _Format(snapshot), snapshot.trace
+    with replacing(path) as file:
+        file.write(form.header)
+        for chain, rows in enumerate(trace.array):
+            file.writelines(form.blocks(chain, rows, trace.thin, trace.thin))
+
+
+def _write_results(snapshot: Snapshot, path: str | os.PathLike[str]) -> None:
+    columns = snapshot.columns()
+    if not columns:
+        raise InputError(f"cannot write {path}: there are no results yet")
+    with replacing(path) as file:
+        for row in (columns, *zip(*columns.values(), strict=True)):
+            file.write(f"{_line(row)}\n".encode())
+
+
+class Stream:
+    """Takes the steps of a run as they are made. Pass it to `Run.advance` as `watch`."""
+
+    def __init__(self, run: RunSnapshot, thin: int, files: list[IO[bytes]]) -> None:
+        self._form, self._thin, self._files = _Format(run), thin, files
+        files[0].write(self._form.header)
+
+    def __call__(self, step: int, rows: np.ndarray) -> None:
+        skip = (-step - 1) % self._thin
+        for chain, file in enumerate(self._files):
+            file.writelines(self._form.blocks(chain, rows[chain, skip :: self._thin], step + skip + 1, self._thin))
+
+
+@contextmanager
+def streaming(run: RunSnapshot, path: str | os.PathLike[str], thin: int) -> Iterator[Stream]:
+    """Write what `write_csv` would, for a run from step 0 that is too long to keep in memory."""
+    with replacing(path) as file, ExitStack() as stack:
+        # Later chains wait beside the target: the system's temporary folder may itself be in memory.
+        folder = Path(path).resolve().parent
+        waiting = [stack.enter_context(TemporaryFile(dir=folder)) for _ in range(run.trace.chains - 1)]
+        yield Stream(run, thin, [file, *waiting])
+        for spool in waiting:
+            spool.seek(0)
+            shutil.copyfileobj(spool, file)
+            spool.close()

@@ -1,0 +1,67 @@
+"""Recomputing a saved run from its seed and events, and checking it against what was saved."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.run import Run
+from mcviz.studies.batch import Batch
+
+E = TypeVar("E", bound=Run | Batch)
+_ROWS = 1 << 16  # Compared at a time.
+
+
+class NotReproduced(InputError):
+    def __init__(self, where: str) -> None:
+        super().__init__(
+            f"the replay differs from the saved results {where}: the file was altered, or another release or "
+            "kind of processor made it"
+        )
+
+
+def _advance(experiment: Run | Batch, steps: int) -> None:
+    if isinstance(experiment, Batch):
+        experiment.finish()
+    else:
+        experiment.advance(steps)
+
+
+def replay(stored: E, advance: Callable[[Any, int], None] = _advance) -> E:
+    """A new experiment with the same results, bit for bit; otherwise NotReproduced says where they part."""
+    again: Any = _replay_run(stored, advance) if isinstance(stored, Run) else _replay_batch(stored, advance)
+    return again
+
+
+def _replay_run(stored: Run, advance: Callable[[Any, int], None]) -> Run:
+    setup = {name: getattr(stored, name) for name in ("seed", "chains", "thin", "memory")}
+    run = Run(stored.subject, **setup, **stored.initial)
+    for event in stored.events:
+        advance(run, event.step - run.step)
+        if event.action == "set":
+            run.set(**{**run.params, **event.arguments})  # Naming every value leaves none to be implied.
+        else:
+            run.act(event.action, **event.arguments)
+    advance(run, stored.step - run.step)
+    run.set(**stored.params)  # Changes of view are not events.
+    bits = f"u{run.trace.array.itemsize}"  # As bits, NaN equals itself and −0 is not 0.
+    ours, theirs = run.trace.array.view(bits), stored.trace.array.view(bits)
+    for first in range(0, run.trace.rows, _ROWS):
+        differs = (ours[:, first : first + _ROWS] != theirs[:, first : first + _ROWS]).any(axis=(0, 2))
+        if differs.any():
+            raise NotReproduced(f"from step {(first + int(np.argmax(differs)) + 1) * run.thin:,}")
+    return run
+
+
+def _replay_batch(stored: Any, advance: Callable[[Any, int], None]) -> Batch:
+    batch = stored.restarted()
+    # The jobs that the saved study had not finished are not replayed: a placeholder marks them as done.
+    batch.results = [{} if result is None else None for result in stored.results]
+    batch.step = batch.total - stored.step
+    advance(batch, stored.step)
+    batch.restore([None if old is None else new for old, new in zip(stored.results, batch.results, strict=True)])
+    for number, (old, new) in enumerate(zip(stored.results, batch.results, strict=True), 1):
+        if old != new:
+            raise NotReproduced(f"in job {number:,}")
+    return batch

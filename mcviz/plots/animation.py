@@ -1,0 +1,97 @@
+"""A run's picture as a looping GIF for slides."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.plots.compose import Sheet
+from mcviz.plots.marks import Image, Mark
+
+if TYPE_CHECKING:
+    import PIL.Image
+    from matplotlib.figure import Figure
+
+_DPI = 110
+_PIXELS = 1024  # More than any picture in a frame can show.
+_HOLD = 1.5  # Seconds for which the last frame stays before the loop starts again.
+
+
+def lighten(sheet: Sheet) -> Sheet:
+    """The sheet without the detail that a frame cannot show, so that hundreds can be kept."""
+
+    def shrink(mark: Mark) -> Mark:
+        if not isinstance(mark, Image) or max(mark.pixels.shape) <= _PIXELS:
+            return mark
+        stride = -(-max(mark.pixels.shape) // _PIXELS) | 1  # An even one would see one colour of a checkerboard.
+        return replace(mark, pixels=mark.pixels[::stride, ::stride].copy())
+
+    return replace(sheet, plots=[replace(plot, marks=list(map(shrink, plot.marks))) for plot in sheet.plots])
+
+
+def _draw(sheet: Sheet, inches: np.ndarray) -> "Figure":
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    from mcviz.plots.figure import draw
+
+    figure = draw(sheet)
+    FigureCanvasAgg(figure)
+    figure.set(size_inches=inches, dpi=_DPI)
+    return figure
+
+
+def _frames(sheets: Sequence[Sheet], inches: np.ndarray) -> "Iterator[PIL.Image.Image]":
+    """Sheets with the same panels, laid out once: that is most of the cost, and the axes then hold still."""
+    import PIL.Image
+
+    boxes = []
+    for sheet in {id(sheet): sheet for sheet in (sheets[0], _wordiest(sheets), sheets[-1])}.values():
+        figure = _draw(sheet, inches)
+        figure.draw_without_rendering()
+        boxes.append([axes.get_position(original=True).extents for axes in figure.axes])
+    corners = np.array(boxes)
+    lows, highs = corners[..., :2].max(axis=0), corners[..., 2:].min(axis=0)
+    for sheet in sheets:
+        figure = _draw(sheet, inches)
+        figure.set_layout_engine("none")
+        for axes, low, high in zip(figure.axes, lows, highs, strict=True):
+            axes.set_position((*low, *(high - low)))
+        for text in figure.texts:  # The heading and the caption, which the layout would have put at the edges.
+            text.set_y(0.992 if text.get_position()[1] > 0.5 else 0.008)
+        figure.canvas.draw()
+        yield PIL.Image.fromarray(np.asarray(figure.canvas.buffer_rgba())[..., :3])  # type: ignore[attr-defined]
+
+
+def _wordiest(sheets: Sequence[Sheet]) -> Sheet:
+    return max(sheets, key=lambda sheet: len(sheet.caption) + len(sheet.warning))
+
+
+def gif(sheets: Sequence[Sheet], seconds_per_frame: float, tick: Callable[[], object] = lambda: None) -> bytes:
+    """The contents of a GIF file with a frame for each sheet. `tick` is called as each is drawn."""
+    import matplotlib
+    import PIL.Image
+
+    from mcviz.plots.figure import _SETTINGS, draw
+
+    if not sheets:
+        raise InputError("an animation needs at least one frame")
+    frames = []
+    with matplotlib.rc_context(_SETTINGS):  # type: ignore[arg-type]
+        inches = draw(_wordiest(sheets)).get_size_inches()
+        for _, alike in groupby(map(lighten, sheets), lambda sheet: sheet.cells):
+            for frame in _frames(list(alike), inches):
+                frames.append(frame)
+                tick()
+    # One palette and no dithering: what does not move keeps its pixels, and so is stored only once.
+    sample = np.vstack([frames[i] for i in np.unique(np.linspace(0, len(frames) - 1, 5).astype(int))])
+    palette = PIL.Image.fromarray(sample).quantize(255, PIL.Image.Quantize.MAXCOVERAGE)
+    first, *rest = (frame.quantize(palette=palette, dither=PIL.Image.Dither.NONE) for frame in frames)
+    each = max(20, round(100 * seconds_per_frame) * 10)  # GIF counts in hundredths, and players slow down 0 and 1.
+    contents = io.BytesIO()
+    durations = [each] * len(rest) + [max(each, round(1000 * _HOLD))]
+    first.save(contents, "GIF", save_all=True, append_images=rest, duration=durations if rest else each, loop=0)
+    return contents.getvalue()

@@ -1,0 +1,73 @@
+"""The command, or the Python, that gives an experiment's current settings."""
+
+import shlex
+from contextlib import suppress
+from typing import Any
+
+import mcviz
+from mcviz.dataset import Dataset
+from mcviz.errors import InputError
+from mcviz.experiment import Experiment
+from mcviz.params import MEMORY
+from mcviz.run import Run
+
+_INLINE = 5000  # Values of data without a file that are still written out in Python.
+
+
+def _settings(experiment: Experiment) -> dict[str, Any]:
+    """The fewest values that lead to the same parameters. Some imply others, so each omission is tried."""
+    given = {name: value for name, value in experiment.params.items() if value is not None}
+    for name in reversed(list(given)):
+        fewer = {other: value for other, value in given.items() if other != name}
+        with suppress(InputError):
+            if experiment.subject.resolve(fewer) == experiment.params:
+                given = fewer
+    return given
+
+
+def _setup(experiment: Experiment) -> dict[str, int]:
+    several = {name: getattr(experiment, name) for name in ("chains", "thin") if isinstance(experiment, Run)}
+    return {"seed": experiment.seed} | {name: value for name, value in several.items() if value != 1}
+
+
+def _has_no_file(name: str) -> InputError:
+    return InputError(f"{name} does not come from a file of its own: save the run, and use `mcviz open` on that")
+
+
+def as_command(experiment: Experiment) -> str:
+    """A line for a POSIX shell that opens the window on these settings."""
+    params = {param.name: param for param in experiment.subject.declared(experiment.params)}
+    words = ["mcviz", "--tab", experiment.subject.name]
+    for name, value in (_settings(experiment) | _setup(experiment)).items():
+        if isinstance(value, Dataset) and not value.path:
+            raise _has_no_file(name)
+        flag, text = "--" + name.replace("_", "-"), params[name].text(value) if name in params else str(value)
+        if isinstance(value, tuple):
+            words += [flag, *text.split()]
+        else:
+            words += [f"{flag}={text}"] if text.startswith("--") else [flag, text]
+    return shlex.join(words)
+
+
+def _literal(name: str, value: Any) -> str:
+    if not isinstance(value, Dataset):
+        return repr(value)
+    if value.path:
+        return repr(value.path)
+    if sum(array.size for array in value.arrays.values()) > _INLINE:
+        raise _has_no_file(name)
+    return repr({key: array.tolist() for key, array in value.arrays.items()})
+
+
+def as_python(experiment: Experiment) -> str:
+    """A script that runs these settings from step 0, for as long as they have been in force."""
+    subject, given = experiment.subject, _settings(experiment) | _setup(experiment)
+    if isinstance(experiment, Run) and experiment.memory != MEMORY.default:
+        given["memory"] = experiment.memory
+    arguments = ", ".join(f"{name}={_literal(name, value)}" for name, value in given.items())
+    if not isinstance(experiment, Run):
+        raise NotImplementedError(mcviz)
+    steps = experiment.step - experiment.segments[-1].start or experiment.subject.steps
+    report = "summary" if experiment.subject.stationary(experiment.params) else "result"
+    lines = [f"run = mcviz.Run({subject.name!r}, {arguments})", f"run.advance({steps:_})", f"print(run.{report}())"]
+    return "\n".join(["import mcviz", "", *lines, ""])
