@@ -1,6 +1,7 @@
 """Estimates from Markov chains, each with its Monte Carlo error and a verdict on whether to trust it."""
 
 from mcviz.stats.derived import summarise_derived
+from mcviz.stats.geyer import mean_error
 from mcviz.stats.runs import steps_to_target, summarise_run
 from mcviz.stats.summary import Summary, summarise
 from mcviz.stats.verdict import DISAGREES, NOT_CONVERGED, NOT_FINITE, OK, STUCK, TOO_SHORT
@@ -13,6 +14,7 @@ __all__ = [
     "STUCK",
     "TOO_SHORT",
     "Summary",
+    "mean_error",
     "steps_to_target",
     "summarise",
     "summarise_derived",
