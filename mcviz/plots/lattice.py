@@ -1,0 +1,31 @@
+"""A lattice of spins as a picture: on screen, and as a PNG with one pixel a site."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcviz.files.atomic import replacing
+from mcviz.plots.marks import Axis, Curve, Image, Mark, Plot
+
+SPINS = ("down", "up")
+
+
+def spins_plot(spins: np.ndarray, title: str, palette: Sequence[str] = SPINS, extra: Sequence[Mark] = ()) -> Plot:
+    """uint8 values index `palette`; in other arrays, positive is up. A site's x is its column, its y rows − row."""
+    rows, columns = spins.shape
+    pixels = spins if spins.dtype == np.uint8 else (spins > 0).view(np.uint8)
+    # Without a frame, a lattice that is all down would vanish into white paper.
+    frame = Curve([0, columns, columns, 0, 0], [0, 0, rows, rows, 0], 1.0, colour="muted", compared=False)
+    marks = [Image(pixels, (0, columns, 0, rows), palette), frame, *extra]
+    margin = max(rows, columns) / 200
+    x, y = Axis("", -margin, columns + margin), Axis("", -margin, rows + margin)
+    return Plot(title, marks, x, y, equal=True, bare=True)
+
+
+def write_png(spins: np.ndarray, path: str | os.PathLike[str]) -> None:
+    """Positive values are black and the rest white, as in the paper."""
+    from PIL import Image as Picture
+
+    with replacing(path) as file:
+        Picture.fromarray(spins <= 0).save(file, "PNG")

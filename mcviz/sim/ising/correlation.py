@@ -1,0 +1,143 @@
+"""The spin correlation function and its length.
+
+A measurement costs several sweeps, so the k-th of a segment is taken at an age proportional to k²: they never
+stop, yet their share of the time falls towards nothing. They are summed in a fixed number of blocks, which lets
+burn-in be left out and a jackknife give the errors.
+
+The length ξ is the distance over which the covariance of two rows' mean spins falls by a factor e. Unlike that
+of two single spins, it falls as a plain exponential.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mcviz.params import Values
+from mcviz.sim.ising.exact import CRITICAL
+from mcviz.sim.jit import kernel
+from mcviz.sim.lattice.simd import count
+
+_BLOCKS = 64
+_FEWEST_BLOCKS = 8
+# A block's row: how many measurements, the age of the first, and sums of |m|, of G(r) and of the rows' products.
+_COUNT, _AGE, _MAGNET, _PRODUCTS = range(4)
+
+
+class Estimate(NamedTuple):
+    distance: np.ndarray
+    value: np.ndarray  # G(r), less the square of the magnetisation where the lattice is ordered.
+    error: np.ndarray
+    length: float | None
+    length_error: float | None
+    doubt: str  # Why there is no length.
+
+
+@lru_cache(maxsize=8)
+def distances(size: int) -> np.ndarray:
+    """Every distance up to 8, then four to an octave, as far as half the lattice."""
+    ladder = np.r_[0:4, [(4 + quarter) << octave for octave in range(11) for quarter in range(4)]]
+    return np.r_[ladder[ladder < size // 2], size // 2]
+
+
+def new_blocks(size: int) -> np.ndarray:
+    return np.zeros((_BLOCKS, _PRODUCTS + 2 * len(distances(size))))
+
+
+def plausible(blocks: np.ndarray) -> bool:
+    """Whether these could be counts and sums of numbers from −1 to 1."""
+    counts = blocks[:, [_COUNT]]
+    whole = (counts < 2**53).all() and (counts == np.floor(counts)).all()
+    return bool(whole and (abs(blocks[:, _MAGNET:]) <= 1.001 * counts).all() and np.isfinite(blocks).all())
+
+
+def next_age(p: Values, age: int) -> tuple[int, int]:
+    """How many measurements a segment of this age has had, and the age of the next."""
+    unit = max(1, 8192 // p.size**2, p.size // 16 if p.algorithm == "wolff" else 0)
+    taken = math.isqrt(age // unit)
+    return taken, unit * (taken + 1) ** 2
+
+
+def measure(blocks: np.ndarray, spins: np.ndarray, periodic: bool, taken: int, age: int) -> None:
+    """Add the lattice as measurement number `taken`, counting from 0."""
+    width = 1 << (taken // _BLOCKS).bit_length()
+    if taken == width * _BLOCKS // 2 and width > 1:
+        blocks[1::2, _AGE] = 0
+        blocks[: _BLOCKS // 2] = blocks[::2] + blocks[1::2]
+        blocks[_BLOCKS // 2 :] = 0
+    block = blocks[taken // width]
+    if not block[_COUNT]:
+        block[_AGE] = age
+    size = len(spins)
+    words = np.zeros((size, -(-size // 64)), np.uint64)
+    words.view(np.uint8)[:, : -(-size // 8)] = np.packbits(spins, axis=1)
+    _add(block, words, distances(size), periodic)
+
+
+@kernel
+def _add(block: np.ndarray, words: np.ndarray, apart: np.ndarray, periodic: bool) -> None:
+    size, width = words.shape
+    flat = words.reshape(-1)
+    means = np.empty(size)
+    magnet = 0.0
+    for row in range(size):
+        ups = 0
+        for word in range(width):
+            ups += count(words[row, word])
+        means[row] = 2 * ups / size - 1
+        magnet += means[row]
+    block[_COUNT] += 1
+    block[_MAGNET] += abs(magnet) / size
+    for k in range(len(apart)):
+        unlike, products, pairs = 0, 0.0, 0
+        for wrapped in range(1 + periodic):
+            gap = size - apart[k] if wrapped else apart[k]
+            for word in range(np.uint64((size - gap) * width)):
+                unlike += count(flat[word] ^ flat[word + np.uint64(gap * width)])
+            for row in range(np.uint64(size - gap)):
+                products += means[row] * means[row + np.uint64(gap)]
+            pairs += size - gap
+        block[_PRODUCTS + k] += 1 - 2 * unlike / (pairs * size)
+        block[_PRODUCTS + len(apart) + k] += products / pairs
+
+
+def _length(distance: np.ndarray, covariance: np.ndarray) -> float:
+    """Where it falls to 1/e of its value at 0, or NaN if it does not."""
+    fallen = np.flatnonzero(covariance < covariance[0] / math.e)
+    if covariance[0] < 1e-13 or not len(fallen) or covariance[fallen[0]] <= 0:
+        return math.nan
+    around = [fallen[0], fallen[0] - 1]
+    return float(np.interp(-1, np.log(covariance[around] / covariance[0]), distance[around]))
+
+
+def _jackknife_error(left_out: np.ndarray) -> np.ndarray:
+    return np.sqrt(len(left_out) - 1) * left_out.std(axis=0)
+
+
+def ordered(p: Values) -> bool:
+    return bool(p.field or p.temperature <= CRITICAL)
+
+
+def estimate(blocks: np.ndarray, p: Values, burn_in: int) -> Estimate | None:
+    """None until enough measurements follow the burn-in."""
+    blocks = blocks[(blocks[:, _COUNT] > 0) & (blocks[:, _AGE] > burn_in)]
+    if len(blocks) < _FEWEST_BLOCKS:
+        return None
+    distance = distances(p.size)
+    groups = np.array([part.sum(axis=0) for part in np.array_split(blocks, min(len(blocks), 24))])
+    sums = groups.sum(axis=0) - np.vstack([0 * groups[0], groups])  # All of them, then without each in turn.
+    means = sums / sums[:, [_COUNT]]
+    spins, rows = np.hsplit(means[:, _PRODUCTS:] - ordered(p) * means[:, [_MAGNET]] ** 2, 2)
+    found = distance, spins[0], _jackknife_error(spins[1:])
+    lengths = np.array([_length(distance, covariance) for covariance in rows])
+    drift = groups[:, _PRODUCTS + 1 : _PRODUCTS + len(distance)].sum(axis=1) / groups[:, _COUNT]
+    drift -= drift.mean()
+    if drift[1:] @ drift[:-1] > 2.5 / math.sqrt(len(drift) + 4) * (drift @ drift):
+        return Estimate(*found, None, None, "the lattice is still changing slowly")
+    if rows[0, 0] < 1e-13:
+        return Estimate(*found, None, None, "the lattice is frozen")
+    if np.isnan(lengths).any() or lengths[0] > p.size / 6:
+        doubt = "too short to measure yet" if rows[0, 1] < rows[0, 0] / math.e else "too long for this lattice to show"
+        return Estimate(*found, None, None, doubt)
+    return Estimate(*found, float(lengths[0]), float(_jackknife_error(lengths[1:])), "")

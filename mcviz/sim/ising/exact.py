@@ -1,0 +1,102 @@
+"""Exact answers at zero field: Onsager's and Yang's for the infinite lattice, and Kaufman's for a torus."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcviz.sim.model import Law
+
+CRITICAL = 2 / math.log(1 + math.sqrt(2))
+
+
+def _elliptic(temperature: ArrayLike) -> tuple[Any, ...]:
+    """The coupling K, tanh 2K, the complementary modulus with its sign, and the two complete elliptic integrals."""
+    from scipy.special import ellipe, ellipkm1
+
+    coupling = 1 / np.asarray(temperature, float)
+    tanh = np.tanh(2 * coupling)
+    complement = 2 * tanh**2 - 1
+    return coupling, tanh, complement, ellipkm1(np.maximum(complement**2, 1e-300)), ellipe(1 - complement**2)
+
+
+def infinite_energy(temperature: ArrayLike) -> Any:
+    _, tanh, complement, first, _ = _elliptic(temperature)
+    return -(1 + 2 / np.pi * complement * first) / tanh
+
+
+def infinite_specific_heat(temperature: ArrayLike) -> Any:
+    coupling, tanh, complement, first, second = _elliptic(temperature)
+    bracket = first - second - (1 - tanh**2) * (np.pi / 2 + complement * first)
+    return np.maximum(0, 4 / np.pi * (coupling / tanh) ** 2 * bracket)
+
+
+def infinite_magnetisation(temperature: ArrayLike) -> Any:
+    """The spontaneous magnetisation, which is 0 from the critical temperature up."""
+    x = np.exp(-2 / np.asarray(temperature, float))
+    return np.maximum(0, 1 - (2 * x / (1 - x**2)) ** 4) ** 0.125
+
+
+def infinite_correlation_length(temperature: float) -> float:
+    """Along a row, above the critical temperature."""
+    return -1 / (2 / temperature + math.log(math.tanh(1 / temperature)))
+
+
+def _kaufman(size: int, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Σ x^(unlike bonds) over all states, for complex x = exp(−2/T), as (a logarithm, the factor left over).
+
+    Kaufman's factors l and 2L − l are equal. Taken together, they are polynomials in x, so no branch of a root
+    or logarithm matters. Only l = 0 and l = L stand alone.
+    """
+    b = (x * (1 - x**2))[:, None]
+    a = ((1 + x**2) ** 2 / 2)[:, None] - b * np.cos(np.pi * np.arange(1, size) / size)
+    root = a * (1 + np.sqrt(1 - (b / a) ** 2))
+    small = np.exp(size * np.log(b / root))
+    logs, factors = [], []
+    for parity in (0, 1):
+        paired = np.s_[:, 1 - parity :: 2]
+        for sign in (1, -1):
+            log = (size * np.log(root[paired]) + 2 * np.log(1 + sign * small[paired])).sum(axis=1)
+            factor = np.full_like(x, 0.5)
+            for lone, u, v in ((0, 1 - x, x * (1 + x)), (size, 1 + x, x * (1 - x))):
+                if lone % 2 == parity:
+                    scale = np.log(np.maximum(abs(u), abs(v)))
+                    log = log + size * scale
+                    factor = factor * (np.exp(size * (np.log(u) - scale)) + sign * np.exp(size * (np.log(v) - scale)))
+            logs.append(log)
+            factors.append(factor)
+    largest = np.real(logs).max(axis=0)
+    return largest, (np.exp(logs - largest) * factors).sum(axis=0)
+
+
+@lru_cache(maxsize=1024)
+def _unlike_bonds(size: int, temperature: float) -> tuple[float, float]:
+    """The mean and variance of their number: the first two derivatives of log Z by log x."""
+    # A tiny imaginary step gives the first derivative to full precision.
+    step, tiny = 1e-4 / size, 1e-30
+    _, factor = _kaufman(size, np.exp(-2 / temperature + step * np.array([-1, 0, 1]) + 1j * tiny))
+    below, mean, above = np.angle(factor) / tiny
+    # In the cold the variance sinks below rounding error, and lone flipped spins are all that is left of it.
+    lone = size**2 * math.exp(-8 / temperature)
+    return (
+        (4 * lone, 16 * lone) if temperature < 0.35 and size > 2 else (max(mean, 0), max(above - below, 0) / (2 * step))
+    )
+
+
+def torus(size: int, temperature: float) -> tuple[float, float]:
+    """Energy and specific heat per spin on a periodic lattice."""
+    mean, variance = _unlike_bonds(size, temperature)
+    return float(2 * mean / size**2 - 2), float(4 * variance / (size * temperature) ** 2)
+
+
+def torus_energy_law(size: int, temperature: float) -> Law:
+    """The whole law of the energy, from its characteristic function: Z on a circle of complex x."""
+    mean, variance = _unlike_bonds(size, temperature)
+    reach = 6 * math.sqrt(variance) + 24  # Unlike bonds come in pairs, so this is twelve standard deviations.
+    pairs = np.arange(max(0, int(mean / 2 - reach)), min(size**2, int(mean / 2 + reach)) + 1)
+    log, factor = _kaufman(size, np.exp(-2 / temperature - 1j * np.pi * np.arange(len(pairs) // 2 + 1) / len(pairs)))
+    p = np.fft.irfft(np.exp(log - log[0]) * factor / factor[0], len(pairs))[pairs % len(pairs)]
+    kept = p > 1e-10
+    return Law(4 * pairs[kept] / size**2 - 2, p[kept] / p[kept].sum(), discrete=True)

@@ -1,0 +1,76 @@
+"""What is measured on the lattice, and what is known about it exactly."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from mcviz.params import Values
+from mcviz.sim.ising import counting, exact
+from mcviz.sim.model import Derived, Exact, Law, Quantity
+
+_LARGEST_LAW = 256  # Beyond this the energy's law takes too long, and is normal to the eye.
+
+
+def columns(p: Values) -> Sequence[Quantity]:
+    """In the order of lattice.COLUMNS."""
+    sites = p.size**2
+    level = None if p.field or p.ramp else (4 if p.boundary == "periodic" else 2) / sites
+    return (
+        Quantity("energy", "energy", "The energy per spin, (−Σxₛxₜ − hΣxₛ)/L².", level),
+        Quantity("magnetisation", "m", "The magnetisation: the mean of the spins.", 2 / sites),
+        Quantity("abs_magnetisation", "|m|", "The size of the magnetisation, whichever way it points.", 2 / sites),
+        Quantity("fraction_down", "fraction down", "The share of the spins that are −1 (white).", 1 / sites),
+        Quantity(
+            "acceptance", "acceptance", "Flips per spin in one step. A proposal that changes nothing is not counted.",
+            1 / sites, monitor=True,
+        ),
+    )  # fmt: skip
+
+
+def derived(p: Values) -> Sequence[Derived]:
+    sites = p.size**2
+    return (
+        Derived(
+            "specific_heat", "specific heat", "C = L²(⟨e²⟩ − ⟨e⟩²)/T², per spin.", ["energy"],
+            lambda e: (e, e * e), lambda e, e2: sites * (e2 - e * e) / p.temperature**2,
+        ),
+        Derived(
+            "susceptibility", "χ (from |m|)",
+            "The susceptibility χ = L²(⟨m²⟩ − ⟨|m|⟩²)/T. It uses |m|, as ⟨m⟩ is 0 on a finite lattice with no field.",
+            ["abs_magnetisation"], lambda m: (m, m * m), lambda m, m2: sites * (m2 - m * m) / p.temperature,
+        ),
+        Derived(
+            "binder", "Binder cumulant", "U = 1 − ⟨m⁴⟩/3⟨m²⟩²: 2/3 when ordered and 0 when disordered.",
+            ["abs_magnetisation"], lambda m: (m * m, (m * m) ** 2),
+            lambda m2, m4: 1 - m4 / (3 * m2 * m2) if m2 else math.nan,
+        ),
+    )  # fmt: skip
+
+
+def _from_law(values: np.ndarray, chances: np.ndarray) -> Exact:
+    _, first, level = np.unique(values.round(12), return_index=True, return_inverse=True)
+    mean = math.fsum(chances * values)
+    law = partial(Law, values[first], np.bincount(level, chances), discrete=True)
+    return Exact(mean, math.sqrt(chances @ (values - mean) ** 2), law)
+
+
+@lru_cache(maxsize=16)
+def known(p: Values) -> dict[str, Exact]:
+    answers = {}
+    if p.size <= counting.LARGEST[p.boundary]:
+        e, m, chances = counting.joint_law(p.size, p.boundary == "periodic", p.temperature, p.field)
+        values = {"energy": e, "magnetisation": m, "abs_magnetisation": abs(m), "fraction_down": (1 - m) / 2}
+        answers = {name: _from_law(levels, chances) for name, levels in values.items()}
+        for quantity in derived(p):
+            terms = quantity.terms(*(values[name] for name in quantity.needs))
+            answers[quantity.name] = Exact(quantity.combine(*(float(chances @ term) for term in terms)))
+    elif not p.field:
+        answers = {"magnetisation": Exact(0.0), "fraction_down": Exact(0.5)}
+        if p.boundary == "periodic":
+            energy, heat = exact.torus(p.size, p.temperature)
+            law = lru_cache(partial(exact.torus_energy_law, p.size, p.temperature)) if p.size <= _LARGEST_LAW else None
+            answers["energy"] = Exact(energy, math.sqrt(heat) * p.temperature / p.size, law)
+            answers["specific_heat"] = Exact(heat)
+    return answers

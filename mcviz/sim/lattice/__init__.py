@@ -1,0 +1,67 @@
+"""Single-site updates of an Ising lattice with unit couplings and a uniform field.
+
+Spins are a C-contiguous uint8 array of any rectangle from 2×2: 1 is up and 0 is down. Each kernel packs them in
+its own way for the length of a batch, so a saved state does not depend on any kernel.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.sim.lattice import checkerboard, plain
+from mcviz.sim.lattice.rules import COLUMNS, flip_chances, thresholds
+from mcviz.sim.lattice.streams import new_streams
+
+__all__ = ["COLUMNS", "Method", "advance", "check", "new_streams"]
+
+_MOST_TABLES = 4096  # Bounds the memory that a changing temperature or field takes.
+
+
+class Method(NamedTuple):
+    rule: str  # metropolis, heat-bath or flip
+    periodic: bool
+    order: str = "checkerboard"
+    proposal_up: float = 0.5
+
+
+def _tables(method: Method, temperatures: np.ndarray, fields: np.ndarray) -> np.ndarray:
+    return thresholds(flip_chances(method.rule, method.proposal_up, temperatures, fields))
+
+
+@lru_cache(maxsize=16)
+def _steady(method: Method, temperature: float, field: float) -> tuple[np.ndarray, np.ndarray]:
+    fields = np.array([field], float)
+    return _tables(method, np.array([temperature], float), fields), fields
+
+
+def _sweep(
+    spins: np.ndarray, streams: np.ndarray, method: Method, tables: np.ndarray, fields: np.ndarray, out: np.ndarray
+) -> None:
+    # Always proposing the opposite spin is not ergodic in any fixed order.
+    order = "random" if method.rule == "flip" else method.order
+    if order == "checkerboard" and not (method.periodic and any(side % 2 for side in spins.shape)):
+        checkerboard.sweep(spins, streams, method.periodic, tables, fields, out)
+    else:
+        plain.sweep(spins, streams, method.periodic, order, tables, fields, out)
+
+
+def advance(
+    spins: np.ndarray, streams: np.ndarray, method: Method,
+    temperature: float | np.ndarray, field: float | np.ndarray, out: np.ndarray,
+) -> None:  # fmt: skip
+    """Sweep once for each row of `out`, and fill it with COLUMNS. Temperature and field may differ by row."""
+    if not isinstance(temperature, np.ndarray) and not isinstance(field, np.ndarray):
+        _sweep(spins, streams, method, *_steady(method, temperature, field), out)
+        return
+    temperatures, fields = (np.full(len(out), value, float) for value in (temperature, field))
+    for first in range(0, max(len(out), 1), _MOST_TABLES):
+        part = slice(first, first + _MOST_TABLES)
+        _sweep(spins, streams, method, _tables(method, temperatures[part], fields[part]), fields[part], out[part])
+
+
+def check(spins: np.ndarray) -> None:
+    """Refuse spins from a damaged file: kernels use them as indices."""
+    if spins.max() > 1:
+        raise InputError("the saved lattice is damaged: a spin is neither up nor down")

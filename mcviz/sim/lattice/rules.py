@@ -1,0 +1,46 @@
+"""Every single-site rule as one table of flip probabilities, and the row that every kernel records."""
+
+import numpy as np
+
+from mcviz.sim.jit import inline
+
+COLUMNS = ("energy", "magnetisation", "abs_magnetisation", "fraction_down", "acceptance")
+
+# A table's entry for a site is UP × (1 if its spin is up) + 4 + the sum of its neighbours' spins.
+UP = 10
+_SPIN = np.repeat([-1.0, 1.0], UP)
+_NEIGHBOURS = np.tile(np.arange(UP) - 4.0, 2)
+
+
+def flip_chances(rule: str, proposal_up: float, temperatures: np.ndarray, fields: np.ndarray) -> np.ndarray:
+    """The probability that a visit flips the spin: one table for each temperature and field."""
+    rise = 2 * _SPIN * (_NEIGHBOURS + fields[:, None])
+    with np.errstate(over="ignore"):
+        ratio = np.exp(np.minimum(-rise / np.maximum(temperatures, 1e-300)[:, None], 700))
+    if rule == "heat-bath":
+        return ratio / (1 + ratio)
+    if rule == "flip":
+        return np.minimum(1, ratio)
+    # Equation (4): the opposite spin is proposed with probability q, and accepted with min(1, ratio × (1 − q)/q).
+    opposite = np.where(_SPIN < 0, proposal_up, 1 - proposal_up)
+    return np.minimum(opposite, (1 - opposite) * ratio)
+
+
+def thresholds(chances: np.ndarray) -> np.ndarray:
+    """Probabilities as 64 binary digits."""
+    return np.minimum(chances * 2.0**64, np.nextafter(2.0**64, 0)).astype(np.uint64)
+
+
+@inline
+def record(out: np.ndarray, row: int, sites: int, coupling: int, ups: int, flips: int, field: float) -> None:
+    """Fill a row of COLUMNS. `coupling` is the sum of xₛxₜ over the bonds."""
+    magnet = 2 * ups - sites
+    out[row, 0] = (-coupling - field * magnet) / sites
+    out[row, 1] = magnet / sites
+    out[row, 2] = abs(magnet / sites)
+    out[row, 3] = (sites - ups) / sites
+    out[row, 4] = flips / sites
+
+
+def bond_count(rows: int, columns: int, periodic: bool) -> int:
+    return 2 * rows * columns - (0 if periodic else rows + columns)

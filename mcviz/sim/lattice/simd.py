@@ -1,0 +1,161 @@
+"""`Lanes`: eight 64-bit words that kernels handle as one value, with & | ^ ~ + << and >>.
+
+LLVM maps them onto whatever vector registers the CPU has, so results never depend on it. Unlike a loop that
+LLVM vectorises by itself, a loop over Lanes may stop as soon as all 512 bits are settled.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from mcviz.sim.jit import inline
+
+LANES = 8
+BITS = 64 * LANES
+Lanes = Any  # For annotations: the type exists only inside kernels.
+
+_WORD = ir.IntType(64)
+_VECTOR = ir.VectorType(_WORD, LANES)
+_PAIRS = ir.VectorType(ir.IntType(16), 64)
+_FLAGS = ir.VectorType(ir.IntType(1), 64)
+
+
+class _LanesType(types.Type):
+    pass
+
+
+_LANES = _LanesType("Lanes")
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _spread(builder: Any, value: Any) -> Any:
+    """A word in every lane. Lanes pass through."""
+    if value.type == _VECTOR:
+        return value
+    first = builder.insert_element(_VECTOR(None), value, _WORD(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(get_or_insert_function(builder.module, kind, name), values)
+
+
+def _define(function: Callable[..., Any], instruction: str) -> None:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return getattr(builder, instruction)(*(_spread(builder, value) for value in values))
+
+    if function is operator.invert:
+        type_callable(function)(lambda context: lambda a: _LANES if a == _LANES else None)
+        lower_builtin(function, _LanesType)(lower)
+    else:
+        operands = (_LANES, types.int64, types.uint64)
+        type_callable(function)(lambda context: lambda a, b: _LANES if a == _LANES and b in operands else None)
+        lower_builtin(function, _LanesType, types.Any)(lower)
+
+
+_define(operator.invert, "not_")
+for _name, _instruction in {
+    "and": "and_",
+    "or": "or_",
+    "xor": "xor",
+    "add": "add",
+    "lshift": "shl",
+    "rshift": "lshr",
+}.items():
+    _define(getattr(operator, f"__{_name}__"), _instruction)
+    _define(getattr(operator, f"__i{_name}__"), _instruction)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Any = _VECTOR) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(data, [values[1]]), kind.as_pointer())
+
+
+@intrinsic
+def load(typing: Any, words: Any, index: Any) -> Any:
+    """Eight words of a contiguous array, from a flat index."""
+    return _LANES(words, types.int64), lambda *call: call[1].load(_address(*call), align=8)
+
+
+@intrinsic
+def store(typing: Any, words: Any, index: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values), align=8)
+
+    return types.void(words, types.int64, _LANES), lower
+
+
+@intrinsic
+def spread(typing: Any, word: Any) -> Any:
+    return _LANES(types.uint64), lambda context, builder, signature, values: _spread(builder, *values)
+
+
+@intrinsic
+def _funnel(typing: Any, high: Any, low: Any, shift: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "llvm.fshr.v8i64", _VECTOR, *(_spread(builder, value) for value in values))
+
+    return _LANES(_LANES, _LANES, types.int64), lower
+
+
+@intrinsic
+def count(typing: Any, value: Any) -> Any:
+    """The bits set in a word, or in each lane."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "llvm.ctpop." + ("v8i64" if value == _LANES else "i64"), values[0].type, *values)
+
+    return (_LANES if value == _LANES else types.int64)(value), lower
+
+
+@intrinsic
+def total(typing: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _call(builder, "llvm.vector.reduce.add.v8i64", _WORD, *values)
+
+    return types.int64(_LANES), lower
+
+
+@intrinsic
+def any_set(typing: Any, lanes: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        flags = builder.bitcast(builder.icmp_unsigned("!=", values[0], _VECTOR(None)), ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", flags, flags.type(0))
+
+    return types.boolean(_LANES), lower
+
+
+@intrinsic
+def pack_pairs(typing: Any, line: Any, index: Any) -> Any:
+    """128 bytes, each 0 or 1, as a word of the even ones and a word of the odd ones."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = builder.load(_address(context, builder, signature, values, _PAIRS), align=1)
+        flags = (builder.trunc(builder.lshr(pairs, _PAIRS([shift] * 64)), _FLAGS) for shift in (0, 8))
+        return context.make_tuple(builder, signature.return_type, [builder.bitcast(f, _WORD) for f in flags])
+
+    return types.UniTuple(types.uint64, 2)(line, types.int64), lower
+
+
+@intrinsic
+def unpack_pairs(typing: Any, line: Any, index: Any, even: Any, odd: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        low, high = (builder.zext(builder.bitcast(word, _FLAGS), _PAIRS) for word in values[2:])
+        pairs = builder.or_(low, builder.shl(high, _PAIRS([8] * 64)))
+        builder.store(pairs, _address(context, builder, signature, values, _PAIRS), align=1)
+
+    return types.void(line, types.int64, types.uint64, types.uint64), lower
+
+
+@inline
+def load_bits(words: np.ndarray, index: int, offset: int) -> Lanes:
+    """512 bits that start `offset` bits after word `index`."""
+    first = index + (offset >> 6)
+    return _funnel(load(words, first + 1), load(words, first), offset)
