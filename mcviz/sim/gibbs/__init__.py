@@ -1,53 +1,125 @@
-"""The Gibbs sampler of §3 on the bivariate normal."""
+"""The Gibbs sampler of §3, and other cases of Metropolis-Hastings, on distributions in the plane.
 
+On the normal with correlation ρ, each coordinate of the Gibbs sampler has autocorrelation ρ²ᵏ at lag k.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcviz.experiment import Preset
-from mcviz.params import Number, Values
-from mcviz.sim.jit import kernel
+from mcviz.errors import InputError
+from mcviz.experiment import Finding
+from mcviz.params import Values
+from mcviz.sim.gibbs import settings
+from mcviz.sim.gibbs.moves import State, new_state
+from mcviz.sim.gibbs.samplers import GIBBS, Job, sampler
+from mcviz.sim.gibbs.targets import Target, target
 from mcviz.sim.model import Exact, Law, Model, Quantity
 
+if TYPE_CHECKING:
+    from mcviz.snapshot import RunSnapshot
 
-class State(NamedTuple):
-    point: np.ndarray
+COORDINATES = {"theta1": "θ₁", "theta2": "θ₂"}
 
 
-@kernel
-def _gibbs(point: np.ndarray, rho: float, rng: np.random.Generator, out: np.ndarray) -> None:
-    x, y, sd = point[0], point[1], np.sqrt(1 - rho * rho)
-    for i in range(len(out)):
-        x = rho * y + sd * rng.standard_normal()
-        y = rho * x + sd * rng.standard_normal()
-        out[i, 0], out[i, 1], out[i, 2] = x, y, 1.0
-    point[0], point[1] = x, y
+def _law(aim: Target, axis: int) -> Law:
+    return aim.laws()[axis]
+
+
+def _place(state: State, p: Values, chain: int) -> None:
+    state.point[:] = target(p).dispersed(chain) if chain else (p.start1, p.start2)
+    state.count[0] = 0
 
 
 class Gibbs(Model[State]):
     name = "gibbs"
     title = "Gibbs sampler"
-    params = (
-        Number("rho", "Correlation ρ", "The correlation of θ₁ and θ₂.", 0.7, -0.9999, 0.9999),
-        Number("start1", "Start θ₁", "Where the chain starts.", -2.0, -1e12, 1e12, slider=(-4, 4)),
-        Number("start2", "Start θ₂", "Where the chain starts.", -2.0, -1e12, 1e12, slider=(-4, 4)),
-    )
-    presets = {"figure-3": Preset("Figure 3", watch="Every move is parallel to an axis.", steps=10, speed=1)}
+    speed = 2.0
+    params = settings.PARAMS
+    presets = settings.PRESETS
+
+    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+        return settings.implied(changes, current)
+
+    def check(self, p: Values) -> None:
+        if not target(p).allows(p.start1, p.start2):
+            raise InputError(
+                f"the start ({p.start1:g}, {p.start2:g}) is outside the target's support: "
+                "choose start1 and start2 where the density is positive and finite"
+            )
 
     def quantities(self, p: Values) -> Sequence[Quantity]:
-        return Quantity("theta1", "θ₁"), Quantity("theta2", "θ₂"), Quantity("acceptance", "acceptance", monitor=True)
+        return (
+            Quantity("theta1", "θ₁", "The first coordinate: x in a typed density."),
+            Quantity("theta2", "θ₂", "The second coordinate: y in a typed density."),
+            Quantity("acceptance", "acceptance", "The share of a step's proposals accepted.", 0.5, monitor=True),
+        )
 
     def init(self, p: Values, rng: np.random.Generator, chain: int) -> State:
-        return State(rng.uniform(-3, 3, 2) if chain else np.array([p.start1, p.start2]))
+        state = new_state()
+        _place(state, p, chain)
+        return state
+
+    def retune(self, state: State, old: Values, new: Values, step: int, chain: int) -> None:
+        moved = chain == 0 and (old.start1, old.start2) != (new.start1, new.start2)
+        if moved or not settings.same_target(old, new):
+            _place(state, new, chain)
+        elif old.sampler != new.sampler:
+            state.count[0] = 0
 
     def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
-        _gibbs(state.point, p.rho, rng, out)
+        method = sampler(p)
+        code = None if method is GIBBS else target(p).code
+        value, gradient = code.addresses if code else (0, 0)
+        x, y = state.point.tolist()
+        job = Job(
+            (value, gradient, p.rho), (p.scale, p.scale * p.stretch), (p.centre1, p.centre2), p.hastings, p.leaps,
+            (x, y), int(state.count[0]), state.moves, state.trajectory,
+        )  # fmt: skip
+        method.run(job, rng, out)
+        if len(out):
+            state.point[:] = out[-1, :2]
+            state.count[0] += method.moves * len(out)
+
+    def snapshot(self, state: State, p: Values) -> State:
+        return State(*(part.copy() for part in state))
+
+    def check_state(self, state: State, p: Values) -> None:
+        x, y = state.point.tolist()
+        if not (abs(x) + abs(y) < 1e100 and target(p).allows(x, y) and 0 <= state.count[0] < 2**62):
+            raise InputError("the saved chain is at a point that its target rules out")
 
     def exact(self, p: Values) -> Mapping[str, Exact]:
-        x = np.linspace(-5, 5, 201)
-        law = Law(x, np.exp(-x * x / 2) / np.sqrt(2 * np.pi))
-        return dict.fromkeys(("theta1", "theta2"), Exact(0.0, 1.0, lambda: law, lambda lags: (p.rho**2) ** lags))
+        aim, method = target(p), sampler(p)
+        autocorrelation = (lambda lags: (p.rho**2) ** lags) if method is GIBBS else None
+        exact = {
+            name: Exact(mean, sd if sd != math.inf else None, partial(_law, aim, axis), autocorrelation)
+            for axis, (name, (mean, sd)) in enumerate(zip(COORDINATES, aim.moments(), strict=True))
+            if mean is not None and mean != math.inf
+        }
+        if p.target == "normal" and p.sampler == "componentwise":
+            # A normal step of size s on a normal of width σ is accepted with probability (2/π) arctan(2σ/s).
+            angles = [math.atan(2 * math.sqrt(1 - p.rho**2) / s) for s in (p.scale, p.scale * p.stretch)]
+            exact["acceptance"] = Exact(sum(angles) / math.pi)
+        return exact
+
+    def result(self, snapshot: "RunSnapshot", burn_in: int | None) -> Mapping[str, Finding]:
+        """Why an exact value is missing, or why the table's mean and MCSE mean nothing."""
+        findings = {}
+        for (name, label), (mean, sd) in zip(COORDINATES.items(), target(snapshot.params).moments(), strict=True):
+            if mean is None:
+                note = "not shown, as the quadrature cannot be trusted on this density"
+                findings[f"{name}_exact_mean"] = Finding(f"exact mean of {label}", None, note=note)
+            elif mean == math.inf:
+                note = "the tails are too heavy for one to exist, so read the quantiles"
+                findings[f"{name}_exact_mean"] = Finding(f"mean of {label}", None, note=note)
+            elif sd == math.inf:
+                note = "the tails are too heavy for one to exist, so the MCSE is unreliable"
+                findings[f"{name}_exact_sd"] = Finding(f"variance of {label}", None, note=note)
+        return findings
 
 
 SUBJECT = Gibbs()

@@ -1,0 +1,88 @@
+"""One coordinate's marginal law, by integrating the other out along each line."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mcviz.sim.gibbs.quadrature import integrate, quartered
+
+FAR = 1e12  # The mass must lie within this distance of the origin.
+TRUSTED = 1e-4  # The largest bound on a relative error at which a value is called exact.
+
+_POWERS = 2.0 ** np.r_[-42:-2:8, -2:5, 5:11:2, 11:52:4]
+EDGES = np.r_[-_POWERS[::-1], 0, _POWERS]
+
+
+class Marginal:
+    """The law of t under the density exp(`log_f(t, s)`). `edges` and `across` are where to start looking in t and s."""
+
+    def __init__(
+        self, log_f: Callable[[np.ndarray, np.ndarray], np.ndarray], edges: np.ndarray, across: np.ndarray
+    ) -> None:
+        self._log_f, self._edges, self._across = log_f, edges, across
+        self._lines: dict[float, np.ndarray] = {}
+        cells = integrate(lambda _, t: self._line(t)[..., 0], 1, edges)
+        self.log_total = float(cells.log_total[0])
+        order = np.argsort(cells.left)
+        self._left, self._right, self._area = cells.left[order], cells.right[order], cells.area[order]
+        _, errors, pinched = self._line((cells.left + cells.right) / 2).T
+        self.error = float(cells.error.sum() + cells.area @ errors)
+        self.pinched = float(cells.area @ np.where(cells.pinched, 1, pinched))  # The share piled up at a point.
+        self.far = float(cells.area @ (np.maximum(-cells.left, cells.right) > 2 * FAR))
+
+    def _line(self, t: np.ndarray) -> np.ndarray:
+        """Along the line through each t: the log of the integral, its error, and the share that is pinched."""
+        keys = t.ravel().tolist()
+        if (new := np.array(sorted(set(keys) - self._lines.keys()))).size:
+            cells = integrate(lambda line, s: self._log_f(new[line], s), len(new), self._across)
+            found = np.c_[cells.log_total, cells.by_line(cells.error), cells.by_line(cells.area * cells.pinched)]
+            self._lines.update(zip(new.tolist(), found, strict=True))
+        return np.array([self._lines[key] for key in keys]).reshape(*t.shape, 3)
+
+    def density(self, t: np.ndarray) -> np.ndarray:
+        return np.exp(np.minimum(self._line(t)[..., 0] - self.log_total, 700))
+
+    def quantiles(self, probabilities: np.ndarray) -> np.ndarray:
+        """Approximate: good for choosing views and steps."""
+        below = np.cumsum(self._area)
+        return np.interp(
+            probabilities, np.c_[below - self._area, below].ravel(), np.c_[self._left, self._right].ravel()
+        )
+
+    def points(self, most: int) -> np.ndarray:
+        """Points that are close together where the density changes fast, over all but a trace of the mass."""
+        below = np.cumsum(self._area)
+        held = (below > 1e-5) & (below - self._area < 1 - 1e-5) & (self._area > 1e-7)
+        points = np.unique(quartered(np.c_[self._left[held], self._right[held]]))
+        return np.r_[points[:: len(points) // most + 1], points[-1]]
+
+    def bulk(self) -> tuple[float, float]:
+        """The range in which the density is above a two-hundredth of its typical value."""
+        points = self.points(10**6)
+        typical = np.median(self.density(points[np.searchsorted(points, self.quantiles(np.arange(1, 20) / 20)) - 1]))
+        seen = np.flatnonzero(self.density(points) >= typical / 200)
+        return float(points[max(seen[0] - 1, 0)]), float(points[min(seen[-1] + 1, len(points) - 1)])
+
+    def moments(self) -> tuple[float | None, float | None]:
+        """The mean and the standard deviation: infinite if the tails are too heavy, None if in doubt."""
+        # Centring on the edge of a cell lets the lines already worked out serve again.
+        centre = self._left[np.searchsorted(np.cumsum(self._area), 0.5)]
+
+        def log_f(line: np.ndarray, t: np.ndarray) -> np.ndarray:
+            distance = np.where(line == 0, centre - t, np.where(line == 1, t - centre, (t - centre) ** 2))
+            return self._line(t)[..., 0] - self.log_total + np.log(np.maximum(distance, 0))
+
+        cells = integrate(log_f, 3, self._edges)
+        sizes = np.exp(cells.log_total)
+        across = self._line((cells.left + cells.right) / 2)[:, 1]
+        errors = sizes * cells.by_line(cells.error + cells.area * across)
+        far = sizes * cells.by_line(cells.area * (np.maximum(-cells.left, cells.right) > 2 * FAR))
+        shift, first = sizes[1] - sizes[0], sizes[0] + sizes[1]
+        if far[0] + far[1] > 0.01 * first:
+            return np.inf, np.inf
+        if (errors + far)[:2].sum() > TRUSTED * first:
+            return None, None
+        mean = float(centre + shift) if abs(centre + shift) > 1e-6 * first else 0.0
+        if far[2] > 0.01 * sizes[2]:
+            return mean, np.inf
+        return mean, float(np.sqrt(sizes[2] - shift**2)) if errors[2] + far[2] <= TRUSTED * sizes[2] else None

@@ -1,0 +1,72 @@
+"""The chain's state, in which every sampler reports its proposals as data, and the verdict of equation (4)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mcviz.sim.jit import inline
+
+KEPT = 32  # Moves remembered.
+MOST_LEAPS = 100
+
+Pair = tuple[float, float]
+
+
+class Move(NamedTuple):
+    """One proposal and its fate. Points are complex numbers, θ₁ + iθ₂."""
+
+    origin: complex
+    proposal: complex
+    centre: complex  # Of a normal proposal, or of a slice's bracket.
+    spread: complex  # Its standard deviations, or the bracket's half-width; zero along an axis that is held.
+    log_target: float  # log P(proposal)/P(origin)
+    log_hastings: float  # log q(origin | proposal)/q(proposal | origin), as applied.
+    u: float  # The uniform draw: for the verdict, or for a slice's height.
+    accepted: bool
+
+    @property
+    def end(self) -> complex:
+        return self.proposal if self.accepted else self.origin
+
+
+class State(NamedTuple):
+    point: np.ndarray
+    count: np.ndarray  # Moves since the chain was last placed, or its sampler changed.
+    moves: np.ndarray  # Move k is in row k mod KEPT, with the fields of `Move` in order.
+    trajectory: np.ndarray  # The latest step's leapfrog positions.
+
+
+def new_state() -> State:
+    return State(np.zeros(2), np.zeros(1, np.int64), np.zeros((KEPT, 12)), np.zeros((MOST_LEAPS + 1, 2)))
+
+
+def recent(moves: np.ndarray, count: int, most: int) -> list[Move]:
+    """The latest moves, oldest first."""
+    rows = moves[np.arange(max(0, count - most), count) % KEPT]
+    points = np.ascontiguousarray(rows[:, :8]).view(complex).tolist()
+    return [Move(*four, *rest[:3], bool(rest[3])) for four, rest in zip(points, rows[:, 8:].tolist(), strict=True)]
+
+
+@inline
+def report(
+    moves: np.ndarray, k: int, origin: Pair, proposal: Pair, centre: Pair, spread: Pair,
+    log_target: float, log_hastings: float, u: float, accepted: bool,
+) -> None:  # fmt: skip
+    i = k & (KEPT - 1)
+    moves[i, 0], moves[i, 1] = origin
+    moves[i, 2], moves[i, 3] = proposal
+    moves[i, 4], moves[i, 5] = centre
+    moves[i, 6], moves[i, 7] = spread
+    moves[i, 8], moves[i, 9], moves[i, 10], moves[i, 11] = log_target, log_hastings, u, accepted
+
+
+@inline
+def judge(
+    moves: np.ndarray, k: int, origin: Pair, proposal: Pair, centre: Pair, spread: Pair,
+    log_target: float, log_hastings: float, u: float,
+) -> bool:  # fmt: skip
+    """Equation (4): accept if u is below the ratio. An undefined ratio rejects."""
+    accepted = u < math.exp(log_target + log_hastings)
+    report(moves, k, origin, proposal, centre, spread, log_target, log_hastings, u, accepted)
+    return accepted

@@ -1,0 +1,179 @@
+"""Finding a log-density's mass: whether it has a finite total, where it lies, its contours and its moments."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.sim.gibbs.formula import parse
+from mcviz.sim.gibbs.marginal import EDGES, FAR, TRUSTED, Marginal
+from mcviz.sim.gibbs.moves import Pair
+from mcviz.sim.gibbs.native import compiled
+from mcviz.sim.model import Law
+
+PROBABILITIES = (0.5, 0.9, 0.99)
+
+
+class Contour(NamedTuple):
+    """The edge of a region of highest density, broken at NaN, and its probability where that can be trusted."""
+
+    probability: float | None
+    x: np.ndarray
+    y: np.ndarray
+
+
+def _refuse_improper(marginal: Marginal, name: str, other: str) -> None:
+    if marginal.log_total < -1e300:
+        raise InputError("log_density is −∞ or undefined at every point tried, so there is no mass to sample")
+    if marginal.far > TRUSTED:
+        raise InputError(
+            f"log_density cannot be normalised: it does not fall off fast enough in {name} "
+            f"(the mass must lie within ±{FAR:g})"
+        )
+    if marginal.pinched > 0.01:
+        raise InputError(
+            f"log_density cannot be normalised: it does not fall off in {other}, grows without limit, "
+            "or has a peak too narrow for floating-point numbers"
+        )
+
+
+class Survey:
+    """Raises InputError unless exp(`text`) has a finite total. `text` must already have passed `parse`."""
+
+    def __init__(self, text: str) -> None:
+        self._code = compiled(text)
+        # Narrow modes and the ends of the support tend to lie at numbers that the formula mentions.
+        named = np.array([c for c in parse(text).constants if abs(c) <= 2 * FAR])
+        self._edges = np.unique(np.r_[EDGES, np.outer(named, [-1, 1]).ravel()])
+        self.marginals, self.trusted = self._integrate()
+        self.view = self._view(0), self._view(1)
+        self._x, self._y = (self._nodes(axis) for axis in (0, 1))
+        if self._overflows():
+            raise InputError("log_density cannot be normalised: it is +∞, or overflows, beside its mass")
+        self._logs = self._log_f(self._x, self._y[:, None])
+        if not np.isfinite(self._logs.max()):
+            raise InputError("log_density has its mass in too thin a region to sample")
+        self._density = np.exp(self._logs - self._logs.max())
+        self._mass = self._density * np.gradient(self._x) * np.gradient(self._y)[:, None]
+
+    def _log_f(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        values = self._code.over(x, y)
+        values[~(values < np.inf)] = -np.inf
+        return values
+
+    def _integrate(self) -> tuple[list[Marginal], bool]:
+        """The marginals in turn, each looking closely where the other found mass, until their totals agree."""
+        ways: tuple[Callable[..., np.ndarray], ...] = self._log_f, lambda y, x: self._log_f(x, y)
+        found: dict[int, Marginal] = {}
+        across, agree = self._edges, False
+        for turn in range(5):
+            axis = turn % 2
+            latest = found[axis] = Marginal(ways[axis], self._edges, across)
+            _refuse_improper(latest, "xy"[axis], "yx"[axis])
+            if turn:
+                agree = abs(found[0].log_total - found[1].log_total) < TRUSTED / 10
+                if agree or latest.error > TRUSTED:
+                    break
+            low, high = latest.bulk()
+            margin = (high - low) * (0.1 + 0.2 * turn)
+            across = np.unique(np.r_[self._edges, np.linspace(low - margin, high + margin, 24 + 50 * turn)])
+            across = np.unique(np.r_[across, latest.points(10 + 20 * turn)])
+        return [found[0], found[1]], agree and max(found[0].error, found[1].error) <= TRUSTED
+
+    def _view(self, axis: int) -> Pair:
+        low, high = self.marginals[axis].bulk()
+        return low - 0.06 * (high - low), high + 0.06 * (high - low)
+
+    def _nodes(self, axis: int) -> np.ndarray:
+        return np.unique(np.r_[np.linspace(*self.view[axis], 200), self.marginals[axis].points(300)])
+
+    def _overflows(self) -> bool:
+        """Whether the formula is +∞ over an area, and not just at a point or along a line."""
+        (left, right), (bottom, top) = self.view
+        x, y = np.linspace(left, right, 61), np.linspace(bottom, top, 59)
+        infinite = self._code.over(x, y[:, None]) == np.inf
+        return bool((infinite[1:, 1:] & infinite[:-1, 1:] & infinite[1:, :-1] & infinite[:-1, :-1]).any())
+
+    @cached_property
+    def moments(self) -> Sequence[tuple[float | None, float | None]]:
+        return [marginal.moments() if self.trusted else (None, None) for marginal in self.marginals]
+
+    @cached_property
+    def laws(self) -> Sequence[Law]:
+        """The marginal densities over the view, or nothing if the quadrature is in doubt."""
+        laws = []
+        for marginal, (low, high) in zip(self.marginals, self.view, strict=True):
+            x = np.unique(np.r_[np.linspace(low, high, 121), marginal.points(200).clip(low, high)])
+            laws.append(Law(x, marginal.density(x)))
+        return laws if self.trusted else []
+
+    @cached_property
+    def _ranked(self) -> tuple[np.ndarray, np.ndarray]:
+        """The grid's points from the densest down, and the share of the mass down to each."""
+        order = np.argsort(-self._logs, axis=None, kind="stable")
+        held = np.cumsum(self._mass.flat[order])
+        return order, held / held[-1]
+
+    def _places(self, indices: np.ndarray) -> np.ndarray:
+        rows, columns = np.unravel_index(indices, self._logs.shape)
+        return np.c_[self._x[columns], self._y[rows]]
+
+    @cached_property
+    def contours(self) -> Sequence[Contour]:
+        from contourpy import contour_generator
+
+        order, held = self._ranked
+        depths = np.minimum(self._logs.max() - self._logs, 1e3)
+        lines = contour_generator(self._x, self._y, depths, line_type="ChunkCombinedNan")
+        # The grid is coarser than the quadrature: it may state probabilities only if it finds the same total.
+        gap = np.log(self._mass.sum()) + self._logs.max() - self.marginals[0].log_total
+        contours = {}
+        for probability in PROBABILITIES:
+            level = float(depths.flat[order[np.searchsorted(held, probability)]]) + 1e-9
+            enclosed = float(held[(depths <= level).sum() - 1])  # On a plateau it is more than was asked.
+            stated = probability if abs(enclosed - probability) < 0.005 else round(enclosed, 2)
+            if (points := lines.lines(level)[0][0]) is not None:
+                contours[level] = Contour(stated if self.trusted and abs(gap) < 0.01 else None, *points.T)
+        return list(contours.values())
+
+    @cached_property
+    def starts(self) -> Sequence[Pair]:
+        """A typical point, then points inside the outer contour, each as far as can be from those before."""
+        order, held = self._ranked
+        typical = self._places(order[np.searchsorted(held, 0.25)])[0]
+        places = self._places(order[: np.searchsorted(held, PROBABILITIES[-1]) + 1])
+        low, high = np.transpose(self.view)
+        places = np.r_[[typical], places[((low < places) & (places < high)).all(axis=1)]]
+        chosen, distance = [0], np.full(len(places), np.inf)
+        for _ in range(7):
+            distance = np.minimum(distance, np.hypot(*((places - places[chosen[-1]]) / (high - low)).T))
+            chosen.append(int(distance.round(6).argmax()))
+        return [self._tidied(*places[i].tolist()) for i in chosen]
+
+    def _tidied(self, x: float, y: float) -> Pair:
+        """The point with few digits, unless rounding would take it out of the mass."""
+        digits = [2 - int(np.floor(np.log10(width))) for width in self.widths]
+        short = round(x, digits[0]), round(y, digits[1])
+        return short if abs(self._code.at(*short) - self._code.at(x, y)) < 1 else (x, y)
+
+    @cached_property
+    def widths(self) -> Pair:
+        """Each coordinate's typical spread given the other. For a normal it is the conditional sd."""
+        held = self._mass > 1e-6 * self._mass.max()
+        widths = []
+        for lines in (self._density @ np.gradient(self._x))[:, None], np.gradient(self._y) @ self._density:
+            ratios = np.broadcast_to(lines, held.shape)[held] / self._density[held]
+            widths.append(0.3178 * float(np.quantile(ratios, 0.5, weights=self._mass[held], method="inverted_cdf")))
+        return widths[0], widths[1]
+
+    def covers(self, x: float, y: float) -> bool:
+        """Whether a chain that starts here is in view and not far below the mass."""
+        (left, right), (bottom, top) = self.view
+        order, held = self._ranked
+        floor = self._logs.flat[order[np.searchsorted(held, PROBABILITIES[-1])]] - 5
+        return left < x < right and bottom < y < top and floor < self._code.at(x, y) < np.inf
+
+
+survey: Callable[[str], Survey] = lru_cache(maxsize=8)(Survey)
