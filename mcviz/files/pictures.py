@@ -1,0 +1,87 @@
+"""Users' pictures, as shades of grey and then as spins."""
+
+import warnings
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mcviz.dataset import Dataset
+from mcviz.errors import InputError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+PATTERNS = "Pictures (*.png *.jpg *.jpeg *.gif *.bmp *.tif *.tiff *.webp *.pbm *.pgm *.ppm)"
+LONGEST = 1024
+MOST_PIXELS = 80_000_000
+BUNDLED = Path(__file__).parent.parent / "assets" / "lighthouse.png"
+_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
+
+
+def _shrunk(image: "Image", longest: int) -> "Image":
+    from PIL.Image import Resampling
+
+    factor = min(1, longest / max(image.size))
+    return image.resize((max(1, round(image.width * factor)), max(1, round(image.height * factor))), Resampling.BOX)
+
+
+def _grey(image: "Image") -> np.ndarray:
+    """At most `LONGEST` pixels a side, with white paper behind whatever is transparent."""
+    if image.mode[0] in "IF":  # Converting deep pixels to bytes would clip them.
+        values = np.nan_to_num(np.asarray(_shrunk(image.convert("F"), LONGEST), float), posinf=0, neginf=0)
+        return np.rint((values - values.min()) * 255 / (np.ptp(values) or 1)).astype(np.uint8)
+    shades = image.convert("RGBA").convert("LA") if image.has_transparency_data else image.convert("RGB").convert("L")
+    pixels = np.asarray(_shrunk(shades, LONGEST).convert("LA"), float)
+    ink, opacity = 255 - pixels[..., 0], pixels[..., 1] / 255
+    # A white drawing on nothing would vanish on white paper.
+    return np.rint(255 - ink * opacity if (ink * opacity).any() else 255 * opacity).astype(np.uint8)
+
+
+def read(path: str) -> Dataset:
+    from PIL import Image, ImageOps
+
+    too_large = InputError(f"cannot read {path}: a picture has at most {MOST_PIXELS:,} pixels")
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+            if image.width * image.height > MOST_PIXELS:
+                raise too_large
+            image.draft(None, (LONGEST, LONGEST))
+            ImageOps.exif_transpose(image, in_place=True)
+            return Dataset(Path(path).name, {"grey": _grey(image)}, path)
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise too_large from error
+    except Exception as error:  # Each of Pillow's decoders has its own ways of refusing.
+        cause = getattr(error, "strerror", None) or "it is not a whole PNG, JPEG, GIF, BMP, TIFF, WebP or PPM picture"
+        raise InputError(f"cannot read {path}: {cause}") from error
+
+
+def check(data: Dataset) -> Dataset:
+    grey = data.arrays.get("grey", np.empty(0))
+    if len(data.arrays) > 1 or grey.dtype != np.uint8 or grey.ndim != 2 or not grey.size or max(grey.shape) > LONGEST:
+        raise InputError(f"a picture given as arrays is one uint8 array named grey, 1 to {LONGEST} pixels a side")
+    return data
+
+
+@cache
+def _bundled() -> Dataset:
+    return read(str(BUNDLED))
+
+
+def _threshold(grey: np.ndarray) -> int:
+    """The lightest shade that counts as dark, by Otsu's rule: it maximises the variance between the two."""
+    counts = np.bincount(grey.ravel(), minlength=256)
+    dark, total = counts.cumsum().astype(float), (counts * np.arange(256)).cumsum().astype(float)
+    between = (total[-1] * dark - total * grey.size) ** 2 / np.maximum(dark * (grey.size - dark), 1)
+    return int(between.argmax()) if between.any() else 127
+
+
+def spins(data: Dataset | None, longest: int) -> np.ndarray:
+    """The picture, or else the bundled one, at most `longest` pixels a side: dark is +1 and light is −1."""
+    from PIL import Image
+
+    grey = np.asarray(_shrunk(Image.fromarray((data or _bundled())["grey"]), longest))
+    return np.where(grey <= _threshold(grey), np.int8(1), np.int8(-1))

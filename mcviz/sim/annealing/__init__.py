@@ -1,0 +1,138 @@
+"""Simulated annealing (§5): step n is a sweep of a sampler for P^(1/Tₙ), while Tₙ falls towards zero."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.experiment import Finding
+from mcviz.params import Number, Values
+from mcviz.sim.annealing import problems, schedule, settings
+from mcviz.sim.annealing.minimum import minimum, why_none
+from mcviz.sim.annealing.schedule import Cooling
+from mcviz.sim.annealing.sweep import sweep
+from mcviz.sim.model import Exact, Model, Quantity
+
+if TYPE_CHECKING:
+    from mcviz.snapshot import RunSnapshot
+
+
+class State(NamedTuple):
+    spins: np.ndarray  # ±1
+    best: np.ndarray  # The lowest configuration at the start or after any step.
+    stream: np.ndarray
+    clock: np.ndarray  # The step at which cooling began, and that at which it stood at `temperature`.
+    temperature: np.ndarray
+    posed: np.ndarray  # The step at which the problem last changed.
+
+
+def _cooling(state: State) -> Cooling:
+    return Cooling(int(state.clock[0]), int(state.clock[1]), float(state.temperature[0]))
+
+
+def _set_cooling(state: State, cooling: Cooling) -> None:
+    state.clock[0], state.clock[1], state.temperature[0] = cooling
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The first chain at one moment."""
+
+    spins: np.ndarray
+    best: np.ndarray
+    cooling: Cooling
+    problem: problems.Problem
+    posed: int
+
+    @cached_property
+    def energy(self) -> float:
+        return self.problem.instance.energy_per_spin(self.spins)
+
+    @cached_property
+    def best_energy(self) -> float:
+        return self.problem.instance.energy_per_spin(self.best)
+
+
+class Annealing(Model[State]):
+    name = "annealing"
+    title = "Simulated annealing"
+    speed = 1000.0
+    steps = settings.STEPS
+    params = settings.PARAMS
+    presets = settings.PRESETS
+    actions = {"reheat": (Number("share", "Share", "The share of t0 from which cooling begins again.", 1.0, 0, 1),)}
+
+    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+        return problems.implied(changes, current)
+
+    def check(self, p: Values) -> None:
+        problems.check(p)
+
+    def quantities(self, p: Values) -> Sequence[Quantity]:
+        return (
+            Quantity("temperature", "temperature T", "The temperature at which the step was taken.", monitor=True),
+            Quantity("energy", "energy per spin", "(−ΣJxx − Σhx) divided by the number of spins."),
+            Quantity("best_energy", "best so far", "The lowest energy per spin so far."),
+            Quantity("acceptance", "share flipped", "The share of the spins that the step flipped.", monitor=True),
+        )
+
+    def stationary(self, p: Values) -> bool:
+        return False
+
+    def init(self, p: Values, rng: np.random.Generator, chain: int) -> State:
+        shape = problems.problem(p).instance.shape
+        spins = 2 * rng.integers(0, 2, shape, np.int8) - 1
+        if p.start != "random" and chain == 0:
+            spins[...] = 1 if p.start == "up" else -1
+        stream = rng.integers(0, 2**64, 1, np.uint64)
+        return State(spins, spins.copy(), stream, np.zeros(2, np.int64), np.array([p.t0]), np.zeros(1, np.int64))
+
+    def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
+        instance = problems.problem(p).instance
+        temperatures = schedule.temperatures(p, _cooling(state), np.arange(step + 1, step + len(out) + 1))
+        rows = sweep(instance, state.spins, state.best, state.stream, temperatures, p.algorithm == "heat-bath")
+        out[:, 0], out[:, 1:3], out[:, 3] = temperatures, instance.per_spin(rows[:, :2]), rows[:, 2] / instance.sites
+
+    def retune(self, state: State, old: Values, new: Values, step: int, chain: int) -> None:
+        _set_cooling(state, schedule.retuned(_cooling(state), old, new, step))
+        if problems.identity(old) != problems.identity(new):
+            state.best[...], state.posed[0] = state.spins, step
+
+    def act(self, state: State, p: Values, step: int, action: str, arguments: Values) -> None:
+        _set_cooling(state, Cooling(step, step, arguments.share * p.t0))
+
+    def check_state(self, state: State, p: Values) -> None:
+        if (abs(state.spins) != 1).any() or (abs(state.best) != 1).any():
+            raise InputError("the saved spins are not all ±1")
+        began, since, temperature = _cooling(state)
+        if not (0 <= began <= since and 0 <= temperature < 1e20):
+            raise InputError("the saved cooling schedule is damaged")
+
+    def snapshot(self, state: State, p: Values) -> Scene:
+        return Scene(state.spins.copy(), state.best.copy(), _cooling(state), problems.problem(p), int(state.posed[0]))
+
+    def exact(self, p: Values) -> Mapping[str, Exact]:
+        """The limit at T = 0, where the whole law lies on the minima."""
+        lowest = minimum(problems.problem(p).instance)
+        return {} if lowest is None else {"energy": Exact(lowest.energy, 0.0, detail=lowest)}
+
+    def result(self, snapshot: "RunSnapshot", burn_in: int | None) -> Mapping[str, Finding]:
+        scene: Scene = snapshot.picture
+        lowest = minimum(scene.problem.instance)
+        note = lowest.method if lowest else f"none is available: {why_none(scene.problem.instance)}"
+        findings = {
+            "best_energy": Finding("Best energy per spin", scene.best_energy),
+            "final_energy": Finding("Latest energy per spin", scene.energy),
+            "optimum": Finding("Exact minimum", lowest.energy if lowest else None, note=note),
+        }
+        if lowest:
+            findings["gap"] = Finding("Gap", scene.best_energy - lowest.energy)
+        if (original := scene.problem.original) is not None:
+            findings["error_rate"] = Finding("Share of pixels wrong", float(np.mean(scene.best != original)))
+        return findings
+
+
+SUBJECT = Annealing()

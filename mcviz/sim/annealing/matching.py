@@ -1,0 +1,91 @@
+"""The exact minimum of a lattice with free edges and no field, by matching its frustrated plaquettes.
+
+A set of bonds is the broken set of some configuration exactly when it meets each plaquette as many times,
+modulo 2, as the negative bonds do. The lightest such set is a minimum-weight matching.
+
+PyMatching holds the GIL and cannot be interrupted, so this file runs as a script in a process of its own.
+It imports nothing from mcviz, which keeps that process quick to start.
+"""
+
+import io
+import subprocess
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+MOST_SITES = 320**2
+_SECONDS = 30
+_MATCHINGS = 16
+_TOP = 2**24 - 1  # PyMatching uses whole weights up to this as they are, and rounds any others.
+
+
+def _lightest(checks: Any, weights: np.ndarray, broken: np.ndarray, budget: Iterator[int]) -> np.ndarray:
+    """The lightest set of bonds with the same parities as `broken`. Raises StopIteration past the budget.
+
+    Weights with too many digits are rounded against the best set so far: its own up and the others down.
+    If it is still the lightest, that is a proof.
+    """
+    import pymatching
+
+    while True:
+        next(budget)
+        heaviest = min(int(weights.max(initial=1)), max(_TOP, 8 * int(weights[broken].max(initial=0))))
+        unit = max(1, -(-heaviest // _TOP))
+        rounded = np.minimum(np.where(broken, -(-weights // unit), weights // unit), _TOP)
+        matcher = pymatching.Matching.from_check_matrix(checks, rounded.astype(float), use_virtual_boundary_node=True)
+        rival = matcher.decode(checks @ broken.astype(np.uint8) % 2).astype(bool)
+        if rounded @ rival == rounded @ broken:
+            return broken
+        if (rounded == weights).all():
+            return rival
+        if weights @ rival >= weights @ broken:
+            break
+        broken = rival
+    # The two are too close to tell apart once rounded: decide one bond both ways, and keep the better.
+    bond = int(np.argmax(weights * (rival != broken)))
+    rest = np.arange(len(weights)) != bond
+    both = [
+        np.insert(_lightest(checks[:, rest], weights[rest], s[rest], budget), bond, s[bond]) for s in (broken, rival)
+    ]
+    return min(both, key=weights.dot)
+
+
+def match(couplings: np.ndarray) -> np.ndarray | None:
+    """A configuration of least energy for integer couplings (right, down), or None if it cannot be proved so."""
+    from scipy.sparse import csc_matrix
+
+    right, down = couplings[0, :, :-1], couplings[1, :-1]
+    across = np.arange(right.size).reshape(right.shape)
+    along = np.arange(down.size).reshape(down.shape) + right.size
+    sides = np.stack([across[:-1], across[1:], along[:, :-1], along[:, 1:]], axis=-1).ravel()
+    signed = np.r_[right.ravel(), down.ravel()].astype(np.int64)
+    checks = csc_matrix((np.ones(len(sides), np.uint8), (np.arange(len(sides)) // 4, sides)))
+    weights = abs(signed) // max(1, np.gcd.reduce(signed))
+    try:
+        opposed = _lightest(checks, weights, signed < 0, iter(range(_MATCHINGS))) ^ (signed < 0)
+    except StopIteration:
+        return None
+    turns = np.c_[np.r_[0, opposed[along[:, 0]].cumsum()], opposed[across]].cumsum(axis=1)
+    return (1 - 2 * (turns % 2)).astype(np.int8)
+
+
+def match_apart(couplings: np.ndarray) -> np.ndarray | None:
+    """`match` in another process. None also if it takes too long."""
+    request = io.BytesIO()
+    np.save(request, couplings)
+    try:
+        reply = subprocess.run(
+            [sys.executable, "-P", __file__], input=request.getvalue(), capture_output=True, timeout=_SECONDS
+        )
+    except subprocess.TimeoutExpired:
+        return None
+    if reply.returncode:
+        raise RuntimeError(f"matching failed: {reply.stderr.decode(errors='replace')[-300:].strip()}")
+    return np.frombuffer(reply.stdout, np.int8).reshape(couplings.shape[1:]) if reply.stdout else None
+
+
+if __name__ == "__main__":
+    spins = match(np.load(io.BytesIO(sys.stdin.buffer.read())))
+    sys.stdout.buffer.write(b"" if spins is None else spins.tobytes())

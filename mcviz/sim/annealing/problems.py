@@ -1,0 +1,122 @@
+"""The problems to be solved: their parameters, and the instance that a set of values stands for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.files import instances, pictures
+from mcviz.params import Choice, Data, Integer, Number, Values
+from mcviz.sim.annealing.instance import DECIMALS, Instance
+
+PROBLEMS = {
+    "uniform-field": "Uniform field",
+    "random-field": "Random field",
+    "spin-glass": "Spin glass",
+    "picture": "Picture restoration",
+    "custom": "Your own instance",
+}
+OWN_SETTINGS = {
+    "uniform-field": {"field": 0.1, "t0": 3.0},
+    "random-field": {"field": 1.5, "t0": 3.0},
+    "spin-glass": {"field": 0.0, "t0": 2.0},
+    "picture": {"field": 1.1, "t0": 3.0},
+}
+PARAMS = (
+    Choice("problem", "Problem", "Whose energy to minimise.", "uniform-field", PROBLEMS, effect="restart"),
+    Integer(
+        "size", "Size L", "The side of the lattice. A picture is shrunk until its longer side fits.",
+        256, 2, pictures.LONGEST, slider=(4, 512), log=True, effect="restart", when=lambda p: p.problem != "custom",
+    ),
+    Number(
+        "field", "Field h", "The uniform field, the random field's sd, or the pull of each noisy pixel.",
+        0.1, -100, 100, slider=(-3, 3), when=lambda p: p.problem != "custom",
+    ),
+    Choice(
+        "couplings", "Couplings", "The law of the spin glass's couplings.",
+        "gaussian", {"gaussian": "Gaussian", "plus-minus": "±1"},
+        effect="restart", when=lambda p: p.problem == "spin-glass",
+    ),
+    Number(
+        "noise", "Noise", "The probability that a pixel is inverted.",
+        0.15, 0, 0.5, when=lambda p: p.problem == "picture",
+    ),
+    Data(
+        "picture", "Picture", "A picture to restore in place of the bundled one.",
+        None, pictures.read, pictures.check, pictures.PATTERNS, effect="restart", when=lambda p: p.problem == "picture",
+    ),
+    Data(
+        "instance", "Own instance", "An NPZ file with arrays right, down and optionally field, all of one shape.",
+        None, instances.read, instances.check, instances.PATTERNS, effect="restart",
+    ),
+    Integer(
+        "problem_seed", "Problem seed", "Draws the fields, couplings or noise, apart from the run's own seed.",
+        1, 0, 2**63 - 1, slider=(1, 100), effect="restart", advanced=True,
+        when=lambda p: p.problem not in ("uniform-field", "custom"),
+    ),
+    Choice(
+        "boundary", "Edges", "Whether the lattice wraps round.",
+        "free", {"free": "Free", "periodic": "Periodic"}, advanced=True,
+    ),
+)  # fmt: skip
+
+
+def implied(changes: Mapping[str, Any], current: Values) -> dict[str, Any]:
+    """A file selects its problem, and a new problem brings its own field and starting temperature."""
+    new = {name: value for name, value in changes.items() if value != current[name]}
+    chosen = "custom" if new.get("instance") else "picture" if new.get("picture") else current.problem
+    problem = changes.get("problem", chosen)
+    if problem == "custom":
+        data = new.get("instance")
+        return {"problem": problem, "picture": None} | ({"t0": instances.warm(data)} if data else {})
+    if problem == current.problem:
+        return {}
+    return {"problem": problem, "instance": None, "picture": None, **OWN_SETTINGS[problem]}
+
+
+def check(p: Values) -> None:
+    if p.problem == "custom" and p.instance is None:
+        raise InputError("problem custom needs an instance: an NPZ file with arrays right, down and optionally field")
+    for name, problem in (("instance", "custom"), ("picture", "picture")):
+        if p[name] is not None and p.problem != problem:
+            raise InputError(f"{name} is only used by problem {problem}, not {p.problem}")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    instance: Instance
+    original: np.ndarray | None = None  # A picture's spins, before and after the noise.
+    noisy: np.ndarray | None = None
+
+
+def identity(p: Values) -> Values:
+    """The values that decide the problem."""
+    return Values({param.name: p[param.name] for param in PARAMS if param.when(p)})
+
+
+def problem(p: Values) -> Problem:
+    return _build(identity(p))
+
+
+@lru_cache(maxsize=3)
+def _build(p: Values) -> Problem:
+    periodic = p.boundary == "periodic"
+    if p.problem == "custom":
+        return Problem(Instance.of(p.instance["right"], p.instance["down"], p.instance["field"], periodic))
+    # Saved runs rebuild their problem from its seed, and only RandomState promises the same draws for ever.
+    rng = np.random.RandomState(np.random.SFC64(p.get("problem_seed", 0)))
+    if p.problem == "picture":
+        original = pictures.spins(p.picture, p.size)
+        noisy = np.where(rng.random_sample(original.shape) < p.noise, -original, original)
+        ones = np.ones(original.shape)
+        return Problem(Instance.of(ones, ones, p.field * noisy, periodic), original, noisy)
+    couplings, field = np.ones((2, p.size, p.size)), np.full((p.size, p.size), p.field)
+    if p.problem == "random-field":
+        field = (field * rng.standard_normal(field.shape)).round(DECIMALS)
+    elif p.problem == "spin-glass":
+        couplings = rng.standard_normal(couplings.shape)
+        couplings = couplings.round(DECIMALS) if p.couplings == "gaussian" else np.copysign(1, couplings)
+    return Problem(Instance.of(couplings[0], couplings[1], field, periodic))

@@ -1,0 +1,195 @@
+"""Cooling rates compared: many seeds anneal one problem at each rate, down to the same temperature."""
+
+import math
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.experiment import Finding, Preset
+from mcviz.params import SEED, Integer, Number, Numbers, Values
+from mcviz.run import Run
+from mcviz.sim.annealing import SUBJECT as ANNEALING
+from mcviz.sim.annealing import problems, settings
+from mcviz.sim.annealing.minimum import minimum
+from mcviz.studies.batch import Batch, BatchSnapshot, Study, Work, advancing, job_seed
+
+_MOST_ROWS = 20_000  # A longer run is thinned to about this many.
+_CHECKPOINTS = 48
+_DEFAULTS = {"problem": "spin-glass", "size": 10, **problems.OWN_SETTINGS["spin-glass"]}
+_SHARED = [
+    replace(param, default=_DEFAULTS.get(param.name, param.default), effect="restart")
+    for param in (*problems.PARAMS, replace(settings.T0, help="Where cooling starts."), settings.ALGORITHM)
+]
+_OWN = (
+    Numbers(
+        "rates", "Rates r", "Each step multiplies the temperature by one of these.",
+        (0.9, 0.99, 0.999), Number("rates", "", "", 0.99, 0.01, 0.9999999), 8, effect="restart",
+    ),
+    Integer(
+        "runs", "Seeds per rate", "How many independent runs each rate gets.",
+        100, 2, 2000, slider=(5, 1000), log=True, effect="restart",
+    ),
+    Number(
+        "fall", "Cool by a factor", "Each run ends once the temperature has fallen by this factor.",
+        30.0, 1.1, 1e6, slider=(2, 1000), log=True, effect="restart", advanced=True,
+    ),
+)  # fmt: skip
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """One rate's finished runs. `gaps` holds each run's best energy per spin above the target, after `steps`."""
+
+    rate: float
+    steps: np.ndarray
+    gaps: np.ndarray  # (runs, steps)
+
+    @property
+    def runs(self) -> int:
+        return len(self.gaps)
+
+    @property
+    def gap(self) -> np.ndarray:
+        return self.gaps.mean(axis=0)
+
+    @property
+    def gap_mcse(self) -> np.ndarray:
+        return self.gaps.std(axis=0, ddof=1) / math.sqrt(self.runs)
+
+    @property
+    def success(self) -> np.ndarray:
+        """The share of the runs that have reached the target."""
+        return (self.gaps <= 0).mean(axis=0)
+
+    @property
+    def success_interval(self) -> tuple[np.ndarray, np.ndarray]:
+        """Wilson's 95% interval, which stays honest when none or all succeed."""
+        share, pull = self.success, 1.96**2 / self.runs
+        spread = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+        low, high = (share + pull / 2 - spread) / (1 + pull), (share + pull / 2 + spread) / (1 + pull)
+        return np.clip(low, 0, share), np.clip(high, share, 1)
+
+
+def _plan(p: Values, rate: float) -> tuple[np.ndarray, int]:
+    """The steps after which a run's best energy is kept, and the thinning that holds them all."""
+    steps = math.ceil(math.log(p.fall) / -math.log(rate))
+    thin = -(-steps // _MOST_ROWS)
+    rows = -(-steps // thin)
+    # The start is best seen on a logarithmic scale, but most runs find the minimum in their second half.
+    kept = np.r_[np.geomspace(1, rows, _CHECKPOINTS // 2), np.linspace(1, rows, _CHECKPOINTS // 2)]
+    return np.unique(kept.round().astype(np.int64)) * thin, thin
+
+
+@dataclass(frozen=True)
+class CoolingSnapshot(BatchSnapshot):
+    @cached_property
+    def optimum(self) -> float | None:
+        return next((result["optimum"] for result in self.results if result), None)
+
+    @cached_property
+    def best_energy(self) -> float | None:
+        return min((result["best"][-1] for result in self.results if result), default=None)
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """Of each rate with two runs or more. The target is the exact minimum, or else the best that any run found."""
+        target = self.best_energy if self.optimum is None else self.optimum
+        by_rate: dict[float, list[Any]] = {rate: [] for rate in self.params.rates}
+        for (rate, _), result in self.finished:
+            by_rate[rate].append(result)
+        return [
+            Outcome(rate, np.array(runs[0]["steps"], np.int64), np.array([run["best"] for run in runs]) - target)
+            for rate, runs in by_rate.items()
+            if len(runs) > 1
+        ]
+
+    def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
+        if not self.step:
+            return {}
+        note = "none is available, so gaps are to the best energy found" if self.optimum is None else ""
+        return {
+            "best_energy": Finding("Best energy per spin", self.best_energy),
+            "optimum": Finding("Exact minimum", self.optimum, note=note),
+        }
+
+    def columns(self) -> Mapping[str, list[Any]]:
+        """A row for each rate, at the end of its runs."""
+        names = ("rate", "steps", "runs", "gap", "gap_mcse", "success", "success_low", "success_high")
+        rows = [
+            (
+                o.rate,
+                int(o.steps[-1]),
+                o.runs,
+                *(float(a[-1]) for a in (o.gap, o.gap_mcse, o.success, *o.success_interval)),
+            )
+            for o in self.outcomes
+        ]
+        return {name: [row[i] for row in rows] for i, name in enumerate(names)}
+
+    def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
+        columns = self.columns()
+        points = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return {"points": points, "result": {"best_energy": self.best_energy, "optimum": self.optimum}}
+
+
+class CoolingStudy(Study):
+    name = "cooling"
+    title = "Cooling rates compared"
+    params = (_SHARED[0], *_OWN, *_SHARED[1:])
+    fields = {"steps": list, "best": list, "optimum": float}
+    snapshot_type = CoolingSnapshot
+    presets = {
+        "small-glass": Preset(
+            "A small spin glass",
+            watch="The fastest cooling almost never finds the minimum; a hundred times slower, most runs do.",
+        ),
+        "large-glass": Preset(
+            "A large spin glass",
+            {"size": 48, "runs": 20},
+            "No run finds the minimum, and each tenfold slowing only about halves the gap.",
+        ),
+        "random-field": Preset(
+            "Random field",
+            {"problem": "random-field", "size": 16},
+            "A minimum cut solves this at once, yet annealing needs thousands of steps to succeed reliably.",
+        ),
+    }
+
+    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+        return problems.implied(changes, current)
+
+    def check(self, p: Values) -> None:
+        problems.check(p)
+
+    def jobs(self, p: Values) -> Sequence[tuple[float, int]]:
+        # The rates take turns, so that a comparison stopped early is still a fair one.
+        return [(rate, index) for index in range(p.runs) for rate in p.rates]
+
+    def work(self, p: Values, job: tuple[float, int], seed: int) -> Work:
+        rate, index = job
+        steps, thin = _plan(p, rate)
+        shared = {param.name: p[param.name] for param in _SHARED}
+        run = Run(
+            ANNEALING, seed=job_seed(seed, index, int(np.float64(rate).view(np.uint64))), thin=thin, rate=rate, **shared
+        )
+        yield from advancing(run, int(steps[-1]))
+        lowest = minimum(problems.problem(p).instance)
+        best = run.trace["best_energy"][0, steps // thin - 1]
+        return {"steps": steps.astype(float).tolist(), "best": best.tolist(), "optimum": lowest and lowest.energy}
+
+
+SUBJECT = CoolingStudy()
+
+
+def compare_cooling(
+    *, preset: str | None = None, seed: int = SEED.default, executor: Executor | None = None, **params: Any
+) -> CoolingSnapshot:
+    """Anneal one problem `runs` times at each of `rates`, on all cores or on `executor`."""
+    batch = Batch(SUBJECT, SUBJECT.initial(preset, params), seed, executor)
+    batch.finish()
+    return batch.snapshot()
