@@ -52,17 +52,18 @@ class Series:
         return min(blocks * self.variance / spread, most)
 
     def uncapped_ess(self) -> float:
-        """Strongly antithetic chains beat arviz's cap. The means of pairs of their draws do not."""
-        ess, blocks = self.ess(), self.means.shape[1]
-        if ess < 0.999 * self.size * log10(self.size) or blocks < 16:
+        """Strongly antithetic chains beat arviz's cap. In the means of blocks, most of the cancelling is done."""
+        ess, (pieces, length) = self.ess(), self.means.shape
+        if ess < 0.999 * self.size * log10(self.size) or length < 16:
             return ess
-        pairs = self.means[:, : blocks - blocks % 2].reshape(len(self.means), -1, 2).mean(axis=2)
-        spread = float(pairs.var())
+        width = 2 * round(length ** (1 / 3) / 2)
+        blocks = self.means[:, : length - length % width].reshape(pieces, -1, width).mean(axis=2)
+        spread = float(blocks.var())
         # One draw more or less moves a chain's mean by about sd / length, which no cancellation removes.
-        most = self.size**2 / len(self.means) * 2
+        most = 2 * self.size**2 / pieces
         if spread <= _FLAT * self.variance:
             return most
-        return min(Series(pairs, 1, spread).uncapped_ess() * self.variance / spread, most)
+        return min(Series(blocks, 1, spread).ess() * self.variance / spread, most)
 
     def rhat(self) -> float:
         between = float(self.means.mean(axis=1).var())

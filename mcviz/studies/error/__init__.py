@@ -1,0 +1,145 @@
+"""Monte Carlo error made visible (§4): many replicates of one model, and how far their means really are out."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from mcviz import catalogue
+from mcviz.errors import InputError
+from mcviz.experiment import Preset, Subject
+from mcviz.params import SEED, STEPS, Choice, Integer, Param, Values
+from mcviz.studies.error.replicates import Replicates, model_values
+from mcviz.studies.error.results import ErrorSnapshot
+
+_SMALL = {"size": 8}  # Defaults that hundreds of copies can afford, in place of the model's own.
+
+MODEL = Choice(
+    "model", "Model", "The chain that is run many times over.", "gibbs",
+    {model.name: model.title for model in map(catalogue.model, catalogue.MODELS)
+     if model.stationary(model.initial(None, {}))},
+    effect="restart",
+)  # fmt: skip
+REPLICATES = Integer(
+    "replicates", "Replicates", "How many independent chains are run.", 200, 10, 2000,
+    slider=(20, 1000), log=True, effect="restart",
+)  # fmt: skip
+BURN_IN = Integer(
+    "burn_in", "Burn-in", "Steps that each replicate takes before its mean begins.", 200, 0, 10**9,
+    slider=(0, 2000), advanced=True,
+)  # fmt: skip
+
+
+@cache
+def _model_params(name: str) -> Sequence[Param]:
+    """Those that only change the model's own plots are left out."""
+    params = [param for param in catalogue.model(name).params if param.effect != "view"]
+    return [replace(param, default=_SMALL[param.name]) if param.name in _SMALL else param for param in params]
+
+
+def _lenient(params: Sequence[Param], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A bad value may be left over from another model. If not, `resolve` refuses it later."""
+    values = {param.name: param.default for param in params}
+    for param in params:
+        with suppress(InputError, KeyError):
+            values[param.name] = param.parse(given[param.name])
+    return values
+
+
+class MonteCarloError(Subject):
+    name = "error"
+    title = "Monte Carlo error"
+    speed = 1000.0
+    steps = 10_000
+    presets = {
+        "independent": Preset(
+            "Independent draws",
+            {"model": "two-state", "alpha": 0.75, "beta": 0.25},
+            "Figure 1's chain has no memory: the error is the first term of equation (9) alone, a hundred times "
+            "the steps buy one more digit, and even the naive interval covers 95%.",
+        ),
+        "sticky": Preset(
+            "Sticky chain",
+            {"model": "two-state", "alpha": 0.03, "beta": 0.01},
+            "The error stays flat until n passes τ = 49, then falls as 1/√n, seven times above that of independent "
+            "draws. The naive interval covers only about 22%.",
+            speed=3000,
+        ),
+        "gibbs": Preset(
+            "Gibbs at ρ = 0.95",
+            {"model": "gibbs", "rho": 0.95},
+            "The naive interval covers about 34%. Drag ρ towards 0: the funnel narrows and the two intervals meet.",
+        ),
+        "no-burn-in": Preset(
+            "No burn-in",
+            {"model": "gibbs", "rho": 0.99, "start1": -6, "start2": -6, "burn_in": 0},
+            "Every replicate starts far out, so the funnel bends and the error begins well above equation (9). "
+            "That bias fades as 1/n, faster than the noise.",
+        ),
+        "ising": Preset(
+            "Ising, 64 dimensions",
+            {"model": "ising", "size": 8},
+            "Each state is 64 spins, yet the slope is still −½: dimension changes the constant, not the rate.",
+        ),
+        "pumps": Preset(
+            "The paper's pumps",
+            {"model": "pumps"},
+            "In the table, the error of the total is near 0.054 at n = 1,000 and 0.038 at n = 2,000, as in §5.",
+            steps=5200,
+        ),
+    }
+
+    @property
+    def params(self) -> Sequence[Param]:  # type: ignore[override]
+        return self.declared({})
+
+    def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
+        name = MODEL.parse(given.get("model", MODEL.default))
+        own = _model_params(name)
+        quantities = catalogue.model(name).quantities(model_values({"model": name, **_lenient(own, given)}))
+        options = {quantity.name: quantity.label for quantity in quantities}
+        quantity = Choice("quantity", "Quantity", "What is averaged.", quantities[0].name, options, effect="restart")
+        return MODEL, quantity, REPLICATES, *own, BURN_IN
+
+    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+        name = changes.get("model", current.model)
+        own = {param.name for param in _model_params(name)}
+        theirs = {key: value for key, value in changes.items() if key in own}
+        implied = catalogue.model(name).implied(theirs, model_values({**current, "model": name}))
+        return {key: value for key, value in implied.items() if key in own}
+
+    def check(self, p: Values) -> None:
+        model, values = catalogue.model(p.model), model_values(p)
+        model.check(values)
+        if not model.stationary(values):
+            raise InputError(f"with these settings {model.name} is not stationary, so its mean has no limit")
+
+    def start(self, p: Values, seed: int, chains: int = 1, thin: int = 1) -> Replicates:
+        return Replicates(self, p, seed)
+
+
+SUBJECT = MonteCarloError()
+
+
+def monte_carlo_error(
+    model: str | None = None,
+    *,
+    preset: str | None = None,
+    steps: int | None = None,
+    seed: int = SEED.default,
+    workers: int | None = None,
+    **params: Any,
+) -> ErrorSnapshot:
+    """Run `replicates` chains of `model` for `steps` steps each, burn-in included, and measure their error.
+
+    Other keywords are `quantity`, `replicates`, `burn_in` and the model's parameters. `workers` threads
+    share the work, by default one for each core; the results do not depend on it.
+    """
+    p = SUBJECT.initial(preset, params if model is None else {"model": model, **params})
+    study = Replicates(SUBJECT, p, seed, workers)
+    steps = SUBJECT.preset(preset).steps or SUBJECT.steps if steps is None else STEPS.parse(steps)
+    if steps < p.burn_in + 2:
+        raise InputError(f"{steps:,} steps leave too few to average after a burn-in of {p.burn_in:,}")
+    study.advance(steps)
+    return study.snapshot()

@@ -1,0 +1,124 @@
+"""Many independent chains of one model, advanced together."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from mcviz import catalogue
+from mcviz.errors import InputError
+from mcviz.experiment import Experiment, Subject
+from mcviz.pace import Pace
+from mcviz.params import SEED, STEPS, Integer, Values
+from mcviz.sim.model import Exact
+from mcviz.studies.error.record import CHECKS, MARKS, Record, absorb
+from mcviz.studies.error.results import ErrorSnapshot
+from mcviz.studies.error.theory import inflation
+
+_STATE_BYTES = 256 << 20
+_SCRATCH_BYTES = 1 << 20
+_ROUND = 0.4  # Seconds that Ctrl-C may wait.
+_WORTH_THREADS = 60e-6  # Seconds for one replicate, below which threads only quarrel over the GIL.
+_WORKERS = Integer("workers", "Workers", "Threads that share the replicates.", None, 1, 1024)
+
+
+def model_values(p: Mapping[str, Any]) -> Values:
+    """The chosen model's own parameters, out of the study's."""
+    params = catalogue.model(p["model"]).params
+    return Values({param.name: param.default if param.effect == "view" else p[param.name] for param in params})
+
+
+class Replicates(Experiment):
+    """A live change starts every replicate afresh, so results depend only on the parameters, seed and step.
+
+    That lets it work ahead of `step`: calling hundreds of kernels for a few steps each would be all overhead.
+    """
+
+    def __init__(self, subject: Subject, p: Values, seed: int, workers: int | None = None) -> None:
+        self.subject, self.params, self.seed = subject, p, SEED.parse(seed)
+        self.workers = (os.cpu_count() or 1) if workers is None else _WORKERS.parse(workers)
+        self.model = catalogue.model(p.model)
+        each = sum(array.nbytes for array in self.model.init(model_values(p), np.random.default_rng(0), 0))
+        if each * p.replicates > _STATE_BYTES:
+            raise InputError(
+                f"{p.replicates:,} replicates of this size need {each * p.replicates >> 20:,} MiB, and the limit is "
+                f"{_STATE_BYTES >> 20}: use fewer replicates or a smaller model"
+            )
+        self._retune(p)
+
+    def _retune(self, new: Values) -> None:
+        self.step = self._done = 0
+        self._values = model_values(new)
+        quantities = self.model.quantities(self._values)
+        self._columns = len(quantities)
+        self._column = [quantity.name for quantity in quantities].index(new.quantity)
+        self._quantity = quantities[self._column]
+        self._record = Record.empty(new.replicates)
+        self._chains: list[tuple[Any, np.random.Generator]] = []
+        self._exact: Exact | None = None
+        self._inflation: np.ndarray | None = None
+        self._pace, self._ahead, self._overhead = Pace(), 1, np.inf
+
+    def _begin(self) -> None:
+        """The slow part of starting."""
+        self._done, self._record.sums[:] = 0, 0
+        exact = self.model.exact(self._values).get(self.params.quantity)
+        self._exact = exact if exact and np.isfinite(exact.mean) else None
+        if exact and exact.autocorrelation and exact.sd:
+            self._inflation = inflation(exact.autocorrelation, MARKS)
+        seeds = np.random.SeedSequence(self.seed).spawn(self.params.replicates)
+        streams = [np.random.Generator(np.random.SFC64(seed)) for seed in seeds]
+        self._chains = [(self.model.init(self._values, rng, 0), rng) for rng in streams]
+
+    def advance(self, steps: int = 1) -> None:
+        end = self.step + STEPS.parse(steps)
+        if end and not self._chains:
+            self._begin()
+        while self._done < end:
+            count = max(self._ahead, min(end - self._done, self._pace.batch(_ROUND)))
+            began = perf_counter()
+            try:
+                self._round(count)
+            except BaseException:
+                self._chains = []  # Some replicates are ahead of others, so going on means starting again.
+                raise
+            seconds = perf_counter() - began
+            self._done += count
+            self.step = max(self.step, min(end, self._done))
+            self._pace.record(count, seconds)
+            self._overhead = min(self._overhead, seconds)
+            if seconds < min(2 * self._overhead, 3e-4 * len(self._chains)):
+                self._ahead = min(4 * count, 1 << 16)
+        self.step = end
+
+    def _round(self, count: int) -> None:
+        everyone = range(len(self._chains))
+        if self.workers == 1 or self._pace.cost(count) < _WORTH_THREADS * len(everyone):
+            self._work(iter(everyone), count)
+            return
+        queue = iter(everyone)  # Shared, so that a thread that is held up simply takes fewer.
+        with ThreadPoolExecutor(self.workers) as pool:
+            list(pool.map(self._work, [queue] * self.workers, [count] * self.workers))
+
+    def _work(self, queue: Any, count: int) -> None:
+        fit = max(1, _SCRATCH_BYTES // (self._columns * np.dtype(self.model.dtype).itemsize))
+        scratch: np.ndarray = np.empty((min(count, fit), self._columns), self.model.dtype)
+        end, burn_in = self._done + count, self.params.burn_in
+        for who in queue:
+            state, rng = self._chains[who]
+            for step in range(self._done, end, fit):
+                rows = scratch[: end - step]
+                self.model.advance(state, self._values, rng, step, rows)
+                kept = rows[max(0, burn_in - step) :]
+                absorb(self._record, who, max(0, step - burn_in), kept, self._column, MARKS, CHECKS)
+
+    def snapshot(self) -> ErrorSnapshot:
+        record, n = self._record, max(0, self.step - self.params.burn_in)
+        marks, checks = MARKS.searchsorted(n, "right"), CHECKS.searchsorted(n, "right")
+        return ErrorSnapshot(
+            self.subject, self.params, self.seed, self.step, self._quantity, self._exact, self._inflation,
+            record.means[:, :marks], record.naive[:, :checks], record.aware[:, :checks], record.opening[:, :n],
+        )  # fmt: skip
