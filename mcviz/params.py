@@ -260,6 +260,8 @@ class Data(Param):
     columns: Sequence[str] = ()
     read_text: Callable[[str], "Dataset"] | None = None
 
+    several = False  # Whether `parse` also takes a list of paths.
+
     def parse(self, value: Any) -> "Dataset | None":
         from mcviz.dataset import Dataset  # NumPy would slow down --help.
 

@@ -70,26 +70,40 @@ def _wordiest(sheets: Sequence[Sheet]) -> Sheet:
     return max(sheets, key=lambda sheet: len(sheet.caption) + len(sheet.warning))
 
 
+def _indexed(frames: "Sequence[PIL.Image.Image]") -> "Iterator[PIL.Image.Image]":
+    """One palette and no dithering: what does not move keeps its pixels, and so is stored only once."""
+    import PIL.Image
+
+    sample = PIL.Image.fromarray(np.vstack([frames[i] for i in np.linspace(0, len(frames) - 1, 5).astype(int)]))
+    rarest_first = sorted(sample.getcolors(sample.width * sample.height) or [])
+    colours = np.array([colour for _, colour in rarest_first], np.uint8)
+    swatch = PIL.Image.fromarray(colours[None])
+    rough = swatch.quantize(255, PIL.Image.Quantize.MAXCOVERAGE)
+    # Pillow matches colours only roughly, so each entry becomes the commonest that maps to it: white stays white.
+    palette = np.array(rough.getpalette(), np.uint8).reshape(-1, 3)
+    palette[np.asarray(swatch.quantize(palette=rough, dither=PIL.Image.Dither.NONE))[0]] = colours
+    for frame in frames:
+        indexed = frame.quantize(palette=rough, dither=PIL.Image.Dither.NONE)
+        indexed.putpalette(palette.tobytes())
+        yield indexed
+
+
 def gif(sheets: Sequence[Sheet], seconds_per_frame: float, tick: Callable[[], object] = lambda: None) -> bytes:
     """The contents of a GIF file with a frame for each sheet. `tick` is called as each is drawn."""
     import matplotlib
-    import PIL.Image
 
-    from mcviz.plots.figure import _SETTINGS, draw
+    from mcviz.plots.figure import SETTINGS, draw
 
     if not sheets:
         raise InputError("an animation needs at least one frame")
     frames = []
-    with matplotlib.rc_context(_SETTINGS):  # type: ignore[arg-type]
+    with matplotlib.rc_context(SETTINGS):  # type: ignore[arg-type]
         inches = draw(_wordiest(sheets)).get_size_inches()
         for _, alike in groupby(map(lighten, sheets), lambda sheet: sheet.cells):
             for frame in _frames(list(alike), inches):
                 frames.append(frame)
                 tick()
-    # One palette and no dithering: what does not move keeps its pixels, and so is stored only once.
-    sample = np.vstack([frames[i] for i in np.unique(np.linspace(0, len(frames) - 1, 5).astype(int))])
-    palette = PIL.Image.fromarray(sample).quantize(255, PIL.Image.Quantize.MAXCOVERAGE)
-    first, *rest = (frame.quantize(palette=palette, dither=PIL.Image.Dither.NONE) for frame in frames)
+    first, *rest = _indexed(frames)
     each = max(20, round(100 * seconds_per_frame) * 10)  # GIF counts in hundredths, and players slow down 0 and 1.
     contents = io.BytesIO()
     durations = [each] * len(rest) + [max(each, round(1000 * _HOLD))]

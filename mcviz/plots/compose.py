@@ -15,6 +15,7 @@ from mcviz.plots.pins import Pin, names, overlay
 from mcviz.snapshot import RunSnapshot
 
 MAIN = "main"
+SUFFIXES = (".png", ".svg", ".pdf")
 SUMMARISED = 16  # Quantities that a view summarises unasked.
 
 
@@ -68,6 +69,10 @@ def quantity_names(snapshot: Snapshot) -> list[str]:
     if not isinstance(snapshot, RunSnapshot):
         return []
     return [*snapshot.trace, *(derived.name for derived in snapshot.derived)]
+
+
+def count_quantities(snapshot: Snapshot) -> int:
+    return len(snapshot.trace) + len(snapshot.derived) if has_statistics(snapshot) else 0  # type: ignore[attr-defined]
 
 
 def full_view(snapshot: Snapshot, wanted: Sequence[str] | None = None, **fields: Any) -> View:

@@ -15,22 +15,22 @@ from matplotlib.figure import Figure
 
 from mcviz.errors import InputError
 from mcviz.files.atomic import replacing
+from mcviz.plots import compose
+from mcviz.plots.compose import SUFFIXES, Sheet
 from mcviz.plots.layout import GRID, legend, limits, scaled
 from mcviz.plots.marks import Band, Bars, Curve, Image, Label, Mark, Plot, Points, Rules, Shape, Span
 from mcviz.plots.theme import DARK, LIGHT, Theme
 from mcviz.plots.ticks import ticks
 
 if TYPE_CHECKING:
-    from mcviz.plots.compose import Sheet
     from mcviz.plots.page import View
     from mcviz.plots.pins import Pin
 
-SUFFIXES = (".png", ".svg", ".pdf")
 _FONT = 10.0
 _CHARACTER = 0.6 * _FONT / 72  # Inches.
 _POINT = 0.75  # Points to a pixel of the window.
 _SYMBOLS = {"dot": "o", "ring": "o", "cross": "x", "diamond": "D"}
-_SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": _FONT, "svg.hashsalt": "mcviz"}
+SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": _FONT, "svg.hashsalt": "mcviz"}
 
 
 def _draw_points(axes: Axes, mark: Points, plot: Plot, style: dict[str, Any]) -> Any:
@@ -45,7 +45,7 @@ def _draw_points(axes: Axes, mark: Points, plot: Plot, style: dict[str, Any]) ->
     return axes.plot(x, y, _SYMBOLS[mark.symbol], markersize=size, **look, **style)[0]
 
 
-def _draw_image(axes: Axes, mark: Image, theme: Theme, zorder: float) -> Any:
+def _draw_image(axes: Axes, mark: Image, plot: Plot, theme: Theme, zorder: float) -> Any:
     if mark.palette:
         table = to_rgba_array([theme[role] for role in mark.palette], mark.alpha)
     else:
@@ -53,7 +53,8 @@ def _draw_image(axes: Axes, mark: Image, theme: Theme, zorder: float) -> Any:
     pixels = (255 * table).round().astype(np.uint8).take(mark.pixels, axis=0, mode="clip")
     # "none" embeds the very pixels in SVG and PDF.
     interpolation = "bilinear" if mark.smooth else "none"
-    axes.imshow(pixels, extent=mark.extent, aspect="auto", interpolation=interpolation, zorder=zorder)
+    (left, right), (bottom, top) = scaled(mark.extent[:2], plot.x), scaled(mark.extent[2:], plot.y)
+    axes.imshow(pixels, extent=(left, right, bottom, top), aspect="auto", interpolation=interpolation, zorder=zorder)
     return axes.fill([], [], color=theme[mark.colour], alpha=0.6, linewidth=0)[0]
 
 
@@ -84,7 +85,7 @@ def _draw(axes: Axes, mark: Mark, plot: Plot, theme: Theme, zorder: float) -> An
             shade, axis = (axes.axvspan, plot.x) if mark.axis == "x" else (axes.axhspan, plot.y)
             return shade(*scaled([mark.low, mark.high], axis), linewidth=0, **style)
         case Image():
-            return _draw_image(axes, mark, theme, zorder)
+            return _draw_image(axes, mark, plot, theme, zorder)
         case Label():
             x, y = (mark.x, mark.y) if mark.fixed else (scaled([mark.x], plot.x)[0], scaled([mark.y], plot.y)[0])
             if mark.fixed:
@@ -141,7 +142,7 @@ def _legend_width(lengths: Sequence[float], rows: int) -> float:
     return sum(max(column) for column in np.array_split(lengths, -(-len(lengths) // rows)))
 
 
-def _size(sheet: "Sheet") -> tuple[float, float]:
+def _size(sheet: Sheet) -> tuple[float, float]:
     """Inches for the plots."""
     if len(sheet.plots) == 1:
         return (5.8, 5.4) if sheet.plots[0].equal else (6.6, 4.0)
@@ -150,7 +151,7 @@ def _size(sheet: "Sheet") -> tuple[float, float]:
     return 11.0, 6.0
 
 
-def draw(sheet: "Sheet") -> Figure:
+def draw(sheet: Sheet) -> Figure:
     theme = DARK if sheet.dark else LIGHT
     width, height = _size(sheet)
 
@@ -179,12 +180,12 @@ def draw(sheet: "Sheet") -> Figure:
     return figure
 
 
-def render(sheet: "Sheet", suffix: str = ".png", dpi: float = 200) -> bytes:
+def render(sheet: Sheet, suffix: str = ".png", dpi: float = 200) -> bytes:
     """The figure as the contents of a file."""
     if suffix.lower() not in SUFFIXES:
         raise InputError(f"a figure's name must end in {', '.join(SUFFIXES)}")
     contents = io.BytesIO()
-    with matplotlib.rc_context(_SETTINGS):  # type: ignore[arg-type]
+    with matplotlib.rc_context(SETTINGS):  # type: ignore[arg-type]
         draw(sheet).savefig(contents, format=suffix.lower()[1:], dpi=dpi)
     return contents.getvalue()
 
@@ -193,8 +194,6 @@ def save_figure(
     path: str | os.PathLike[str], view: "View", which: str | None = None, pins: "Sequence[Pin]" = (), dark: bool = False
 ) -> None:
     """Write the whole tab, or the sheet or panel named by `which`."""
-    from mcviz.plots.compose import sheet
-
-    contents = render(sheet(view, which, pins, dark), Path(path).suffix)
+    contents = render(compose.sheet(view, which, pins, dark), Path(path).suffix)
     with replacing(path) as file:
         file.write(contents)
