@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 COORDINATES = {"theta1": "θ₁", "theta2": "θ₂"}
 
 
+def gibbs_tau(rho: Any) -> Any:
+    """The Gibbs sampler's autocorrelation time on the normal."""
+    return (1 + rho**2) / (1 - rho**2)
+
+
 def _law(aim: Target, axis: int) -> Law:
     return aim.laws()[axis]
 

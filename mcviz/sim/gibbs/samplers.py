@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from operator import methodcaller
 from typing import Literal, NamedTuple
 
-import numpy as np
 from numpy import ndarray
 from numpy.random import Generator
 
