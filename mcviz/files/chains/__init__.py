@@ -1,0 +1,26 @@
+"""Chains written by any program: mcviz's own CSV, CmdStan CSV, CODA and plain tables."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from mcviz.errors import InputError
+from mcviz.files.chains.chains import MOST_BYTES, MOST_CHAINS, Chains, combine, from_arrays
+
+__all__ = ["Chains", "from_arrays", "read_chains"]
+
+
+def read_chains(paths: Sequence[str | os.PathLike[str]]) -> Chains:
+    """Read files that hold chains of the same quantities. One CODA file alone stands for its whole set."""
+    from mcviz.files.chains import coda, table  # They import polars.
+    from mcviz.files.tables import read_table
+
+    given = [Path(path) for path in dict.fromkeys(map(os.fspath, paths))]
+    if not 1 <= len(given) <= MOST_CHAINS + 1:
+        raise InputError(f"give 1 to {MOST_CHAINS} files of chains, not {len(given):,}")
+    index, files = coda.locate(given)
+    if sum(os.path.getsize(path) for path in files if os.path.isfile(path)) > MOST_BYTES:  # noqa: PTH113, PTH202
+        what = f"{files[0].name} is" if len(files) == 1 else f"these {len(files)} files are together"
+        raise InputError(f"{what} larger than the limit of {MOST_BYTES >> 20} MiB: thin the chains")
+    parts = [coda.read(index, path) if index else table.read(read_table(path, MOST_BYTES)) for path in files]
+    return combine(parts, given)

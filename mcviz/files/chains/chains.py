@@ -1,0 +1,134 @@
+"""What the readers find in each file, and how several files become one set of chains."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mcviz.dataset import Dataset
+from mcviz.errors import InputError
+from mcviz.params import quote
+
+MOST_BYTES = 512 << 20
+MOST_CHAINS = 128
+MOST_VALUES = 50_000_000
+MOST_THIN = 10**9
+
+
+@dataclass(frozen=True)
+class Part:
+    """The chains of one file. NaN is a missing value."""
+
+    source: str
+    names: Sequence[str]
+    chains: Sequence[np.ndarray]  # Each shaped (rows, quantities).
+    thin: int = 1
+    segments: Mapping[int, int] = field(default_factory=lambda: {1: 0})  # Each one's number and first row.
+    notes: Sequence[str] = ()  # What was left out or taken for granted.
+    divergences: int = 0
+
+
+class Chains(Dataset):
+    """`draws` is shaped (chains, rows, quantities); each chain is NaN beyond its entry in `lengths`."""
+
+    def __init__(self, name: str, whole: Part, paths: Sequence[Path]) -> None:
+        self.lengths = [len(chain) for chain in whole.chains]
+        check_size(name, len(self.lengths), max(self.lengths), len(whole.names))
+        draws = np.full((len(self.lengths), max(self.lengths), len(whole.names)), np.nan)
+        for padded, chain in zip(draws, whole.chains, strict=True):
+            padded[: len(chain)] = chain
+        layout = [whole.thin, *self.lengths, *whole.segments, *whole.segments.values()]
+        self.paths = [str(path) for path in paths]
+        super().__init__(name, {"draws": draws, "names": whole.names, "layout": layout}, "\n".join(self.paths) or None)
+        self.draws = self["draws"]
+        self.names, self.thin, self.segments, self.notes = whole.names, whole.thin, whole.segments, whole.notes
+
+
+def check_size(source: str, chains: int, rows: int, quantities: int) -> None:
+    if chains > MOST_CHAINS:
+        raise InputError(f"{source} has {chains:,} chains, and the limit is {MOST_CHAINS}")
+    if chains * rows * quantities > MOST_VALUES:
+        size = f"{chains:,} × {rows:,} draws of {quantities:,} quantities"
+        raise InputError(f"{source} has {size}, and the limit is {MOST_VALUES:,} values: thin the chains")
+
+
+def listed(items: Iterable[object], most: int = 4) -> str:
+    """Such as "a, b and c", or "a, b, c and 9 more"."""
+    words = [word if len(word) <= 40 else f"{word[:39]}…" for word in map(str, items)]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """The names, with "(2)", "(3)" and so on after any that repeat."""
+    kept: dict[str, int] = {}
+    for name in names:
+        new = name
+        while new in kept:
+            kept[name] += 1
+            new = f"{name} ({kept[name]})"
+        kept[new] = 1
+    return list(kept)
+
+
+def thinning(counter: np.ndarray) -> int:
+    """The usual distance between the iteration numbers of successive rows."""
+    gaps = np.diff(counter)
+    return int(np.clip(np.quantile(gaps, 0.5, method="lower"), 1, MOST_THIN)) if gaps.size else 1
+
+
+def _copies(chains: Sequence[np.ndarray]) -> dict[int, int]:
+    """Chains that repeat an earlier one, though they vary too much for that to be chance."""
+    first: dict[bytes, int] = {}
+    copies = {}
+    for i, chain in enumerate(chains if len(chains) > 1 else ()):
+        original = first.setdefault(hashlib.sha256(np.ascontiguousarray(chain).data).digest(), i)
+        if original != i and np.count_nonzero(np.diff(np.sort(chain[:1000], axis=0), axis=0) > 0, axis=0).max() > 20:
+            copies[i] = original
+    return copies
+
+
+def combine(parts: Sequence[Part], paths: Sequence[Path] = ()) -> Chains:
+    first = parts[0]
+    chains = []
+    for part in parts:
+        both = f"{first.source} and {part.source} are not chains of one run"
+        if odd := set(first.names) ^ set(part.names):
+            raise InputError(f"{both}: only one has {listed(map(quote, sorted(odd)))}")
+        if part.thin != first.thin:
+            raise InputError(f"{both}: one records every {first.thin:,} steps, and the other every {part.thin:,}")
+        if part.segments != first.segments:
+            raise InputError(f"{both}: their segments differ")
+        place = {name: i for i, name in enumerate(part.names)}
+        order = slice(None) if part.names == first.names else [place[name] for name in first.names]
+        chains += [chain[:, order] for chain in part.chains]
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    if divergences := sum(part.divergences for part in parts):
+        notes.insert(0, f"Divergent transitions: {divergences:,}. The sampler may have missed part of the law.")
+    with np.errstate(all="ignore"):
+        copies = _copies(chains)
+    notes += [f"Chain {i + 1} is left out: it is a copy of chain {j + 1} (the same seed?)." for i, j in copies.items()]
+    chains = [chain for i, chain in enumerate(chains) if i not in copies]
+    name = listed([part.source for part in parts], 2)
+    return Chains(name, Part(name, first.names, chains, first.thin, first.segments, notes), paths)
+
+
+def from_arrays(arrays: Mapping[str, ArrayLike]) -> Chains:
+    """Chains in memory: for each name, one chain's draws or an array shaped (chains, draws)."""
+    columns = []
+    for name, array in arrays.items():
+        try:
+            column = np.atleast_2d(np.ma.filled(np.ma.asarray(array, float), np.nan))
+        except (TypeError, ValueError, OverflowError):
+            raise InputError(f"{quote(name)} must be numbers, in chains of one length") from None
+        if column.ndim > 2 or not column.size:
+            raise InputError(f"{quote(name)} must be shaped (draws,) or (chains, draws), not {column.shape}")
+        columns.append(column)
+    if len({column.shape for column in columns}) != 1:
+        raise InputError("give one or more quantities, all with the same numbers of chains and draws")
+    check_size("the data, taken as (chains, draws),", *columns[0].shape, len(columns))
+    return combine([Part("your data", distinct(map(str, arrays)), list(np.stack(columns, axis=2)))])

@@ -1,0 +1,119 @@
+"""CODA, as JAGS and BUGS write it.
+
+The index has a line `name first last` for each quantity. Those are rows of every chain's file, whose lines
+are `iteration value`.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.files.chains.chains import MOST_BYTES, Part, check_size, distinct, thinning
+from mcviz.files.numerals import is_number
+from mcviz.files.tables import parse_table, read_text
+from mcviz.params import quote
+
+_INDEX_BYTES = 4 << 20
+_INDEX_NAME = re.compile(r"(.*?)[-_. ]?(?:index(?:\.txt)?|\.ind)", re.IGNORECASE)
+_CHAIN_NAME = r"[-_. ]?(?:(?:chain)?[-_. ]?(\d+)(?:\.txt|\.out)?|\.out)"
+
+
+@dataclass(frozen=True)
+class Index:
+    source: str
+    names: Sequence[str]
+    ends: Sequence[int]  # The last row of each quantity.
+
+
+def _read_index(path: Path) -> Index:
+    names, ends = [], [0]
+    for number, line in enumerate(read_text(path, _INDEX_BYTES).split("\n"), 1):
+        if words := line.strip().rsplit(None, 2):
+            where = f"{path.name}, line {number}"
+            if len(words) < 3 or is_number(words[0]) or not all(re.fullmatch("[0-9]{1,12}", w) for w in words[1:]):
+                raise InputError(f"{where}: a CODA index has lines such as 'theta 1 1000', not {quote(line)}")
+            if not ends[-1] + 1 == int(words[1]) <= int(words[2]):
+                raise InputError(f"{where}: the rows of {quote(words[0])} should run from {ends[-1] + 1} upwards")
+            names.append(words[0].strip('"'))
+            ends.append(int(words[2]))
+    if not names:
+        raise InputError(f"{path.name} has no data")
+    return Index(path.name, distinct(names), ends[1:])
+
+
+def _is_index(path: Path) -> bool:
+    """By its first line. A pipe is not looked into: it can be read only once."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            words = file.readline(300).split()
+    except (OSError, ValueError):
+        return False
+    if len(words) < 3 or words[-2] != b"1" or not words[-1].isdigit() or is_number(words[0].decode("latin-1")):
+        return False
+    try:
+        _read_index(path)
+    except InputError:
+        if _INDEX_NAME.fullmatch(path.name):
+            raise
+        return False
+    return True
+
+
+def _beside(path: Path) -> list[Path]:
+    try:
+        return [path.with_name(name) for name in sorted(os.listdir(path.parent))]  # noqa: PTH208
+    except (OSError, ValueError):
+        return []
+
+
+def _members(index: Path, candidates: Sequence[Path]) -> list[Path]:
+    """Those candidates that are named as chains of this index, in the order of their numbers."""
+    stem = _INDEX_NAME.fullmatch(index.name)
+    named = [(stem and re.fullmatch(re.escape(stem[1]) + _CHAIN_NAME, p.name, re.IGNORECASE), p) for p in candidates]
+    return [path for _, path in sorted((int(match[1] or 0), path) for match, path in named if match)]
+
+
+def locate(given: Sequence[Path]) -> tuple[Index | None, list[Path]]:
+    """The index, if these are CODA files, and the files that hold chains."""
+    indexes = [path for path in given if _is_index(path)]
+    chains = [path for path in given if path not in indexes]
+    if len(indexes) > 1:
+        raise InputError(f"{indexes[0].name} and {indexes[1].name} are both CODA indexes: open one run at a time")
+    if not indexes:
+        near = [path for path in _beside(given[0]) if _INDEX_NAME.fullmatch(path.name)]
+        indexes = [path for path in near if len(_members(path, given)) == len(given) and _is_index(path)]
+        indexes.sort(key=lambda path: -len(path.name))  # run12.out belongs to run12.ind rather than run1.ind.
+        if not indexes:
+            return None, chains
+    if len(given) == 1 and (not chains or os.path.exists(chains[0])):  # noqa: PTH110
+        chains = _members(indexes[0], _beside(indexes[0]))
+    if not chains:
+        raise InputError(f"{indexes[0].name} is a CODA index, but no chain's file is beside it: give those too")
+    return _read_index(indexes[0]), chains
+
+
+def read(index: Index, path: Path) -> Part:
+    grid = parse_table(read_text(path, MOST_BYTES), path.name, several_columns=True)
+    if grid.width != 2:
+        raise InputError(f"{path.name} is not a CODA chain: those have two columns, and it has {grid.width:,}")
+    if grid.rows != index.ends[-1]:
+        raise InputError(f"{path.name} has {grid.rows:,} rows, but {index.source} lists {index.ends[-1]:,}")
+    iterations, values = grid.numbers(0), grid.numbers(1)
+    quantity = np.repeat(np.arange(len(index.names)), np.diff(index.ends, prepend=0))
+    wrong = ~(abs(iterations) < 2**53)
+    wrong[1:] |= (iterations[1:] <= iterations[:-1]) & (quantity[1:] == quantity[:-1])
+    if wrong.any():
+        raise InputError(f"{grid.where(int(wrong.argmax()))}: the iteration number does not fit {index.source}")
+    # Monitors may start at different iterations, or be thinned differently.
+    steps, rows = np.unique(iterations, return_inverse=True)
+    check_size(path.name, 1, len(steps), len(index.names))
+    draws = np.full((len(steps), len(index.names)), np.nan)
+    draws[rows, quantity] = values
+    return Part(path.name, index.names, [draws], thinning(steps))

@@ -1,0 +1,125 @@
+"""Chains in a table with a row for each draw: which columns are quantities, and which rows are warm-up."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import numpy as np
+
+from mcviz import catalogue
+from mcviz.errors import InputError
+from mcviz.files.chains import order, stan
+from mcviz.files.chains.chains import Part, check_size, distinct, listed, thinning
+from mcviz.files.tables import Grid
+
+_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "": np.nan, "na": np.nan}
+_WARM_UP = re.compile(r"(is)?(warmup|burnin|tune|tuning|adaptation)")
+_MOST_SEGMENT = 10**9
+
+
+def _key(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.lower())
+
+
+def _numbers(grid: Grid, column: int) -> np.ndarray | None:
+    """A column's values, with true as 1 and false as 0. None if it holds words, or nothing."""
+    if grid.is_numeric(column):
+        return grid.numbers(column)
+    if grid.cell(0, column).lower() in _TRUTH and not grid.is_empty(column):
+        words = [text.lower() for text in grid.text(column)]
+        if set(words) <= _TRUTH.keys():
+            return np.array([_TRUTH[word] for word in words])
+    return None
+
+
+def _marked_warm_up(grid: Grid, keys: Mapping[int, str], numbers: Mapping[int, np.ndarray]) -> dict[int, np.ndarray]:
+    """The columns that mark warm-up, each with the rows that it marks."""
+    marked = {}
+    for column, key in keys.items():
+        if column in numbers:
+            if _WARM_UP.fullmatch(key) and np.isin(numbers[column], (0, 1)).all():
+                marked[column] = numbers[column] == 1
+        elif _WARM_UP.fullmatch(_key(grid.cell(0, column))):
+            marked[column] = np.array(grid.text(column), object) == grid.cell(0, column)
+    return marked
+
+
+@cache
+def _parameter_keys() -> set[str]:
+    return {_key(param.name) for name in catalogue.MODELS for param in catalogue.model(name).params}
+
+
+def _segments(grid: Grid, labels: np.ndarray, chains: Sequence[np.ndarray]) -> dict[int, int]:
+    """Each segment's number and first row, which all chains must share."""
+    longest = labels[max(chains, key=len)]
+    for chain in chains:
+        own = labels[chain]
+        wrong = (own != longest[: len(own)]) | (own != np.rint(own)) | ~((own >= 0) & (own <= _MOST_SEGMENT))
+        wrong[1:] |= own[1:] < own[:-1]
+        if wrong.any():
+            where = grid.where(chain[wrong.argmax()])
+            raise InputError(f"{where}: segments must be whole numbers that rise, at the same step in every chain")
+    numbers, starts = np.unique(longest, return_index=True)
+    return dict(zip(numbers.astype(int).tolist(), starts.tolist(), strict=True))
+
+
+def _is_setting(name: str, values: np.ndarray | None, labels: np.ndarray) -> bool:
+    """Whether a column of mcviz's own CSV is a parameter: named as one, and changing only with the segment."""
+    if values is None:
+        return True
+    if ((values[1:] != values[:-1]) & (labels[1:] == labels[:-1]) & ~np.isnan(values[1:])).any():
+        return False
+    return _key(name).removesuffix("setting") in _parameter_keys()
+
+
+def read(grid: Grid) -> Part:
+    check_size(grid.source, 1, grid.rows, grid.width)
+    header = [name.strip() for name in grid.header or [""] * grid.width]
+    names = distinct(name or f"column {column + 1}" for column, name in enumerate(header))
+    keys = {column: _key(name) for column, name in enumerate(header) if name or not grid.is_empty(column)}
+    numbers = {column: values for column in keys if (values := _numbers(grid, column)) is not None}
+
+    marked = _marked_warm_up(grid, keys, numbers)
+    warm = np.any([np.zeros(grid.rows, bool), *marked.values()], axis=0)
+    first, thin = stan.warm_up(grid) if stan.wrote(grid) else (0, 1)
+    warm[:first] = True
+    if warm.all():
+        raise InputError(f"{grid.source} has only warm-up rows")
+    notes = [f"The {np.count_nonzero(warm):,} rows marked as warm-up are left out."] if warm.any() else []
+
+    found = order.find(grid, keys, numbers, np.flatnonzero(~warm))
+    notes += found.notes
+    if found.counter is not None:
+        thin = thinning(found.counter[max(found.chains, key=len)])
+    columns = [column for column in keys if column not in marked and column not in found.used]
+
+    segments = {1: 0}
+    marker = next((column for column in columns if keys[column] == "segment" and column in numbers), None)
+    if marker is not None and found.counter is not None:
+        segments = _segments(grid, numbers[marker], found.chains)
+        rows = found.chains[0]
+        labels = numbers[marker][rows]
+        own = {column: numbers[column][rows] for column in columns if column in numbers}
+        columns = [c for c in columns if c != marker and not _is_setting(names[c], own.get(c), labels)]
+
+    divergences = 0
+    if stan.wrote(grid):
+        sampler = {names[column]: column for column in columns if names[column].endswith("__") and column in numbers}
+        if "divergent__" in sampler:
+            divergences = np.count_nonzero(numbers[sampler["divergent__"]][~warm] == 1)
+        columns = [column for column in columns if names[column] not in sampler]
+        columns += [sampler.pop("lp__")] if "lp__" in sampler else []
+        notes += [f"The sampler's own columns are left out: {listed(sampler, 3)}."] if sampler else []
+
+    if words := [names[column] for column in columns if column not in numbers]:
+        notes.append(f"Left out, for having no numbers: {listed(words)}.")
+    columns = [column for column in columns if column in numbers]
+    if not columns:
+        raise InputError(f"{grid.source} has no column of draws")
+    table = np.stack([numbers[column] for column in columns], axis=1)
+    kept, chains = [names[column] for column in columns], [table[rows] for rows in found.chains]
+    if len(chains) == 1 < len(kept) and all(re.fullmatch(r"(chain|walker)\d+", keys[column]) for column in columns):
+        notes.append("Each column is taken to be one chain of the same quantity.")
+        kept = ["value"]
+        chains = [chain[: np.flatnonzero(~np.isnan(chain)).max(initial=0) + 1, None] for chain in chains[0].T]
+    return Part(grid.source, kept, chains, thin, segments, notes, int(divergences))
