@@ -1,0 +1,142 @@
+"""The slow work behind a tab: exact values, statistics and heavy plots, kept off the sampler's thread."""
+
+import threading
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import replace
+from functools import partial
+from time import perf_counter
+from typing import Any
+
+from mcviz import report
+from mcviz.errors import InputError
+from mcviz.plots import compose, pins
+from mcviz.plots.page import Panel, View
+from mcviz.sim.model import Exact
+from mcviz.snapshot import RunSnapshot
+from mcviz.ui.messages import Analysis, Look
+
+_REST = 0.25  # Seconds between analyses of a run that has merely grown longer.
+_DUTY = 0.2  # The share of one core that they may take.
+_EXACT_WAIT = 0.003  # Quick exact values arrive in time for their frame, so they don't flicker in a drag.
+
+
+def explain(error: BaseException) -> str:
+    """An exception as one line for the user. An unexpected one also leaves its traceback on stderr."""
+    if isinstance(error, InputError):
+        return str(error)
+    traceback.print_exception(error)
+    return f"{type(error).__name__}: {error}".splitlines()[0]
+
+
+class _Newest(threading.Thread):
+    """Runs jobs one at a time, skipping all but the newest of those that wait."""
+
+    def __init__(self) -> None:
+        super().__init__(name="mcviz-analyst", daemon=True)
+        self._changed = threading.Condition()
+        self._waiting: tuple[Callable[[], Any], Future] | None = None
+        self._not_before = 0.0
+        self._urgent = self._closed = False
+        self.start()
+
+    def submit(self, job: Callable[[], Any], urgent: bool = True) -> Future:
+        future: Future = Future()
+        with self._changed:
+            self._skip()
+            self._waiting = job, future
+            if urgent or not self._urgent:
+                self._changed.notify()
+            self._urgent |= urgent
+        return future
+
+    def _skip(self) -> None:
+        if self._waiting:
+            self._waiting[1].set_result(None)
+        self._waiting = None
+
+    def close(self) -> None:
+        with self._changed:
+            self._skip()
+            self._closed = True
+            self._changed.notify()
+
+    def run(self) -> None:
+        while self._run_next():
+            pass
+
+    def _run_next(self) -> bool:
+        with self._changed:
+            self._changed.wait_for(lambda: self._waiting or self._closed)
+            self._changed.wait_for(lambda: self._urgent or self._closed, self._not_before - perf_counter())
+            if not self._waiting:
+                return False
+            (job, future), self._waiting, self._urgent = self._waiting, None, False
+        began = perf_counter()
+        try:
+            future.set_result(job())
+        except Exception as error:
+            future.set_exception(error)
+        self._not_before = began + max(_REST, min((perf_counter() - began) / _DUTY, 5.0))
+        return True
+
+
+def analyse(view: View, look: Look, panels: Sequence[Panel], wanted: Sequence[str] | None = None) -> Analysis:
+    """The table, the findings and these panels' plots, pinned runs included."""
+    snapshot, page = view.snapshot, compose.page_of(view.snapshot)
+    if wanted is None:
+        wanted = compose.quantity_names(snapshot)[look.first_row :][: compose.SUMMARISED]
+    view = compose.full_view(snapshot, wanted, quantity=view.quantity, burn_in=view.burn_in, log_steps=view.log_steps)
+    tables, names, findings = [], [], []
+    views = [view, *(pin.view for pin in look.pins)]
+    for one, name in zip(views, pins.names(snapshot, look.pins), strict=True):
+        table = page.table(one)
+        if table is None and compose.has_statistics(one.snapshot):
+            table = report.summary_table(one.snapshot, {key: one.summary[key] for key in wanted if key in one.summary})
+        if table is not None:
+            tables.append(table)
+            names.append(name)
+    results = [snapshot.result(view.burn_in), *(pin.result for pin in look.pins)]
+    for result, name in zip(results, pins.names(snapshot, look.pins), strict=True):
+        texts = [report.finding_text(finding) for finding in result.values()]
+        if texts:
+            findings.append((f"[{name}]  " if look.pins else "") + "    ·    ".join(texts))
+    plots = {panel.key: compose.build(panel, view, look.pins, look.zoom(panel)) for panel in panels}
+    return Analysis(None, snapshot.step, view.summary, pins.stack(tables, names) if tables else None, findings, plots)
+
+
+class Analyst:
+    """Calls `deliver` on its own threads: with an Analysis, with None when exact values arrive, or with an error."""
+
+    def __init__(self, deliver: Callable[[Analysis | BaseException | None], None]) -> None:
+        self._deliver = deliver
+        self.threads = _Newest(), _Newest()
+        self._exact: tuple[object, Future] | None = None
+
+    def exact(self, snapshot: RunSnapshot) -> Mapping[str, Exact] | None:
+        """The snapshot's exact values, or None while they are being worked out."""
+        if self._exact is None or self._exact[0] != snapshot.params:
+            self._exact = snapshot.params, self.threads[0].submit(partial(snapshot.model.exact, snapshot.params))
+            if not wait([self._exact[1]], _EXACT_WAIT).done:
+                self._exact[1].add_done_callback(lambda future: self._deliver(None))
+        future = self._exact[1]
+        return future.result() if future.done() and not future.exception() else None
+
+    def offer(self, stretch: object, view: View, look: Look, panels: Sequence[Panel], urgent: bool) -> None:
+        exact = self._exact
+
+        def job() -> None:
+            if exact and exact[1].result() is None:  # Waiting spares a second, equally slow, computation.
+                return
+            self._deliver(replace(analyse(view, look, panels), stretch=stretch))
+
+        self.threads[1].submit(job, urgent).add_done_callback(self._check)
+
+    def _check(self, future: Future) -> None:
+        if error := future.exception():
+            self._deliver(error)
+
+    def close(self) -> None:
+        for thread in self.threads:
+            thread.close()

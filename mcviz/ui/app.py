@@ -1,0 +1,67 @@
+"""Starting and ending the application."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mcviz import catalogue
+from mcviz.ui import preflight
+
+if TYPE_CHECKING:
+    from mcviz.ui.window import Window
+
+_SWITCH = 0.0005  # Seconds. With Python's own 5 ms, a busy thread costs the window whole frames.
+_GRACE = 0.5  # Seconds that threads get to end.
+
+
+def open_window(
+    name: str | None, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], file: Path | None
+) -> "Window":
+    """Settings given here are used exactly; without any, the window opens as it was left."""
+    from PySide6.QtWidgets import QApplication
+
+    from mcviz.ui import memory
+    from mcviz.ui.window import Window
+
+    QApplication.setOrganizationName("mcviz")
+    QApplication.setApplicationName("mcviz")
+    QApplication.setStyle("Fusion")
+    sys.setswitchinterval(_SWITCH)
+    window = Window()
+    first, last = catalogue.MODELS[0], memory.recall("page", "")
+    if name or setup:
+        window.show_page(name or first, resume=False).begin(preset, values, setup, wanted=bool(preset or values))
+    else:
+        window.show_page(last if last in catalogue.ENTRIES else first)
+    window.show()
+    if file:
+        window.open_saved(file)
+    return window
+
+
+def launch(
+    name: str | None, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], file: Path | None
+) -> int:
+    preflight.check()
+
+    from PySide6.QtCore import QSettings, QTimer
+    from PySide6.QtWidgets import QApplication
+
+    app = QApplication(sys.argv[:1])
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, lambda: app.exit(130)))
+    heartbeat = QTimer(interval=250)  # Python sees a signal only when it runs.
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    window = open_window(name, preset, values, setup, file)
+    gc.freeze()  # A full collection through all the libraries' objects would stall a frame.
+    status = app.exec()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.shut_down()
+    if not window.wait_for_threads(_GRACE):
+        QSettings().sync()
+        os._exit(status)  # Qt aborts if a running thread is destroyed.
+    return status

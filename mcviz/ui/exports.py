@@ -1,0 +1,177 @@
+"""What the File and Edit menus write and copy. Each takes the run as it is now, and works in the background."""
+
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from mcviz import report, reproduce
+from mcviz.elsewhere import elsewhere
+from mcviz.files import saved
+from mcviz.files.atomic import replacing
+from mcviz.files.csv import write_csv
+from mcviz.plots import animation, compose
+from mcviz.plots.layout import arrange
+from mcviz.plots.marks import Plot
+from mcviz.plots.page import Export, View
+from mcviz.table import Table
+from mcviz.ui import dialogs
+from mcviz.ui.analyst import analyse
+from mcviz.ui.jobs import Jobs
+from mcviz.ui.messages import Frame
+from mcviz.ui.tab import Tab
+
+TABLE_FORMATS: dict[str, tuple[str, Callable[[Table], str]]] = {
+    ".txt": ("text", report.as_text), ".csv": ("CSV", report.as_csv), ".tex": ("LaTeX", report.as_latex),
+}  # fmt: skip
+_GIF_FRAME = 0.08  # Seconds.
+_GIF_FRAMES = 150
+
+
+def _write(path: Path, contents: bytes) -> None:
+    with replacing(path) as file:
+        file.write(contents)
+
+
+class Exports(QObject):
+    said = Signal(str)
+    saved_to = Signal(object)
+    recording_changed = Signal(bool)
+
+    def __init__(self, parent: QObject, jobs: Jobs) -> None:
+        super().__init__(parent)
+        self._jobs = jobs
+        self.dark = False
+        self._recording: Tab | None = None
+        self._film: list[compose.Sheet] = []
+        self._plots: dict[str, Plot] = {}
+        self._filmed = 0.0
+
+    def _to_file(
+        self, tab: Tab, title: str, stem: str, suffixes: tuple[str, ...], write: Callable[[Path], object]
+    ) -> None:
+        if path := dialogs.ask_to_save(tab, title, "-".join(filter(None, (tab.entry.name, stem))), suffixes):
+            self._jobs.start(f"Writing {path.name}", lambda: write(path), lambda _: self.said.emit(f"Wrote {path}"))
+
+    def _view(self, tab: Tab) -> Callable[[], View]:
+        """The view on screen, to be completed with its statistics on another thread."""
+        assert tab.frame
+        view = tab.frame.view
+        fields = {name: getattr(view, name) for name in ("quantity", "burn_in", "log_steps", "slow", "phase")}
+        return lambda: compose.full_view(view.snapshot, **fields)
+
+    def _drawing(self, tab: Tab, panel: str | None) -> Callable[[str], bytes]:
+        assert tab.frame
+        view, look, dark = self._view(tab), tab.look, self.dark
+        which = panel or next((one.sheet for one in tab.frame.panels if one.sheet), compose.MAIN)
+        return lambda suffix: elsewhere(
+            "mcviz.plots.figure:render", compose.sheet(view(), which, look.pins, dark, look.zooms), suffix
+        )
+
+    def figure(self, tab: Tab, panel: str | None = None) -> None:
+        draw = self._drawing(tab, panel)
+        self._to_file(tab, "Export figure", panel or "", compose.SUFFIXES, lambda path: _write(path, draw(path.suffix)))
+
+    def copy_figure(self, tab: Tab, panel: str | None = None) -> None:
+        draw = self._drawing(tab, panel)
+        self._jobs.start("Copying the figure", lambda: QImage.fromData(draw(".png")), self._copy)
+
+    def _copy(self, what: str | QImage) -> None:
+        clipboard = QApplication.clipboard()
+        clipboard.setText(what) if isinstance(what, str) else clipboard.setImage(what)
+        self.said.emit("Copied to the clipboard")
+
+    def csv(self, tab: Tab) -> None:
+        assert tab.frame
+        snapshot = tab.frame.view.snapshot
+        self._to_file(tab, "Export CSV", "", (".csv",), lambda path: write_csv(snapshot, path))
+
+    def coda(self, tab: Tab) -> None:
+        from mcviz.files.coda import write_coda
+
+        assert tab.frame
+        snapshot = tab.frame.view.snapshot
+        self._to_file(tab, "Export CODA: the stem of its files' names", "", (), lambda path: write_coda(snapshot, path))  # type: ignore[arg-type]
+
+    def special(self, tab: Tab, export: Export) -> None:
+        view = self._view(tab)
+        self._to_file(tab, export.label, export.key, tuple(export.suffixes), lambda path: export.write(view(), path))
+
+    def table(self, tab: Tab) -> None:
+        """Every row, also of a table that the window shows a page at a time."""
+        assert tab.frame
+        view, look = tab.frame.view, tab.look
+
+        def write(path: Path) -> None:
+            table = analyse(view, look, (), compose.quantity_names(view.snapshot)).table
+            assert table
+            _, as_format = TABLE_FORMATS.get(path.suffix.lower(), TABLE_FORMATS[".csv"])
+            _write(path, as_format(table).encode())
+
+        self._to_file(tab, "Export table", "table", (".csv", ".tex", ".txt"), write)
+
+    def copy_table(self, tab: Tab, suffix: str) -> None:
+        if tab.results.table:
+            self._copy(TABLE_FORMATS[suffix][1](tab.results.table))
+
+    def copy_command(self, tab: Tab) -> None:
+        self._jobs.start("Copying", tab.borrow(reproduce.as_command).result, self._copy)
+
+    def copy_python(self, tab: Tab) -> None:
+        self._jobs.start("Copying", tab.borrow(reproduce.as_python).result, self._copy)
+
+    def save(self, tab: Tab) -> None:
+        if not (path := dialogs.ask_to_save(tab, "Save", tab.entry.name, (saved.SUFFIX,))):
+            return
+        frozen = tab.borrow(lambda experiment: (saved.freeze(experiment), experiment.snapshot()))
+
+        def done(_: None) -> None:
+            tab.mark_saved(frozen.result()[1])
+            self.saved_to.emit(path)
+            self.said.emit(f"Saved {path}")
+
+        self._jobs.start(f"Saving {path.name}", lambda: saved.write(frozen.result()[0], path), done)
+
+    def record(self, tab: Tab) -> None:
+        """Start filming the main picture, or stop and write the film."""
+        if self._recording:
+            self.stop_recording()
+        elif path := dialogs.ask_to_save(tab, "Record animation", tab.entry.name, (".gif",)):
+            self._recording, self._path, self._film, self._filmed = tab, path, [], 0.0
+            self._plots = {key: view.plot for key, view in tab.board.views.items() if view.plot}
+            tab.framed.connect(self._take)
+            assert tab.frame
+            self._take(tab.frame)
+            tab.worker.post(tab.worker.play)
+            self.recording_changed.emit(True)
+
+    def _take(self, frame: Frame) -> None:
+        self._plots |= frame.plots
+        panels = [panel for panel in frame.panels if panel.sheet is None] or frame.panels
+        now = perf_counter()
+        if not self._recording or now < self._filmed + _GIF_FRAME or any(p.key not in self._plots for p in panels):
+            return
+        self._filmed = max(self._filmed + _GIF_FRAME, now - _GIF_FRAME / 2)
+        snapshot = frame.view.snapshot
+        warning = compose.page_of(snapshot).warning(snapshot.params)
+        plots = [self._plots[panel.key] for panel in panels]
+        sheet = compose.Sheet(
+            "", plots, arrange(panels), compose.caption(snapshot, frame.view.burn_in), warning, self.dark
+        )
+        self._film.append(animation.lighten(sheet))
+        if len(self._film) == _GIF_FRAMES:
+            self.stop_recording()
+
+    def stop_recording(self) -> None:
+        if self._recording:
+            self._recording.framed.disconnect(self._take)
+            film, path, self._recording, self._film = self._film, self._path, None, []
+            self.recording_changed.emit(False)
+            self._jobs.start(
+                f"Drawing {len(film)} frames of {path.name}",
+                lambda: _write(path, elsewhere("mcviz.plots.animation:gif", film, _GIF_FRAME)),
+                lambda _: self.said.emit(f"Wrote {path}"),
+            )

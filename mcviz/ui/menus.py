@@ -1,0 +1,179 @@
+"""The menus and their shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QPoint, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QMenu, QTextBrowser, QVBoxLayout
+
+from mcviz.plots import compose
+from mcviz.snapshot import RunSnapshot
+from mcviz.ui import dialogs, memory
+from mcviz.ui.exports import TABLE_FORMATS
+from mcviz.ui.tab import Tab
+
+if TYPE_CHECKING:
+    from mcviz.ui.window import Window
+
+THEMES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
+_MOUSE = {
+    "Wheel, or + and −": "Zoom a plot (with Ctrl: its y axis)",
+    "Drag, or the arrows": "Pan a plot (Shift+drag where dragging paints)",
+    "Double-click, or 0": "Show the whole plot",
+    "Right-click": "Export or copy one plot",
+    "Escape": "Undo typing in a box, or leave presentation mode",
+}
+_ABOUT = """mcviz {}
+
+Markov chain Monte Carlo as it runs, beside its error and the exact answer.
+
+It follows A. Pievatolo, “Simulazione mediante processi stocastici per la probabilità applicata e per la \
+statistica”, Boll. UMI (8) 5-A (2002), 143–162.
+
+MIT licence. It uses Qt under the LGPL."""
+
+
+class Menus(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self.actions: dict[str, QAction] = {}
+        self._file_menu(window.menuBar().addMenu("&File"))
+        self._edit_menu(window.menuBar().addMenu("&Edit"))
+        self._run_menu(window.menuBar().addMenu("&Run"))
+        self._view_menu(window.menuBar().addMenu("&View"))
+        menu = window.menuBar().addMenu("&Help")
+        self._add(menu, "&Notes", "F1", lambda: window.tab.toggle_notes())
+        self._add(menu, "&Shortcuts", "Ctrl+/", self._show_shortcuts)
+        self._add(
+            menu, "&About mcviz", "", lambda: dialogs.tell(window, "About mcviz", _ABOUT.format(version("mcviz")))
+        )
+
+    def _add(self, menu: QMenu, text: str, keys: str, do: Callable[[], object]) -> QAction:
+        action = self.actions[text.replace("&", "").rstrip("…")] = menu.addAction(text, lambda: do())
+        action.setShortcut(QKeySequence(keys))
+        self._window.addAction(action)  # Shortcuts must work while the menu bar is hidden.
+        return action
+
+    def _on_tab(self, do: Callable[..., object], *arguments: object) -> Callable[[], object]:
+        return lambda: self._window.tab.frame and do(self._window.tab, *arguments)
+
+    def _file_menu(self, menu: QMenu) -> None:
+        window, exports, on_tab = self._window, self._window.exports, self._on_tab
+        self._add(menu, "&Open…", "Ctrl+O", window.ask_to_open)
+        self.recent = menu.addMenu("Open &recent")
+        self._add(menu, "&Save…", "Ctrl+S", on_tab(exports.save))
+        menu.addSeparator()
+        self._add(menu, "Export &figure…", "Ctrl+E", on_tab(exports.figure))
+        self.one_plot = menu.addMenu("Export one &plot")
+        self._add(menu, "Export &CSV…", "Ctrl+Shift+E", on_tab(exports.csv))
+        self._add(menu, "Export &table…", "", on_tab(exports.table))
+        self._add(menu, "Export CO&DA…", "", on_tab(exports.coda))
+        self._special: list[QAction] = []
+        self._record = self._add(menu, "Record &animation…", "Ctrl+G", on_tab(exports.record))
+        exports.recording_changed.connect(self._name_recording)
+        menu.addSeparator()
+        self._add(menu, "&Quit", "Ctrl+Q", window.close)
+        self.file = menu
+        menu.aboutToShow.connect(self._fill_file_menu)
+
+    def _name_recording(self, recording: bool) -> None:
+        self._record.setText("Stop recording" if recording else "Record &animation…")
+
+    def _fill_file_menu(self) -> None:
+        window, tab = self._window, self._window.tab
+        self.recent.clear()
+        for path in memory.recent_files():
+            self.recent.addAction(path.replace("&", "&&"), partial(window.open_files, [path]))
+        self.recent.setEnabled(not self.recent.isEmpty())
+        self.one_plot.clear()
+        for action in self._special:
+            self.file.removeAction(action)
+            action.deleteLater()
+        self._special = []
+        if not tab.frame:
+            return
+        snapshot = tab.frame.view.snapshot
+        for panel in compose.all_panels(tab.entry.page, snapshot):
+            self.one_plot.addAction(f"{panel.title}…", partial(window.exports.figure, tab, panel.key))
+        for export in tab.entry.page.exports:
+            self._special.append(QAction(f"Export {export.label[0].lower()}{export.label[1:]}…", self))
+            self._special[-1].triggered.connect(lambda *_, export=export: window.exports.special(tab, export))
+        self.file.insertActions(self._record, self._special)
+        self.actions["Export table"].setEnabled(tab.results.table is not None)
+        self.actions["Export CODA"].setEnabled(isinstance(snapshot, RunSnapshot))
+
+    def _edit_menu(self, menu: QMenu) -> None:
+        exports, on_tab = self._window.exports, self._on_tab
+        self._add(menu, "Copy &figure", "Ctrl+Shift+C", on_tab(exports.copy_figure))
+        self.table_copies = [
+            self._add(menu, f"Copy table as {name}", "Ctrl+C" * (name == "text"), on_tab(exports.copy_table, suffix))
+            for suffix, (name, _) in TABLE_FORMATS.items()
+        ]
+        menu.addSeparator()
+        self._add(menu, "Copy as &command", "Ctrl+K", on_tab(exports.copy_command))
+        self._add(menu, "Copy as &Python", "Ctrl+Shift+K", on_tab(exports.copy_python))
+
+    def _run_menu(self, menu: QMenu) -> None:
+        self._add(menu, "&Play or pause", "Space", self._space)
+        for text, keys, do in (
+            ("&Step", "Ctrl+Right", Tab.step),
+            ("&Reset", "Ctrl+R", Tab.reset),
+            ("Run &until…", "Ctrl+U", Tab.ask_goal),
+            ("P&in", "Ctrl+P", Tab.pin),
+            ("U&npin", "Ctrl+Shift+P", Tab.unpin),
+        ):
+            self._add(menu, text, keys, self._on_tab(do))
+
+    def _space(self) -> None:
+        """Buttons take the focus only from the keyboard, and then Space is theirs."""
+        focus = QApplication.focusWidget()
+        if isinstance(focus, QAbstractButton):
+            focus.click()
+        elif isinstance(focus, QComboBox):
+            focus.showPopup()
+        else:
+            self._window.tab.toggle()
+
+    def _view_menu(self, menu: QMenu) -> None:
+        window = self._window
+        for i in range(window.bar.count()):
+            self._add(menu, window.titles[i], f"Ctrl+{i + 1}", partial(window.bar.setCurrentIndex, i))
+        menu.addSeparator()
+        self._add(menu, "&Logarithmic step axis", "Ctrl+L", lambda: window.tab.log_steps.toggle())
+        self._add(menu, "Show &all of every plot", "Ctrl+0", lambda: window.tab.board.show_all())
+        self._add(menu, "&Presentation mode", "F11", window.toggle_presenting)
+        themes, group = menu.addMenu("&Theme"), QActionGroup(self)
+        for name, text in THEMES.items():
+            action = group.addAction(self._add(themes, text, "", partial(window.set_theme, name)))
+            action.setCheckable(True)
+            action.setChecked(name == window.theme)
+        self._add(menu, "Export in dar&k colours", "", self._choose_export_colours).setCheckable(True)
+
+    def _choose_export_colours(self) -> None:
+        self._window.exports.dark = self.actions["Export in dark colours"].isChecked()
+
+    def show_plot_menu(self, key: str, at: QPoint) -> None:
+        tab, exports = self._window.tab, self._window.exports
+        menu = QMenu(tab)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Export this plot…", partial(exports.figure, tab, key))
+        menu.addAction("Copy this plot", partial(exports.copy_figure, tab, key))
+        menu.addAction("Show all", tab.board.views[key].show_all)
+        menu.popup(at)
+
+    def _show_shortcuts(self) -> None:
+        native = QKeySequence.SequenceFormat.NativeText
+        keys = {action.shortcut().toString(native): name for name, action in self.actions.items()} | _MOUSE
+        rows = "".join(f"<tr><td><b>{key}</b>&emsp;</td><td>{name}</td></tr>" for key, name in keys.items() if key)
+        dialog = QDialog(self._window)
+        dialog.setWindowTitle("Shortcuts")
+        dialog.resize(560, 640)
+        text = QTextBrowser(dialog)
+        text.setHtml(f"<table cellspacing=2>{rows}</table>")
+        QVBoxLayout(dialog).addWidget(text)
+        dialog.exec()
+        dialog.deleteLater()

@@ -1,0 +1,38 @@
+"""The strip in which a tab tells the user something, and offers what can be done about it."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
+
+from mcviz.ui.widgets import button, clear, label, restyle
+
+
+class NoticeBar(QFrame):
+    def __init__(self, parent: QWidget, closable: bool = True) -> None:
+        super().__init__(parent, objectName="notice")
+        self.text = label(self, wrap=True)
+        self.text.setMinimumWidth(1)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.offers = QWidget(self)
+        self._offer_row = QHBoxLayout(self.offers)
+        self._offer_row.setContentsMargins(0, 0, 0, 0)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(8, 3, 6, 3)
+        row.addWidget(self.text, stretch=1)
+        row.addWidget(self.offers)
+        if closable:
+            dismiss = button(self, "✕", "Dismiss this message.", self.hide, plain=True)
+            dismiss.setAccessibleName("Dismiss")
+            row.addWidget(dismiss)
+        self.hide()
+
+    def say(self, text: str, bad: bool = False, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
+        """With no text, the strip goes away."""
+        self.text.setText(text)
+        self.setAccessibleName(text)
+        restyle(self, "bad", bad)
+        clear(self.offers)
+        for title, press in (offers or {}).items():
+            self._offer_row.addWidget(button(self.offers, title, "", press))
+        self.setVisible(bool(text))

@@ -1,0 +1,245 @@
+"""Small widgets that several parts of the window share."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPalette, QWheelEvent
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QSizePolicy,
+    QSlider,
+    QStyle,
+    QWidget,
+)
+
+
+def tip(widget: QWidget, name: str, text: str = "") -> None:
+    """Give a widget its accessible name and a tooltip that wraps."""
+    widget.setAccessibleName(name)
+    widget.setAccessibleDescription(text)
+    widget.setToolTip(rich(text or name))
+
+
+def rich(text: str) -> str:
+    """Plain text for places where Qt would read it as markup."""
+    return f"<qt>{escape(text)}</qt>" if text else ""
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Set a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().polish(widget)
+
+
+def label(parent: QWidget, text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    made = QLabel(text, parent)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setWordWrap(wrap)
+    made.setProperty("role", role)
+    return made
+
+
+def button(parent: QWidget, text: str, help: str, press: Callable[[], object], plain: bool = False) -> QPushButton:
+    made = QPushButton(text.replace("&", "&&"), parent)
+    tip(made, text, help)
+    made.setProperty("plain", plain)
+    made.setAutoDefault(False)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click must leave Space to play and pause.
+    made.clicked.connect(lambda: press())
+    return made
+
+
+def clear(widget: QWidget) -> None:
+    """Delete what is in a widget's layout."""
+    layout = widget.layout()
+    while layout and (item := layout.takeAt(0)):
+        if child := item.widget():
+            child.hide()
+            child.deleteLater()
+
+
+class Line(QWidget):
+    """Text that may change in every frame: unlike a QLabel, it never asks for a new layout."""
+
+    def __init__(self, parent: QWidget, lines: int = 1, right: bool = False) -> None:
+        super().__init__(parent)
+        self.text = ""
+        self._lines = lines
+        self._flags = Qt.AlignmentFlag.AlignVCenter | (Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag(0))
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, self._lines * self.fontMetrics().lineSpacing() + 2)
+
+    def set_text(self, text: str) -> None:
+        if text != self.text:
+            self.text = text
+            self.update()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip:
+            self.setToolTip(rich(self.text))
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        room = int(self.width() * (1 + 0.9 * (self._lines - 1)))
+        with QPainter(self) as painter:
+            painter.setPen(self.palette().color(QPalette.ColorRole.WindowText))
+            text = self.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, room)
+            painter.drawText(self.rect(), self._flags | Qt.TextFlag.TextWordWrap, text)
+
+
+class Box(QLineEdit):
+    """A box to type a value in. Qt's spin boxes misread decimal commas and overflow on seeds."""
+
+    entered = Signal(str)
+
+    def __init__(self, parent: QWidget, digits: int = 0) -> None:
+        super().__init__(parent)
+        self._digits = digits
+        self._shown = ""
+        self.editingFinished.connect(self._finish)
+        if digits:
+            self.setAlignment(Qt.AlignmentFlag.AlignRight)
+            self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+    def sizeHint(self) -> QSize:
+        size = super().sizeHint()
+        return (
+            QSize(self.fontMetrics().horizontalAdvance("0" * self._digits) + 12, size.height())
+            if self._digits
+            else size
+        )
+
+    def show_text(self, text: str, force: bool = False) -> None:
+        """Show the value in force, unless the user is typing or correcting another."""
+        changed, self._shown = text != self._shown, text
+        if force or not (self.isModified() or (self.property("refused") and not changed)):
+            restyle(self, "refused", False)
+            if text != self.text():
+                self.setText(text)
+                self.setCursorPosition(0)
+            self.setModified(False)
+
+    def refuse(self, position: int | None) -> None:
+        restyle(self, "refused", True)
+        if position is not None:
+            self.setFocus()
+            self.setSelection(max(0, min(position, len(self.text()) - 1)), 1)
+
+    def _finish(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            restyle(self, "refused", False)
+            self.entered.emit(self.text())
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        super().focusInEvent(event)
+        self._select_on_click = bool(self._digits) and event.reason() == Qt.FocusReason.MouseFocusReason
+
+    _select_on_click = False
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        if self._select_on_click:
+            self._select_on_click = False
+            self.selectAll()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            if event.key() == Qt.Key.Key_Space and self._digits and not self.isModified():
+                return False
+            if event.key() == Qt.Key.Key_Escape and self.text() != self._shown:
+                event.accept()
+                return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape and self.text() != self._shown:
+            self.show_text(self._shown, force=True)
+            self.entered.emit(self._shown)
+        else:
+            super().keyPressEvent(event)
+
+
+class Slider(QSlider):
+    """It jumps to a click, and leaves the wheel to scroll the column that it is in."""
+
+    def __init__(self, parent: QWidget, notches: int) -> None:
+        super().__init__(Qt.Orientation.Horizontal, parent)
+        self.marks: list[int] = []
+        self.setRange(0, notches)
+        self.setSingleStep(max(1, notches // 100))
+        self.setPageStep(max(1, notches // 10))
+
+    def show_value(self, notch: int) -> None:
+        if not self.isSliderDown():
+            self.blockSignals(True)
+            self.setValue(notch)
+            self.blockSignals(False)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        handle = self.height() * 3 // 4
+        with QPainter(self) as painter:
+            for notch in self.marks:
+                x = QStyle.sliderPositionFromValue(0, self.maximum(), notch, self.width() - handle) + handle // 2
+                painter.fillRect(x - 1, 0, 2, self.height(), self.palette().placeholderText())
+        super().paintEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        handle = self.height() * 3 // 4
+        span, x = self.width() - handle, round(event.position().x()) - handle // 2
+        if abs(QStyle.sliderPositionFromValue(0, self.maximum(), self.value(), span) - x) > handle // 2:
+            self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), x, span))
+        super().mousePressEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Combo(QComboBox):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMaxVisibleItems(20)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Segments(QWidget):
+    """A row of buttons, one of which is down."""
+
+    chosen = Signal(str)
+
+    def __init__(self, parent: QWidget, help: str) -> None:
+        super().__init__(parent)
+        self._help = help
+        self._group = QButtonGroup(self)
+        self.buttons: dict[str, QPushButton] = {}
+        self._row = QHBoxLayout(self, spacing=3)
+        self._row.setContentsMargins(0, 0, 0, 0)
+
+    def show_options(self, options: Sequence[tuple[str, str]], current: str) -> None:
+        if [key for key, _ in options] != list(self.buttons):
+            clear(self)
+            self.buttons = {}
+            for key, text in options:
+                made = self.buttons[key] = button(self, text, self._help, lambda key=key: self.chosen.emit(key))  # type: ignore[misc]
+                made.setCheckable(True)
+                self._group.addButton(made)
+                self._row.addWidget(made)
+        if current in self.buttons:
+            self.buttons[current].setChecked(True)

@@ -1,0 +1,324 @@
+"""A tab's thread. It alone touches the experiment: it advances it in short batches and emits frames."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+from time import perf_counter
+from typing import Any
+
+from PySide6.QtCore import QThread, Signal
+
+from mcviz.catalogue import Entry
+from mcviz.errors import InputError
+from mcviz.experiment import Experiment
+from mcviz.pace import Pace
+from mcviz.params import CHAINS, SEED, THIN, UNLIMITED
+from mcviz.run import Run
+from mcviz.ui.analyst import Analyst, explain
+from mcviz.ui.clock import Clock
+from mcviz.ui.framer import Framer
+from mcviz.ui.messages import Analysis, Frame, Look, Notice
+
+_FRAME = 1 / 60
+_SHORTEST = 0.002  # Seconds. A shorter batch would be mostly overhead.
+SETUP = {param.name: param for param in (SEED, CHAINS, THIN)}
+
+
+@dataclass(frozen=True)
+class _Request:
+    method: Callable[..., None]
+    arguments: tuple[Any, ...] = ()
+    counted: bool = True
+
+
+@dataclass
+class _Target:
+    """Run until a quantity's MCSE is below `mcse`, looking again at step `check`."""
+
+    mcse: float
+    quantity: str | None
+    check: int
+
+
+class Worker(QThread):
+    """Other threads call the methods from `post` to `busy_for`, and post those from `adopt` on."""
+
+    framed = Signal(object)
+    noticed = Signal(object)
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__()
+        self._subject, self._page = entry.subject, entry.page
+        self._requests: SimpleQueue[_Request] = SimpleQueue()
+        self._analyst = Analyst(lambda news: self._requests.put(_Request(self._receive, (news,), counted=False)))
+        self._framer = Framer(self._page, self._analyst, self._fail)
+        self._clock, self._pace = Clock(), Pace()
+        self._experiment: Experiment
+        self._target: _Target | None = None
+        self.posted = self._handled = self._generation = 0
+        self._visible = self._dirty = self._in_flight = self._closing = self._starved = False
+        self._next_frame = 0.0
+        self._busy_since = UNLIMITED
+        self._complaint = ""
+
+    def post(self, method: Callable[..., None], *arguments: Any) -> None:
+        self.posted += 1
+        self._requests.put(_Request(method, arguments))
+
+    def painted(self) -> None:
+        """The last frame is on screen, so the next may follow."""
+        self._in_flight = False
+        if self._starved:
+            self._wake()
+
+    def close(self) -> None:
+        self._closing = True
+        self._analyst.close()
+        self._wake()
+
+    def join(self, seconds: float) -> bool:
+        """Whether it and its analyst ended in time."""
+        ended = self.wait(round(1000 * seconds))
+        for thread in self._analyst.threads:
+            thread.join(seconds / 2)
+        return ended and not any(thread.is_alive() for thread in self._analyst.threads)
+
+    @property
+    def busy_for(self) -> float:
+        """Seconds since the current batch began."""
+        return perf_counter() - min(self._busy_since, perf_counter())
+
+    def _wake(self) -> None:
+        self._requests.put(_Request(lambda: None, counted=False))
+
+    def run(self) -> None:
+        while not self._closing:
+            self._busy_since = UNLIMITED
+            self._serve(self._idle_time())
+            self._busy_since = perf_counter()
+            if self._generation and not self._closing:
+                try:
+                    self._publish()
+                    self._sample()
+                except Exception as error:
+                    self._fail(error)
+        if self._generation:
+            self._experiment.rest()
+
+    def _idle_time(self) -> float | None:
+        """How long there is nothing to do but wait for requests. None is for ever."""
+        times = []
+        if self._active:
+            times.append(self._clock.next_due() if self._hurried else max(self._clock.next_due(), self._next_frame))
+        self._starved = bool(self._generation) and self._wants_frame
+        if self._starved and not self._in_flight:
+            times.append(self._next_frame)
+        return max(0.0, min(times) - perf_counter()) if times else None
+
+    def _serve(self, timeout: float | None) -> None:
+        requests = []
+        try:
+            requests.append(self._requests.get(timeout=timeout))
+            while True:
+                requests.append(self._requests.get_nowait())
+        except Empty:
+            pass
+        for request, following in zip(requests, [*requests[1:], None], strict=False):
+            self._handled += request.counted
+            self._dirty |= request.counted
+            names = self._changed_by(request)
+            if names and following and names == self._changed_by(following):
+                continue  # Of a drag's values only the newest matters.
+            try:
+                request.method(*request.arguments)
+            except Exception as error:
+                self.noticed.emit(Notice(explain(error), "error", names, getattr(error, "position", None)))
+
+    def _changed_by(self, request: _Request) -> tuple[str, ...]:
+        return tuple(request.arguments[0]) if request.method == self.change else ()
+
+    @property
+    def _active(self) -> bool:
+        return self._clock.playing and (self._visible or self._clock.hurried or self._experiment.background)
+
+    @property
+    def _hurried(self) -> bool:
+        return self._clock.unlimited or self._experiment.background
+
+    @property
+    def _wants_frame(self) -> bool:
+        return self._dirty or (self._visible and self._framer.unfinished)
+
+    def _publish(self) -> None:
+        now = perf_counter()
+        if self._in_flight or not self._wants_frame or now < self._next_frame - _SHORTEST:
+            return
+        # A hidden job only shows its progress.
+        self._next_frame = max(self._next_frame + _FRAME, now + _FRAME / 2) if self._visible else now + 0.5
+        self._dirty = False
+        experiment, framer, clock = self._experiment, self._framer, self._clock
+        view, plots = framer.compose(experiment.snapshot(), self._generation, clock)
+        end = min((end for end in (clock.end, experiment.total) if end is not None), default=None)
+        frame = Frame(
+            view, framer.panels, framer.sheets, plots, self._page.headline(view), framer.analysis, framer.fresh,
+            self._generation, self._handled, clock.playing, experiment.background,
+            experiment.step == experiment.total, end, experiment.chains, experiment.thin,
+        )  # fmt: skip
+        self._in_flight = True
+        self.framed.emit(frame)
+
+    def _sample(self) -> None:
+        """Take the steps that are due, for as long as there is until the next frame."""
+        if not self._active:
+            return
+        experiment = self._experiment
+        if experiment.background:
+            self._advance(experiment.total or 1)
+            return
+        seconds = min(max(self._next_frame - perf_counter(), _SHORTEST), _FRAME)
+        if steps := int(min(self._clock.owed(), self._pace.batch(seconds))):
+            began = perf_counter()
+            steps = self._advance(steps)
+            self._pace.record(steps, perf_counter() - began)
+
+    def _advance(self, steps: int) -> int:
+        experiment, clock, before = self._experiment, self._clock, self._experiment.step
+        room = experiment.room if isinstance(experiment, Run) else UNLIMITED
+        ends = [clock.end, experiment.total, self._target and self._target.check]
+        steps = int(min(steps, room, *(end - before for end in ends if end is not None)))
+        if steps > 0:
+            experiment.advance(steps)
+        if experiment.step > before:
+            clock.pay(experiment.step - before)
+            self._dirty = True
+        if experiment.step in (clock.end, experiment.total):
+            self.pause()
+            clock.end = None
+        elif self._target and experiment.step == self._target.check:
+            self._check_target(self._target)
+        elif not room:
+            self.pause()
+            self.noticed.emit(Notice("The trace has filled its memory budget, so the run has paused.", "full"))
+        return experiment.step - before
+
+    def _check_target(self, target: _Target) -> None:
+        run = self._experiment
+        assert isinstance(run, Run)
+        steps = run.steps_to_target(target.mcse, target.quantity, self._framer.look.burn_in)
+        target.check = run.step + steps
+        if not steps:
+            self.pause()
+            self.noticed.emit(Notice(f"The MCSE is below {target.mcse:g} after {run.step:,} steps.", "info"))
+
+    def _receive(self, news: Analysis | BaseException | None) -> None:
+        if isinstance(news, BaseException):
+            self._fail(news)
+        elif news is not None:
+            self._framer.analysis = news
+        self._dirty = True
+
+    def _fail(self, error: BaseException) -> None:
+        """Pause and say why, once: the frame that shows the pause may meet the same fault."""
+        if self._clock.playing or repr(error) != self._complaint:
+            self._complaint = repr(error)
+            self.pause()
+            self.noticed.emit(Notice(f"Paused. {explain(error)}"))
+
+    def adopt(self, experiment: Experiment, playing: bool = False, end: int | None = None) -> None:
+        """Take over an experiment in place of the current one."""
+        if self._generation:
+            self.pause()
+        self._experiment, self._pace = experiment, Pace()
+        self._generation += 1
+        self._clock.end = end
+        # The start is shown before the first step, which may have to wait for the compiler.
+        self._dirty, self._next_frame = True, 0.0
+        if playing:
+            self.play()
+
+    def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
+        """Start afresh. A long job waits unless it is `wanted`."""
+        chosen = self._subject.preset(preset)
+        setup = {"seed": SEED.default, "chains": chosen.chains, "steps": chosen.steps, **setup}
+        p = self._subject.initial(preset, values)
+        experiment = self._subject.start(p, **{name: setup[name] for name in SETUP if name in setup})
+        self.adopt(experiment, wanted or not experiment.background, None if experiment.background else setup["steps"])
+
+    def change(self, changes: Mapping[str, Any]) -> None:
+        """Set parameters, or the seed, chains or thinning, restarting if one of them needs it."""
+        experiment = self._experiment
+        setup = {name: SETUP[name].parse(value) for name, value in changes.items() if name in SETUP}
+        given = {name: value for name, value in changes.items() if name not in SETUP}
+        new = self._subject.resolve(given, experiment.params)
+        restart = any(getattr(experiment, name) != value for name, value in setup.items())
+        if restart or "restart" in self._subject.effects(experiment.params, new):
+            self.reset(new, setup)
+        else:
+            experiment.set(**{name: new[name] for name in given})
+            self._pace = Pace()
+
+    def reset(self, p: Any = None, setup: Mapping[str, int] | None = None) -> None:
+        old = self._experiment
+        new = self._subject.start(p or old.params, **{name: getattr(old, name) for name in SETUP} | dict(setup or {}))
+        self.adopt(new, self._clock.playing and not new.background, None if self._clock.hurried else self._clock.end)
+
+    def act(self, action: str, arguments: Mapping[str, Any]) -> None:
+        assert isinstance(self._experiment, Run)
+        self._experiment.act(action, **arguments)
+        self._framer.invalidate()
+
+    def thin(self, factor: int) -> None:
+        assert isinstance(self._experiment, Run)
+        self._experiment.thin_by(factor)
+        self.play()
+
+    def play(self) -> None:
+        if self._experiment.step != self._experiment.total:
+            self._clock.play()
+
+    def pause(self, single: bool = False) -> None:
+        if self._clock.hurried:
+            self._clock.end = None
+        self._clock.pause(single)
+        self._target, self._dirty = None, True
+        self._experiment.rest()
+
+    def toggle(self) -> None:
+        self.pause() if self._clock.playing else self.play()
+
+    def step(self) -> None:
+        if self._experiment.background:
+            self.run_for(1)
+        else:
+            self.pause(single=True)
+            self._advance(1)
+
+    def run_for(self, steps: int) -> None:
+        self.pause()
+        self.play()
+        self._clock.end, self._clock.hurried = self._experiment.step + steps, self._clock.playing
+
+    def run_until(self, mcse: float, quantity: str | None) -> None:
+        if not isinstance(self._experiment, Run):
+            raise InputError("only a single run can go on until its MCSE is small enough")
+        self.pause()
+        self.play()
+        self._clock.end, self._clock.hurried = None, True
+        self._target = _Target(mcse, quantity, self._experiment.step)
+
+    def set_speed(self, speed: float) -> None:
+        self._clock.speed = speed
+
+    def set_look(self, look: Look) -> None:
+        self._framer.look = look
+
+    def set_visible(self, visible: bool) -> None:
+        self._visible, self._next_frame = visible, 0.0
+
+    def lend(self, use: Callable[[Experiment], object], future: Future) -> None:
+        """Let `use` read the experiment between two batches."""
+        try:
+            future.set_result(use(self._experiment))
+        except Exception as error:
+            future.set_exception(error)
