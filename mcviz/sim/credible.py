@@ -1,0 +1,48 @@
+"""Posterior probabilities and the ends of credible intervals, each with its Monte Carlo error."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mcviz.experiment import Finding
+from mcviz.sim.model import Derived
+from mcviz.stats import OK, STUCK, Summary, summarise_derived
+from mcviz.stats.tally import tally
+
+_FEWEST = 10  # Draws on the rarer side of a cut, for their share to have an error worth stating.
+
+
+def _share(draws: np.ndarray, cut: float) -> Summary:
+    return summarise_derived(Derived("", "", "", (), lambda x: [x < cut], lambda share: share), [draws])
+
+
+def _doubt(share: Summary) -> str:
+    """Why a share of the draws cannot be trusted, if it cannot."""
+    if share.mean is not None and share.draws >= 100 and min(share.mean, 1 - share.mean) * share.draws < _FEWEST:
+        return "too few draws that far out"
+    return "" if share.status == OK else "too few draws that far out" if share.status == STUCK else share.status
+
+
+def probability_below(draws: np.ndarray, cut: float, label: str, exact: float) -> Finding:
+    share = _share(draws, cut)
+    doubt = _doubt(share)
+    if not share.mcse or "few" in doubt:
+        return Finding(label, None, None, exact, doubt)
+    return Finding(label, share.mean, share.mcse, exact, doubt)
+
+
+def quantiles(
+    draws: np.ndarray, levels: Sequence[float], labels: Sequence[str], exact: Sequence[float]
+) -> list[Finding]:
+    """A quantile's error is that of the share of draws below it, carried back through the quantile function."""
+    found = tally(draws)
+    findings = []
+    for level, label, truth in zip(levels, labels, exact, strict=True):
+        value = float(found.quantiles([level])[0]) if found else 0.0
+        share = probability_below(draws, value, label, level)
+        if not found or share.mcse is None:
+            findings.append(Finding(label, None, None, truth, share.note))
+            continue
+        low, high = found.quantiles(np.clip(level + 1.96 * share.mcse * np.array([-1, 1]), 0, 1))
+        findings.append(Finding(label, value, float(high - low) / (2 * 1.96), truth, share.note))
+    return findings

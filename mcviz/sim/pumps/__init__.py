@@ -1,0 +1,195 @@
+"""The pumps of §5: yᵢ ~ Poisson(θᵢtᵢ), θᵢ ~ Gamma(α, rate β) and β ~ Gamma(γ, rate δ).
+
+One Gibbs step draws every θᵢ ~ Gamma(yᵢ + α, tᵢ + β), and then β ~ Gamma(γ + kα, δ + Σθᵢ) for k units.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from mcviz.dataset import Dataset
+from mcviz.errors import InputError
+from mcviz.experiment import Finding, Preset
+from mcviz.params import Data, Number, Values
+from mcviz.sim.jit import kernel
+from mcviz.sim.model import Exact, Model, Quantity
+from mcviz.sim.pumps import data
+from mcviz.sim.pumps.exact import Answers
+from mcviz.sim.pumps.quadrature import Conditionals
+from mcviz.sim.sfc import seed_streams
+from mcviz.sim.variates import gamma, gamma_constants, load, store
+
+if TYPE_CHECKING:
+    from mcviz.snapshot import RunSnapshot
+
+FIRST_RATE = 2  # The trace's column of θ₁.
+PAPER_TOTAL = 6.465
+PAPER_ERRORS = {1000: 0.05422, 2000: 0.03859}  # By the number of steps.
+_STARTS = (1.0, 10.0, 0.1, 3.0, 0.3, 100.0, 0.01, 30.0)  # Each chain's β, in units of its most likely value.
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+class State(NamedTuple):
+    beta: np.ndarray  # A step draws every θᵢ afresh, so β is all that it inherits.
+    stream: np.ndarray
+
+
+@kernel
+def _advance(
+    state: np.ndarray, words: np.ndarray, constants: np.ndarray, time: np.ndarray, delta: float, out: np.ndarray
+) -> None:
+    stream, beta, units = load(words), state[0], len(time)
+    for row in range(len(out)):
+        total = draw = 0.0
+        for i in range(units + 1):  # β comes last, from the same call, which halves the time to compile.
+            draw, stream = gamma(constants[i, 0], constants[i, 1], constants[i, 2], stream)
+            if i < units:
+                rate = draw / (time[i] + beta)
+                out[row, FIRST_RATE + i] = rate
+                total += rate
+        beta = draw / (delta + total)
+        out[row, 0], out[row, 1] = total, beta
+    state[0] = beta
+    store(words, stream)
+
+
+@lru_cache(maxsize=8)
+def conditionals(p: Values) -> Conditionals:
+    return Conditionals(p.data["failures"] + p.alpha, p.data["time"], p.gamma + len(p.data["time"]) * p.alpha, p.delta)
+
+
+@lru_cache(maxsize=8)
+def _constants(p: Values) -> np.ndarray:
+    given = conditionals(p)
+    return gamma_constants(np.append(given.shapes, given.beta_shape))
+
+
+@lru_cache(maxsize=8)
+def _exact(p: Values) -> Mapping[str, Exact]:
+    return Answers(conditionals(p))
+
+
+@lru_cache(maxsize=4)
+def _quantities(units: Dataset) -> Sequence[Quantity]:
+    rates = []
+    for i, name in enumerate(units["name"].tolist(), 1):
+        label = f"θ{i}".translate(_SUBSCRIPTS) + ("" if name == str(i) else f" {shortened(name, 24)}")
+        rates.append(Quantity(f"theta{i}", label, f"The expected failures of unit {name} in one unit of time."))
+    return (
+        Quantity("total", "total Σθ", "The expected failures of all units together in one unit of time."),
+        Quantity("beta", "β", "The rate of the gamma law that the units share: a typical θ is α/β."),
+        *rates,
+    )
+
+
+def shortened(name: str, most: int) -> str:
+    """Both ends of a long name: the end is often what tells units apart."""
+    return name if len(name) <= most else f"{name[: most - 6]}…{name[-5:]}"
+
+
+def is_papers(p: Values) -> bool:
+    priors = (param for param in Pumps.params if isinstance(param, Number))
+    return all(p[param.name] == param.default for param in priors) and data.is_papers(p.data)
+
+
+def observed_total(p: Values) -> float:
+    return float((p.data["failures"] / p.data["time"]).sum())
+
+
+class Pumps(Model[State]):
+    name = "pumps"
+    title = "Failure rates of pumps"
+    speed = 200.0
+    params = (
+        Data(
+            "data", "Failure data", "A table with the columns failures and time, and optionally name.",
+            data.PAPER, data.read, data.check, "Tables (*.csv *.tsv *.txt)",
+            effect="restart", columns=data.COLUMNS, read_text=data.read_text,
+        ),
+        Number(
+            "alpha", "α, shape of each θ", "The shape of the rates' gamma prior: the larger, the more alike the units.",
+            1.8, 0.01, 1000, slider=(0.1, 100), log=True,
+        ),
+        Number(
+            "gamma", "γ, shape of β", "The shape of β's gamma prior, whose mean is γ/δ.",
+            0.01, 1e-6, 1e6, slider=(0.001, 1000), log=True,
+        ),
+        Number(
+            "delta", "δ, rate of β", "The rate of β's gamma prior, in failures per unit of time.",
+            1.0, 1e-12, 1e12, slider=(0.0001, 100), log=True,
+        ),
+    )  # fmt: skip
+    presets = {
+        "paper": Preset(
+            "The paper's result",
+            watch="After 2,000 kept steps the total is 6.49 give or take 0.04. The paper's 6.465 is within its own "
+            "error of the exact 6.491, and both are well below the observed 7.393.",
+            steps=2500,
+            speed=500,
+        ),
+        "pooled": Preset(
+            "Units alike",
+            {"alpha": 30},
+            "A large α says that the units are alike, so the rates are pulled together, most of all those of pumps "
+            "7 to 9, which ran for the shortest time.",
+        ),
+        "separate": Preset(
+            "Units unrelated",
+            {"alpha": 0.1},
+            "A small α lets each unit speak for itself: the estimates lie near the observed rates, and the total "
+            "rises above 7.",
+        ),
+        "four-chains": Preset(
+            "Four chains",
+            watch="β starts a hundredfold apart in the four chains, yet they agree within a few steps and R̂ goes to 1.",
+            speed=10,
+            chains=4,
+            sheet="Diagnostics",
+        ),
+    }
+
+    def quantities(self, p: Values) -> Sequence[Quantity]:
+        return _quantities(p.data)
+
+    def init(self, p: Values, rng: np.random.Generator, chain: int) -> State:
+        return State(np.array([conditionals(p).peak * _STARTS[chain]]), seed_streams(rng, 1))
+
+    def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
+        _advance(state.beta, state.stream, _constants(p), p.data["time"], p.delta, out)
+
+    def retune(self, state: State, old: Values, new: Values, step: int, chain: int) -> None:
+        """Move β with its posterior, so that a new prior needs no long walk."""
+        state.beta[:] = conditionals(new).peak * np.clip(state.beta / conditionals(old).peak, 0.01, 100)
+
+    def check_state(self, state: State, p: Values) -> None:
+        if not 0 <= state.beta[0] < 1e100:
+            raise InputError("the pumps' β is out of range")
+
+    def exact(self, p: Values) -> Mapping[str, Exact]:
+        return _exact(p)
+
+    def result(self, snapshot: "RunSnapshot", burn_in: int | None) -> Mapping[str, Finding]:
+        from mcviz.stats import OK, summarise
+
+        p, draws = snapshot.params, snapshot.draws("total", burn_in)
+        exact = _exact(p)["total"].mean
+
+        def estimate(label: str, part: np.ndarray, note: str = "") -> Finding:
+            found = summarise(part)
+            note = "; ".join(filter(None, ("" if found.status == OK else found.status, note)))
+            return Finding(label, found.mean if found.mcse else None, found.mcse, exact, note)
+
+        findings = {
+            "total": estimate("Total rate", draws, f"the paper {PAPER_TOTAL}" if is_papers(p) else ""),
+            "observed": Finding("observed Σy/t", observed_total(p)),
+        }
+        for steps, error in PAPER_ERRORS.items() if is_papers(p) and snapshot.trace.thin == 1 else ():
+            if draws.shape[1] >= steps:
+                found = estimate(f"first {steps:,} kept steps", draws[:1, :steps], f"the paper ± {error}")
+                findings[f"total_{steps}"] = Finding(found.label, found.value, found.mcse, note=found.note)
+        return findings
+
+
+SUBJECT = Pumps()

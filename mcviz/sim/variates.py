@@ -1,0 +1,102 @@
+"""Exact uniform, normal and gamma variates, inlined: a call to NumPy's would be most of a small kernel's work.
+
+Each takes an SFC64 state as a tuple, which stays in registers, and returns the variate and the new state.
+"""
+
+import math
+
+import numpy as np
+
+from mcviz.sim.jit import inline
+from mcviz.sim.sfc import Word, next_word
+
+Stream = tuple[Word, Word, Word, Word]
+
+_LAYERS = 1024
+_TAIL = 4.038849846109505  # The edge of the bottom layer for which the top one ends at the density's peak.
+
+
+def _ziggurat() -> np.ndarray:
+    """The half-widths of layers of equal area that cover exp(−x²/2), from the bottom up."""
+    height = math.exp(-(_TAIL**2) / 2)
+    area = _TAIL * height + math.sqrt(math.pi / 2) * math.erfc(_TAIL / math.sqrt(2))
+    widths = [area / height, _TAIL]
+    while len(widths) < _LAYERS:
+        height += area / widths[-1]
+        widths.append(math.sqrt(-2 * math.log(height)))
+    return np.array([*widths, 0.0])
+
+
+WIDTHS = _ziggurat()
+_HEIGHTS = np.exp(-(WIDTHS**2) / 2)
+
+
+@inline
+def load(words: np.ndarray) -> Stream:
+    return words[0, 0], words[1, 0], words[2, 0], words[3, 0]
+
+
+@inline
+def store(words: np.ndarray, stream: Stream) -> None:
+    words[0, 0], words[1, 0], words[2, 0], words[3, 0] = stream
+
+
+@inline
+def uniform(stream: Stream) -> tuple[float, Stream]:
+    """Strictly between 0 and 1."""
+    word, a, b, c, counter = next_word(*stream)
+    return float(np.int64(word >> Word(11) | Word(1))) * 2.0**-53, (a, b, c, counter)
+
+
+@inline
+def normal(stream: Stream) -> tuple[float, Stream]:
+    """Marsaglia and Tsang's ziggurat. The layer and the position in it come from separate bits of one word."""
+    while True:
+        word, a, b, c, counter = next_word(*stream)
+        stream = a, b, c, counter
+        layer = word & Word(_LAYERS - 1)
+        above = layer + Word(1)
+        x = float(np.int64(word) >> 11) * 2.0**-52 * WIDTHS[layer]
+        if abs(x) < WIDTHS[above]:
+            return x, stream
+        u, stream = uniform(stream)
+        if layer:
+            if _HEIGHTS[layer] + u * (_HEIGHTS[above] - _HEIGHTS[layer]) < math.exp(-x * x / 2):
+                return x, stream
+            continue
+        while True:
+            v, stream = uniform(stream)
+            beyond = -math.log(u) / _TAIL
+            if -2 * math.log(v) > beyond * beyond:
+                return math.copysign(_TAIL + beyond, x), stream
+            u, stream = uniform(stream)
+
+
+def gamma_constants(shapes: np.ndarray) -> np.ndarray:
+    """A row of `gamma`'s arguments for each shape."""
+    small = shapes < 1
+    d = shapes + small - 1 / 3
+    return np.stack([d, 1 / np.sqrt(9 * d), small / shapes], axis=1)
+
+
+@inline
+def gamma(d: float, c: float, power: float, stream: Stream) -> tuple[float, Stream]:
+    """Marsaglia and Tsang's method: d(1 + w)³ with w = c × normal, accepted with probability eʰ.
+
+    h = 3d(log(1 + w) − w + w²/2 − w³/3) is at least −¾dw⁴ / min(1, 1 + w), a bound so tight that the
+    logarithms are seldom needed. A shape s below 1 is drawn as Gamma(s + 1) × uniform^(1/s).
+    """
+    while True:
+        x, stream = normal(stream)
+        u, stream = uniform(stream)
+        w = c * x
+        v, square = 1 + w, w * w
+        if u * min(1.0, v) > 0.75 * d * square * square:
+            break
+        if v > 0 and math.log1p(-u) < 3 * d * (math.log1p(w) - w + square * (0.5 - w / 3)):
+            break
+    value = d * v * v * v
+    if power:
+        u, stream = uniform(stream)
+        value *= math.exp(math.log(u) * power)
+    return value, stream
