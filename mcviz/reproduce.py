@@ -64,10 +64,14 @@ def as_python(experiment: Experiment) -> str:
     subject, given = experiment.subject, _settings(experiment) | _setup(experiment)
     if isinstance(experiment, Run) and experiment.memory != MEMORY.default:
         given["memory"] = experiment.memory
+    if not isinstance(experiment, Run) and experiment.total is None and experiment.step:
+        given["steps"] = experiment.step
     arguments = ", ".join(f"{name}={_literal(name, value)}" for name, value in given.items())
-    if not isinstance(experiment, Run):
-        raise NotImplementedError(mcviz)
-    steps = experiment.step - experiment.segments[-1].start or experiment.subject.steps
-    report = "summary" if experiment.subject.stationary(experiment.params) else "result"
-    lines = [f"run = mcviz.Run({subject.name!r}, {arguments})", f"run.advance({steps:_})", f"print(run.{report}())"]
+    if isinstance(experiment, Run):
+        steps = experiment.step - experiment.segments[-1].start or experiment.subject.steps
+        shown = "dict(run.summary())" if experiment.subject.stationary(experiment.params) else "run.result()"
+        lines = [f"run = mcviz.Run({subject.name!r}, {arguments})", f"run.advance({steps:_})", f"print({shown})"]
+    else:
+        function = next(name for name, module in mcviz._PUBLIC.items() if module == f"mcviz.studies.{subject.name}")
+        lines = [f"study = mcviz.{function}({arguments})"]
     return "\n".join(["import mcviz", "", *lines, ""])

@@ -40,14 +40,16 @@ def run(name: str, words: Sequence[str]) -> int:
     subject = catalogue.entry(name).subject
     params, model = declared(subject, words), isinstance(subject, Model)
     parser = Parser(f"mcviz run {name}" if model else f"mcviz {name}", f"{subject.title}, without a display.")
-    positional = [param for param in params if getattr(param, "several", False)]
+    positional = [param for param in params if isinstance(param, Data) and param.several]
     for param in positional:
-        parser.add_argument(param.name, nargs="+", metavar="FILE", help=param.help)
+        parser.add_argument(param.name, nargs="*", metavar="FILE", help=param.help)
     parser.declare_subject(subject, [param for param in params if param not in positional])
     usual = getattr(subject, "steps", STEPS.default)
     setup = [CHAINS, THIN, TARGET, MEMORY] if model else []
     parser.declare("run", [SEED, replace(STEPS, default=usual), BURN_IN, *setup])
     found, options = _read(parser, subject, words, params)
+    if positional and not options["preset"] and not any(found[param.name] for param in params):
+        parser.error("at least one FILE is needed")
 
     preset, seed = subject.preset(options["preset"]), SEED.default if options["seed"] is None else options["seed"]
     p = subject.initial(options["preset"], take(found, params))
@@ -187,12 +189,18 @@ class _Job:
         if "animation" in self.outputs.paths:
             raise InputError("--animation needs a known number of steps, so it cannot go with --mcse")
         end = run.step + (run.room if most is None else min(most, run.room))
-        with self._progress(run.step, None) as progress:
-            while steps := run.steps_to_target(options["mcse"], options["quantity"], options["burn_in"]):
-                if run.step == end:
-                    cure = "raise --steps" if run.room else "the trace is full: use --thin or a larger --memory"
-                    return self.outputs.fail(f"no trustworthy MCSE below {options['mcse']:g} by step {end:,}; {cure}")
-                progress.advance(run, min(steps, end - run.step))
+        target = options["mcse"], options["quantity"], options["burn_in"]
+        steps = run.steps_to_target(*target)
+        try:
+            with self._progress(run.step, None) as progress:
+                while steps and run.step < end:
+                    progress.advance(run, min(steps, end - run.step))
+                    steps = run.steps_to_target(*target)
+        except InputError as error:  # The target cannot be met, but the run may show why.
+            return self.outputs.fail(error)
+        if steps:
+            cure = "raise --steps" if run.room else "the trace is full: use --thin or a larger --memory"
+            self.outputs.fail(f"no trustworthy MCSE below {options['mcse']:g} by step {end:,}; {cure}")
 
     def _interrupted(self) -> int:
         """Unfinished work never takes the place of a file, but it is not thrown away either."""

@@ -1,0 +1,70 @@
+"""Write docs/parameters.md from the declarations of the models and studies."""
+
+from pathlib import Path
+
+from mcviz import catalogue
+from mcviz.cli.flags import flag
+from mcviz.params import Data
+from mcviz.sim.model import Model
+
+PAGE = Path(__file__).resolve().parent.parent / "docs" / "parameters.md"
+EFFECTS = {"live": "new segment", "restart": "restart", "view": "view only"}
+OPENING = """\
+# Parameters
+
+Every parameter, preset and quantity. `scripts/make_parameters.py` writes this page from the code.
+
+A flag such as `--proposal-up` is the keyword `proposal_up` in Python. The column "a change" says what happens
+when the value changes during a run: a new segment starts, the run restarts, or only the view changes. Some
+choices, such as a problem or a sampler, bring their own defaults for other parameters; a value that you give
+always wins.
+"""
+
+
+def table(header, rows):
+    lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in (header, *rows)]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]]) + "\n" if rows else ""
+
+
+def code(text):
+    return f"`{text}`" if text else ""
+
+
+def default(param):
+    if param.default is None:
+        return ""
+    return param.show(param.default) if isinstance(param, Data) else code(param.text(param.default))
+
+
+def settings(subject, name):
+    preset, p = subject.presets[name], subject.initial(name, {})
+    values = [f"{d.name} = {d.show(p[d.name])}" for d in subject.declared(p) if d.name in preset.values]
+    values += [f"{preset.chains} chains"] * (preset.chains > 1)
+    values += [f"{preset.steps:,} steps"] if preset.steps else []
+    return ", ".join(values).replace("*", r"\*") or "the defaults"
+
+
+def section(subject):
+    p = subject.resolve({})
+    rows = [(code(flag(d.name)), d.help, d.expects, default(d), EFFECTS[d.effect]) for d in subject.declared(p)]
+    presets = [(code(name), preset.title, settings(subject, name)) for name, preset in subject.presets.items()]
+    parts = [
+        f"## {subject.name}\n\n{subject.title}.\n",
+        table(("flag", "meaning", "values", "default", "a change"), rows),
+        table(("preset", "title", "settings"), presets),
+    ]
+    if isinstance(subject, Model):
+        rows = [(code(quantity.name), quantity.help) for quantity in subject.quantities(p)]
+        rows += [(code(derived.name), f"{derived.help} Not a column of the trace.") for derived in subject.derived(p)]
+        parts.append(table(("quantity", "meaning"), rows))
+        rows = [(code(name), ", ".join(code(d.name) for d in params)) for name, params in subject.actions.items()]
+        parts.append(table(("action, for `Run.act`", "arguments"), rows))
+    return "\n".join(filter(None, parts))
+
+
+def text():
+    return "\n".join([OPENING, *(section(entry.subject) for entry in catalogue.ENTRIES.values())])
+
+
+if __name__ == "__main__":
+    PAGE.write_text(text(), encoding="utf-8", newline="\n")

@@ -1,0 +1,54 @@
+"""The launcher's decisions, with the programs that it would run recorded instead."""
+
+import io
+import os
+import runpy
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="apt-get and sudo belong to Linux")
+
+
+@pytest.fixture
+def start(monkeypatch):
+    scope = runpy.run_path(str(Path(__file__).parent.parent / "start"))["main"].__globals__
+    scope["ran"] = []
+    scope["succeeds"] = lambda *command: scope["ran"].append(" ".join(map(str, command))) or True
+    monkeypatch.setattr("shutil.which", lambda name, path=None: None if path else f"/bin/{name}")
+    monkeypatch.setattr("os.environ", dict(os.environ))
+    return scope
+
+
+@pytest.mark.parametrize(
+    ("user", "terminal", "answer", "prefix"),
+    [(0, False, "", "env"), (1000, True, "Y\n", "sudo"), (1000, True, "\n", None), (1000, False, "y\n", None)],
+)
+def test_only_root_is_not_asked(start, monkeypatch, capsys, user, terminal, answer, prefix):
+    keyboard = io.StringIO(answer)
+    keyboard.isatty = lambda: terminal
+    monkeypatch.setattr("sys.stdin", keyboard)
+    monkeypatch.setattr("os.geteuid", lambda: user)
+    start["apt_install"](["libegl1"])
+    assert [(line.split()[0], line.split()[-1]) for line in start["ran"]] == (
+        [(prefix, "update"), (prefix, "libegl1")] if prefix else []
+    )
+    assert ("sudo apt-get install libegl1" in capsys.readouterr().err) == (prefix is None)
+
+
+@pytest.mark.parametrize(
+    ("words", "program", "libraries"),
+    [([], "mcviz", True), (["run", "ising"], "mcviz", False), (["test", "-q"], "pytest -q", True)],
+)
+def test_what_each_command_installs_and_runs(start, monkeypatch, words, program, libraries):
+    start["loads"] = lambda library: library != "libxcb-cursor.so.0"
+    monkeypatch.setattr("sys.platform", "linux")
+    monkeypatch.setattr("os.geteuid", lambda: 0)
+    monkeypatch.setattr("os.chdir", lambda folder: None)
+    monkeypatch.setattr("os.execv", lambda _, command: start["ran"].append(" ".join(command)))
+    start["main"](words)
+    *apt, sync, launched = start["ran"]
+    assert any("libxcb-cursor0" in line for line in apt) == libraries
+    assert "--frozen" in sync
+    assert ("--no-dev" in sync) == (program == "mcviz")
+    assert f".venv/bin/{program}" in launched
