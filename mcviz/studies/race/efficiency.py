@@ -1,0 +1,96 @@
+"""How much a sampler learns for each step and for each second."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import NormalDist
+from time import perf_counter
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from mcviz.params import Values
+from mcviz.run import Run
+from mcviz.sim.gibbs import COORDINATES, SUBJECT
+from mcviz.snapshot import RunSnapshot
+
+if TYPE_CHECKING:
+    from mcviz.stats import Summary
+
+PILOT = 40_000  # Steps in each of the short runs behind a tuning curve.
+_TIMED = 5000
+_SHARES = (np.arange(200) + 0.5) / 200
+_SCORES = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
+
+
+class Rate(NamedTuple):
+    value: float
+    error: float
+
+    def __truediv__(self, other: "Rate") -> "Rate":
+        value = self.value / other.value
+        return Rate(value, value * math.hypot(self.error / self.value, other.error / other.value))
+
+
+def _per_step(ess: float, steps: int, blocks: int) -> Rate:
+    """An ESS summed over M lags of N values has relative variance 2(2M + 1)/N, and M is near three τ.
+
+    A long trace is judged by the means of `blocks` stretches, which sets a floor.
+    """
+    return Rate(ess / steps, ess / steps * math.sqrt(12 / min(ess, steps, blocks)))
+
+
+@lru_cache(maxsize=16)
+def step_time(p: Values) -> Rate:
+    """Seconds for one step. It is timed apart, as a run shown step by step spends its time on other things."""
+    run, rows = Run(SUBJECT, **p), np.zeros((_TIMED, 3))
+    times = []
+    for _ in range(10):
+        began = perf_counter()
+        SUBJECT.advance(run.states[0], p, run.streams[0], 0, rows)
+        times.append((perf_counter() - began) / _TIMED)
+    quickest = sorted(times)[:5]  # The others were compiling or interrupted.
+    return Rate(float(np.mean(quickest)), float(np.std(quickest, ddof=1)))
+
+
+@dataclass(frozen=True)
+class Score:
+    """A sampler is as good as its slower coordinate. One that the statistics distrust has no rates."""
+
+    slower: str
+    summary: "Summary"
+    acceptance: "Summary"
+    step_time: Rate
+    per_step: Rate | None
+    per_second: Rate | None
+
+
+def score(run: RunSnapshot, burn_in: int | None) -> Score:
+    from mcviz.stats import OK
+    from mcviz.stats.mixing import BLOCKS
+
+    summary = run.summary(burn_in, [*COORDINATES, "acceptance"])
+    slower = min(COORDINATES, key=lambda name: (summary[name].status == OK, summary[name].ess_bulk or 0))
+    worst, cost = summary[slower], step_time(run.params)
+    per_step = _per_step(worst.ess_bulk, worst.draws, BLOCKS) if worst.status == OK and worst.ess_bulk else None
+    return Score(slower, worst, summary["acceptance"], cost, per_step, per_step and per_step / cost)
+
+
+@lru_cache(maxsize=256)
+def pilot(p: Values, seed: int) -> Rate | None:
+    """ESS per step from one short run, unless that is too short to tell or misses the exact mean."""
+    from mcviz.stats import mean_error
+
+    run = Run(SUBJECT, seed=seed, **p)
+    run.advance(PILOT)
+    snapshot, sizes = run.snapshot(), []
+    exact = snapshot.exact()
+    for name in COORDINATES:
+        draws = snapshot.draws(name, PILOT // 20)[0]
+        # Normal scores of the ranks, as in the bulk ESS.
+        size = mean_error(np.interp(draws, np.quantile(draws[::7], _SHARES), _SCORES))[2]
+        known = exact.get(name)
+        if size < 40 or (known and known.sd and abs(draws.mean() - known.mean) > 5 * known.sd / math.sqrt(size)):
+            return None
+        sizes.append(size)
+    return _per_step(min(sizes), len(draws), 2048)
