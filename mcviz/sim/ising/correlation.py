@@ -29,9 +29,10 @@ class Estimate(NamedTuple):
     distance: np.ndarray
     value: np.ndarray  # G(r), less the square of the magnetisation where the lattice is ordered.
     error: np.ndarray
-    length: float | None
-    length_error: float | None
-    doubt: str  # Why there is no length.
+    length: float | None = None
+    length_error: float | None = None
+    doubt: str = ""  # Why there is no length.
+    settled: bool = True  # Whether the blocks are independent enough for the errors to hold.
 
 
 @lru_cache(maxsize=8)
@@ -134,10 +135,10 @@ def estimate(blocks: np.ndarray, p: Values, burn_in: int) -> Estimate | None:
     drift = groups[:, _PRODUCTS + 1 : _PRODUCTS + len(distance)].sum(axis=1) / groups[:, _COUNT]
     drift -= drift.mean()
     if drift[1:] @ drift[:-1] > 2.5 / math.sqrt(len(drift) + 4) * (drift @ drift):
-        return Estimate(*found, None, None, "the lattice is still changing slowly")
+        return Estimate(*found, doubt="not converged", settled=False)
     if rows[0, 0] < 1e-13:
-        return Estimate(*found, None, None, "the lattice is frozen")
+        return Estimate(*found, doubt="stuck")
     if np.isnan(lengths).any() or lengths[0] > p.size / 6:
-        doubt = "too short to measure yet" if rows[0, 1] < rows[0, 0] / math.e else "too long for this lattice to show"
-        return Estimate(*found, None, None, doubt)
-    return Estimate(*found, float(lengths[0]), float(_jackknife_error(lengths[1:])), "")
+        doubt = "lost in the noise" if rows[0, 1] < rows[0, 0] / math.e else "too long for this lattice"
+        return Estimate(*found, doubt=doubt)
+    return Estimate(*found, float(lengths[0]), float(_jackknife_error(lengths[1:])))

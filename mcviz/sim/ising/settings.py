@@ -115,6 +115,7 @@ PRESETS = {
         "At Tc, Metropolis needs tens of thousands of sweeps to forget |m|. Pin the run and choose Wolff: "
         "τ falls to a few clusters, and ESS per second rises many times over.",
         speed=UNLIMITED,
+        sheet="Mixing",
     ),
     "clusters": Preset(
         "One cluster at a time",

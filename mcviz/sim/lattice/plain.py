@@ -1,8 +1,8 @@
 """Sweeps that visit one site at a time: in reading order, at random, or by colour on a torus with an odd side.
 
-The grid holds 0 for down and 2 for up, with a last row and column of 1s that stand in for the neighbours
-beyond a free edge. Four neighbours then add up to the table's index. Indices are unsigned so that numba does not
-test them for wrapping round.
+The grid holds 0 for down and 2 for up, inside a border that copies the opposite edge or, for free edges, holds 1.
+Four neighbours then add up to the table's index. Indices are unsigned so that numba does not test them for
+wrapping round.
 """
 
 import numpy as np
@@ -13,84 +13,127 @@ from mcviz.sim.lattice.rules import UP, record
 from mcviz.sim.lattice.simd import LANES
 from mcviz.sim.lattice.streams import next_lanes, resume, suspend
 
-ORDERS = ("checkerboard", "sequential", "random")
-_CHECKERBOARD, _SEQUENTIAL, _RANDOM = range(3)
 _Index = np.uint64
+_ONE, _TWO, _HALF, _SPIN = _Index(1), _Index(2), _Index(32), _Index(UP // 2)
+_CHUNK = 512  # Random sites drawn at a time.
+_AHEAD = _Index(16)  # How many visits early a site is fetched into the cache.
 
 
 @inline
-def _visit(grid: np.ndarray, rows: np.ndarray, columns: np.ndarray, i: int, j: int, table: np.ndarray, u: int) -> int:
-    """Give site (i, j) its chance to flip, and say whether it did."""
-    row, column = rows[i, 1], _Index(j)
-    spin = grid[row + column]
-    around = (
-        grid[rows[i, 0] + column] + grid[rows[i, 2] + column] + grid[row + columns[j, 0]] + grid[row + columns[j, 2]]
-    )
-    flip = u < table[_Index(UP // 2) * spin + around]
-    grid[row + column] = spin ^ (2 * flip)
-    return flip
-
-
-@kernel
-def _sweeps(
-    grid: np.ndarray, rows: np.ndarray, columns: np.ndarray, order: int,
-    streams: np.ndarray, tables: np.ndarray, fields: np.ndarray, out: np.ndarray,
-) -> None:  # fmt: skip
-    height, width = len(rows), len(columns)
-    needed = (width + 1) // 2 if order == _CHECKERBOARD else width if order == _SEQUENTIAL else 2 * width
-    random = np.empty(needed + LANES, np.uint64)
+def _draw(streams: np.ndarray, random: np.ndarray, words: int) -> None:
     generator = resume(streams)
-    for step in range(len(out)):
-        table = tables[min(step, len(tables) - 1)]
-        flips = 0
-        for line in range(2 * height if order == _CHECKERBOARD else height):
-            for first in range(0, needed, LANES):
-                words, generator = next_lanes(generator)
-                simd.store(random, first, words)
-            i = _Index(line - height if line >= height else line)
-            if order == _RANDOM:
-                for k in range(_Index(width)):
-                    place = random[k + _Index(width)]
-                    i = (place >> _Index(32)) * _Index(height) >> _Index(32)
-                    j = (place & _Index(0xFFFFFFFF)) * _Index(width) >> _Index(32)
-                    flips += _visit(grid, rows, columns, i, j, table, random[k])
-            elif order == _CHECKERBOARD:
-                first = (np.int64(i) + (line >= height)) & 1
-                for k in range(_Index((width - first + 1) // 2)):
-                    flips += _visit(grid, rows, columns, i, k + k + _Index(first), table, random[k])
-            else:
-                flips += _visit(grid, rows, columns, i, _Index(0), table, random[0])
-                above, row, below = rows[i, 0], rows[i, 1], rows[i, 2]
-                left = _Index(grid[row] >> 1)
-                for k in range(_Index(1), _Index(width)):
-                    # Both outcomes are worked out first, so that no load waits for the site on the left.
-                    spin = grid[row + k]
-                    entry = _Index(UP // 2) * spin + grid[above + k] + grid[below + k] + grid[row + columns[k, 2]]
-                    if_down, if_up = _Index(random[k] < table[entry]), _Index(random[k] < table[entry + _Index(2)])
-                    flip = if_down ^ (left & (if_down ^ if_up))
-                    left = _Index(spin >> 1) ^ flip
-                    grid[row + k] = left + left
-                    flips += np.int64(flip)
-        coupling = magnet = 0
-        for line in range(height):
-            row, below = rows[line, 1], rows[line, 2]
-            last = row + _Index(width - 1)
-            pairs = np.int32((grid[last] - 1) * (grid[row + columns[width - 1, 2]] - 1))
-            ones = np.int32(0)
-            for k in range(_Index(width)):  # The 1 that ends each row adds nothing.
-                around = np.int8(grid[row + k + _Index(1)] + grid[below + k] - 2)
-                pairs = np.int32(pairs + np.int8((grid[row + k] - 1) * around))
-                ones = np.int32(ones + grid[row + k])
-            coupling += pairs
-            magnet += ones
-        record(out, step, height * width, coupling, magnet // 2, flips, fields[min(step, len(fields) - 1)])
+    for first in range(0, words, LANES):
+        lanes, generator = next_lanes(generator)
+        simd.store(random, first, lanes)
     suspend(streams, generator)
 
 
-def _neighbours(length: int, periodic: bool, stride: int) -> np.ndarray:
-    """For each row or column, where the one before, itself and the one after begin."""
-    places = (np.arange(length)[:, None] + (-1, 0, 1)) % (length if periodic else length + 1)
-    return (stride * places).astype(np.uint32)
+@inline
+def _entry(grid: np.ndarray, site: _Index, stride: _Index) -> _Index:
+    """The table's index, were the spin on the left down."""
+    return _SPIN * grid[site] + grid[site + _ONE] + grid[site - stride] + grid[site + stride]
+
+
+@inline
+def _visit(grid: np.ndarray, site: _Index, stride: _Index, table: np.ndarray, word: _Index) -> _Index:
+    """Give a site its chance to flip, and say whether it did."""
+    flip = _Index(word < table[np.uint8(_entry(grid, site, stride) + grid[site - _ONE])])
+    grid[site] ^= flip + flip
+    return flip
+
+
+@inline
+def _finish(
+    grid: np.ndarray, height: int, width: int, flips: int, fields: np.ndarray, out: np.ndarray, step: int
+) -> None:
+    """Measure the grid and record the step."""
+    stride = _Index(width + 2)
+    coupling = ups = 0
+    for i in range(1, height + 1):
+        row, pairs, twos = _Index(i) * stride + _ONE, np.int16(0), np.int16(0)
+        for k in range(_Index(width)):
+            spin = grid[row + k]
+            pairs = np.int16(pairs + (spin - 1) * (grid[row + k + _ONE] + grid[row + k + stride] - 2))
+            twos = np.int16(twos + spin)
+        coupling += pairs
+        ups += twos // 2
+    record(out, step, height * width, coupling, ups, flips, fields[min(step, len(fields) - 1)])
+
+
+@kernel
+def _in_order(
+    grid: np.ndarray, height: int, width: int, periodic: bool, colours: int,
+    streams: np.ndarray, tables: np.ndarray, fields: np.ndarray, out: np.ndarray,
+) -> None:  # fmt: skip
+    """Row by row, once for each colour. With one colour, that is reading order."""
+    stride, across = _Index(width + 2), _Index(width)
+    random, entries = np.empty(width + LANES, np.uint64), np.empty(width, np.uint8)
+    for step in range(len(out)):
+        table = tables[min(step, len(tables) - 1)]
+        flips = _Index(0)
+        for line in range(colours * height):
+            i, colour = (line, 0) if line < height else (line - height, 1)
+            row, skip = _Index(i + 1) * stride + _ONE, _Index((i + colour) & (colours - 1))
+            visits = (across + _ONE - skip) >> _ONE if colours == 2 else across
+            _draw(streams, random, np.int64(visits))
+            flips += _visit(grid, row + skip, stride, table, random[0])
+            if periodic:
+                grid[row + across] = grid[row]
+            if colours == 2:
+                for k in range(_ONE, visits):
+                    flips += _visit(grid, row + skip + k + k, stride, table, random[k])
+            else:
+                for k in range(_ONE, across):
+                    entries[k] = _entry(grid, row + k, stride)
+                left = grid[row] >> _ONE
+                for k in range(_ONE, across):
+                    # Both outcomes are worked out first, so that no load waits for the site on the left.
+                    if_down, if_up = _Index(random[k] < table[entries[k]]), _Index(random[k] < table[entries[k] + _TWO])
+                    flip = if_down ^ (left & (if_down ^ if_up))
+                    left = grid[row + k] >> _ONE ^ flip
+                    grid[row + k] = left + left
+                    flips += flip
+            if periodic:
+                grid[row - _ONE] = grid[row + across - _ONE]
+                if i == 0 or i == height - 1:
+                    border = _Index(0 if i else height + 1) * stride + _ONE
+                    for k in range(across):
+                        grid[border + k] = grid[row + k]
+        _finish(grid, height, width, np.int64(flips), fields, out, step)
+
+
+@kernel
+def _at_random(
+    grid: np.ndarray, height: int, width: int, periodic: bool,
+    streams: np.ndarray, tables: np.ndarray, fields: np.ndarray, out: np.ndarray,
+) -> None:  # fmt: skip
+    rows, columns, stride = _Index(np.uint32(height)), _Index(np.uint32(width)), _Index(np.uint32(width + 2))
+    random = np.empty(_CHUNK, np.uint64)
+    sites, on_edge = np.zeros(_CHUNK + np.int64(_AHEAD), np.uint32), np.empty(_CHUNK, np.uint8)
+    for step in range(len(out)):
+        table = tables[min(step, len(tables) - 1)]
+        flips = _Index(0)
+        for done in range(0, height * width, _CHUNK):
+            visits = min(_CHUNK, height * width - done)
+            _draw(streams, random, visits)
+            for k in range(_Index(visits)):
+                i, j = (random[k] >> _HALF) * rows >> _HALF, _Index(np.uint32(random[k])) * columns >> _HALF
+                sites[k] = (i + _ONE) * stride + j + _ONE
+                on_edge[k] = periodic & ((i - _ONE >= rows - _TWO) | (j - _ONE >= columns - _TWO))
+            _draw(streams, random, visits)
+            for k in range(_Index(visits)):
+                for shift in (-1, 0, 1):
+                    simd.prefetch(grid, np.int64(sites[k + _AHEAD]) + shift * np.int64(stride))
+                site = _Index(sites[k])
+                flip = _visit(grid, site, stride, table, random[k])
+                flips += flip
+                if flip & on_edge[k]:
+                    i, j = divmod(site, stride)
+                    if i == 1 or i == rows:
+                        grid[site + rows * stride if i == 1 else j] = grid[site]
+                    if j == 1 or j == columns:
+                        grid[site + columns if j == 1 else site - columns] = grid[site]
+        _finish(grid, height, width, np.int64(flips), fields, out, step)
 
 
 def sweep(
@@ -99,8 +142,13 @@ def sweep(
 ) -> None:  # fmt: skip
     """As many visits as there are sites, for each row of `out`."""
     height, width = spins.shape
-    grid = np.ones((height + 1, width + 1), np.uint8)
-    np.add(spins, spins, out=grid[:-1, :-1])
-    rows, columns = _neighbours(height, periodic, width + 1), _neighbours(width, periodic, 1)
-    _sweeps(grid.reshape(-1), rows, columns, ORDERS.index(order), streams, tables, fields, out)
-    np.not_equal(grid[:-1, :-1], 0, out=spins.view(bool))
+    grid = np.ones((height + 2, width + 2), np.uint8)
+    np.add(spins, spins, out=grid[1:-1, 1:-1])
+    if periodic:
+        grid[0], grid[-1], grid[:, 0], grid[:, -1] = grid[-2], grid[1], grid[:, -2], grid[:, 1]
+    if order == "random":
+        _at_random(grid.reshape(-1), height, width, periodic, streams, tables, fields, out)
+    else:
+        colours = 2 if order == "checkerboard" else 1
+        _in_order(grid.reshape(-1), height, width, periodic, colours, streams, tables, fields, out)
+    np.not_equal(grid[1:-1, 1:-1], 0, out=spins.view(bool))

@@ -93,6 +93,17 @@ def store(typing: Any, words: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Ask for an element to be brought into the cache. Any index is safe."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature, values, ir.IntType(8))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))
+
+    return types.void(array, types.int64), lower
+
+
+@intrinsic
 def spread(typing: Any, word: Any) -> Any:
     return _LANES(types.uint64), lambda context, builder, signature, values: _spread(builder, *values)
 

@@ -1,4 +1,7 @@
-"""A lattice's random numbers: eight SFC64 streams that advance together as Lanes, and a ninth for single draws."""
+"""A lattice's random numbers: eight SFC64 streams that advance together as Lanes, and a ninth for single draws.
+
+The state is 29 words: a, b and c of the eight, the counter that they share, and the ninth's a, b, c and counter.
+"""
 
 import numpy as np
 
@@ -7,23 +10,26 @@ from mcviz.sim.jit import inline
 from mcviz.sim.lattice import simd
 from mcviz.sim.lattice.simd import LANES, Lanes
 
-Generator = tuple[Lanes, Lanes, Lanes, Lanes]
-_ROW = LANES + 1
+Generator = tuple[Lanes, Lanes, Lanes, np.uint64]
+_COUNTER = 3 * LANES
+_A, _B, _C, _D = range(_COUNTER + 1, _COUNTER + 5)
 
 
 def new_streams(rng: np.random.Generator) -> np.ndarray:
-    return sfc.seed_streams(rng, _ROW)
+    return rng.integers(0, 2**64, _D + 1, np.uint64)
 
 
 @inline
 def resume(streams: np.ndarray) -> Generator:
-    return simd.load(streams, 0), simd.load(streams, _ROW), simd.load(streams, 2 * _ROW), simd.load(streams, 3 * _ROW)
+    return simd.load(streams, 0), simd.load(streams, LANES), simd.load(streams, 2 * LANES), streams[_COUNTER]
 
 
 @inline
 def suspend(streams: np.ndarray, generator: Generator) -> None:
-    for part in range(4):
-        simd.store(streams, part * _ROW, generator[part])
+    a, b, c, streams[_COUNTER] = generator
+    simd.store(streams, 0, a)
+    simd.store(streams, LANES, b)
+    simd.store(streams, 2 * LANES, c)
 
 
 @inline
@@ -36,6 +42,7 @@ def next_lanes(generator: Generator) -> tuple[Lanes, Generator]:
 @inline
 def uniform(streams: np.ndarray) -> float:
     """A number from [0, 1), drawn from the ninth stream."""
-    word, a, b, c, counter = sfc.next_word(streams[0, LANES], streams[1, LANES], streams[2, LANES], streams[3, LANES])
-    streams[0, LANES], streams[1, LANES], streams[2, LANES], streams[3, LANES] = a, b, c, counter
+    word, streams[_A], streams[_B], streams[_C], streams[_D] = sfc.next_word(
+        streams[_A], streams[_B], streams[_C], streams[_D]
+    )
     return np.int64(word >> np.uint64(11)) * 2.0**-53
