@@ -53,6 +53,14 @@ class Subject(ABC):
         """Further changes that these bring, such as a problem's own schedule. Explicit values win."""
         return {}
 
+    def dragged(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+        """A slider's change, with any that it must push along to stay valid. Typed values get no such help."""
+        return changes
+
+    def pause_at(self, p: Values) -> int | None:
+        """The step after which the window has nothing more to show."""
+        return None
+
     def check(self, p: Values) -> None:
         """Raise InputError where values are valid one by one but not together."""
         return

@@ -169,7 +169,7 @@ class Run(Experiment):
         return Run(self.subject, **setup, **self.subject.resolve(changes, self.params))
 
     def snapshot(self) -> RunSnapshot:
-        picture = self.subject.snapshot(self.states[0], self.params)
+        picture = self.subject.snapshot(self.states[self.subject.pictured(self.states, self.params)], self.params)
         return RunSnapshot(
             self.subject, self.params, self.seed, self.step,
             self._quantities, self.trace, self.segments, self.seconds, picture,

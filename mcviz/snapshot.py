@@ -38,7 +38,7 @@ class RunSnapshot(Snapshot):
     trace: Trace
     segments: Sequence[Segment]
     seconds: float  # Spent sampling the current segment.
-    picture: Any  # The model's own snapshot of chain 0.
+    picture: Any  # The model's own snapshot of the pictured chain.
 
     @property
     def model(self) -> Model:

@@ -77,7 +77,7 @@ def count_quantities(snapshot: Snapshot) -> int:
 
 def full_view(snapshot: Snapshot, wanted: Sequence[str] | None = None, **fields: Any) -> View:
     """A view with its exact values and the statistics of the `wanted` and selected quantities worked out."""
-    view = View(snapshot, **fields)
+    view = View(snapshot, thorough=True, **fields)
     if not isinstance(snapshot, RunSnapshot):
         return view
     known = quantity_names(snapshot)

@@ -36,9 +36,9 @@ SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": _FONT, "s
 def _draw_points(axes: Axes, mark: Points, plot: Plot, style: dict[str, Any]) -> Any:
     x, y = scaled(mark.x, plot.x), scaled(mark.y, plot.y)
     if mark.x_bars is not None:
-        axes.hlines(y, *(scaled(end, plot.x) for end in mark.x_bars), linewidth=1.1, **style)
+        axes.hlines(y, scaled(mark.x_bars[0], plot.x), scaled(mark.x_bars[1], plot.x), linewidth=1.1, **style)
     if mark.y_bars is not None:
-        axes.vlines(x, *(scaled(end, plot.y) for end in mark.y_bars), linewidth=1.1, **style)
+        axes.vlines(x, scaled(mark.y_bars[0], plot.y), scaled(mark.y_bars[1], plot.y), linewidth=1.1, **style)
     stroked = mark.symbol in ("ring", "cross")
     look = {"markerfacecolor": "none", "markeredgewidth": 1.2} if stroked else {"markeredgewidth": 0}
     size = mark.size * _POINT * (0.8 if mark.symbol == "diamond" else 1)
@@ -87,13 +87,13 @@ def _draw(axes: Axes, mark: Mark, plot: Plot, theme: Theme, zorder: float) -> An
         case Image():
             return _draw_image(axes, mark, plot, theme, zorder)
         case Label():
-            x, y = (mark.x, mark.y) if mark.fixed else (scaled([mark.x], plot.x)[0], scaled([mark.y], plot.y)[0])
+            at = (mark.x, mark.y) if mark.fixed else (scaled([mark.x], plot.x)[0], scaled([mark.y], plot.y)[0])
             if mark.fixed:
                 backing = {"facecolor": theme["paper"], "alpha": 0.85, "linewidth": 0}
                 style |= {"transform": axes.transAxes, "bbox": backing}
             style["ha"] = ("left", "center", "right")[round(2 * mark.anchor[0])]
             style["va"] = ("bottom", "center", "top")[round(2 * mark.anchor[1])]
-            return axes.text(x, y, mark.text, size=_FONT * mark.size * 0.9, clip_on=True, ma="left", **style)
+            return axes.text(at[0], at[1], mark.text, size=_FONT * mark.size * 0.9, clip_on=True, ma="left", **style)
 
 
 def _draw_axes(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]) -> None:

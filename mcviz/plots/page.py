@@ -15,7 +15,7 @@ from mcviz.table import Table
 if TYPE_CHECKING:
     from mcviz.stats import Summary
 
-S = TypeVar("S", bound=Snapshot)
+S = TypeVar("S", bound=Snapshot, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class View(Generic[S]):
     burn_in: int | None = None
     log_steps: bool = False
     zoom: tuple[float, float] | None = None  # The x range, once the user has zoomed this panel.
+    thorough: bool = False  # There is time to use every draw, not just a sample.
     slow: bool = False  # Steps come slowly enough, or one by one, to be explained.
     phase: float = 1.0  # How far the animation of the latest step has come, from 0 to 1.
 
@@ -43,6 +44,7 @@ class Change:
     """A request to set parameters, or the view's `burn_in`."""
 
     values: Mapping[str, Any]
+    dragged: bool = False
 
 
 @dataclass(frozen=True)

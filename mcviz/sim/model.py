@@ -91,8 +91,12 @@ class Model(Subject, Generic[State]):
         Results must not depend on how steps are batched. With no rows it only compiles its kernels.
         """
 
+    def pictured(self, states: Sequence[State], p: Values) -> int:
+        """The chain whose state is shown."""
+        return 0
+
     def snapshot(self, state: State, p: Values) -> Any:
-        """A copy of whatever the plots need beyond the trace. Called once a frame, for chain 0."""
+        """A copy of whatever the plots need beyond the trace. Called once a frame, for the pictured chain."""
         return None
 
     def exact(self, p: Values) -> Mapping[str, Exact]:

@@ -27,7 +27,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
     traceback.print_exception(error)
-    return f"{type(error).__name__}: {error}".splitlines()[0]
+    return " ".join(f"{type(error).__name__}: {error}".split())[:300]
 
 
 class _Newest(threading.Thread):
@@ -82,6 +82,10 @@ class _Newest(threading.Thread):
         return True
 
 
+def _unbroken(text: str) -> str:
+    return text.replace(" ", "\N{NO-BREAK SPACE}") if len(text) < 75 else text
+
+
 def analyse(view: View, look: Look, panels: Sequence[Panel], wanted: Sequence[str] | None = None) -> Analysis:
     """The table, the findings and these panels' plots, pinned runs included."""
     snapshot, page = view.snapshot, compose.page_of(view.snapshot)
@@ -99,7 +103,7 @@ def analyse(view: View, look: Look, panels: Sequence[Panel], wanted: Sequence[st
             names.append(name)
     results = [snapshot.result(view.burn_in), *(pin.result for pin in look.pins)]
     for result, name in zip(results, pins.names(snapshot, look.pins), strict=True):
-        texts = [report.finding_text(finding) for finding in result.values()]
+        texts = [_unbroken(report.finding_text(finding)) for finding in result.values()]
         if texts:
             findings.append((f"[{name}]  " if look.pins else "") + "    ·    ".join(texts))
     plots = {panel.key: compose.build(panel, view, look.pins, look.zoom(panel)) for panel in panels}

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QResizeEvent
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QMenu, QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QMenu, QSplitter, QWidget
 
 from mcviz import catalogue
 from mcviz.params import BURN_IN
@@ -17,17 +17,11 @@ from mcviz.ui.notice import NoticeBar
 from mcviz.ui.results import Results
 from mcviz.ui.style import Style
 from mcviz.ui.transport import Transport
-from mcviz.ui.widgets import Box, Line, Segments, button, label, tip
+from mcviz.ui.widgets import Box, Line, Segments, button, label, stack, tip
 
 _LEFT = 262  # Pixels for the parameters.
-_MOST_RESULTS = 0.3  # The share of the height that the table takes unasked.
-
-
-def _stack(parent: QWidget, *parts: QWidget, across: bool = False, grow: QWidget | None = None, pad: int = 0) -> None:
-    layout = (QHBoxLayout if across else QVBoxLayout)(parent, spacing=6 if pad else 0)
-    layout.setContentsMargins(pad, pad // 4, pad, pad // 4)
-    for part in parts:
-        layout.addWidget(part, stretch=part is grow)
+_HEADLINE = 440  # Pixels that the headline keeps beside the choice of plots.
+_MOST_RESULTS = 0.27  # The share of the height that the table takes unasked.
 
 
 class Anatomy(QWidget):
@@ -51,8 +45,17 @@ class Anatomy(QWidget):
         self.copy = button(self._footer, "Copy table", "Copy the table as text, CSV or LaTeX.", lambda: None)
         self.copy_menu = QMenu(self)
         self.copy.setMenu(self.copy_menu)
-        _stack(self._footer, self._burn_in_title, self.burn_in, self.copy, across=True, grow=self.copy, pad=10)
-        _stack(self._left, self.pages, self.form, self._footer, grow=self.form)
+        stack(
+            self._footer,
+            self._burn_in_title,
+            self.burn_in,
+            self.copy,
+            across=True,
+            grow=self.copy,
+            gap=6,
+            margins=(10, 2),
+        )
+        stack(self._left, self.pages, self.form, self._footer, grow=self.form)
 
         self.warning, self.notice = NoticeBar(centre, closable=False), NoticeBar(centre)
         top = QWidget(centre)
@@ -61,21 +64,21 @@ class Anatomy(QWidget):
         self.log_steps.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         tip(self.log_steps, "Logarithmic step axis", "Spread the early steps out, to see the burn-in (Ctrl+L).")
         self.sheets = Segments(top, "Choose the supporting plots.")
-        _stack(top, self.headline, self.log_steps, self.sheets, across=True, grow=self.headline, pad=8)
+        stack(top, self.headline, self.log_steps, self.sheets, across=True, grow=self.headline, gap=6, margins=(8, 2))
         self.splitter = QSplitter(Qt.Orientation.Vertical, centre, childrenCollapsible=False, handleWidth=3)
         self.board, self.results = Board(self.splitter, self.style_now), Results(self.splitter)
         self.splitter.setStretchFactor(0, 1)
         self.table_height: int | None = None  # Once the user has dragged the divider.
         self.splitter.splitterMoved.connect(self._divide)
-        self.results.grown.connect(self._fit_results)
-        _stack(centre, self.warning, self.notice, top, self.splitter, grow=self.splitter)
+        self.results.grown.connect(self._fit)
+        stack(centre, self.warning, self.notice, top, self.splitter, grow=self.splitter)
         centre.setBackgroundRole(QPalette.ColorRole.Base)
         centre.setAutoFillBackground(True)
 
         self.notes = Notes(body, entry, jobs)
         self.notes_open = False
-        _stack(body, self._left, centre, self.notes, across=True, grow=centre)
-        _stack(self, self.transport, body, grow=body)
+        stack(body, self._left, centre, self.notes, across=True, grow=centre)
+        stack(self, self.transport, body, grow=body)
         self._shape: object = None
 
     def set_style(self, style: Style) -> None:
@@ -88,24 +91,26 @@ class Anatomy(QWidget):
             widget.setVisible(not style.presenting)
         self.notes.setVisible(self.notes_open and not style.presenting)
         self._shape = None
-        self._fit_results()
+        self._fit()
 
     def toggle_notes(self) -> None:
         self.notes_open = not self.notes_open
         self.transport.buttons["toggle_notes"].setChecked(self.notes_open)
+        self._fit()
         self.notes.setVisible(self.notes_open and not self.style_now.presenting)
 
     def _divide(self) -> None:
         self.table_height = self.results.height()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_results()
+        self._fit()
 
-    def _fit_results(self) -> None:
+    def _fit(self) -> None:
         wanted, room = self.results.wanted_height(), self.splitter.height()
         self.results.setVisible(wanted > 0 and not self.style_now.presenting)
         height = self.table_height or min(wanted, round(_MOST_RESULTS * self.height()))
         self.splitter.setSizes([max(room - height, 1), height])
+        self.sheets.fit(self.width() - _LEFT - self.notes_open * self.notes.width() - _HEADLINE)
 
     def display(self, frame: Frame, look: Look, settled: bool) -> None:
         snapshot = frame.view.snapshot
@@ -114,7 +119,7 @@ class Anatomy(QWidget):
         self.transport.show_frame(frame, bool(look.pins), settled)
         self.results.show_frame(frame, look.first_row)
         if isinstance(snapshot, RunSnapshot) and look.burn_in is None and self.burn_in.isVisible():
-            self.burn_in.setPlaceholderText("⅕" if snapshot.burn_in() or not snapshot.step else "none")
+            self.burn_in.setPlaceholderText("first 20%" if snapshot.burn_in() or not snapshot.step else "none")
         sheet = next((panel.sheet for panel in frame.panels if panel.sheet), MAIN)
         table = frame.analysis.table
         shape = (snapshot.params, frame.sheets, sheet, table and table.columns)
@@ -129,3 +134,4 @@ class Anatomy(QWidget):
                 widget.setVisible(has_statistics(snapshot))
             self.copy.setVisible(table is not None)
             self.notes.explain(table.columns if table else ())
+            self._fit()

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from pyqtgraph.graphicsItems.PlotCurveItem import arrayToLineSegments
 from pyqtgraph.graphicsItems.ScatterPlotItem import renderSymbol
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPixmap
 
 from mcviz.plots.layout import scaled
 from mcviz.plots.marks import Band, Bars, Curve, Image, Label, Mark, Numbers, Plot, Points, Rules, Shape, Span
@@ -75,7 +75,7 @@ class Brush:
                 at = self.y(mark.at).round()
                 self._pairs(mark, box.left(), at, box.right(), at, mark.width, mark.dashed)
             case Span():
-                x = self.x([mark.low, mark.high]) if mark.axis == "x" else (box.left(), box.right())
+                x = self.x([mark.low, mark.high]) if mark.axis == "x" else np.array([box.left(), box.right()])
                 y = self.y([mark.low, mark.high]) if mark.axis == "y" else (box.top(), box.bottom())
                 self._painter.fillRect(QRectF(QPointF(x[0], y[0]), QPointF(x[1], y[1])) & box, self._colour(mark))
             case Image():
@@ -158,7 +158,8 @@ class Brush:
         fields = stamps.ndarray()
         fields[:, 0], fields[:, 1], fields[:, 2:] = x[known], y[known], (0, 0, side, side, scale, scale, 0, 1)
         self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        self._painter.drawPixmapFragments(*stamps.drawargs(), pg.QtGui.QPixmap.fromImage(image))
+        first, count = stamps.drawargs()
+        self._painter.drawPixmapFragments(first, count, QPixmap.fromImage(image))
 
     def _image(self, mark: Image) -> None:
         (left, right), (bottom, top) = self.x(mark.extent[:2], math.inf), self.y(mark.extent[2:], math.inf)

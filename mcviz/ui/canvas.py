@@ -103,7 +103,7 @@ class Canvas(pg.GraphicsView):
         plot, line = self.plot, self._metrics.height()
         assert plot is not None
         left = self._margin + 12 + (line if plot.y.label else 0) if framed else 6
-        right = self.width() - (1.6 * line if framed else 6)
+        right = self.width() - (2.1 * line if framed else 6)
         self.box = box = QRectF(left, round(top), max(round(right - left), 1), max(round(bottom - top), 1))
         self._marks.setGeometry(QRectF(self.rect()))
         self.view_box.setGeometry(box)
@@ -133,7 +133,7 @@ class Canvas(pg.GraphicsView):
                 x, y = 8, y + line
             self._legend.append((mark, QPointF(x, y)))
             x += width
-        return y + line + 2
+        return y + line + 2 if plot.title or entries else 2
 
     def paint_plot(self, painter: QPainter) -> None:
         if (plot := self.plot) is None:

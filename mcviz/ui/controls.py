@@ -1,12 +1,14 @@
 """A control for each kind of parameter."""
 
 import math
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QWidget
 
 from mcviz.params import Choice, Data, Flag, Integer, Number, Param
+from mcviz.plots.page import Change
 from mcviz.ui import dialogs
 from mcviz.ui.data_editor import DataEditor
 from mcviz.ui.widgets import Box, Combo, Slider, button, label, tip
@@ -17,7 +19,7 @@ _NOTCHES = 1000
 class Control(QWidget):
     """It emits what the user typed or chose, unchecked, and shows what the run really uses."""
 
-    edited = Signal(str, object)
+    requested = Signal(object)
 
     def __init__(self, parent: QWidget, param: Param) -> None:
         super().__init__(parent)
@@ -36,9 +38,9 @@ class Control(QWidget):
         self.help = param.help + (" Changing it restarts the run." if param.effect == "restart" else "")
         tip(self, param.label, self.help)
 
-    def emit_value(self, value: object) -> None:
+    def emit_value(self, value: object, dragged: bool = False) -> None:
         self.complaint.hide()
-        self.edited.emit(self.param.name, value)
+        self.requested.emit(Change({self.param.name: value}, dragged))
 
     def add_box(self, digits: int = 0) -> Box:
         self.box = Box(self, digits)
@@ -70,9 +72,9 @@ class NumberControl(Control):
 
     def __init__(self, parent: QWidget, param: Number) -> None:
         super().__init__(parent, param)
-        marks = QHBoxLayout(spacing=0)
+        marks = QHBoxLayout()
         for text, value in param.marks.items():
-            marks.addWidget(button(self, text, f"Set it to {value:.7g}.", lambda v=value: self.emit_value(v), True))  # type: ignore[misc]
+            marks.addWidget(button(self, text, f"Set it to {value:.7g}.", partial(self.emit_value, value), True))
         self.grid.addLayout(marks, 0, 1)
         self.grid.addWidget(self.add_box(8), 0, 2)
         self._ends = param.slider or (param.low, param.high)
@@ -98,7 +100,7 @@ class NumberControl(Control):
         )
         value = self.param.parse(min(max(round(value) if isinstance(self.param, Integer) else value, low), high))
         Control.show_value(self, value, force=True)
-        self.emit_value(value)
+        self.emit_value(value, dragged=True)
 
     def show_value(self, value: Any, force: bool = False) -> None:
         if not self.slider.isSliderDown():
@@ -130,7 +132,7 @@ class FlagControl(Control):
         self.check = QCheckBox(param.label, self)
         self.check.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         tip(self.check, param.label, self.help)
-        self.check.clicked.connect(self.emit_value)
+        self.check.clicked.connect(lambda: self.emit_value(self.check.isChecked()))
         self.grid.addWidget(self.check, 1, 0, 1, 3)
 
     def show_value(self, value: Any, force: bool = False) -> None:
@@ -150,7 +152,9 @@ class DataControl(Control):
             self.grid.addWidget(self.edit, 0, 1)
         self._name = label(self, role="muted", wrap=True)
         self._name.setMinimumWidth(1)
-        self.grid.addWidget(self._name, 1, 0, 1, 3)
+        self.grid.addWidget(self._name, 1, 0, 1, 2)
+        self.drop = button(self, "Remove", "Stop using this data.", lambda: self.emit_value(None), plain=True)
+        self.grid.addWidget(self.drop, 1, 2, Qt.AlignmentFlag.AlignRight)
 
     def _load(self) -> None:
         if paths := dialogs.ask_to_open(self, self.param.label, self.param.patterns, self.param.several):
@@ -167,6 +171,7 @@ class DataControl(Control):
             self.complaint.hide()
         self._value = value
         self._name.setText(self.param.show(value))
+        self.drop.setVisible(value != self.param.default)
 
 
 def control(parent: QWidget, param: Param) -> Control:

@@ -94,7 +94,7 @@ class Exports(QObject):
 
         assert tab.frame
         snapshot = tab.frame.view.snapshot
-        self._to_file(tab, "Export CODA: the stem of its files' names", "", (), lambda path: write_coda(snapshot, path))  # type: ignore[arg-type]
+        self._to_file(tab, "Export CODA: the stem of its files' names", "", (), lambda path: write_coda(snapshot, path))
 
     def special(self, tab: Tab, export: Export) -> None:
         view = self._view(tab)

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from mcviz.params import CHAINS, THIN, Number, Param
 from mcviz.plots.compose import page_of
@@ -13,13 +14,13 @@ from mcviz.plots.page import Button
 from mcviz.sim.model import Model
 from mcviz.ui.controls import Control, control
 from mcviz.ui.messages import Frame, Notice
-from mcviz.ui.widgets import button, clear
+from mcviz.ui.widgets import button, clear, stack
 
 _SETUP = (replace(CHAINS, effect="restart"), replace(THIN, effect="restart", advanced=True))
 
 
 class Form(QScrollArea):
-    edited = Signal(str, object)
+    requested = Signal(object)
     pressed = Signal(object)
 
     def __init__(self, parent: QWidget) -> None:
@@ -37,15 +38,11 @@ class Form(QScrollArea):
         self._main, self.button_row, self._advanced = QWidget(body), QWidget(body), QWidget(body)
         self.fold = button(body, "▸ Advanced", "Show or hide the less usual settings.", self._arrange, plain=True)
         self.fold.setCheckable(True)
-        column = QVBoxLayout(body, spacing=8)
-        column.setContentsMargins(10, 4, 10, 8)
-        for part in (self._main, self.button_row, self.fold, self._advanced):
-            column.addWidget(part)
-        column.addStretch()
-        self._columns = {False: QVBoxLayout(self._main, spacing=7), True: QVBoxLayout(self._advanced, spacing=7)}
-        self._grid = QGridLayout(self.button_row, spacing=4)
-        for layout in (*self._columns.values(), self._grid):
-            layout.setContentsMargins(0, 0, 0, 0)
+        stack(body, self._main, self.button_row, self.fold, self._advanced, gap=8, margins=(10, 4)).addStretch()
+        self._columns = {False: stack(self._main, gap=7), True: stack(self._advanced, gap=7)}
+        self._grid = QGridLayout(self.button_row)
+        self._grid.setSpacing(4)
+        self._grid.setContentsMargins(0, 0, 0, 0)
         self.setWidget(body)
 
     def set_presenting(self, presenting: bool) -> None:
@@ -92,7 +89,7 @@ class Form(QScrollArea):
         for param in declared:
             if param.name not in self.controls:
                 self.controls[param.name] = control(self._advanced if param.advanced else self._main, param)
-                self.controls[param.name].edited.connect(self.edited)
+                self.controls[param.name].requested.connect(self.requested)
             self._columns[param.advanced].addWidget(self.controls[param.name])
         self._declared, self._values, self._relevant = declared, {}, set()
 
@@ -101,10 +98,13 @@ class Form(QScrollArea):
             clear(self.button_row)
             across = 3 if all(len(one.label) < 9 for one in buttons) else 2
             for i, one in enumerate(buttons):
-                made = button(self.button_row, one.label, one.help, lambda i=i: self.pressed.emit(self._buttons[i]))  # type: ignore[misc]
+                made = button(self.button_row, one.label, one.help, partial(self._press, i))
                 self._grid.addWidget(made, *divmod(i, across))
         self._buttons = buttons
         self.button_row.setVisible(bool(buttons))
+
+    def _press(self, index: int) -> None:
+        self.pressed.emit(self._buttons[index])
 
     def _arrange(self) -> None:
         for name, one in self.controls.items():

@@ -47,11 +47,11 @@ class Framer:
         look, exact, quantity = self.look, None, self.look.quantity
         if isinstance(snapshot, RunSnapshot):
             exact = self._analyst.exact(snapshot)
-            if quantity not in snapshot.trace and quantity not in (d.name for d in snapshot.derived):
+            if quantity not in snapshot.trace and all(d.name != quantity for d in snapshot.derived):
                 quantity = None
         summary = self.analysis.summary if self.fresh else {}
         phase = clock.phase if snapshot.step else 1.0
-        return View(snapshot, exact, summary, quantity, look.burn_in, look.log_steps, None, clock.slow, phase)
+        return View(snapshot, exact, summary, quantity, look.burn_in, look.log_steps, slow=clock.slow, phase=phase)
 
     def _choose_panels(self, snapshot: Snapshot) -> None:
         panels = compose.all_panels(self._page, snapshot)

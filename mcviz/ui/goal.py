@@ -15,7 +15,8 @@ class GoalDialog(QDialog):
         self.setWindowTitle("Run until")
         self.steps: int | None = None
         self.mcse: float | None = None
-        self._by_steps = QRadioButton("it has taken this many more steps", self, checked=True)
+        self._by_steps = QRadioButton("it has taken this many more steps", self)
+        self._by_steps.setChecked(True)
         self._by_error = QRadioButton(f"the MCSE of {quantity} is below".replace("&", "&&"), self)
         self.steps_box, self.mcse_box = Box(self, 12), Box(self, 12)
         self._complaint = label(self, role="bad", wrap=True)

@@ -1,11 +1,12 @@
 """The notes at the side of a tab: what is on screen, what to try, and what the statistics mean."""
 
 from collections.abc import Sequence
+from functools import partial
 from html import escape
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPalette, QPixmap, QShowEvent
-from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
 from mcviz.catalogue import Entry
 from mcviz.elsewhere import elsewhere
@@ -13,7 +14,7 @@ from mcviz.plots import formulas
 from mcviz.table import Column
 from mcviz.ui.jobs import Jobs
 from mcviz.ui.style import Style
-from mcviz.ui.widgets import button, label
+from mcviz.ui.widgets import button, label, stack
 
 _WIDTH = 340
 _FORMULA_PIXELS = 17
@@ -32,7 +33,7 @@ class Notes(QScrollArea):
         self._typeset_for: object = None
         self._columns: Sequence[Column] = ()
         body = QWidget(self)
-        column = QVBoxLayout(body, spacing=8)
+        column = stack(body, gap=8, margins=(12, 6))
         column.addWidget(self._prose(f"### {entry.subject.title}"))
         parts = formulas.split(entry.page.notes)
         self._formulas = parts[1::2]
@@ -44,7 +45,7 @@ class Notes(QScrollArea):
                 column.addWidget(self.pictures[i // 2])
             elif part:
                 column.addWidget(self._prose(part))
-        self.experiments = {}
+        self.experiments: dict[str, QWidget] = {}
         for name, preset in entry.subject.presets.items():
             if preset.watch:
                 if not self.experiments:
@@ -53,7 +54,7 @@ class Notes(QScrollArea):
                     body,
                     preset.title,
                     "Set this up.",
-                    lambda name=name: self.preset_chosen.emit(name),  # type: ignore[misc]
+                    partial(self.preset_chosen.emit, name),
                 )
                 self.experiments[name].setMinimumWidth(1)
                 column.addWidget(self.experiments[name])

@@ -3,24 +3,21 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
-from mcviz.ui.widgets import button, clear, label, restyle
+from mcviz.ui.widgets import button, clear, label, restyle, stack
 
 
 class NoticeBar(QFrame):
     def __init__(self, parent: QWidget, closable: bool = True) -> None:
-        super().__init__(parent, objectName="notice")
+        super().__init__(parent)
+        self.setObjectName("notice")
         self.text = label(self, wrap=True)
         self.text.setMinimumWidth(1)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.offers = QWidget(self)
-        self._offer_row = QHBoxLayout(self.offers)
-        self._offer_row.setContentsMargins(0, 0, 0, 0)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(8, 3, 6, 3)
-        row.addWidget(self.text, stretch=1)
-        row.addWidget(self.offers)
+        self._offer_row = stack(self.offers, across=True, gap=6)
+        row = stack(self, self.text, self.offers, across=True, grow=self.text, gap=6, margins=(8, 3))
         if closable:
             dismiss = button(self, "✕", "Dismiss this message.", self.hide, plain=True)
             dismiss.setAccessibleName("Dismiss")

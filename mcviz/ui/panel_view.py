@@ -32,7 +32,8 @@ class PanelView(Canvas):
         self._handle: Rules | None = None
         self._pressed: QPointF | None = None
         self._last: Point | None = None  # Where the stroke in progress has reached.
-        self.unzoom = QToolButton(self, text="Show all")
+        self.unzoom = QToolButton(self)
+        self.unzoom.setText("Show all")
         self.unzoom.setToolTip("Undo zooming and panning (double-click, or 0)")
         self.unzoom.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.unzoom.hide()

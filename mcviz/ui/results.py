@@ -1,16 +1,17 @@
 """The findings and the table under the plots."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QFontMetrics
-from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QTableWidget, QTableWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from mcviz.plots.compose import SUMMARISED, count_quantities
 from mcviz.table import Column, Row, Table
 from mcviz.ui.messages import Analysis, Frame
 from mcviz.ui.style import Style
-from mcviz.ui.widgets import button, label, rich
+from mcviz.ui.widgets import button, label, rich, stack
 
 _LONGEST = 44  # Characters. A longer cell is cut short, and whole in its tooltip.
 
@@ -32,17 +33,20 @@ class Results(QWidget):
         self._analysis = Analysis()
         self._style = Style()
         self._widths: list[int] = []
-        self._first_row = self._findings_height = 0
+        self._first_row = self._findings_height = self._padding = 0
         self.findings = label(self, wrap=True)
         self.findings.setAccessibleName("Findings")
         self.findings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.findings.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.findings.setContentsMargins(6, 4, 6, 4)
-        self.grid = QTableWidget(self, showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        self.grid = QTableWidget(self)
+        self.grid.setShowGrid(False)
+        self.grid.setWordWrap(False)
+        self.grid.setTabKeyNavigation(False)
         self.grid.setAccessibleName("Statistics")
         self.grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.grid.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
-        self.grid.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        # Qt's own selection would hide the colour of a warning, and cannot take in a pinned run's rows.
+        self.grid.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         self.grid.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
         self.grid.setAutoScroll(False)
         self.grid.setMinimumHeight(44)
@@ -50,23 +54,21 @@ class Results(QWidget):
         self.grid.verticalHeader().setMinimumSectionSize(10)
         header = self.grid.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setStretchLastSection(True)
         header.setHighlightSections(False)
         self.grid.currentCellChanged.connect(self._choose)
         self.pager = QWidget(self)
         self._range = label(self.pager, role="muted")
-        row = QHBoxLayout(self.pager)
-        row.setContentsMargins(6, 0, 6, 0)
-        row.addWidget(self._range)
+        row = stack(self.pager, self._range, across=True, gap=6, margins=(6, 0))
         for text, pages in (("◂◂", -30), ("◂ Previous", -1), ("Next ▸", 1), ("▸▸", 30)):
-            row.addWidget(button(self.pager, text, "Show other quantities.", lambda n=pages: self._turn(n), True))  # type: ignore[misc]
+            row.addWidget(button(self.pager, text, "Show other quantities.", partial(self._turn, pages), True))
         row.addStretch()
-        column = QVBoxLayout(self, spacing=0)
-        column.setContentsMargins(0, 0, 0, 0)
+        stack(self, self.findings, self.grid, self.pager, grow=self.grid)
         for part in (self.findings, self.grid, self.pager):
-            column.addWidget(part, stretch=part is self.grid)
             part.hide()
         self._quantities = 0
+        self._chosen = ""
+        self._stretch: object = None
+        self._fresh = True
 
     def wanted_height(self) -> int:
         rows = 0 if self.table is None else len(self.table.rows) + 1.3
@@ -91,9 +93,8 @@ class Results(QWidget):
         self.paged.emit(min(max(self._first_row + pages * SUMMARISED, 0), last))
 
     def show_frame(self, frame: Frame, first_row: int) -> None:
-        if self.grid.property("stale") == frame.fresh or self.grid.property("stale") is None:
-            # Numbers from before a change are greyed until their successors arrive.
-            self.grid.setProperty("stale", not frame.fresh)
+        if frame.fresh != self._fresh:  # Numbers from before a change are greyed until their successors arrive.
+            self._fresh = frame.fresh
             self.findings.setEnabled(frame.fresh)
             self._dim(not frame.fresh)
         if frame.analysis is self._analysis:
@@ -107,8 +108,11 @@ class Results(QWidget):
         last = min(first_row + SUMMARISED, self._quantities)
         self._range.setText(f"Quantities {first_row + 1:,} to {last:,} of {self._quantities:,}")
         self._show_findings(frame.analysis.findings)
-        self._show_table(frame.analysis.table)
-        self._highlight(frame.view.quantity)
+        table = frame.analysis.table
+        chosen = frame.view.quantity or (table.rows[0].key if table and table.rows and not first_row else "")
+        if chosen != self._chosen or frame.analysis.stretch != self._stretch:
+            self._chosen, self._stretch, self.table = chosen, frame.analysis.stretch, None
+        self._show_table(table)
         if self.wanted_height() != before:
             self.grown.emit()
 
@@ -142,25 +146,27 @@ class Results(QWidget):
         self.grid.blockSignals(False)
 
     def _show_columns(self, columns: Sequence[Column]) -> None:
-        self.grid.setRowCount(0)
         self.grid.setColumnCount(len(columns))
+        self.grid.horizontalHeader().setStretchLastSection(not columns[-1].numeric)
         self._widths = [0] * len(columns)
+        self._padding = 11 if len(columns) > 11 else 24
         for j, column in enumerate(columns):
             item = QTableWidgetItem(column.title if column.numeric else f" {column.title}")
             item.setToolTip(rich(column.help))
             item.setTextAlignment(_alignment(column))
             self.grid.setHorizontalHeaderItem(j, item)
-            self._fit(j, ("0" if column.numeric else "x") * min(column.width, 14))
+            self._fit(j, "0" * (column.width * 3 // 4))
             self._fit(j, column.title)
 
     def _fit(self, column: int, text: str) -> None:
-        """Columns only ever widen, so they hold still."""
-        width = self._metrics.horizontalAdvance(text[:_LONGEST]) + 9
+        """Within a segment columns only widen, so they hold still."""
+        width = self._metrics.horizontalAdvance(text[:_LONGEST]) + self._padding
         if width > self._widths[column]:
             self._widths[column] = width
             self.grid.setColumnWidth(column, width)
 
     def _show_row(self, i: int, row: Row, columns: Sequence[Column]) -> None:
+        tint = self._style.colour("c0", 0.13) if row.key and row.key == self._chosen else None
         for j, (text, column) in enumerate(zip(row.cells, columns, strict=False)):
             item = self.grid.item(i, j)
             if item is None:
@@ -170,17 +176,8 @@ class Results(QWidget):
             if not column.numeric:
                 text = f" {text}"
                 item.setToolTip(rich(f"{text.strip()}: {row.help}" if row.help else text))
-            if text != item.text():
-                item.setText(text)
-                self._fit(j, text)
-        if item is not None:
-            item.setData(Qt.ItemDataRole.ForegroundRole, self._style.colour("bad") if row.warning else None)
-
-    def _highlight(self, quantity: str | None) -> None:
-        keys = [row.key for row in self.table.rows] if self.table else []
-        current = self.grid.currentRow()
-        chosen = quantity or (keys[0] if keys and not self._first_row else None)
-        if chosen and not (0 <= current < len(keys) and keys[current] == chosen):
-            self.grid.blockSignals(True)
-            self.grid.setCurrentCell(keys.index(chosen) if chosen in keys else -1, 0)
-            self.grid.blockSignals(False)
+            item.setText(text)
+            self._fit(j, text)
+            warned = row.warning and j == len(columns) - 1
+            item.setData(Qt.ItemDataRole.ForegroundRole, self._style.colour("bad") if warned else None)
+            item.setData(Qt.ItemDataRole.BackgroundRole, tint)

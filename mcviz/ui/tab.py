@@ -46,8 +46,8 @@ class Tab(Anatomy):
         self.worker.noticed.connect(self._show_notice)
         self.transport.commanded.connect(lambda command: getattr(self, command)())
         self.transport.sped.connect(self.set_speed)
-        for source in (self.transport, self.form):
-            source.edited.connect(lambda name, value: self.request(Change({name: value})))
+        self.transport.requested.connect(self.request)
+        self.form.requested.connect(self.request)
         for chooser in (self.transport, self.notes):
             chooser.preset_chosen.connect(self.choose_preset)
         self.form.pressed.connect(self._press)
@@ -106,7 +106,7 @@ class Tab(Anatomy):
                 self.form.show_frame(self.frame, force=True)
                 self.transport.seed.show_text(str(self.frame.view.snapshot.seed), force=True)
             elif values:
-                self.worker.post(self.worker.change, values)
+                self.worker.post(self.worker.change, values, request.dragged)
 
     def _press(self, button: Button) -> None:
         if self.frame:
@@ -157,7 +157,8 @@ class Tab(Anatomy):
             return
         run, name, label = self.frame.view.snapshot, self.frame.view.quantity, None
         if isinstance(run, RunSnapshot) and run.stationary and run.quantities:
-            label = next(q.label for q in (*run.quantities, *run.derived) if name in (None, q.name))
+            labels = {q.name: q.label for q in run.quantities} | {d.name: d.label for d in run.derived}
+            label = labels[name or run.quantities[0].name]
         dialog = GoalDialog(self, label)
         if dialog.exec():
             goal = (self.worker.run_until, dialog.mcse, name) if dialog.mcse else (self.worker.run_for, dialog.steps)

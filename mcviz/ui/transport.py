@@ -3,16 +3,18 @@
 import math
 import secrets
 from collections.abc import Mapping
+from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from mcviz.experiment import Preset
 from mcviz.params import SEED, UNLIMITED
+from mcviz.plots.page import Change
 from mcviz.report import count
 from mcviz.ui.messages import Frame
 from mcviz.ui.style import Style, icon
-from mcviz.ui.widgets import Box, Line, Slider, button, label, rich, tip
+from mcviz.ui.widgets import Box, Line, Slider, button, label, rich, stack, tip
 
 _DECADE = 10  # Notches of the speed slider.
 _UNLIMITED_NOTCH = 6 * _DECADE + 1
@@ -21,13 +23,13 @@ _UNLIMITED_NOTCH = 6 * _DECADE + 1
 class Transport(QWidget):
     commanded = Signal(str)
     sped = Signal(float)
-    edited = Signal(str, object)
+    requested = Signal(object)
     preset_chosen = Signal(object)
 
     def __init__(self, parent: QWidget, presets: Mapping[str, Preset]) -> None:
         super().__init__(parent)
         self.buttons = {
-            name: button(self, text, help, lambda name=name: self.commanded.emit(name))  # type: ignore[misc]
+            name: button(self, text, help, partial(self.commanded.emit, name))
             for name, text, help in (
                 ("toggle", "Pause", "Play or pause (Space)."),
                 ("step", "Step", "Take one step, and explain it (Ctrl+Right)."),
@@ -45,31 +47,27 @@ class Transport(QWidget):
         self._speed_text = Line(self)
         self.seed = Box(self, 7)
         tip(self.seed, SEED.label, SEED.help)
-        self.seed.entered.connect(lambda text: self.edited.emit("seed", text))
+        self.seed.entered.connect(lambda text: self.requested.emit(Change({"seed": text})))
         self.new_seed = button(self, "New", "Restart with a random seed.", self._draw_seed, plain=True)
         self.presets = button(self, "Presets", "Ready-made settings, including the paper's.", lambda: None)
         menu = QMenu(self, toolTipsVisible=True)
-        for name, preset in {**presets, None: Preset("Defaults")}.items():
-            action = menu.addAction(preset.title, lambda name=name: self.preset_chosen.emit(name))
+        for name, preset in [*presets.items(), (None, Preset("Defaults"))]:
+            action = menu.addAction(preset.title, partial(self.preset_chosen.emit, name))
             action.setToolTip(rich(preset.watch))
         self.presets.setMenu(menu)
         b = self.buttons
         self._pacing = [label(self, "Speed"), self.speed, self._speed_text]
         self._seeding = [label(self, "Seed"), self.seed, self.new_seed]
-        row = QHBoxLayout(self, spacing=5)
-        row.setContentsMargins(10, 6, 10, 6)
-        order = [b["toggle"], b["step"], b["reset"], b["ask_goal"], 10, *self._pacing, *self._seeding, 0,
-                 self.presets, b["pin"], b["unpin"], b["toggle_notes"]]  # fmt: skip
-        for part in order:
-            if isinstance(part, QWidget):
-                row.addWidget(part)
-            else:
-                row.addSpacing(part) if part else row.addStretch(1)
+        moving = [b[name] for name in ("toggle", "step", "reset", "ask_goal")]
+        keeping = [self.presets, b["pin"], b["unpin"], b["toggle_notes"]]
+        row = stack(self, *moving, *self._pacing, *self._seeding, *keeping, across=True, gap=5, margins=(10, 6))
+        row.insertStretch(row.indexOf(self.presets), 1)
+        row.insertSpacing(len(moving), 10)
         self._style = Style()
         self._state: tuple[bool, ...] = (False, False, False, True, False)
 
     def _draw_seed(self) -> None:
-        self.edited.emit("seed", secrets.randbelow(10**6))
+        self.requested.emit(Change({"seed": secrets.randbelow(10**6)}))
 
     def _slid(self, notch: int) -> None:
         self.sped.emit(UNLIMITED if notch == _UNLIMITED_NOTCH else float(f"{10 ** (notch / _DECADE):.2g}"))

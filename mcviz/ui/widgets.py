@@ -1,11 +1,13 @@
 """Small widgets that several parts of the window share."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from html import escape
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPalette, QWheelEvent
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QButtonGroup,
     QComboBox,
     QHBoxLayout,
@@ -15,6 +17,7 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSlider,
     QStyle,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -54,6 +57,23 @@ def button(parent: QWidget, text: str, help: str, press: Callable[[], object], p
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click must leave Space to play and pause.
     made.clicked.connect(lambda: press())
     return made
+
+
+def stack(
+    parent: QWidget,
+    *parts: QWidget,
+    across: bool = False,
+    grow: QWidget | None = None,
+    gap: int = 0,
+    margins: tuple[int, int] = (0, 0),
+) -> QBoxLayout:
+    """Lay `parts` out down the parent, or across it. `margins` are at the sides, and at the top and bottom."""
+    layout = QHBoxLayout(parent) if across else QVBoxLayout(parent)
+    layout.setSpacing(gap)
+    layout.setContentsMargins(*margins, *margins)
+    for part in parts:
+        layout.addWidget(part, stretch=part is grow)
+    return layout
 
 
 def clear(widget: QWidget) -> None:
@@ -220,7 +240,7 @@ class Combo(QComboBox):
 
 
 class Segments(QWidget):
-    """A row of buttons, one of which is down."""
+    """A row of buttons, one of which is down. Where they do not fit, a list takes their place."""
 
     chosen = Signal(str)
 
@@ -229,17 +249,30 @@ class Segments(QWidget):
         self._help = help
         self._group = QButtonGroup(self)
         self.buttons: dict[str, QPushButton] = {}
-        self._row = QHBoxLayout(self, spacing=3)
-        self._row.setContentsMargins(0, 0, 0, 0)
+        self._strip, self.combo = QWidget(self), Combo(self)
+        self.combo.setMinimumContentsLength(10)
+        self.combo.activated.connect(lambda index: self.chosen.emit(self.combo.itemData(index)))
+        self.combo.hide()
+        tip(self.combo, help)
+        self._row = stack(self._strip, across=True, gap=3)
+        stack(self, self._strip, self.combo, across=True)
+
+    def fit(self, room: int) -> None:
+        crowded = sum(one.sizeHint().width() + 3 for one in self.buttons.values()) > max(room, 0)
+        self._strip.setVisible(not crowded)
+        self.combo.setVisible(crowded)
 
     def show_options(self, options: Sequence[tuple[str, str]], current: str) -> None:
         if [key for key, _ in options] != list(self.buttons):
-            clear(self)
+            clear(self._strip)
+            self.combo.clear()
             self.buttons = {}
             for key, text in options:
-                made = self.buttons[key] = button(self, text, self._help, lambda key=key: self.chosen.emit(key))  # type: ignore[misc]
+                made = self.buttons[key] = button(self._strip, text, self._help, partial(self.chosen.emit, key))
                 made.setCheckable(True)
                 self._group.addButton(made)
                 self._row.addWidget(made)
+                self.combo.addItem(text, key)
         if current in self.buttons:
             self.buttons[current].setChecked(True)
+            self.combo.setCurrentIndex(self.combo.findData(current))

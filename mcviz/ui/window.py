@@ -6,9 +6,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 from time import perf_counter
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
 
 from mcviz import catalogue
 from mcviz.experiment import Experiment
@@ -22,6 +22,7 @@ from mcviz.ui.menus import THEMES, Menus
 from mcviz.ui.messages import Frame
 from mcviz.ui.status import Status
 from mcviz.ui.tab import Tab
+from mcviz.ui.widgets import stack
 
 
 class Window(QMainWindow):
@@ -46,15 +47,13 @@ class Window(QMainWindow):
         self.exports.recording_changed.connect(self._show_recording)
         self._news = ""
         body = QWidget(self)
-        self.bar = QTabBar(body, expanding=False, drawBase=False, accessibleName="Tabs")
+        self.bar = QTabBar(body, expanding=False, drawBase=False)
+        self.bar.setAccessibleName("Tabs")
         for title in self.titles:
             self.bar.addTab(title)
         self.bar.currentChanged.connect(lambda index: self.show_page(self._last_page[self.titles[index]]))
         self._stack = QStackedWidget(body)
-        column = QVBoxLayout(body, spacing=0)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.bar)
-        column.addWidget(self._stack)
+        stack(body, self.bar, self._stack)
         self.setCentralWidget(body)
         self.status = Status(self)
         self.setStatusBar(self.status)
@@ -62,9 +61,7 @@ class Window(QMainWindow):
         self.set_theme(memory.recall("theme", "system"))
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self.menus = Menus(self)
-        self.resize(
-            self.screen().availableSize().boundedTo(self.size().scaled(1400, 900, Qt.AspectRatioMode.IgnoreAspectRatio))
-        )
+        self.resize(self.screen().availableSize().boundedTo(QSize(1400, 900)))
         self.restoreGeometry(QByteArray.fromBase64(memory.recall("geometry", "").encode()))
 
     def show_page(self, name: str, resume: bool = True) -> Tab:

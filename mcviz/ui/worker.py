@@ -60,6 +60,8 @@ class Worker(QThread):
         self._visible = self._dirty = self._in_flight = self._closing = self._starved = False
         self._next_frame = 0.0
         self._busy_since = UNLIMITED
+        self._planned: int | None = None  # Where the preset or the command line said to pause.
+        self._rested = False  # It paused there, and the user has not asked for a pause since.
         self._complaint = ""
 
     def post(self, method: Callable[..., None], *arguments: Any) -> None:
@@ -185,7 +187,7 @@ class Worker(QThread):
     def _advance(self, steps: int) -> int:
         experiment, clock, before = self._experiment, self._clock, self._experiment.step
         room = experiment.room if isinstance(experiment, Run) else UNLIMITED
-        ends = [clock.end, experiment.total, self._target and self._target.check]
+        ends = [clock.end, experiment.total, self._target.check if self._target else None]
         steps = int(min(steps, room, *(end - before for end in ends if end is not None)))
         if steps > 0:
             experiment.advance(steps)
@@ -193,8 +195,9 @@ class Worker(QThread):
             clock.pay(experiment.step - before)
             self._dirty = True
         if experiment.step in (clock.end, experiment.total):
+            rested = clock.playing and not clock.hurried
             self.pause()
-            clock.end = None
+            clock.end, self._rested = None, rested
         elif self._target and experiment.step == self._target.check:
             self._check_target(self._target)
         elif not room:
@@ -225,13 +228,14 @@ class Worker(QThread):
             self.pause()
             self.noticed.emit(Notice(f"Paused. {explain(error)}"))
 
-    def adopt(self, experiment: Experiment, playing: bool = False, end: int | None = None) -> None:
+    def adopt(self, experiment: Experiment, playing: bool = False) -> None:
         """Take over an experiment in place of the current one."""
         if self._generation:
             self.pause()
         self._experiment, self._pace = experiment, Pace()
         self._generation += 1
-        self._clock.end = end
+        end = self._subject.pause_at(experiment.params) if self._planned is None else self._planned
+        self._clock.end = end if playing or not experiment.step else None
         # The start is shown before the first step, which may have to wait for the compiler.
         self._dirty, self._next_frame = True, 0.0
         if playing:
@@ -240,33 +244,45 @@ class Worker(QThread):
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh. A long job waits unless it is `wanted`."""
         chosen = self._subject.preset(preset)
-        setup = {"seed": SEED.default, "chains": chosen.chains, "steps": chosen.steps, **setup}
+        setup = {"seed": SEED.default, "chains": chosen.chains, **setup}
         p = self._subject.initial(preset, values)
         experiment = self._subject.start(p, **{name: setup[name] for name in SETUP if name in setup})
-        self.adopt(experiment, wanted or not experiment.background, None if experiment.background else setup["steps"])
+        self._planned = None if experiment.background else setup.get("steps", chosen.steps)
+        self.adopt(experiment, wanted or not experiment.background)
 
-    def change(self, changes: Mapping[str, Any]) -> None:
+    def change(self, changes: Mapping[str, Any], dragged: bool = False) -> None:
         """Set parameters, or the seed, chains or thinning, restarting if one of them needs it."""
         experiment = self._experiment
         setup = {name: SETUP[name].parse(value) for name, value in changes.items() if name in SETUP}
         given = {name: value for name, value in changes.items() if name not in SETUP}
+        given = dict(self._subject.dragged(given, experiment.params)) if dragged else given
         new = self._subject.resolve(given, experiment.params)
+        effects = self._subject.effects(experiment.params, new)
         restart = any(getattr(experiment, name) != value for name, value in setup.items())
-        if restart or "restart" in self._subject.effects(experiment.params, new):
+        if restart or "restart" in effects:
+            self._planned = None
             self.reset(new, setup)
         else:
             experiment.set(**{name: new[name] for name in given})
             self._pace = Pace()
+            if "live" in effects:
+                self._carry_on()
+
+    def _carry_on(self) -> None:
+        """A run that paused by itself goes on when it is given something new to show."""
+        if self._rested:
+            self.play()
 
     def reset(self, p: Any = None, setup: Mapping[str, int] | None = None) -> None:
         old = self._experiment
         new = self._subject.start(p or old.params, **{name: getattr(old, name) for name in SETUP} | dict(setup or {}))
-        self.adopt(new, self._clock.playing and not new.background, None if self._clock.hurried else self._clock.end)
+        self.adopt(new, (self._clock.playing or self._rested) and not new.background)
 
     def act(self, action: str, arguments: Mapping[str, Any]) -> None:
         assert isinstance(self._experiment, Run)
         self._experiment.act(action, **arguments)
         self._framer.invalidate()
+        self._carry_on()
 
     def thin(self, factor: int) -> None:
         assert isinstance(self._experiment, Run)
@@ -276,12 +292,13 @@ class Worker(QThread):
     def play(self) -> None:
         if self._experiment.step != self._experiment.total:
             self._clock.play()
+            self._rested = False
 
     def pause(self, single: bool = False) -> None:
         if self._clock.hurried:
             self._clock.end = None
         self._clock.pause(single)
-        self._target, self._dirty = None, True
+        self._target, self._dirty, self._rested = None, True, False
         self._experiment.rest()
 
     def toggle(self) -> None:
