@@ -120,6 +120,7 @@ class Batch(Experiment):
         self._ended: SimpleQueue[Future[Result | None]] = SimpleQueue()
         self._pool: Executor | None = None
         self._signal = _Signal()
+        self._snapshot: BatchSnapshot | None = None
 
     def advance(self, steps: int = 1) -> None:
         """Set the remaining jobs going, wait a moment, and take in all that have finished."""
@@ -185,9 +186,13 @@ class Batch(Experiment):
             if result is not None and not (whole and all(_fits(result[key], fields[key]) for key in fields)):
                 raise InputError(f"the saved result of job {number:,} is damaged")
         self.rest()
-        self.results = list(results)
+        self.results, self._snapshot = list(results), None
         self.step = sum(result is not None for result in results)
 
     def snapshot(self) -> BatchSnapshot:
-        results = tuple(self.results)
-        return self.subject.snapshot_type(self.subject, self.params, self.seed, self.step, self.jobs, results)
+        """The same object until something changes, so that what it has worked out is kept."""
+        last = self._snapshot
+        if last is None or last.step != self.step or last.params is not self.params:
+            fields = self.subject, self.params, self.seed, self.step, self.jobs, tuple(self.results)
+            last = self._snapshot = self.subject.snapshot_type(*fields)
+        return last

@@ -126,8 +126,13 @@ class Report(Mapping[str, "Summary"]):
         return "\n".join([report.as_text(report.summary_table(self.snapshot, self)), self.verdict, *self.notes])
 
 
-def diagnose(*sources: Any, burn_in: int = 0, segment: int = 0, chain: int = 0) -> Report:
-    """Diagnose chains in files, or in memory as arrays shaped (chains, draws), alone or by name."""
-    files = sources[0] if len(sources) == 1 and sources[0] is not None else sources
-    p = SUBJECT.resolve({"files": files, "segment": segment, "chain": chain})
-    return Report(SUBJECT.start(p, SEED.default).snapshot(), burn_in)
+def diagnose(*sources: Any, burn_in: int = 0, seed: int = SEED.default, **params: Any) -> Report:
+    """Diagnose chains in files, or in memory as arrays shaped (chains, draws), alone or by name.
+
+    Other keywords are the study's parameters, such as `segment` and `chain`.
+    """
+    given = {"files": sources[0] if len(sources) == 1 else sources} if sources else {}
+    snapshot = SUBJECT.start(SUBJECT.resolve(given | params), seed).snapshot()
+    if not snapshot.quantities:
+        raise InputError("there are no chains to diagnose: give files or arrays")
+    return Report(snapshot, burn_in)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcviz.errors import InputError
 from mcviz.experiment import Finding, Subject
 from mcviz.files.chains import Chains
 from mcviz.files.chains.chains import listed
@@ -97,10 +96,9 @@ class ChainsSnapshot(RunSnapshot):
 
     def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
         if not self.quantities:
-            raise InputError("there are no chains to diagnose: give one or more files")
+            return {}
         verdict = self.verdict(burn_in)
         return {
-            "chains": self.trace.chains,
             "summary": {name: vars(summary) for name, summary in self.summary(burn_in).items()},
             "long_enough": verdict.enough,
             "verdict": verdict.text,

@@ -1,0 +1,178 @@
+"""The temperature scan: the periodic Ising lattice at several sizes and temperatures, and its T_c."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from mcviz.experiment import Finding, Preset
+from mcviz.params import SEED, Choice, Integer, Number, Numbers, Values
+from mcviz.sim.ising.exact import CRITICAL
+from mcviz.studies.batch import Batch, BatchSnapshot, Result, Study, Work
+from mcviz.studies.scan import critical, point
+from mcviz.studies.scan.critical import Critical
+
+_TEMPERATURES = Numbers(
+    "temperatures", "Temperatures", "A list, or FIRST:LAST:COUNT for even spacing.",
+    None, Number("a temperature", "", "", None, 0.1, 100), 200, effect="restart",
+)  # fmt: skip
+
+
+def converged(result: Result) -> bool:
+    return result["status"] == "ok" and all(result[name] is not None for name in point.QUANTITIES)
+
+
+@dataclass(frozen=True)
+class ScanSnapshot(BatchSnapshot):
+    @cached_property
+    def by_size(self) -> critical.Points:
+        """The finished points."""
+        sizes: dict[int, dict[float, Result]] = {}
+        for (size, temperature), result in sorted(self.finished, key=lambda pair: pair[0]):
+            sizes.setdefault(size, {})[temperature] = result
+        return sizes
+
+    @cached_property
+    def points(self) -> list[dict[str, Any]]:
+        """A row for each finished point, by size and then by temperature."""
+        return [
+            {"size": size, "temperature": temperature}
+            | {name: result[name] for name, kind in point.FIELDS.items() if kind is not list}
+            | {"converged": converged(result)}
+            for size, results in self.by_size.items()
+            for temperature, result in results.items()
+        ]
+
+    @cached_property
+    def trusted(self) -> critical.Points:
+        kept = {size: {t: r for t, r in results.items() if converged(r)} for size, results in self.by_size.items()}
+        return {size: results for size, results in kept.items() if results}
+
+    @cached_property
+    def tc(self) -> Critical:
+        found = critical.estimate(self.trusted, self.params.sizes, self.params.temperatures)
+        if self.step == len(self.jobs) or len(self.params.sizes) < 2:
+            return found
+        if found.mean is None:
+            return Critical(None, None, "not enough points yet")
+        return replace(found, note=f"so far; {found.note}")
+
+    def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
+        return {"tc": Finding("Tc", self.tc.mean, self.tc.mcse, CRITICAL, self.tc.note)}
+
+    def columns(self) -> Mapping[str, Sequence[Any]]:
+        return {name: [row[name] for row in self.points] for name in self.points[0]} if self.points else {}
+
+    def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
+        return {"points": self.points, "tc": vars(self.tc) | {"exact": CRITICAL}}
+
+
+class Scan(Batch):
+    """A scan, finished or not."""
+
+    def snapshot(self) -> ScanSnapshot:
+        snapshot = super().snapshot()
+        assert isinstance(snapshot, ScanSnapshot)
+        return snapshot
+
+    @property
+    def points(self) -> list[dict[str, Any]]:
+        """A dict for each finished point, with the columns of the CSV file."""
+        return self.snapshot().points
+
+    @property
+    def tc(self) -> Critical:
+        return self.snapshot().tc
+
+    def __repr__(self) -> str:
+        from mcviz.report import finding_text
+
+        return f"<Scan, {self.step} of {self.total} points; {finding_text(self.snapshot().result()['tc'])}>"
+
+
+class TemperatureScan(Study):
+    name = "scan"
+    title = "Temperature scan"
+    fields = point.FIELDS
+    snapshot_type = ScanSnapshot
+    params = (
+        Numbers(
+            "sizes", "Sizes L", "The lattices' sides. The curves of two or more cross near Tc.",
+            (16, 32, 64), Integer("a size", "", "", None, 2, 1024), 8, effect="restart",
+        ),
+        replace(_TEMPERATURES, default=_TEMPERATURES.parse("2.1:2.4:13")),
+        Integer(
+            "steps", "Sweeps per point", "Sweeps at each point, after a burn-in of a fifth as many. For Wolff, a "
+            "sweep is the number of clusters that flips each spin about once.",
+            10_000, 20, 10**7, slider=(100, 10**6), log=True, effect="restart",
+        ),
+        Choice(
+            "algorithm", "Algorithm", "Automatic takes Wolff near Tc, and elsewhere ten heat-bath sweeps at a time.",
+            "auto",
+            {
+                "auto": "Automatic", "wolff": "Wolff", "swendsen-wang": "Swendsen-Wang",
+                "metropolis": "Metropolis", "heat-bath": "Heat bath",
+            },
+            effect="restart",
+        ),
+        Integer(
+            "focus", "Extra near crossing ×", "Points near the crossing, which decide Tc, run this many times as long.",
+            10, 1, 100, log=True, effect="restart", advanced=True,
+        ),
+    )  # fmt: skip
+    presets = {
+        "crossing": Preset(
+            "Find Tc",
+            watch="The Binder cumulants of all sizes cross at one temperature, within about 0.001 of Onsager's.",
+            sheet="Crossing",
+        ),
+        "wide": Preset(
+            "From order to disorder",
+            {"sizes": (8, 16, 32), "temperatures": "1.5:3.5:41", "steps": 4000},
+            "|m| falls ever more sharply as the lattice grows, closing in on the infinite lattice's curve.",
+            sheet="Averages",
+        ),
+        "large": Preset(
+            "Sizes 40 to 100",
+            {"sizes": (40, 60, 80, 100)},
+            "The peak of χ grows as L^(7/4), fivefold from 40 to 100, while that of C only creeps up as ln L.",
+            sheet="Peaks",
+        ),
+        "slowing-down": Preset(
+            "Metropolis falls behind",
+            {"algorithm": "metropolis", "steps": 20_000, "focus": 1},
+            "Near Tc the points of the largest lattice turn to crosses: this many sweeps are too few for Metropolis.",
+            sheet="Peaks",
+        ),
+    }
+
+    def jobs(self, p: Values) -> Sequence[tuple[int, float]]:
+        # Within a size the critical points go first: they take longest, and give T_c soonest.
+        temperatures = sorted(p.temperatures, key=lambda temperature: abs(temperature - 2.27))
+        return [(size, temperature) for size in p.sizes for temperature in temperatures]
+
+    def work(self, p: Values, job: tuple[int, float], seed: int) -> Work:
+        return point.measure(p, *job, seed)
+
+    def start(self, p: Values, seed: int, chains: int = 1, thin: int = 1) -> Scan:
+        return Scan(self, p, seed)
+
+
+SUBJECT = TemperatureScan()
+
+
+def scan(
+    sizes: Any = None,
+    temperatures: Any = None,
+    *,
+    preset: str | None = None,
+    seed: int = SEED.default,
+    executor: Executor | None = None,
+    **params: Any,
+) -> Scan:
+    """Run a scan on every core, or on `executor`. Other keywords are `steps`, `algorithm` and `focus`."""
+    grid = {name: value for name, value in (("sizes", sizes), ("temperatures", temperatures)) if value is not None}
+    study = Scan(SUBJECT, SUBJECT.initial(preset, grid | params), seed, executor)
+    study.finish()
+    return study

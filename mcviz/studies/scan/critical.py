@@ -1,0 +1,124 @@
+"""The critical temperature, from where the Binder cumulants of different sizes cross.
+
+At T_c every size has nearly the same cumulant: U_L = U* + a L^(−7/4) + b L^(−3). Because of a and b, the
+crossings of small lattices drift. They enter the fit as unknowns of a natural size, so the error includes
+whatever drift the data cannot measure. Neither the known T_c nor the known U* is used.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial import Polynomial
+
+from mcviz.studies.batch import Result
+from mcviz.studies.scan.point import CRITICAL_BINDER
+
+_DRIFT = ((0.15, -1.75), (0.3, -3.0))  # The sd of each coefficient, and its power of L.
+_DEGREE = 5
+_ROUNDS = 8
+_CLEAR = 3.0  # Errors by which two cumulants must differ to be told apart.
+_MIDDLE = sum(CRITICAL_BINDER) / 2
+
+Points = Mapping[int, Mapping[float, Result]]  # By size, then by rising temperature.
+
+
+@dataclass(frozen=True)
+class Critical:
+    """`mean` and `mcse` are None if there is no estimate. `note` says how it was found, or why it was not."""
+
+    mean: float | None
+    mcse: float | None
+    note: str
+
+
+class Cumulant:
+    """One size's Binder cumulant at any temperature that its runs can be reweighted to."""
+
+    def __init__(self, results: Sequence[Result]) -> None:
+        curves = [[r["nearby"], r["nearby_binder"], r["nearby_binder_mcse"]] for r in results]
+        arrays = [np.array(curve, float) for curve in curves if len(curve[0]) == len(curve[1]) == len(curve[2])]
+        self._curves = [
+            (t, Polynomial.fit(t, u, _DEGREE), error)
+            for t, u, error in arrays
+            if len(t) > _DEGREE and (np.diff(t) > 1e-9).all() and (error > 1e-12).all() and (abs(u) < 10).all()
+        ]
+
+    def at(self, temperatures: np.ndarray) -> np.ndarray:
+        """Its value, slope and variance, with each run weighted by its precision. NaN where no run reaches."""
+        sums = np.zeros((3, len(temperatures)))
+        for t, curve, error in self._curves:
+            if (inside := (t[0] <= temperatures) & (temperatures <= t[-1])).any():
+                x = temperatures[inside]
+                sums[:, inside] += np.array([curve(x), curve.deriv()(x), np.ones(len(x))]) / np.interp(x, t, error) ** 2
+        weight = np.where(sums[2] > 0, sums[2], np.nan)
+        return np.array([sums[0], sums[1], np.ones(len(weight))]) / weight
+
+    def middle(self) -> float | None:
+        """Roughly where it passes through the critical range."""
+        grid = np.concatenate([[], *(t for t, _, _ in self._curves)])
+        distance = abs(self.at(grid)[0] - _MIDDLE)
+        return float(grid[distance.argmin()]) if distance.min(initial=1) < CRITICAL_BINDER[1] - _MIDDLE else None
+
+
+def _fit(cumulants: Mapping[int, Cumulant], temperature: float) -> tuple[float, float, list[int]] | None:
+    """Generalised least squares for U* and T_c, linearised afresh at each new estimate."""
+    for _ in range(_ROUNDS):
+        found = {size: cumulant.at(np.array([temperature]))[:, 0] for size, cumulant in cumulants.items()}
+        sizes = [size for size, (value, slope, _) in found.items() if value > 0.4 and slope < 0]
+        if len(sizes) < 2:
+            return None
+        values, slopes, variances = np.transpose([found[size] for size in sizes])
+        drift = np.array([sd * np.array(sizes, float) ** power for sd, power in _DRIFT])
+        precision = np.linalg.inv(np.diag(variances) + drift.T @ drift)
+        design = np.array([np.ones(len(sizes)), -slopes])
+        covariance = np.linalg.pinv(design @ precision @ design.T)
+        solution = covariance @ design @ precision @ values
+        temperature += solution[1]
+    residuals = values - solution @ design
+    misfit = max(1.0, residuals @ precision @ residuals / max(1, len(sizes) - 2))
+    error = float(np.sqrt(covariance[1, 1] * misfit))
+    # Sizes that are too alike have slopes that differ by no more than their noise.
+    distinct = max(sizes) >= 1.2 * min(sizes)
+    settled = abs(solution[1]) < error and CRITICAL_BINDER[0] < solution[0] < CRITICAL_BINDER[1]
+    return (float(temperature), error, sizes) if settled and distinct else None
+
+
+def _sides(points: Points) -> tuple[list[float], list[float]]:
+    """The temperatures that are clearly below the crossing, and those clearly above it."""
+    below, above = [], []
+    for temperature, large in points[max(points)].items():
+        small = points[min(points)].get(temperature)
+        gap = 0.0
+        if small and small["binder_mcse"] and large["binder_mcse"]:
+            gap = (large["binder"] - small["binder"]) / np.hypot(large["binder_mcse"], small["binder_mcse"])
+        if large["binder"] > CRITICAL_BINDER[1] or (gap > _CLEAR and large["binder"] > CRITICAL_BINDER[0]):
+            below.append(temperature)
+        elif large["binder"] < CRITICAL_BINDER[0]:
+            above.append(temperature)
+    return below, above
+
+
+def estimate(points: Points, sizes: Sequence[int], temperatures: Sequence[float]) -> Critical:
+    """From the converged `points` of a scan of these sizes and temperatures."""
+    if len(sizes) < 2:
+        return Critical(None, None, "it takes two sizes or more for curves to cross")
+    if len(points) < 2:
+        return Critical(None, None, "too few points have converged: raise the steps")
+    cumulants = {size: Cumulant(list(points[size].values())) for size in sorted(points)}
+    starts = [start for cumulant in reversed(cumulants.values()) if (start := cumulant.middle())]
+    found = next(filter(None, (_fit(cumulants, start) for start in starts)), None)
+    if found and temperatures[0] <= found[0] <= temperatures[-1]:
+        used = ", ".join(map(str, found[2]))
+        return Critical(found[0], found[1], f"Binder crossing of sizes {used}; the error includes finite-size drift")
+    below, above = _sides(points)
+    if below and above and max(below) < min(above):
+        low, high = max(below), min(above)
+        alike = max(sizes) < 1.2 * min(sizes)
+        cure = "take sizes further apart" if alike else f"scan {low:g}:{high:g}:13 to narrow it"
+        return Critical((low + high) / 2, (high - low) / 2, f"only bracketed, between {low:g} and {high:g}: {cure}")
+    if (found and found[0] > temperatures[-1]) or temperatures[-1] in below:
+        return Critical(None, None, "the temperatures do not bracket it: add higher ones")
+    if (found and found[0] < temperatures[0]) or temperatures[0] in above:
+        return Critical(None, None, "the temperatures do not bracket it: add lower ones")
+    return Critical(None, None, "the curves do not clearly cross: widen the temperatures or sizes, or raise the steps")
