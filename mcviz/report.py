@@ -39,7 +39,8 @@ ADVICE = {
     "stuck": "The value has hardly moved, so the run says nothing about its error.",
     "not converged": "The chains, or the two halves of one, disagree: run for longer or drop more burn-in.",
     "disagrees with the exact value": "The gap is beyond chance: the sampler is biased, or has missed part of the law.",
-    "not finite": "Some draws are NaN or infinite.",
+    "heavy tails": "The law has no variance, so the mean has no error bar: use the quantiles.",
+    "not finite": "Some draws are missing or infinite.",
 }
 
 
@@ -67,7 +68,7 @@ def number(value: float | None, error: float | None = None, digits: int = 2) -> 
 
 def estimate(value: float | None, error: float | None) -> str:
     """Such as "6.491 ± 0.012"."""
-    if value is None or not error or not math.isfinite(error):
+    if value is None or not error or not (math.isfinite(value) and math.isfinite(error)):
         return number(value)
     return f"{number(value, error)} ± {number(error, error)}"
 

@@ -32,10 +32,12 @@ def _known(view: View[RunSnapshot], name: str) -> tuple[Summary, Exact | None]:
     return view.summary.get(name, Summary()), (view.exact or {}).get(name)
 
 
+@np.errstate(invalid="ignore")  # Chains from files may hold infinities.
 def _trace(view: View[RunSnapshot]) -> Plot:
     return traces.trace_plot(view, selected(view).name)
 
 
+@np.errstate(invalid="ignore")
 def _running_mean(view: View[RunSnapshot]) -> Plot:
     run, quantity = view.snapshot, selected(view)
     summary, _ = _known(view, quantity.name)

@@ -47,11 +47,11 @@ def _error(view: View[ErrorSnapshot]) -> Plot:
     predicted = np.where(columns["equation_9"] > 0, columns["equation_9"], np.nan)
     label = "eq. (9)" if study.inflation is not None else "eq. (9), estimated"
     marks: list[Mark] = [Curve(n, predicted, 1.5, colour="exact", label=label)]
-    if independent.all():
+    if independent[0] > 0:
         marks.append(Curve(n[[0, -1]], independent[[0, -1]], 1.5, True, colour="c1", label="independent"))
     # A guide for the eye, above everything else over the later half of the axis.
     guide = np.array([np.sqrt(x.high or 1), x.high])
-    level = 2.2 * max(np.fmax(error, predicted)[-1], independent[-1]) * np.sqrt(n[-1])
+    level = 2.2 * np.nanmax([error[-1] or error.max(), predicted[-1], independent[-1]]) * np.sqrt(n[-1])
     marks.append(Curve(guide, level / np.sqrt(guide), 1, colour="muted", label="1/√n", compared=False))
     low = np.maximum(error[shown] - bars, error[shown] / 4)
     marks.append(Points(n[shown], error[shown], y_bars=(low, error[shown] + bars), label="actual"))

@@ -4,10 +4,11 @@ from mcviz.stats.derived import summarise_derived
 from mcviz.stats.geyer import mean_error
 from mcviz.stats.runs import steps_to_target, summarise_run
 from mcviz.stats.summary import Summary, summarise
-from mcviz.stats.verdict import DISAGREES, NOT_CONVERGED, NOT_FINITE, OK, STUCK, TOO_SHORT
+from mcviz.stats.verdict import DISAGREES, HEAVY_TAILS, NOT_CONVERGED, NOT_FINITE, OK, STUCK, TOO_SHORT
 
 __all__ = [
     "DISAGREES",
+    "HEAVY_TAILS",
     "NOT_CONVERGED",
     "NOT_FINITE",
     "OK",

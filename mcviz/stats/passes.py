@@ -1,6 +1,6 @@
 """The two compiled passes over a long chain. Neither copies it, and neither holds the GIL."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,7 +37,8 @@ def unit(size: float) -> float:
 
 @inline
 def _class_of(offset: float, grid: Grid) -> np.uint64:
-    rung = min(max(np.float64(abs(offset)).view(np.int64) - grid.base, 0) >> grid.shift, SIDE - 1)
+    bits: Any = np.float64(abs(offset)).view(np.int64)
+    rung = min(max(bits - grid.base, 0) >> grid.shift, SIDE - 1)
     return np.uint64(SIDE + (rung ^ -np.int64(offset < 0)))
 
 

@@ -85,6 +85,8 @@ def steps_to_target(snapshot: "RunSnapshot", name: str, mcse: float, burn_in: in
     summary = summarise_run(snapshot, burn_in, [name])[name]
     length = snapshot.step - snapshot.segments[-1].start
     rows = summary.draws // snapshot.trace.chains
+    if summary.status == verdict.HEAVY_TAILS:
+        raise InputError(f"{name} has tails too heavy for a variance, so its mean has no MCSE")
     if summary.status == verdict.NOT_FINITE or (summary.status == verdict.STUCK and rows >= _PATIENCE):
         raise InputError(f"{name} is {summary.status} after {length:,} steps, so its MCSE cannot reach {target:g}")
     if rows < _FIRST_ROWS:

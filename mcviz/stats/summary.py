@@ -68,14 +68,15 @@ def _with_error(summary: Summary, chains: np.ndarray, found: Tally, monitor: boo
     series = views(chains, found)
     ess = series.plain.uncapped_ess()
     away = 1 - found.pooled[single].max(initial=0) / chains.size
-    if away < 0.05 and away * min(ess, chains.size) < verdict.FEWEST_EXCURSIONS:
+    excursions = away * min(ess, chains.size)
+    if away < 0.05 and excursions < verdict.ENOUGH_EXCURSIONS:
         # A few blips on a flat line look like perfect mixing to every diagnostic.
         return replace(summary, status=verdict.STUCK if away < 0.01 and not monitor else verdict.TOO_SHORT)
     bulk, tail = series.ranked.ess(), min(series.lower.ess(), series.upper.ess())
     rhat, worst = max(((each.rhat(), each) for each in (series.ranked, series.folded)), key=lambda pair: pair[0])
-    status = verdict.convergence(worst, rhat, min(ess, bulk))
+    status = verdict.convergence(worst, rhat, min(ess, bulk), excursions)
     summary = replace(summary, ess_bulk=bulk, ess_tail=tail, rhat=rhat if rhat < inf else None, status=status)
-    if min(ess, bulk) < verdict.ROUGH_ESS or rhat > verdict.WILD_RHAT:
+    if min(ess, bulk) < verdict.ROUGH_ESS or excursions < verdict.ROUGH_EXCURSIONS or rhat > verdict.WILD_RHAT:
         return summary
     return replace(summary, mcse=found.sd / sqrt(ess), tau=series.plain.size / ess)
 
@@ -85,6 +86,9 @@ def completed(summary: Summary, exact: Exact | float | None, thin: int, seconds:
     if exact is not None:
         exact = exact if isinstance(exact, Exact) else Exact(exact)
         summary = replace(summary, exact=float(exact.mean) if isfinite(exact.mean) else None)
+        if exact.sd == inf:  # With no variance, the mean has no standard error however well the chain mixes.
+            status = verdict.HEAVY_TAILS if summary.status in (verdict.OK, verdict.TOO_SHORT) else summary.status
+            summary = replace(summary, mcse=None, tau=None, status=status)
     if summary.tau is None:
         return summary
     if summary.exact is not None and summary.mean is not None and summary.mcse:

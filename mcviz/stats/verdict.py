@@ -7,19 +7,20 @@ TOO_SHORT = "too short"
 STUCK = "stuck"
 NOT_CONVERGED = "not converged"
 DISAGREES = "disagrees with the exact value"
+HEAVY_TAILS = "heavy tails"
 NOT_FINITE = "not finite"
 
 FEWEST_DRAWS = 20  # In each chain, for anything to be said about its error.
-FEWEST_EXCURSIONS = 10  # Independent departures from the commonest value.
-ROUGH_ESS = 20  # Below this, or above WILD_RHAT, an error bar would mislead.
-WILD_RHAT = 1.1
-ENOUGH_ESS = 50  # For each chain.
+# Short of any of these, an error bar would mislead. An excursion is an independent draw off the commonest value.
+ROUGH_ESS, ROUGH_EXCURSIONS, WILD_RHAT = 20, 5, 1.1
+# Short of any of these, it is only a rough guide. The ESS is for each chain.
+ENOUGH_ESS, ENOUGH_EXCURSIONS, CALM_RHAT = 50, 10, 1.05
 
 _CHANCE = 1e-4  # Of calling a healthy run "not converged" at any one look.
 _SIGMAS = 4.5  # A live run is looked at thousands of times, so 2 or 3 would often cry wolf.
 
 
-def convergence(worst: Series, rhat: float, ess: float) -> str:
+def convergence(worst: Series, rhat: float, ess: float, excursions: float) -> str:
     """The verdict on mixing. `worst` is the series with the greater R̂."""
     from scipy.special import fdtri
 
@@ -31,7 +32,8 @@ def convergence(worst: Series, rhat: float, ess: float) -> str:
         within = worst.ess_within() if rhat < float("inf") else 1.0
         if (rhat**2 - 1) * within > fdtri(pieces - 1, max(1, pieces * within / 4), 1 - _CHANCE):
             return NOT_CONVERGED
-    return TOO_SHORT if ess < ENOUGH_ESS * pieces / 2 or rhat > 1.05 else OK
+    enough = ess >= ENOUGH_ESS * pieces / 2 and excursions >= ENOUGH_EXCURSIONS and rhat <= CALM_RHAT
+    return OK if enough else TOO_SHORT
 
 
 def disagrees(gap: float, ess: float) -> bool:

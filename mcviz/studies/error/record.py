@@ -76,7 +76,7 @@ def absorb(
 @kernel
 def _after(lengths: np.ndarray, n: int) -> int:
     """The first of the lengths above n. numba takes several times as long to compile `searchsorted`."""
-    low, high = np.int64(0), len(lengths) - 1
+    low, high = 0, len(lengths) - 1
     while low < high:
         middle = (low + high) // 2
         low, high = (low, middle) if lengths[middle] > n else (middle + 1, high)

@@ -51,7 +51,8 @@ class ErrorSnapshot(Snapshot):
         independent, bracket = np.empty(0), np.empty(0)
         if n.size:
             pooled = np.sqrt((self.naive[:, -1] ** 2).mean() * (n[-1] - 1) + misses[:, -1].var())
-            independent = (pooled if self.exact is None or self.exact.sd is None else self.exact.sd) / np.sqrt(n)
+            sd = pooled if self.exact is None or self.exact.sd is None else self.exact.sd
+            independent = (sd if sd < np.inf else np.nan) / np.sqrt(n)
             bracket = estimated_inflation(self.opening, n) if self.inflation is None else self.inflation[at]
         columns = {
             "n": n,

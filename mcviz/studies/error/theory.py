@@ -11,12 +11,13 @@ def inflation(autocorrelation: Callable[[np.ndarray], np.ndarray], n: np.ndarray
     """The bracket of equation (9) at each n: it starts at 1 and tends to τ."""
     # D(n) = n × the bracket grows by T(n) = 1 + 2(ρ₁ + … + ρₙ) from n to n + 1.
     lags = np.arange(1, _DENSE + 1)
-    t = np.r_[1, 1 + 2 * np.cumsum(autocorrelation(lags))]
-    d = np.cumsum(t[:-1])
+    t = np.r_[1, 1 + 2 * np.cumsum(autocorrelation(np.r_[lags, _DENSE + 1]))]
+    d = np.cumsum(t[:_DENSE])
     far = np.unique(np.r_[_DENSE, np.geomspace(_DENSE, max(n.max(), _DENSE), 4000).round(), n[n > _DENSE]])
     far = far.astype(np.int64)
-    # Neighbouring lags are averaged, so that an alternating sign cancels.
-    rho = (autocorrelation(far - 1) + 2 * autocorrelation(far) + autocorrelation(far + 1)) / 4
+    # Lags are taken two at a time, always in the same phase, so that an alternating sign cancels.
+    even = far & ~1
+    rho = (autocorrelation(even - 1) + 2 * autocorrelation(even) + autocorrelation(even + 1)) / 4
     far_t = (t[-1] + t[-2]) / 2 + np.r_[0, np.cumsum(np.diff(far) * (rho[1:] + rho[:-1]))]
     far_d = d[-1] + np.r_[0, np.cumsum(np.diff(far) * (far_t[1:] + far_t[:-1]) / 2)]
     return np.maximum(np.interp(n, np.r_[lags, far[1:]], np.r_[d, far_d[1:]]), 0) / n
