@@ -106,6 +106,7 @@ class _Loader:
     def batch(self, study: Study) -> Batch:
         batch = study.start(self.params("params"), SEED.parse(self.fields["seed"]))
         batch.restore(self.fields["results"])
+        batch.snapshot().as_json()  # Results that do not fit together must fail here, not in a plot.
         return batch
 
     def run(self) -> Run:

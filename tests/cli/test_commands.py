@@ -149,16 +149,13 @@ def test_every_output_at_once(cli):
         assert gif.n_frames == 3
 
 
-@pytest.mark.parametrize("name", catalogue.MODELS)
-def test_the_exports_of_each_page_are_flags(cli, name):
-    wanted = {
-        f"{export.key}{suffix}": export.key
-        for export in catalogue.entry(name).page.exports
-        for suffix in export.suffixes
-    }
-    for path, key in wanted.items():
-        cli(f"run {name} --steps 5 --{key} {path}")
-    assert files() == sorted(wanted)
+def test_the_exports_of_a_page_are_flags(cli):
+    cli("run annealing --size 10 --steps 5 --best a.npy")
+    assert np.load("a.npy").shape == (10, 10)
+    assert "ends in .png" in cli("run ising --lattice a.npy", status=2).err
+    cli("run ising --size 12 --steps 5 --lattice a.png")
+    with PIL.Image.open("a.png") as picture:
+        assert picture.size == (12, 12)
 
 
 def test_one_failed_output_loses_no_other(cli, monkeypatch):

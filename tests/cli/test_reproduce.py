@@ -57,7 +57,7 @@ def test_only_what_differs_is_named():
 def test_a_shell_passes_on_exactly_what_was_typed(cli, launches):
     path = Path("it's $HOME; (a) *.csv")
     path.write_text("failures,time\n1,2\n3,4\n")
-    for run in (Run("pumps", data=path), Run("gibbs", log_density="--(-x^2 - y*y) * (x < 3 + 9)")):
+    for run in (Run("pumps", data=path), Run("gibbs", log_density="--(-x^2 - y*y) + (x < 0.5)")):
         line = as_command(run)
         seen = subprocess.check_output(["sh", "-c", f"printf '%s\\n' {line}"], text=True)
         assert seen.splitlines() == shlex.split(line)

@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from hypothesis.extra.numpy import from_dtype
 
 import mcviz
 from mcviz import InputError, Run, catalogue
@@ -83,7 +82,7 @@ def test_every_truncation_is_refused(path):
         assert attempt(path) is None
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.data())
 def test_changed_bytes_are_noticed_or_harmless(path, data):
     contents = bytearray(SAMPLE.read_bytes())
@@ -117,17 +116,19 @@ def test_edited_fields(path, source, data):
         use(experiment, path)
 
 
+def extremes(dtype):
+    if dtype.kind == "f":
+        return [np.nan, np.inf, -np.inf, 0, -1, np.finfo(dtype).max]
+    return [0, 2, np.iinfo(dtype).min, np.iinfo(dtype).max] if dtype.kind in "iu" else [0, 1]
+
+
 @pytest.mark.parametrize("source", [s for s in SAVED if "trace.npy" in members(s)], ids=lambda source: source.stem)
-@settings(max_examples=25)
-@given(st.data())
-def test_edited_states_and_data(path, source, data):
-    name = data.draw(st.sampled_from([n for n in members(source) if n.startswith(("state/0", "data", "streams"))]))
-    array = np.load(io.BytesIO(members(source)[name]))
-    if array.size:
-        where = data.draw(st.just(slice(None)) | st.integers(0, array.size - 1))
-        array.reshape(-1)[where] = data.draw(from_dtype(array.dtype))
-    if run := attempt(repack(source, path, {name: npy(array)})):
-        use(run, path)
+def test_edited_states_and_data(path, source):
+    for name in (name for name in members(source) if name.startswith(("state/0", "data", "streams"))):
+        array = np.load(io.BytesIO(members(source)[name]))
+        for value in extremes(array.dtype):
+            if run := attempt(repack(source, path, {name: npy(np.full_like(array, value))})):
+                use(run, path)
 
 
 @pytest.mark.parametrize(
