@@ -10,7 +10,7 @@ import numpy as np
 from mcviz.files.atomic import replacing
 from mcviz.params import Values
 from mcviz.plots import traces
-from mcviz.plots.lattice import spins_plot, write_png
+from mcviz.plots.lattice import SPINS, spins_plot, write_png
 from mcviz.plots.marks import Axis, Bars, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Act, Button, Export, Page, Panel, View
 from mcviz.sim.annealing import Scene, schedule
@@ -47,15 +47,32 @@ def _picture(view: RunView, title: str, which: str) -> Plot:
     return spins_plot(spins, title if which == "original" else f"{title}: {wrong:.1%} wrong")
 
 
-def _differences(view: RunView) -> Plot:
-    scene, lowest = _scene(view), _minimum(view)
-    if not lowest:
-        return _without_minimum(view, "Spins unlike the minimum")
+def _differing(scene: Scene, lowest: Minimum) -> tuple[np.ndarray, str]:
+    """Which spins differ from the minimum, and their share."""
     differ = scene.spins != lowest.spins
     # With no field, turning every spin over gives another minimum: compare with the nearer of the two.
     if not scene.problem.instance.has_field and 2 * np.count_nonzero(differ) > differ.size:
         differ = ~differ
-    return spins_plot(differ, f"Unlike the minimum: {np.count_nonzero(differ) / differ.size:.1%}", ("paper", "c5"))
+    return differ, f"{np.count_nonzero(differ) / differ.size:.1%}"
+
+
+def _spins(view: RunView) -> Plot:
+    scene, lowest = _scene(view), _minimum(view)
+    if not (lowest and view.params.differences) or view.params.problem == "uniform-field":
+        return spins_plot(scene.spins, "Spins")
+    differ, share = _differing(scene, lowest)
+    codes = (scene.spins > 0).view(np.uint8) + 2 * differ.view(np.uint8)
+    return spins_plot(
+        codes, f"Spins: {share} (orange) differ from the minimum", (*SPINS, "highlight", "highlight-dark")
+    )
+
+
+def _differences(view: RunView) -> Plot:
+    lowest = _minimum(view)
+    if not lowest:
+        return _without_minimum(view, "Unlike the minimum")
+    differ, share = _differing(_scene(view), lowest)
+    return spins_plot(differ, f"Unlike the minimum: {share}", ("paper", "highlight"))
 
 
 def _exact_spins(view: RunView) -> Plot:
@@ -110,6 +127,8 @@ def _law(view: RunView) -> Plot:
     if len(levels) > _BINS:
         law = np.r_[law[0], np.bincount(np.ceil((levels[1:] - levels[0]) / width).astype(int) - 1, law[1:])]
         levels = levels[0] + width * np.arange(len(law))
+    elif len(levels) > 1:
+        width = max(width, np.diff(levels).min())
     left, right = levels - 0.45 * width, levels + 0.45 * width
     marks = [
         Bars(left[1:], right[1:], law[1:]),
@@ -161,19 +180,17 @@ there, and is far too slow. Geometric cooling is quick, and promises nothing:
 $$T_n = \frac{T_0}{\log(n + e)} \qquad\quad T_n = r^n\,T_0$$
 
 The dashed line under the energy is the true minimum, found by a minimum cut, a matching or enumeration.
-White is −1. The orange map shows the spins that differ from one minimum; there may be others just as low.
+White is −1. Orange spins differ from one minimum; there may be others just as low.
 """
     exports = (Export("best", "Best configuration", (".png", ".npy"), _write_best),)
 
     def panels(self, p: Values) -> Sequence[Panel]:
-        panels = [Panel("spins", "Spins", lambda view: spins_plot(_scene(view).spins, "Spins"))]
+        panels = [Panel("spins", "Spins", _spins)]
         if p.problem == "picture":
             panels = [
                 Panel(key, title, partial(_picture, title=title, which=key))
                 for key, title in (("original", "Original"), ("noisy", "Noisy"), ("spins", "Restored"))
             ]
-        # In a uniform field the spins are their own map of differences, so it need not be in front.
-        place = {"picture": "Cooling", "uniform-field": "Minimum"}.get(p.problem)
         panels += [
             Panel("energy", "Energy", _energy, sheet="Cooling"),
             Panel("temperature", "Temperature", _schedule, sheet="Cooling"),
@@ -181,7 +198,12 @@ White is −1. The orange map shows the spins that differ from one minimum; ther
             traces.trace_panel("acceptance", "Spins flipped in a step", "Progress"),
             Panel("best", "Best so far", lambda view: spins_plot(_scene(view).best, "Best so far"), sheet="Minimum"),
             Panel("exact", "An exact minimum", _exact_spins, sheet="Minimum"),
-            Panel("differences", "Spins unlike the minimum", _differences, sheet=place),
+            Panel(
+                "differences",
+                "Spins unlike the minimum",
+                _differences,
+                sheet="Cooling" if p.problem == "picture" else "Minimum",
+            ),
         ]
         sites = p.instance["right"].size if p.instance else p.size**2
         if sites <= MOST_LISTED:
@@ -200,9 +222,9 @@ White is −1. The orange map shows the spins that differ from one minimum; ther
         elif scene.best_energy == lowest.energy:
             verdict = "The exact minimum has been reached."
         else:
-            verdict = (
-                f"The best so far is {100 * (1 - scene.best_energy / lowest.energy):.3g}% above the exact minimum."
-            )
+            gap = scene.best_energy - lowest.energy
+            size = f"{100 * gap / abs(lowest.energy):.3g}%" if lowest.energy else f"{gap:.3g}"
+            verdict = f"The best so far is {size} above the exact minimum."
         return f"T = {_temperature(view):#.3g}   {verdict}"
 
     def warning(self, p: Values) -> str:

@@ -5,11 +5,10 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from mcviz.errors import InputError
 from mcviz.experiment import Finding, Preset
 from mcviz.params import SEED, Integer, Number, Numbers, Values
 from mcviz.run import Run
@@ -20,7 +19,7 @@ from mcviz.studies.batch import Batch, BatchSnapshot, Study, Work, advancing, jo
 
 _MOST_ROWS = 20_000  # A longer run is thinned to about this many.
 _CHECKPOINTS = 48
-_DEFAULTS = {"problem": "spin-glass", "size": 10, **problems.OWN_SETTINGS["spin-glass"]}
+_DEFAULTS = {"problem": "random-field", "size": 16, **problems.OWN_SETTINGS["random-field"]}
 _SHARED = [
     replace(param, default=_DEFAULTS.get(param.name, param.default), effect="restart")
     for param in (*problems.PARAMS, replace(settings.T0, help="Where cooling starts."), settings.ALGORITHM)
@@ -28,7 +27,7 @@ _SHARED = [
 _OWN = (
     Numbers(
         "rates", "Rates r", "Each step multiplies the temperature by one of these.",
-        (0.9, 0.99, 0.999), Number("rates", "", "", 0.99, 0.01, 0.9999999), 8, effect="restart",
+        (0.9, 0.99, 0.999, 0.9999), Number("rates", "", "", 0.99, 0.01, 0.9999999), 8, effect="restart",
     ),
     Integer(
         "runs", "Seeds per rate", "How many independent runs each rate gets.",
@@ -144,19 +143,19 @@ class CoolingStudy(Study):
     fields = {"steps": list, "best": list, "optimum": float}
     snapshot_type = CoolingSnapshot
     presets = {
+        "random-field": Preset(
+            "Random field",
+            watch="The fastest cooling almost never finds the minimum; a thousand times slower, most runs do.",
+        ),
         "small-glass": Preset(
             "A small spin glass",
-            watch="The fastest cooling almost never finds the minimum; a hundred times slower, most runs do.",
+            {"problem": "spin-glass", "size": 10},
+            "With only 100 spins, thousands of steps still miss the minimum in most runs.",
         ),
         "large-glass": Preset(
             "A large spin glass",
-            {"size": 48, "runs": 20},
+            {"problem": "spin-glass", "size": 48, "runs": 20},
             "No run finds the minimum, and each tenfold slowing only about halves the gap.",
-        ),
-        "random-field": Preset(
-            "Random field",
-            {"problem": "random-field", "size": 16},
-            "A minimum cut solves this at once, yet annealing needs thousands of steps to succeed reliably.",
         ),
     }
 
@@ -192,4 +191,4 @@ def compare_cooling(
     """Anneal one problem `runs` times at each of `rates`, on all cores or on `executor`."""
     batch = Batch(SUBJECT, SUBJECT.initial(preset, params), seed, executor)
     batch.finish()
-    return batch.snapshot()
+    return cast(CoolingSnapshot, batch.snapshot())

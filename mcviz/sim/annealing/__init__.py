@@ -39,7 +39,7 @@ def _set_cooling(state: State, cooling: Cooling) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """The first chain at one moment."""
+    """One chain at one moment."""
 
     spins: np.ndarray
     best: np.ndarray
@@ -59,7 +59,7 @@ class Scene:
 class Annealing(Model[State]):
     name = "annealing"
     title = "Simulated annealing"
-    speed = 1000.0
+    speed = settings.SPEED
     steps = settings.STEPS
     params = settings.PARAMS
     presets = settings.PRESETS
@@ -70,6 +70,9 @@ class Annealing(Model[State]):
 
     def check(self, p: Values) -> None:
         problems.check(p)
+
+    def pause_at(self, p: Values) -> int | None:
+        return schedule.frozen_by(p)
 
     def quantities(self, p: Values) -> Sequence[Quantity]:
         return (
@@ -111,6 +114,11 @@ class Annealing(Model[State]):
         if not (0 <= began <= since and 0 <= temperature < 1e20):
             raise InputError("the saved cooling schedule is damaged")
 
+    def pictured(self, states: Sequence[State], p: Values) -> int:
+        """The chain that has found the lowest energy."""
+        instance = problems.problem(p).instance
+        return int(np.argmin([instance.energy(state.best) for state in states])) if len(states) > 1 else 0
+
     def snapshot(self, state: State, p: Values) -> Scene:
         return Scene(state.spins.copy(), state.best.copy(), _cooling(state), problems.problem(p), int(state.posed[0]))
 
@@ -125,13 +133,13 @@ class Annealing(Model[State]):
         note = lowest.method if lowest else f"none is available: {why_none(scene.problem.instance)}"
         findings = {
             "best_energy": Finding("Best energy per spin", scene.best_energy),
-            "final_energy": Finding("Latest energy per spin", scene.energy),
+            "final_energy": Finding("Latest", scene.energy),
             "optimum": Finding("Exact minimum", lowest.energy if lowest else None, note=note),
         }
         if lowest:
             findings["gap"] = Finding("Gap", scene.best_energy - lowest.energy)
         if (original := scene.problem.original) is not None:
-            findings["error_rate"] = Finding("Share of pixels wrong", float(np.mean(scene.best != original)))
+            findings["error_rate"] = Finding("Error rate", float(np.mean(scene.best != original)))
         return findings
 
 

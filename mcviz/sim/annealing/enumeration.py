@@ -7,7 +7,7 @@ import numpy as np
 from mcviz.sim.annealing.instance import Instance
 
 MOST_LISTED = 20  # Spins up to which every energy is listed.
-_MOST_SITES, _MOST_OPEN, _MOST_WORK = 4096, 21, 2**26
+_MOST_SITES, _MOST_OPEN, _MOST_WORK = 4096, 22, 2**29
 _SPIN = np.array([-1, 1])
 
 
@@ -37,7 +37,7 @@ def minimum_by_rows(instance: Instance) -> np.ndarray | None:
     rows, columns = instance.shape
     across, along = columns * (1 + instance.wraps[0]), rows * (1 + instance.wraps[1])
     width = min(across, along) + 2
-    if instance.sites > _MOST_SITES or width > _MOST_OPEN or instance.sites << width > 2 * _MOST_WORK:
+    if instance.sites > _MOST_SITES or width > _MOST_OPEN or instance.sites << width > _MOST_WORK:
         return None
     rank = np.arange(instance.sites).reshape(instance.shape, order="C" if across <= along else "F").ravel()
     links, fields = _links(instance, rank), instance.weights[2].ravel()[np.argsort(rank)]

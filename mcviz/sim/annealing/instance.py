@@ -9,6 +9,7 @@ import numpy as np
 from mcviz.sim.jit import kernel
 
 DECIMALS = 6  # Values with no more decimals than this are held exactly.
+_DIVISIBLE = 5040  # So are simple fractions of the smallest value.
 _BITS = 60  # Σ|J| + Σ|h| stays within this many bits, so twice any sum fits in an int64.
 
 
@@ -27,6 +28,16 @@ def _energy(weights: np.ndarray, spins: np.ndarray) -> int:
     return total
 
 
+def _scale(sizes: np.ndarray) -> float:
+    """A factor that makes these whole numbers. One that keeps relations like 0.1 + 0.2 = 0.3 is tried first."""
+    total = float(sizes.sum())
+    finest = 2.0 ** min(_BITS - math.frexp(total)[1], 900)
+    for scale in (10.0**DECIMALS, _DIVISIBLE / float(sizes.min(initial=1e300))):
+        if scale <= finest and (abs(np.rint(sizes * scale) / scale - sizes) <= 6e-16 * sizes).all():
+            return scale
+    return finest
+
+
 @dataclass(frozen=True, eq=False)
 class Instance:
     """H = −ΣJxx − Σhx in units of 1/`scale`. Free edges are wrap-around couplings of zero."""
@@ -40,11 +51,8 @@ class Instance:
         values = np.stack([right, down, field], dtype=float)
         if not periodic:
             values[0, :, -1] = values[1, -1] = 0
-        total, scale = float(abs(values).sum()), 10.0**DECIMALS
+        scale = _scale(abs(values[values != 0]))
         whole = np.rint(values * scale)
-        if total * scale > 2**_BITS or (abs(whole / scale - values) > 5e-16 * abs(values)).any():
-            scale = 2.0 ** min(_BITS - math.frexp(total)[1], 900)
-            whole = np.rint(values * scale)
         # Half the width is nearly twice the speed. A site's energy is the sum of five weights.
         weights = whole.astype(np.int32 if 5 * abs(whole).max() < 2**31 else np.int64)
         offset = 0

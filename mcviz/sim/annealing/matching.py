@@ -11,14 +11,27 @@ import io
 import subprocess
 import sys
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-MOST_SITES = 320**2
-_SECONDS = 30
+MOST_SITES = 512**2
+_SECONDS = 60
 _MATCHINGS = 16
 _TOP = 2**24 - 1  # PyMatching uses whole weights up to this as they are, and rounds any others.
+
+
+def _simplest(weights: np.ndarray) -> np.ndarray:
+    """Smaller whole numbers that rank all sets of bonds in the same order."""
+    weights = weights // max(1, np.gcd.reduce(weights))
+    sizes = np.unique(weights[weights > 0])
+    if len(sizes) == 2:
+        # Two sizes matter only through which fractions of counts of bonds their ratio exceeds.
+        ratio = Fraction(*sizes.tolist()).limit_denominator(_TOP)
+        if ratio.denominator > len(weights):
+            return np.select([weights == size for size in sizes], ratio.as_integer_ratio())
+    return weights
 
 
 def _lightest(checks: Any, weights: np.ndarray, broken: np.ndarray, budget: Iterator[int]) -> np.ndarray:
@@ -62,7 +75,7 @@ def match(couplings: np.ndarray) -> np.ndarray | None:
     sides = np.stack([across[:-1], across[1:], along[:, :-1], along[:, 1:]], axis=-1).ravel()
     signed = np.r_[right.ravel(), down.ravel()].astype(np.int64)
     checks = csc_matrix((np.ones(len(sides), np.uint8), (np.arange(len(sides)) // 4, sides)))
-    weights = abs(signed) // max(1, np.gcd.reduce(signed))
+    weights = _simplest(abs(signed))
     try:
         opposed = _lightest(checks, weights, signed < 0, iter(range(_MATCHINGS))) ^ (signed < 0)
     except StopIteration:

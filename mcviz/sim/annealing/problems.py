@@ -20,7 +20,7 @@ PROBLEMS = {
     "custom": "Your own instance",
 }
 OWN_SETTINGS = {
-    "uniform-field": {"field": 0.1, "t0": 3.0},
+    "uniform-field": {"field": 0.02, "t0": 3.0},
     "random-field": {"field": 1.5, "t0": 3.0},
     "spin-glass": {"field": 0.0, "t0": 2.0},
     "picture": {"field": 1.1, "t0": 3.0},
@@ -33,7 +33,7 @@ PARAMS = (
     ),
     Number(
         "field", "Field h", "The uniform field, the random field's sd, or the pull of each noisy pixel.",
-        0.1, -100, 100, slider=(-3, 3), when=lambda p: p.problem != "custom",
+        0.02, -100, 100, slider=(-3, 3), when=lambda p: p.problem != "custom",
     ),
     Choice(
         "couplings", "Couplings", "The law of the spin glass's couplings.",
@@ -117,6 +117,6 @@ def _build(p: Values) -> Problem:
     if p.problem == "random-field":
         field = (field * rng.standard_normal(field.shape)).round(DECIMALS)
     elif p.problem == "spin-glass":
-        couplings = rng.standard_normal(couplings.shape)
-        couplings = couplings.round(DECIMALS) if p.couplings == "gaussian" else np.copysign(1, couplings)
+        normal = np.asarray(rng.standard_normal(couplings.shape))
+        couplings = normal.round(DECIMALS) if p.couplings == "gaussian" else np.copysign(1, normal)
     return Problem(Instance.of(couplings[0], couplings[1], field, periodic))

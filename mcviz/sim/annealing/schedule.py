@@ -46,6 +46,18 @@ def temperature(p: Values, cooling: Cooling, step: int) -> float:
     return float(temperatures(p, cooling, np.array([step]))[0])
 
 
+def frozen_by(p: Values) -> int | None:
+    """A round number of steps by which the temperature is under a fiftieth of `t0`, and the spins have settled."""
+    if p.schedule == "linear":
+        steps = p.duration + 100.0
+    elif p.schedule == "geometric" and p.rate < 1:
+        steps = max(500, math.log(50) / -math.log(max(p.rate, 0.5)))
+    else:
+        return None
+    unit = 10 ** int(math.log10(steps))
+    return math.ceil(steps / unit) * unit
+
+
 def retuned(cooling: Cooling, old: Values, new: Values, step: int) -> Cooling:
     """Only a new `t0` moves the temperature: in proportion, or to `t0` itself on the manual schedule."""
     if all(old[name] == new[name] for name in ("schedule", "t0", "rate", "duration")):

@@ -14,8 +14,9 @@ import numpy as np
 
 from mcviz.sim.annealing.instance import Instance
 from mcviz.sim.jit import inline, kernel
+from mcviz.sim.sfc import Word
 
-F, Word = np.float32, np.uint64
+F = np.float32
 _GOLDEN = Word(0x9E3779B97F4A7C15)
 _CHUNK = 1024  # Sites whose random numbers are drawn at once: they stay in the fastest cache.
 # The polynomial that equals 2^x at the Chebyshev points of [−½, ½], from x⁰ up. Its error is 3×10⁻⁹.
@@ -90,7 +91,7 @@ def odds(exponent: F, heat_bath: bool) -> F:
 
 
 @inline
-def _flips(cost: int, cold: F, heat_bath: bool, bits: np.uint32) -> bool:
+def _flips(cost: int, cold: F, heat_bath: bool, bits: np.uint32) -> np.bool:
     exponent = max(min(F(cost) * cold, _CERTAIN), -_CERTAIN)
     return (F(np.int32(bits >> 1)) + F(0.5)) * odds(exponent, heat_bath) < F(2**31)
 
@@ -129,7 +130,7 @@ def _stretch(
     change = 0
     for k in range(len(bits)):
         change += costs[k] & -np.int64(bits[k])
-    return change, flips
+    return change, int(flips)
 
 
 @kernel
