@@ -26,8 +26,8 @@ class Marginal:
         order = np.argsort(cells.left)
         self._left, self._right, self._area = cells.left[order], cells.right[order], cells.area[order]
         _, errors, pinched = self._line((cells.left + cells.right) / 2).T
-        self.error = float(cells.error.sum() + cells.area @ errors)
         self.pinched = float(cells.area @ np.where(cells.pinched, 1, pinched))  # The share piled up at a point.
+        self.error = float(cells.error.sum() + cells.area @ errors) + self.pinched
         self.far = float(cells.area @ (np.maximum(-cells.left, cells.right) > 2 * FAR))
 
     def _line(self, t: np.ndarray) -> np.ndarray:
@@ -65,14 +65,14 @@ class Marginal:
 
     def moments(self) -> tuple[float | None, float | None]:
         """The mean and the standard deviation: infinite if the tails are too heavy, None if in doubt."""
-        # Centring on the edge of a cell lets the lines already worked out serve again.
         centre = self._left[np.searchsorted(np.cumsum(self._area), 0.5)]
 
         def log_f(line: np.ndarray, t: np.ndarray) -> np.ndarray:
             distance = np.where(line == 0, centre - t, np.where(line == 1, t - centre, (t - centre) ** 2))
             return self._line(t)[..., 0] - self.log_total + np.log(np.maximum(distance, 0))
 
-        cells = integrate(log_f, 3, self._edges)
+        # Starting from the cells already found misses none of the mass, and their lines serve again.
+        cells = integrate(log_f, 3, np.unique(np.r_[self._edges, self._left, self._right]))
         sizes = np.exp(cells.log_total)
         across = self._line((cells.left + cells.right) / 2)[:, 1]
         errors = sizes * cells.by_line(cells.error + cells.area * across)

@@ -27,11 +27,11 @@ class Cells(NamedTuple):
     @property
     def pinched(self) -> np.ndarray:
         """Whether each cell is about as narrow as cells can be."""
-        return self.right - self.left < 1e3 * _finest(self.left)
+        return self.right - self.left < 100 * _finest(self.left)
 
 
 def _finest(at: np.ndarray) -> np.ndarray:
-    return 1e-14 * abs(at) + 1e-30
+    return 2e-15 * abs(at) + 1e-30
 
 
 def quartered(edges: np.ndarray) -> np.ndarray:

@@ -132,8 +132,8 @@ PRESETS = {
         {"target": "two-modes", "sampler": "random-walk", "scale": 0.6, "stretch": 1},
         "Each chain mixes well inside one mode, and alone would have R̂ near 1. Only their disagreement gives the "
         "other mode away. A step size of 5 lets them cross.",
-        steps=5000,
-        speed=500,
+        steps=20_000,
+        speed=1000,
         chains=4,
     ),
     "no-hastings": Preset(

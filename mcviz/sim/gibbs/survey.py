@@ -24,7 +24,7 @@ class Contour(NamedTuple):
     y: np.ndarray
 
 
-def _refuse_improper(marginal: Marginal, name: str, other: str) -> None:
+def _refuse_improper(marginal: Marginal, name: str) -> None:
     if marginal.log_total < -1e300:
         raise InputError("log_density is −∞ or undefined at every point tried, so there is no mass to sample")
     if marginal.far > TRUSTED:
@@ -34,9 +34,11 @@ def _refuse_improper(marginal: Marginal, name: str, other: str) -> None:
         )
     if marginal.pinched > 0.01:
         raise InputError(
-            f"log_density cannot be normalised: it does not fall off in {other}, grows without limit, "
-            "or has a peak too narrow for floating-point numbers"
+            "log_density cannot be normalised: it has an endless ridge, an infinite spike, "
+            "or a peak too narrow for floating-point numbers"
         )
+    if abs(marginal.log_total) > 1e11:
+        raise InputError("log_density is so far from zero that rounding hides its shape: take off the constant")
 
 
 class Survey:
@@ -49,14 +51,14 @@ class Survey:
         self._edges = np.unique(np.r_[EDGES, np.outer(named, [-1, 1]).ravel()])
         self.marginals, self.trusted = self._integrate()
         self.view = self._view(0), self._view(1)
-        self._x, self._y = (self._nodes(axis) for axis in (0, 1))
+        (self._x, self._dx), (self._y, self._dy) = self._grid(0), self._grid(1)
         if self._overflows():
             raise InputError("log_density cannot be normalised: it is +∞, or overflows, beside its mass")
         self._logs = self._log_f(self._x, self._y[:, None])
         if not np.isfinite(self._logs.max()):
             raise InputError("log_density has its mass in too thin a region to sample")
         self._density = np.exp(self._logs - self._logs.max())
-        self._mass = self._density * np.gradient(self._x) * np.gradient(self._y)[:, None]
+        self._mass = self._density * self._dx * self._dy[:, None]
 
     def _log_f(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         values = self._code.over(x, y)
@@ -71,7 +73,7 @@ class Survey:
         for turn in range(5):
             axis = turn % 2
             latest = found[axis] = Marginal(ways[axis], self._edges, across)
-            _refuse_improper(latest, "xy"[axis], "yx"[axis])
+            _refuse_improper(latest, "xy"[axis])
             if turn:
                 agree = abs(found[0].log_total - found[1].log_total) < TRUSTED / 10
                 if agree or latest.error > TRUSTED:
@@ -86,8 +88,10 @@ class Survey:
         low, high = self.marginals[axis].bulk()
         return low - 0.06 * (high - low), high + 0.06 * (high - low)
 
-    def _nodes(self, axis: int) -> np.ndarray:
-        return np.unique(np.r_[np.linspace(*self.view[axis], 200), self.marginals[axis].points(300)])
+    def _grid(self, axis: int) -> tuple[np.ndarray, np.ndarray]:
+        """The centres and widths of cells that cover both the view and the mass."""
+        edges = np.unique(np.r_[np.linspace(*self.view[axis], 200), self.marginals[axis].points(300)])
+        return (edges[:-1] + edges[1:]) / 2, np.diff(edges)
 
     def _overflows(self) -> bool:
         """Whether the formula is +∞ over an area, and not just at a point or along a line."""
@@ -133,7 +137,7 @@ class Survey:
         for probability in PROBABILITIES:
             level = float(depths.flat[order[np.searchsorted(held, probability)]]) + 1e-9
             enclosed = float(held[(depths <= level).sum() - 1])  # On a plateau it is more than was asked.
-            stated = probability if abs(enclosed - probability) < 0.005 else round(enclosed, 2)
+            stated = probability if enclosed - probability < (1 - probability) / 10 else round(enclosed, 2)
             if (points := lines.lines(level)[0][0]) is not None:
                 contours[level] = Contour(stated if self.trusted and abs(gap) < 0.01 else None, *points.T)
         return list(contours.values())
@@ -142,7 +146,7 @@ class Survey:
     def starts(self) -> Sequence[Pair]:
         """A typical point, then points inside the outer contour, each as far as can be from those before."""
         order, held = self._ranked
-        typical = self._places(order[np.searchsorted(held, 0.25)])[0]
+        typical = self._places(order[np.searchsorted(held, 0.6)])[0]
         places = self._places(order[: np.searchsorted(held, PROBABILITIES[-1]) + 1])
         low, high = np.transpose(self.view)
         places = np.r_[[typical], places[((low < places) & (places < high)).all(axis=1)]]
@@ -163,7 +167,7 @@ class Survey:
         """Each coordinate's typical spread given the other. For a normal it is the conditional sd."""
         held = self._mass > 1e-6 * self._mass.max()
         widths = []
-        for lines in (self._density @ np.gradient(self._x))[:, None], np.gradient(self._y) @ self._density:
+        for lines in (self._density @ self._dx)[:, None], self._dy @ self._density:
             ratios = np.broadcast_to(lines, held.shape)[held] / self._density[held]
             widths.append(0.3178 * float(np.quantile(ratios, 0.5, weights=self._mass[held], method="inverted_cdf")))
         return widths[0], widths[1]

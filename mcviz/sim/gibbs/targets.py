@@ -130,15 +130,15 @@ LABELS = {
 }
 _BUILT_IN = {
     # x is standard normal, and y given x is N(x² − 1, 1/4).
-    "banana": Known("-x^2/2 - 2*(y - x^2 + 1)^2", ((0.0, 1.0), (0.0, 1.5)), (-2.0, 1.0), 0.4),
+    "banana": Known("-x^2/2 - 2*(y - x^2 + 1)^2", ((0.0, 1.0), (0.0, 1.5)), (-2.0, 1.0), 0.3, (0.6, 0.6)),
     # E r² = 2² + 3 (1/4)², to within e⁻³².
-    "ring": Known("-8*(hypot(x, y) - 2)^2", ((0.0, math.sqrt(67 / 32)),) * 2, START, 0.4),
+    "ring": Known("-8*(hypot(x, y) - 2)^2", ((0.0, math.sqrt(67 / 32)),) * 2, START, 0.4, (1.0, 1.0)),
     # An even mixture of normals at (±3, 0), with sd 1/2 in x and 1 in y.
     "two-modes": Known(
         "logaddexp(-2*(x + 3)^2, -2*(x - 3)^2) - y^2/2", ((0.0, math.sqrt(9.25)), (0.0, 1.0)), START, 0.5, (2.5, 0.7)
     ),
     # y is N(0, 9), and x given y is N(0, eʸ).
-    "funnel": Known("-y^2/18 - y/2 - x^2*exp(-y)/2", ((0.0, math.exp(2.25)), (0.0, 3.0)), (-2.0, 2.0), 0.8),
+    "funnel": Known("-y^2/18 - y/2 - x^2*exp(-y)/2", ((0.0, math.exp(2.25)), (0.0, 3.0)), (-2.0, 2.0), 0.5, (2.5, 1.5)),
 }
 
 

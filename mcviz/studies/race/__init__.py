@@ -144,7 +144,7 @@ class RaceStudy(Subject):
         "banana": Preset(
             "Gradients on the banana",
             {"target": "banana", "sampler": "hmc"},
-            "HMC follows the curve of the banana, and learns about ten times as much from a step as the random walk.",
+            "HMC follows the curve of the banana, and learns several times as much from a step as the random walk.",
         ),
     }
 

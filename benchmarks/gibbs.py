@@ -1,0 +1,87 @@
+"""Random-walk Metropolis on the banana against emcee, and the cost of typed densities and of a frame."""
+
+from collections.abc import Callable, Iterator
+from itertools import count
+from time import perf_counter
+
+import emcee
+import numpy as np
+
+import mcviz
+from benchmarks.timing import Figure, Ratio, rates
+from mcviz.plots.gibbs.plane import plane
+from mcviz.plots.page import View
+from mcviz.sim.gibbs.samplers import LABELS
+from mcviz.stats import mean_error
+
+_WALKERS = 128  # Enough that NumPy's overhead is shared among many proposals.
+
+
+def _banana(points: np.ndarray) -> np.ndarray:
+    x, y = points.T
+    return -(x**2) / 2 - 2 * (y - x**2 + 1) ** 2
+
+
+def _ess(theta1: np.ndarray, theta2: np.ndarray) -> float:
+    """Of the slower coordinate, by one estimator for both programs. Walkers count as independent chains."""
+    return min(mean_error(draws[:, draws.shape[1] // 10 :])[2] for draws in (theta1, theta2))
+
+
+def _ours(seed: int) -> float:
+    run = mcviz.Run("gibbs", target="banana", sampler="random-walk", seed=seed)
+    run.advance(1)
+    began = perf_counter()
+    run.advance(5_000_000)
+    seconds = perf_counter() - began
+    return _ess(run.trace["theta1"], run.trace["theta2"]) / seconds
+
+
+def _theirs(move: emcee.moves.Move, seed: int) -> float:
+    x, z = np.random.default_rng(seed).normal(size=(2, _WALKERS))
+    start = emcee.State(np.c_[x, x**2 - 1 + z / 2], random_state=np.random.RandomState(seed).get_state())
+    sampler = emcee.EnsembleSampler(_WALKERS, 2, _banana, moves=move, vectorize=True)
+    began = perf_counter()
+    sampler.run_mcmc(start, 10_000)
+    seconds = perf_counter() - began
+    return _ess(*sampler.get_chain().T) / seconds
+
+
+def _stepping(**params: str) -> Callable[[], float]:
+    def job() -> float:
+        mcviz.Run("gibbs", **params).advance(1_000_000)
+        return 1.0
+
+    return job
+
+
+def _frame(run: mcviz.Run, rhos: Iterator[float]) -> float:
+    for _ in range(100):
+        run.set(rho=next(rhos))
+        run.advance(1)
+        plane(View(run.snapshot(), slow=True, phase=0.4))
+    return 100
+
+
+def measure() -> Iterator[Ratio | Figure]:
+    scale = mcviz.Run("gibbs", target="banana", sampler="random-walk").params.scale
+    moves = {"emcee, stretch move": emcee.moves.StretchMove(), "emcee, same walk": emcee.moves.GaussianMove(scale**2)}
+    rounds = [[_ours(seed), *(_theirs(move, seed) for move in moves.values())] for seed in range(3)]
+    ours, *theirs = np.median(rounds, axis=0)
+    for peer, rate in zip(moves, theirs, strict=True):
+        yield Ratio("random-walk Metropolis on the banana", "ESS/s", ours, peer, rate, 50)
+
+    for name, rate in zip(LABELS.values(), rates(*(_stepping(sampler=name) for name in LABELS), rounds=3), strict=True):
+        yield Figure(f"{name} on the normal", "million steps/s", rate)
+
+    seconds = []
+    for text in "-(x^2 + y^2)/2 + sin(4*x)", "-2*log(1 + x^2 + y^2)", "-(x - 1e6)^2/2 - (y - x)^2/2e-4":
+        began = perf_counter()
+        run = mcviz.Run("gibbs", log_density=text)
+        run.advance(1000)
+        plane(View(run.snapshot(), run.snapshot().exact()))
+        seconds.append(perf_counter() - began)
+    yield Figure("typed density to picture and exact values, slowest of three", "s", max(seconds), at_most=2)
+
+    run, rhos = mcviz.Run("gibbs"), (0.9 * np.sin(i / 50) for i in count())
+    run.advance(1_000_000)
+    yield Figure("Gibbs tab, one frame of a drag of ρ", "ms", 1000 / rates(lambda: _frame(run, rhos))[0], at_most=2)
