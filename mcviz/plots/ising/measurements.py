@@ -1,6 +1,7 @@
 """The plots beside the lattice."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -16,6 +17,10 @@ from mcviz.stats.mixing import autocorrelation
 _LOOPS = 3  # Cycles of the ramp that stay on screen.
 
 
+def _zero(axis: Literal["x", "y"]) -> Rules:
+    return Rules(axis, [0], 1, False, colour="muted", alpha=0.5, compared=False)
+
+
 def histogram(name: str, title: str, view: View[RunSnapshot]) -> Plot:
     panel = next(panel for panel in diagnostics.PANELS if panel.key == "histogram")
     return replace(panel.build(replace(view, quantity=name)), title=title)
@@ -27,32 +32,33 @@ def forgetting(view: View[RunSnapshot]) -> Plot:
     title, x, y = (
         "How fast |m| is forgotten",
         Axis("computing time in ms", log=True),
-        Axis("autocorrelation", -0.2, 1.1),
+        Axis("autocorrelation", -0.2, 1.25),
     )
     draws, summary = run.draws(name, view.burn_in), view.summary.get(name, Summary())
     reach = draws.shape[1] // 2
     found = autocorrelation(
         draws, min(reach, max(8, round(3 * summary.tau / run.trace.thin))) if summary.tau else reach
     )
-    if found is None or not run.seconds:
+    if found is None or len(found[0]) < 2 or not run.seconds:
         return Plot(title, (), x, y, message="|m| has not moved enough yet.")
     row_ms = 1000 * run.seconds * run.trace.thin / (run.step - run.segments[-1].start)
-    label = f"{count(summary.ess_per_second)} ESS/s" if summary.tau else "not converged"
-    zero = Rules("y", [0], 1, False, colour="grid", compared=False)
-    return Plot(title, [zero, Curve(found[0][1:] * row_ms, found[1][1:], label=label)], x, y)
+    times, values = found[0][1:] * row_ms, found[1][1:]
+    text = f"{count(summary.ess_per_second)} ESS/s" if summary.tau else "not converged"
+    speed = Label(times[0], max(0, values[0]), text, 0.9, (0, 0), colour="c0", compared=True)
+    return Plot(title, [_zero("y"), Curve(times, values), speed], x, y)
 
 
 def correlations(view: View[RunSnapshot]) -> Plot:
     run, p = view.snapshot, view.params
     found = correlation.estimate(run.picture.correlations, p, run.burn_in(view.burn_in))
     title, x = "Spin correlation", Axis("distance r in sites", 0)
-    y = Axis("⟨x₀xᵣ⟩ − ⟨|m|⟩²" if correlation.ordered(p) else "⟨x₀xᵣ⟩")
+    y = Axis(f"⟨x₀xᵣ⟩ − ⟨{mean}⟩²" if (mean := correlation.offset(p)) else "⟨x₀xᵣ⟩")
     if found is None:
         return Plot(title, (), x, y, message="Too few measurements yet.")
     # Far beyond ξ there is only noise, which would squeeze the decay against the axis.
     shown = found.distance <= (max(8, 8 * found.length) if found.length else p.size)
     distance, value, error = found.distance[shown], found.value[shown], 1.96 * found.error[shown]
-    marks: list[Mark] = [Rules("y", [0], 1, False, colour="grid", compared=False)]
+    marks: list[Mark] = [_zero("y")]
     if found.settled:
         marks.append(Band(distance, value - error, value + error, label="95%"))
     marks += [Curve(distance, value, 1.5), Points(distance, value, 5)]
@@ -69,7 +75,7 @@ def loop(view: View[RunSnapshot]) -> Plot:
     cycle = max(1, p.ramp_period // trace.thin)
     stride = 1 + cycle // 300
     first = max(run.segments[-1].start // trace.thin, trace.rows - _LOOPS * max(cycle, 100))
-    marks: list[Mark] = [Rules(axis, [0], 1, False, colour="grid", compared=False) for axis in ("x", "y")]
+    marks: list[Mark] = [_zero("x"), _zero("y")]
     if first < trace.rows:
         rows = np.r_[first + -first % stride : trace.rows - 1 : stride, trace.rows - 1]
         field, magnet = applied_field(p, trace.steps(rows)), trace["magnetisation"][0, rows]

@@ -11,7 +11,7 @@ from mcviz.experiment import Finding
 from mcviz.params import MOST_STEPS, Values
 from mcviz.sim import lattice
 from mcviz.sim.ising import correlation, quantities, settings
-from mcviz.sim.ising.exact import infinite_correlation_length
+from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
 from mcviz.sim.lattice import clusters
 from mcviz.sim.model import Derived, Exact, Model, Quantity
 
@@ -149,14 +149,12 @@ class Ising(Model[State]):
         if p.ramp:
             return {}
         found = correlation.estimate(snapshot.picture.correlations, p, snapshot.burn_in(burn_in))
-        if found is None or found.length is None:
-            return {
-                "correlation_length": Finding(
-                    "correlation length ξ", None, note=found.doubt if found else "run too short"
-                )
-            }
-        note = "" if correlation.ordered(p) else f"infinite lattice: {infinite_correlation_length(p.temperature):.4g}"
-        return {"correlation_length": Finding("correlation length ξ", found.length, found.length_error, note=note)}
+        length, error, note = (
+            (found.length, found.length_error, found.doubt) if found else (None, None, "run too short")
+        )
+        if length and not p.field and p.temperature > CRITICAL:
+            note = f"infinite lattice: {infinite_correlation_length(p.temperature):.4g}"
+        return {"correlation_length": Finding("correlation length ξ", length, error, note=note)}
 
 
 SUBJECT = Ising()

@@ -15,19 +15,19 @@ from typing import NamedTuple
 import numpy as np
 
 from mcviz.params import Values
-from mcviz.sim.ising.exact import CRITICAL
+from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
 from mcviz.sim.jit import kernel
 from mcviz.sim.lattice.simd import count
 
 _BLOCKS = 64
 _FEWEST_BLOCKS = 8
-# A block's row: how many measurements, the age of the first, and sums of |m|, of G(r) and of the rows' products.
-_COUNT, _AGE, _MAGNET, _PRODUCTS = range(4)
+# A block's row: how many measurements, the age of the first, and sums of m, |m|, G(r) and the rows' products.
+_COUNT, _AGE, _SIGNED, _UNSIGNED, _PRODUCTS = range(5)
 
 
 class Estimate(NamedTuple):
     distance: np.ndarray
-    value: np.ndarray  # G(r), less the square of the magnetisation where the lattice is ordered.
+    value: np.ndarray  # G(r), less the square of the mean that `offset` names.
     error: np.ndarray
     length: float | None = None
     length_error: float | None = None
@@ -49,8 +49,8 @@ def new_blocks(size: int) -> np.ndarray:
 def plausible(blocks: np.ndarray) -> bool:
     """Whether these could be counts and sums of numbers from −1 to 1."""
     counts = blocks[:, [_COUNT]]
-    whole = (counts < 2**53).all() and (counts == np.floor(counts)).all()
-    return bool(whole and (abs(blocks[:, _MAGNET:]) <= 1.001 * counts).all() and np.isfinite(blocks).all())
+    whole = ((counts >= 0) & (counts < 2**53)).all() and (counts == np.floor(counts)).all()
+    return bool(whole and (abs(blocks[:, _SIGNED:]) <= 1.001 * counts).all() and np.isfinite(blocks).all())
 
 
 def next_age(p: Values, age: int) -> tuple[int, int]:
@@ -89,7 +89,8 @@ def _add(block: np.ndarray, words: np.ndarray, apart: np.ndarray, periodic: bool
         means[row] = 2 * ups / size - 1
         magnet += means[row]
     block[_COUNT] += 1
-    block[_MAGNET] += abs(magnet) / size
+    block[_SIGNED] += magnet / size
+    block[_UNSIGNED] += abs(magnet) / size
     for k in range(len(apart)):
         unlike, products, pairs = 0, 0.0, 0
         for wrapped in range(1 + periodic):
@@ -116,8 +117,11 @@ def _jackknife_error(left_out: np.ndarray) -> np.ndarray:
     return np.sqrt(len(left_out) - 1) * left_out.std(axis=0)
 
 
-def ordered(p: Values) -> bool:
-    return bool(p.field or p.temperature <= CRITICAL)
+def offset(p: Values) -> str:
+    """Which mean's square G(r) tends to far away: "|m|" once the lattice has chosen a side, "m" in a field."""
+    if p.temperature < CRITICAL and infinite_correlation_length(p.temperature) < p.size / 16:
+        return "|m|"
+    return "m" if p.field else ""
 
 
 def estimate(blocks: np.ndarray, p: Values, burn_in: int) -> Estimate | None:
@@ -129,7 +133,8 @@ def estimate(blocks: np.ndarray, p: Values, burn_in: int) -> Estimate | None:
     groups = np.array([part.sum(axis=0) for part in np.array_split(blocks, min(len(blocks), 24))])
     sums = groups.sum(axis=0) - np.vstack([0 * groups[0], groups])  # All of them, then without each in turn.
     means = sums / sums[:, [_COUNT]]
-    spins, rows = np.hsplit(means[:, _PRODUCTS:] - ordered(p) * means[:, [_MAGNET]] ** 2, 2)
+    far = {"|m|": means[:, [_UNSIGNED]] ** 2, "m": means[:, [_SIGNED]] ** 2, "": 0}[offset(p)]
+    spins, rows = np.hsplit(means[:, _PRODUCTS:] - far, 2)
     found = distance, spins[0], _jackknife_error(spins[1:])
     lengths = np.array([_length(distance, covariance) for covariance in rows])
     drift = groups[:, _PRODUCTS + 1 : _PRODUCTS + len(distance)].sum(axis=1) / groups[:, _COUNT]
@@ -138,7 +143,8 @@ def estimate(blocks: np.ndarray, p: Values, burn_in: int) -> Estimate | None:
         return Estimate(*found, doubt="not converged", settled=False)
     if rows[0, 0] < 1e-13:
         return Estimate(*found, doubt="stuck")
-    if np.isnan(lengths).any() or lengths[0] > p.size / 6:
-        doubt = "lost in the noise" if rows[0, 1] < rows[0, 0] / math.e else "too long for this lattice"
-        return Estimate(*found, doubt=doubt)
+    if p.size < 8 or rows[0, distance <= p.size / 6].min() > rows[0, 0] / math.e:
+        return Estimate(*found, doubt="needs a larger lattice")
+    if np.isnan(lengths).any():
+        return Estimate(*found, doubt="lost in the noise")
     return Estimate(*found, float(lengths[0]), float(_jackknife_error(lengths[1:])))

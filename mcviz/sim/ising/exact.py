@@ -40,8 +40,9 @@ def infinite_magnetisation(temperature: ArrayLike) -> Any:
 
 
 def infinite_correlation_length(temperature: float) -> float:
-    """Along a row, above the critical temperature."""
-    return -1 / (2 / temperature + math.log(math.tanh(1 / temperature)))
+    """The length over which the correlation along a row decays, far away."""
+    gap = 2 / temperature + math.log(math.tanh(1 / temperature))
+    return 1 / max(2 * gap, -gap, 1e-300)
 
 
 def _kaufman(size: int, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -52,14 +53,13 @@ def _kaufman(size: int, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     b = (x * (1 - x**2))[:, None]
     a = ((1 + x**2) ** 2 / 2)[:, None] - b * np.cos(np.pi * np.arange(1, size) / size)
-    root = a * (1 + np.sqrt(1 - (b / a) ** 2))
-    small = np.exp(size * np.log(b / root))
+    log_large = size * np.log(a * (1 + np.sqrt(1 - (b / a) ** 2)))
+    ratio = np.exp(size * np.log(b) - log_large)
     logs, factors = [], []
     for parity in (0, 1):
         paired = np.s_[:, 1 - parity :: 2]
         for sign in (1, -1):
-            log = (size * np.log(root[paired]) + 2 * np.log(1 + sign * small[paired])).sum(axis=1)
-            factor = np.full_like(x, 0.5)
+            log, factor = log_large[paired].sum(axis=1), (1 + sign * ratio[paired]).prod(axis=1) ** 2 / 2
             for lone, u, v in ((0, 1 - x, x * (1 + x)), (size, 1 + x, x * (1 - x))):
                 if lone % 2 == parity:
                     scale = np.log(np.maximum(abs(u), abs(v)))
@@ -74,15 +74,15 @@ def _kaufman(size: int, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 @lru_cache(maxsize=1024)
 def _unlike_bonds(size: int, temperature: float) -> tuple[float, float]:
     """The mean and variance of their number: the first two derivatives of log Z by log x."""
+    if temperature < 0.5 and size > 2:
+        # Here the variance would sink into rounding error, and only lone flipped spins and dominoes are left of it.
+        lone, dominoes = size**2 * math.exp(-8 / temperature), 2 * size**2 * math.exp(-12 / temperature)
+        return 4 * lone + 6 * dominoes, 16 * lone + 36 * dominoes
     # A tiny imaginary step gives the first derivative to full precision.
     step, tiny = 1e-4 / size, 1e-30
     _, factor = _kaufman(size, np.exp(-2 / temperature + step * np.array([-1, 0, 1]) + 1j * tiny))
     below, mean, above = np.angle(factor) / tiny
-    # In the cold the variance sinks below rounding error, and lone flipped spins are all that is left of it.
-    lone = size**2 * math.exp(-8 / temperature)
-    return (
-        (4 * lone, 16 * lone) if temperature < 0.35 and size > 2 else (max(mean, 0), max(above - below, 0) / (2 * step))
-    )
+    return max(mean, 0), max(above - below, 0) / (2 * step)
 
 
 def torus(size: int, temperature: float) -> tuple[float, float]:
@@ -96,7 +96,11 @@ def torus_energy_law(size: int, temperature: float) -> Law:
     mean, variance = _unlike_bonds(size, temperature)
     reach = 6 * math.sqrt(variance) + 24  # Unlike bonds come in pairs, so this is twelve standard deviations.
     pairs = np.arange(max(0, int(mean / 2 - reach)), min(size**2, int(mean / 2 + reach)) + 1)
-    log, factor = _kaufman(size, np.exp(-2 / temperature - 1j * np.pi * np.arange(len(pairs) // 2 + 1) / len(pairs)))
+    # Lone flipped spins leave every other level empty. Once dominoes are common too, the law is smooth,
+    # and the high frequencies vanish.
+    dominoes = 2 * size**2 * math.exp(-12 / temperature)
+    frequencies = np.arange(len(pairs) // 2 + 1)[: 128 if dominoes > 15 else None]
+    log, factor = _kaufman(size, np.exp(-2 / temperature - 1j * np.pi * frequencies / len(pairs)))
     p = np.fft.irfft(np.exp(log - log[0]) * factor / factor[0], len(pairs))[pairs % len(pairs)]
     kept = p > 1e-10
     return Law(4 * pairs[kept] / size**2 - 2, p[kept] / p[kept].sum(), discrete=True)

@@ -10,8 +10,6 @@ from mcviz.params import Values
 from mcviz.sim.ising import counting, exact
 from mcviz.sim.model import Derived, Exact, Law, Quantity
 
-_LARGEST_LAW = 256  # Beyond this the energy's law takes too long, and is normal to the eye.
-
 
 def columns(p: Values) -> Sequence[Quantity]:
     """In the order of lattice.COLUMNS."""
@@ -70,7 +68,7 @@ def known(p: Values) -> dict[str, Exact]:
         answers = {"magnetisation": Exact(0.0), "fraction_down": Exact(0.5)}
         if p.boundary == "periodic":
             energy, heat = exact.torus(p.size, p.temperature)
-            law = lru_cache(partial(exact.torus_energy_law, p.size, p.temperature)) if p.size <= _LARGEST_LAW else None
+            law = lru_cache(partial(exact.torus_energy_law, p.size, p.temperature))
             answers["energy"] = Exact(energy, math.sqrt(heat) * p.temperature / p.size, law)
             answers["specific_heat"] = Exact(heat)
     return answers

@@ -112,8 +112,8 @@ PRESETS = {
     "slowing-down": Preset(
         "Critical slowing down",
         {"size": 128, "temperature": CRITICAL},
-        "At Tc, Metropolis needs tens of thousands of sweeps to forget |m|. Pin the run and choose Wolff: "
-        "τ falls to a few clusters, and ESS per second rises many times over.",
+        "At Tc, Metropolis needs thousands of sweeps to forget |m|. Pin the run and choose Wolff: "
+        "τ falls to about ten clusters, and ESS per second rises many times over.",
         speed=UNLIMITED,
         sheet="Mixing",
     ),

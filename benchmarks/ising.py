@@ -1,0 +1,109 @@
+"""The Ising kernels beside mcising's, through Run.advance with every step recorded."""
+
+from collections.abc import Callable, Iterator
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from mcising._core import IsingSimulation
+
+from benchmarks.timing import Figure, Ratio, rates
+from mcviz.run import Run
+from mcviz.stats import mean_error
+
+_T = 2.269
+_SINGLE_SITE: list[tuple[str, dict[str, Any], float]] = [
+    *(
+        (f"{rule} {n}²", {"algorithm": rule, "size": n}, 25)
+        for rule in ("metropolis", "heat-bath")
+        for n in (256, 1024)
+    ),
+    ("metropolis 256², field", {"field": 0.1}, 20),
+    ("metropolis 256², free edges", {"boundary": "free"}, 20),
+    ("metropolis 1024², free edges and field", {"size": 1024, "boundary": "free", "field": 0.1}, 20),
+    ("metropolis 4096²", {"size": 4096}, 20),
+    *((f"metropolis {n}²", {"size": n}, 5) for n in (32, 40, 60, 100, 250)),
+    *(
+        (f"{order} order {n}²", {"order": order, "size": n}, 1.5)
+        for order in ("sequential", "random")
+        for n in (256, 1024)
+    ),
+    ("textbook flip 256²", {"algorithm": "flip"}, 1.5),
+    *((f"metropolis {n}², odd", {"size": n}, 1.5) for n in (33, 255)),
+]
+
+
+def _peer(size: int, algorithm: str, field: float = 0.0) -> Any:
+    """It starts ordered, as ours does. It has no free edges."""
+    peer = IsingSimulation(size, 1, 0, 0, field, 1, algorithm)
+    peer.set_spins(np.ones((size, size), np.int8))
+    return peer
+
+
+def _ours(run: Run, steps: int) -> Callable[[], float]:
+    def job() -> float:
+        run.advance(steps)
+        sweeps = run.trace["acceptance"][0, -steps:].sum() if run.params.algorithm == "wolff" else steps
+        return sweeps * run.params.size**2 / 1e9
+
+    return job
+
+
+def _theirs(peer: Any, steps: int) -> Callable[[], float]:
+    return lambda: peer.sweep(steps, temperature=_T)[1] / 1e9
+
+
+def _updates() -> Iterator[Ratio]:
+    for work, values, goal in _SINGLE_SITE:
+        run = Run("ising", **values)
+        sites = run.params.size**2
+        ours = _ours(run, int((8e8 if goal > 2 else 3e7) / sites) * (3 if sites > 1e7 else 1))
+        theirs = _theirs(_peer(run.params.size, "metropolis", run.params.field), max(1, int(8e6 / sites)))
+        our_rate, their_rate = rates(ours, theirs)
+        yield Ratio(f"Ising {work}", "updates/ns", our_rate, "mcising Metropolis", their_rate, goal)
+
+
+def _clusters() -> Iterator[Ratio]:
+    for algorithm, steps, goal in (("wolff", 3000, 2.5), ("swendsen-wang", 400, 3)):
+        run, peer = Run("ising", algorithm=algorithm), _peer(256, algorithm.replace("-", "_"))
+        our_rate, their_rate = rates(_ours(run, steps), _theirs(peer, steps // 10))
+        yield Ratio(f"Ising {algorithm} 256²", "spins/ns", our_rate, "mcising", their_rate, goal)
+
+
+def _ess(values: np.ndarray) -> float:
+    return mean_error(values[len(values) // 10 :])[2] / 0.9
+
+
+def _effective_samples() -> Iterator[Ratio]:
+    """Of the energy. The paper's rule wastes half its proposals, which updates a second would hide."""
+    for algorithm, theirs, size, steps, their_steps in (
+        ("metropolis", "metropolis", 64, 2_000_000, 100_000),
+        ("heat-bath", "metropolis", 64, 2_000_000, 100_000),
+        ("wolff", "wolff", 64, 200_000, 40_000),
+        ("swendsen-wang", "swendsen_wang", 64, 50_000, 15_000),
+    ):
+        run = Run("ising", algorithm=algorithm, size=size)
+        run.advance(steps)
+        peer, energies, seconds = _peer(size, theirs), np.empty(their_steps), 0.0
+        for step in range(their_steps):
+            began = perf_counter()
+            peer.sweep(1, temperature=_T)
+            seconds += perf_counter() - began  # The peer is not charged for measuring.
+            energies[step] = peer.energy()
+        ours = _ess(run.trace["energy"][0]) / run.seconds
+        yield Ratio(f"Ising {algorithm} {size}², energy", "ESS/s", ours, f"mcising {theirs}", _ess(energies) / seconds)
+
+
+def _snapshots() -> Iterator[Figure]:
+    for size, most in ((256, 0.5), (2048, 3)):
+        run = Run("ising", size=size)
+        run.advance(1)
+        (rate,) = rates(lambda run=run: float(bool(run.snapshot())), rounds=21)  # type: ignore[misc]
+        yield Figure(f"Ising snapshot {size}²", "ms", 1000 / rate, at_most=most)
+
+
+def measure() -> Iterator[Ratio | Figure]:
+    yield from _updates()
+    yield from _clusters()
+    yield from _effective_samples()
+    yield from _snapshots()
