@@ -19,7 +19,8 @@ X, Y = 0.3, 1.7
     [
         ("-x^2", -(X**2)), ("-x**2", -(X**2)), ("−X² × Y", -(X**2) * Y), ("(-x)^2", X**2), ("2^-x", 2**-X),
         ("y^2^3", Y**8), ("x - y - 1", X - Y - 1), ("x/y/2", X / Y / 2), ("x/y*2", X / Y * 2), ("--x + +y", X + Y),
-        ("(-y)^3", -(Y**3)), ("y^-2", Y**-2), ("y^0.5", Y**0.5), ("1.5E-1 + .5 + 2.", 2.65), (" pi\t* e ", math.pi * math.e),
+        ("(-y)^3", -(Y**3)), ("y^-2", Y**-2), ("y^0.5", Y**0.5), ("1.5E-1 + .5 + 2.", 2.65),
+        (" pi\t* e ", math.pi * math.e),
         ("0 < x < 1", 1), ("0 < y < 1", 0), ("x + 2 > y", 1), ("x ≥ 0.3", 1), ("x == y", 0), ("x != y", 1),
         ("if(x < 0, log(-x), y)", Y), ("if(x > 1, 0, -inf)", -math.inf), ("log(x > 1)", -math.inf), ("1/0", math.inf),
         ("min(x, y)", X), ("max(x,y)", Y), ("max(0,5)", 5), ("hypot(x, y)", math.hypot(X, Y)), ("LN(y)", math.log(Y)),
@@ -51,7 +52,8 @@ def test_gradient_matches_differences(text):
     [
         ("", 0, "expected a value"), ("x +", 3, "not the end"), ("(x + y", 6, "or )"), ("x + y)", 5, "')'"),
         ("-2x^2", 2, "write \\* before"), ("(x)(y)", 3, "write \\* before"), ("x + z", 4, "unknown name 'z'"),
-        ("-0,5*x^2", 2, "decimals with a point"), ("exp(0,5)", 5, "decimals with a point"), ("rho*x", 0, "unknown name"),
+        ("-0,5*x^2", 2, "decimals with a point"), ("exp(0,5)", 5, "decimals with a point"),
+        ("rho*x", 0, "unknown name"),
         ("sine(x)", 0, "unknown function 'sine'"), ("sin x", 4, "brackets"), ("1 + max(x)", 4, "2 arguments"),
         ("x = 1", 2, "'='"), ("1e999", 0, "too large"), ("x.real", 1, "'.'"), ("x[0]", 1, "'\\['"), ("٣", 0, "a value"),
         ("__import__('os')", 0, "unknown function"), ("lambda: x", 0, "unknown name"), ("x; y", 1, "';'"),

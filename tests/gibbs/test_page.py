@@ -66,7 +66,7 @@ def test_a_step_is_explained_with_its_own_numbers(method):
         made.advance(1)
         (move,) = recent(made.states[0].moves, int(made.states[0].count[0]), 1)
         ratio, verdict = marks(made, Label, slow=True)[0].text.splitlines()[1:]
-        assert verdict.startswith(f"u = {move.u:.3f}")
+        assert verdict.startswith(f"u = {np.exp(move.log_u):.3f}")
         assert verdict.endswith("accepted" if move.accepted else "rejected")
         if "exp" not in ratio:
             assert float(ratio.split()[-1].replace("−", "-")) == pytest.approx(np.exp(sum(move[4:6])), rel=0.01)

@@ -109,7 +109,7 @@ def test_reports_tell_what_happened(name, method):
     for move in moves:
         there, here = (target(p).code.at(z.real, z.imag, p.rho) for z in (move.proposal, move.origin))
         assert move.log_target == pytest.approx(there - here)
-        assert move.accepted == (move.u <= np.exp(move.log_target + move.log_hastings))
+        assert move.accepted == (move.log_u <= move.log_target + move.log_hastings)
         assert not kind.certain or move.log_target + move.log_hastings == 0
         if method == "independence":
             back, forth = (stats.norm.logpdf([z.real, z.imag], 0, [p.scale, p.scale * p.stretch]) for z in move[:2])

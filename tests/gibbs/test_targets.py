@@ -1,4 +1,4 @@
-from math import exp, inf, sin, sqrt
+from math import exp, inf, nan, sin, sqrt
 
 import numpy as np
 import pytest
@@ -28,7 +28,7 @@ def typed(text):
 
 def assert_moments(found, expected):
     for (mean, sd), (true_mean, true_sd) in zip(found, expected, strict=True):
-        assert mean == pytest.approx(true_mean, rel=1e-15, abs=1e-5 * (1 if true_sd == inf else true_sd))
+        assert mean == pytest.approx(true_mean, rel=1e-15, abs=1e-5 * (1 if true_sd == inf else true_sd), nan_ok=True)
         assert sd == pytest.approx(true_sd, rel=1e-5, abs=0)
 
 
@@ -94,7 +94,7 @@ def test_the_example_agrees_with_scipy():
         ("log(cosh(x)) - x^2 - y^2 + 1e6", [(0, sqrt(0.75)), (0, HALF)]),
         ("-2.5*log(1 + x^2 + y^2)", [(0, 1), (0, 1)]),
         ("-2*log(1 + x^2 + y^2)", [(0, inf), (0, inf)]),
-        ("-log(1 + x^2) - y^2", [(inf, inf), (0, HALF)]),
+        ("-log(1 + x^2) - y^2", [(nan, inf), (0, HALF)]),
     ],
 )
 def test_hard_densities_get_their_moments(text, expected):
@@ -126,13 +126,14 @@ def test_no_exact_value_where_the_quadrature_is_in_doubt(text):
     assert not run.snapshot().exact()
     assert not target(run.params).laws()
     assert {contour.probability for contour in target(run.params).contours()} == {None}
-    assert "cannot be trusted" in run.result()["theta1_exact_mean"].note
+    assert "cannot be trusted" in run.result()["theta1_exact"].note
 
 
 def test_heavy_tails_are_named():
     run = mcviz.Run("gibbs", log_density="-log(1 + x^2) - y^2")
     run.advance(5000)
-    assert [summary.exact for summary in run.summary(names=["theta1", "theta2"]).values()] == [None, 0]
+    heavy, light = run.summary(names=["theta1", "theta2"]).values()
+    assert (heavy.exact, heavy.mcse, heavy.status, light.exact) == (None, None, "heavy tails", 0)
     assert ["too heavy" in finding.note for finding in run.result().values()] == [True]
 
 

@@ -44,8 +44,8 @@ def _slice(move: Move, rise: complex, p: Values) -> list[Mark]:
     logs = code.over(line.real, line.imag) - code.at(move.origin.real, move.origin.imag)
     logs[~np.isfinite(logs)] = -np.inf
     peak = max(logs.max(), 0)
-    inside = np.where(logs >= math.log(move.u), line, complex(np.nan, np.nan))
-    level = _line(inside + rise * move.u * math.exp(-peak), 1.0, colour="ink")
+    inside = np.where(logs >= move.log_u, line, complex(np.nan, np.nan))
+    level = _line(inside + rise * math.exp(move.log_u - peak), 1.0, colour="ink")
     return [*_ridge(line, np.exp(logs - peak), rise), level, _line(inside, 4.0, colour=_PROPOSAL)]
 
 
@@ -94,8 +94,8 @@ def account(move: Move, method: Sampler, p: Values) -> list[str]:
         return [_proposed(move, method), terms, "q ∝ P on this line: always accepted"]
     if method.asymmetric and not p.hastings:
         terms = f"P′/P = {ratio} (q/q′ wrongly left out)"
-    verdict = "< ratio: accepted" if move.accepted else "≥ ratio: rejected"
-    return [_proposed(move, method), terms, f"u = {move.u:.3f} {verdict}"]
+    verdict = "≤ ratio: accepted" if move.accepted else "> ratio: rejected"
+    return [_proposed(move, method), terms, f"u = {math.exp(move.log_u):.3f} {verdict}"]
 
 
 def explain(move: Move, phase: float, trajectory: np.ndarray, p: Values) -> tuple[complex, list[Mark]]:

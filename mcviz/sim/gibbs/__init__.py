@@ -101,9 +101,9 @@ class Gibbs(Model[State]):
         aim, method = target(p), sampler(p)
         autocorrelation = (lambda lags: (p.rho**2) ** lags) if method is GIBBS else None
         exact = {
-            name: Exact(mean, sd if sd != math.inf else None, partial(_law, aim, axis), autocorrelation)
+            name: Exact(mean, sd, partial(_law, aim, axis), autocorrelation)
             for axis, (name, (mean, sd)) in enumerate(zip(COORDINATES, aim.moments(), strict=True))
-            if mean is not None and mean != math.inf
+            if mean is not None
         }
         if p.target == "normal" and p.sampler == "componentwise":
             # A normal step of size s on a normal of width σ is accepted with probability (2/π) arctan(2σ/s).
@@ -112,18 +112,12 @@ class Gibbs(Model[State]):
         return exact
 
     def result(self, snapshot: "RunSnapshot", burn_in: int | None) -> Mapping[str, Finding]:
-        """Why an exact value is missing, or why the table's mean and MCSE mean nothing."""
+        """Why an exact mean is missing."""
         findings = {}
-        for (name, label), (mean, sd) in zip(COORDINATES.items(), target(snapshot.params).moments(), strict=True):
-            if mean is None:
-                note = "not shown, as the quadrature cannot be trusted on this density"
-                findings[f"{name}_exact_mean"] = Finding(f"exact mean of {label}", None, note=note)
-            elif mean == math.inf:
-                note = "the tails are too heavy for one to exist, so read the quantiles"
-                findings[f"{name}_exact_mean"] = Finding(f"mean of {label}", None, note=note)
-            elif sd == math.inf:
-                note = "the tails are too heavy for one to exist, so the MCSE is unreliable"
-                findings[f"{name}_exact_sd"] = Finding(f"variance of {label}", None, note=note)
+        for (name, label), (mean, _) in zip(COORDINATES.items(), target(snapshot.params).moments(), strict=True):
+            if mean is None or math.isnan(mean):
+                why = "the quadrature cannot be trusted here" if mean is None else "its tails are too heavy to have one"
+                findings[f"{name}_exact"] = Finding(f"No exact mean of {label}", None, note=why)
         return findings
 
 

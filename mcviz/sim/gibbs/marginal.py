@@ -64,7 +64,7 @@ class Marginal:
         return float(points[max(seen[0] - 1, 0)]), float(points[min(seen[-1] + 1, len(points) - 1)])
 
     def moments(self) -> tuple[float | None, float | None]:
-        """The mean and the standard deviation: infinite if the tails are too heavy, None if in doubt."""
+        """The mean and the sd. Heavy tails make them NaN and infinite; they are None if in doubt."""
         centre = self._left[np.searchsorted(np.cumsum(self._area), 0.5)]
 
         def log_f(line: np.ndarray, t: np.ndarray) -> np.ndarray:
@@ -79,7 +79,7 @@ class Marginal:
         far = sizes * cells.by_line(cells.area * (np.maximum(-cells.left, cells.right) > 2 * FAR))
         shift, first = sizes[1] - sizes[0], sizes[0] + sizes[1]
         if far[0] + far[1] > 0.01 * first:
-            return np.inf, np.inf
+            return np.nan, np.inf
         if (errors + far)[:2].sum() > TRUSTED * first:
             return None, None
         mean = float(centre + shift) if abs(centre + shift) > 1e-6 * first else 0.0

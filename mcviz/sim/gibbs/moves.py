@@ -1,6 +1,5 @@
 """The chain's state, in which every sampler reports its proposals as data, and the verdict of equation (4)."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ class Move(NamedTuple):
     spread: complex  # Its standard deviations, or the bracket's half-width; zero along an axis that is held.
     log_target: float  # log P(proposal)/P(origin)
     log_hastings: float  # log q(origin | proposal)/q(proposal | origin), as applied.
-    u: float  # The uniform draw: for the verdict, or for a slice's height.
+    log_u: float  # Of the uniform draw: for the verdict, or for a slice's height.
     accepted: bool
 
     @property
@@ -51,22 +50,22 @@ def recent(moves: np.ndarray, count: int, most: int) -> list[Move]:
 @inline
 def report(
     moves: np.ndarray, k: int, origin: Pair, proposal: Pair, centre: Pair, spread: Pair,
-    log_target: float, log_hastings: float, u: float, accepted: bool,
+    log_target: float, log_hastings: float, log_u: float, accepted: bool,
 ) -> None:  # fmt: skip
     i = k & (KEPT - 1)
     moves[i, 0], moves[i, 1] = origin
     moves[i, 2], moves[i, 3] = proposal
     moves[i, 4], moves[i, 5] = centre
     moves[i, 6], moves[i, 7] = spread
-    moves[i, 8], moves[i, 9], moves[i, 10], moves[i, 11] = log_target, log_hastings, u, accepted
+    moves[i, 8], moves[i, 9], moves[i, 10], moves[i, 11] = log_target, log_hastings, log_u, accepted
 
 
 @inline
 def judge(
     moves: np.ndarray, k: int, origin: Pair, proposal: Pair, centre: Pair, spread: Pair,
-    log_target: float, log_hastings: float, u: float,
+    log_target: float, log_hastings: float, log_u: float,
 ) -> bool:  # fmt: skip
-    """Equation (4): accept if u is below the ratio. An undefined ratio rejects."""
-    accepted = u < math.exp(log_target + log_hastings)
-    report(moves, k, origin, proposal, centre, spread, log_target, log_hastings, u, accepted)
+    """Equation (4): accept if u is at most the ratio. An undefined ratio rejects."""
+    accepted = log_u <= log_target + log_hastings
+    report(moves, k, origin, proposal, centre, spread, log_target, log_hastings, log_u, accepted)
     return accepted

@@ -44,6 +44,12 @@ def _normal(centre: Pair, scale: Pair, rng: Generator) -> Pair:
 
 
 @inline
+def _log_u(rng: Generator) -> float:
+    """The logarithm of a uniform draw, at a third of the cost of taking one."""
+    return -rng.standard_exponential()
+
+
+@inline
 def _log_normal(at: Pair, centre: Pair, scale: Pair) -> float:
     return -(((at[0] - centre[0]) / scale[0]) ** 2 + ((at[1] - centre[1]) / scale[1]) ** 2) / 2
 
@@ -77,8 +83,8 @@ def _slice(job: Job, rng: Generator, out: ndarray) -> None:
     here = log_density(target, *now)
     for i in range(len(out)):
         for axis in range(2):
-            u, width = 1 - rng.random(), job.scale[axis]
-            height = here + math.log(u)
+            log_u, width = _log_u(rng), job.scale[axis]
+            height = here + log_u
             low = now[axis] - width * rng.random()
             high, lower = low + width, int(_MOST_WIDTHS * rng.random())
             for _ in range(lower):
@@ -98,7 +104,7 @@ def _slice(job: Job, rng: Generator, out: ndarray) -> None:
                     new, there = trial, value
                     break
                 low, high = (trial[axis], high) if trial[axis] < now[axis] else (low, trial[axis])
-            report(moves, job.k + 2 * i + axis, now, new, centre, spread, there - here, here - there, u, True)
+            report(moves, job.k + 2 * i + axis, now, new, centre, spread, there - here, here - there, log_u, True)
             now, here = new, there
         _record(out, i, now, 1.0)
 
@@ -113,7 +119,7 @@ def _componentwise(job: Job, rng: Generator, out: ndarray) -> None:
         for axis in range(2):
             new = _along(axis, now[axis] + job.scale[axis] * rng.standard_normal(), now)
             there, spread = log_density(target, *new), _along(axis, job.scale[axis], (0.0, 0.0))
-            if judge(moves, job.k + 2 * i + axis, now, new, now, spread, there - here, 0.0, rng.random()):
+            if judge(moves, job.k + 2 * i + axis, now, new, now, spread, there - here, 0.0, _log_u(rng)):
                 now, here, accepted = new, there, accepted + 0.5
         _record(out, i, now, accepted)
 
@@ -126,7 +132,7 @@ def _random_walk(job: Job, rng: Generator, out: ndarray) -> None:
     for i in range(len(out)):
         new = _normal(now, job.scale, rng)
         there = log_density(target, *new)
-        accepted = judge(moves, job.k + i, now, new, now, job.scale, there - here, 0.0, rng.random())
+        accepted = judge(moves, job.k + i, now, new, now, job.scale, there - here, 0.0, _log_u(rng))
         if accepted:
             now, here = new, there
         _record(out, i, now, accepted)
@@ -141,7 +147,7 @@ def _independence(job: Job, rng: Generator, out: ndarray) -> None:
         new = _normal(centre, scale, rng)
         there = log_density(target, *new)
         hastings = _log_normal(now, centre, scale) - _log_normal(new, centre, scale) if job.hastings else 0.0
-        accepted = judge(moves, job.k + i, now, new, centre, scale, there - here, hastings, rng.random())
+        accepted = judge(moves, job.k + i, now, new, centre, scale, there - here, hastings, _log_u(rng))
         if accepted:
             now, here = new, there
         _record(out, i, now, accepted)
@@ -162,7 +168,7 @@ def _mala(job: Job, rng: Generator, out: ndarray) -> None:
         new = _normal(centre, scale, rng)
         there, back = log_density(target, *new), _uphill(target, new, scale)
         hastings = _log_normal(now, back, scale) - _log_normal(new, centre, scale) if job.hastings else 0.0
-        accepted = judge(moves, job.k + i, now, new, centre, scale, there - here, hastings, rng.random())
+        accepted = judge(moves, job.k + i, now, new, centre, scale, there - here, hastings, _log_u(rng))
         if accepted:
             now, here, centre = new, there, back
         _record(out, i, now, accepted)
@@ -186,7 +192,7 @@ def _hmc(job: Job, rng: Generator, out: ndarray) -> None:
             dx, dy = slope(target, x, y)
             a, b = a + across / 2 * dx, b + up / 2 * dy
         there, hastings = log_density(target, x, y), kinetic - (a * a + b * b) / 2
-        accepted = judge(moves, job.k + i, now, (x, y), now, (0.0, 0.0), there - here, hastings, rng.random())
+        accepted = judge(moves, job.k + i, now, (x, y), now, (0.0, 0.0), there - here, hastings, _log_u(rng))
         if accepted:
             now, here = (x, y), there
         _record(out, i, now, accepted)
