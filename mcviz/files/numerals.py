@@ -41,8 +41,8 @@ def _has(cells: pl.Series, pattern: str, literal: bool = False) -> np.ndarray:
     return cells.str.contains(pattern, literal=literal).to_numpy(writable=True)
 
 
-def read_numbers(cells: pl.Series, width: int, semicolons: bool) -> Numbers:
-    """Read a table's cells, given row after row. Tables with `semicolons` tend to have decimal commas."""
+def read_numbers(cells: pl.Series, width: int, separator: str) -> Numbers:
+    """Read a table's cells, given row after row. The `separator` between them hints at where they come from."""
     comma = _has(cells, ",", literal=True)
     values = _floats(cells.str.replace(",", ".", literal=True) if comma.any() else cells)
     point = _has(cells, ".", literal=True)
@@ -61,24 +61,26 @@ def read_numbers(cells: pl.Series, width: int, semicolons: bool) -> Numbers:
         values[rest] = read
         text[rest] = np.isnan(read) & ~odd.str.to_lowercase().is_in(MISSING).to_numpy()
     ambiguous = np.zeros(len(cells), bool)
-    if semicolons or comma.any():
+    if separator == ";" or comma.any():
         short = np.flatnonzero((cells.str.len_bytes() <= 8).to_numpy())
         ambiguous[short] = _has(cells.gather(short), _EITHER)
     numbers = Numbers(*(array.reshape(-1, width) for array in (values, text, ambiguous)))
     if ambiguous.any():
-        _settle(numbers, point.reshape(-1, width), comma.reshape(-1, width), semicolons)
+        _settle(numbers, point.reshape(-1, width), comma.reshape(-1, width), separator)
     return numbers
 
 
-def _settle(numbers: Numbers, point: np.ndarray, comma: np.ndarray, semicolons: bool) -> None:
+def _settle(numbers: Numbers, point: np.ndarray, comma: np.ndarray, separator: str) -> None:
     """Read 1,234 and 1.234 as the other numbers in their column, or failing that in the table, are written."""
     values, _, either = numbers
     points, commas = ((mark & ~either).any(axis=0) for mark in (point, comma))
     silent = ~points & ~commas
     points, commas = np.where(silent, points.any(), points), np.where(silent, commas.any(), commas)
     thousands = either & np.where(comma, points & ~commas, commas & ~points)
+    # A spreadsheet formats a whole column alike: 1.234 under 94,32 in pasted text was typed, and may mean either.
+    typed = thousands & ~silent & (separator == "\t")
     values[thousands] = np.round(values[thousands] * 1000)
     # With no clue, a column that has decimals on every row is not one of counts above and below a thousand.
     uniform = (either | np.isnan(values)).all(axis=0)
-    usual = np.where(comma, semicolons & uniform, uniform | (not semicolons))
-    either &= (points & commas) | (~points & ~commas & ~usual)
+    usual = np.where(comma, uniform & (separator == ";"), uniform | (separator != ";"))
+    either &= typed | (points & commas) | (~points & ~commas & ~usual)

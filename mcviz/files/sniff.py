@@ -42,7 +42,10 @@ def _numbers(row: Row, separator: str) -> int:
     return sum(map(is_number, row)) if sum(map(bool, row)) > 1 else 0
 
 
-def find_separator(lines: Sequence[str]) -> str:
+def find_separator(lines: Sequence[str], is_header: Callable[[Row], bool]) -> str:
+    for separator in "\t;|":
+        if any(separator in line and is_header(split(line[:2000], separator)) for line in lines[:20]):
+            return separator
     lines = [line[:2000] for line in lines if re.search(r"\d", line)]
     rows = {s: [split(line, s) for line in lines] for s in ("\t", ";", "|", ",", SPACES, GAPS)}
     counts = {separator: [_numbers(row, separator) for row in rows[separator]] for separator in rows}
@@ -68,9 +71,9 @@ def extent(row: Row) -> int:
 
 def find_header(rows: Sequence[Row], is_header: Callable[[Row], bool]) -> tuple[int | None, int]:
     """Which row is the header, if any, and which is the first row of data. Rows above those are titles."""
-    for i, row in enumerate(rows):
-        if is_header(row):
-            return i, i + 1
+    if known := [i for i, row in enumerate(rows) if not any(map(is_number, row)) and is_header(row)]:
+        at = max(i for i in known if not any(sum(map(is_number, row)) > 1 for row in rows[known[0] : i]))
+        return at, at + 1
     numbered = [row for row in rows if any(map(is_number, row))]
     if not numbered:
         return len(rows) - 1, len(rows)

@@ -117,7 +117,7 @@ def parse_table(
         raise InputError(f"{source} has no data")
     try:
         sample = lines.head(_SAMPLE).to_list()
-        separator = sniff.find_separator(sample)
+        separator = sniff.find_separator(sample, is_header)
         if separator == "," and not several_columns and _one_column(sample, source):
             separator = sniff.NONE
         rows, numbers = _split(lines, numbers, separator, source)
@@ -224,5 +224,5 @@ def _grid(
         columns = np.arange(width)
         picks = np.where(columns < lengths[:, None], starts[:, None] + columns, len(cells))
         cells = pl.concat([cells, pl.Series([""])]).gather(picks.ravel())
-    parsed = read_numbers(cells, width, separator == ";")
+    parsed = read_numbers(cells, width, separator)
     return Grid(source, None if header is None else tuple(header[:width]), lines, comments, cells, parsed)

@@ -18,7 +18,9 @@ from mcviz.stats.tally import sample_rows
 _BINS = 50
 _LIVE_DRAWS = 1 << 15  # What a frame has time for. Exports use every draw.
 _CHUNK = 1 << 20
-_ALONG = np.linspace(0.0005, 0.9995, 300)
+_OUTSIDE = np.geomspace(1, 40, 30) - 0.98  # For zooming out, and for pinned runs that widen the view.
+_ALONG = np.r_[-_OUTSIDE[::-1], np.linspace(0.0005, 0.9995, 180), 1 + _OUTSIDE]
+_LIKELIHOOD = "c7"  # Not among the colours of pinned runs.
 
 
 def _prior(p: Values) -> Beta:
@@ -58,35 +60,35 @@ def _backdrop(p: Values) -> _Backdrop:
     low, high = _window(law)
     edges = np.linspace(low, high, _BINS + 1)
     x = low + (high - low) * _ALONG
-    density = law.density(x)
+    x = x[(x > 0) & (x < 1)]
     peak = float(np.diff(law.below(edges)).max() / (edges[1] - low))
-    top = 1.25 * max(peak, density.max() if min(law) >= 1 else 0)
+    top = 1.25 * max(peak, law.density(x).max() if min(law) >= 1 else 0)
 
-    def curve(of: Beta) -> np.ndarray:
-        return np.minimum(of.density(x), 10 * top)
+    def curve(of: Beta, at: np.ndarray = x) -> np.ndarray:
+        return np.minimum(of.density(at), 10 * top)
 
-    under: list[Mark] = [Curve(x, curve(_prior(p)), 2, True, colour="c1", label="prior", compared=False)]
+    left = np.append(x[x < p.threshold], np.clip(p.threshold, x[0], x[-1]))
+    under: list[Mark] = [
+        Band(left, 0 * left, curve(law, left), colour="muted", alpha=0.3, compared=False),
+        Curve(x, curve(_prior(p)), 2, True, colour="c1", label="prior", compared=False),
+    ]
     if p.tosses:
         likelihood = curve(_likelihood(p))
-        top = max(top, min(1.1 * likelihood.max(), 1.5 * top))
-        under.append(Curve(x, likelihood, 4, colour="c2", alpha=0.75, label="likelihood", compared=False))
+        top = max(top, min(1.1 * likelihood[(x > low) & (x < high)].max(), 1.5 * top))
+        under.append(Curve(x, likelihood, 5, colour=_LIKELIHOOD, alpha=0.6, label="likelihood", compared=False))
     ends = law.quantiles(tails(p))
-    height = float(np.clip(np.interp(ends, x, density).min(), 0.04 * top, 0.5 * top))
-    over: list[Mark] = [
-        Curve(x, curve(law), colour="exact", label="exact posterior"),
-        Curve(ends, [height] * 2, 3, colour="c3", label=f"{100 * p.level:.4g}% interval"),
-        Points(ends, [height] * 2, 9, colour="c3"),
-    ]
-    if p.threshold > low:
-        left = np.append(x[x < p.threshold], min(p.threshold, x[-1]))
-        shade = np.minimum(law.density(left), 10 * top)
-        under.insert(0, Band(left, 0 * left, shade, colour="muted", alpha=0.3, compared=False))
-    if low <= p.threshold <= high:
-        over.append(Rules("x", [p.threshold], 2, drag="threshold", colour="muted", compared=False))
-    # The label stands on the side of c that has room for it.
+    height = float(np.clip(np.interp(ends, x, curve(law)).min(), 0.04 * top, 0.5 * top))
+    # The label stands on the side of c that has room for it, and stays in view when c is not.
     at = float(np.clip((p.threshold - low) / (high - low), 0, 1))
-    text = f"exact P(θ < {p.threshold:.7g}) = {law.below(p.threshold):.4g}"
-    over.append(Label(at + (0.015 if at < 0.5 else -0.015), 0.98, text, 1.1, (float(at >= 0.5), 1), fixed=True))
+    place = low + (high - low) * (at + (0.015 if at < 0.5 else -0.015))
+    text = f"exact P(θ < {p.threshold:.7g}) = {law.below(p.threshold):.4g}".replace("e-", "e−")
+    over: list[Mark] = [
+        Curve(x, curve(law), colour="exact", label="exact"),
+        Curve(ends, [height] * 2, 3, label=f"{100 * p.level:.4g}% interval"),
+        Points(ends, [height] * 2, 9),
+        Rules("x", [p.threshold], 2, drag="threshold", colour="muted", compared=False),
+        Label(place, 0.98 * top, text, 1.1, (float(at >= 0.5), 1)),
+    ]
     return _Backdrop(edges, top, under, over)
 
 
@@ -105,7 +107,7 @@ def _posterior(view: View[RunSnapshot]) -> Plot:
     draws = view.snapshot.draws("theta", view.burn_in)
     if not view.thorough:
         draws = draws[:, sample_rows(draws.shape[1], _LIVE_DRAWS // len(draws))]
-    bars = Bars(edges[:-1], edges[1:], _heights(draws, edges), label="draws", alpha=0.45)
+    bars = Bars(edges[:-1], edges[1:], _heights(draws, edges), label="draws", alpha=0.35, compared=False)
     return Plot(
         "Posterior of θ",
         [bars, *under, *over],
@@ -116,7 +118,11 @@ def _posterior(view: View[RunSnapshot]) -> Plot:
 
 @lru_cache(maxsize=8)
 def _update_plot(p: Values) -> Plot:
-    laws = [(_prior(p), "prior", "c1"), (_likelihood(p), "likelihood", "c2"), (posterior(p), "posterior", "exact")]
+    laws = [
+        (_prior(p), "prior", "c1"),
+        (_likelihood(p), "likelihood", _LIKELIHOOD),
+        (posterior(p), "posterior", "exact"),
+    ]
     marks: list[Mark] = []
     for law, label, colour in laws if p.tosses else laws[::2]:
         # Even a spike a millionth wide gets its own points.
@@ -129,7 +135,7 @@ def _update_plot(p: Values) -> Plot:
             Curve(
                 x,
                 y / y.max(),
-                3 if colour == "c2" else 2,
+                4 if colour == _LIKELIHOOD else 2,
                 colour == "c1",
                 colour=colour,
                 label=label,

@@ -46,11 +46,13 @@ def _estimates(view: View[RunSnapshot], units: np.ndarray, cells: int) -> _Estim
     return _Estimates(draws.mean(axis=1), draws[:, round(0.025 * last)], draws[:, round(0.975 * last)])
 
 
-def _rate_axis(means: np.ndarray, observed: np.ndarray) -> Axis:
-    """Logarithmic once the rates are so unequal that the small ones would vanish."""
-    if means.max() < 60 * means.min():
+def _rate_axis(p: Values) -> Axis:
+    """Logarithmic where the rates are so unequal that the small ones would vanish. The priors have no say in that."""
+    failures, time = p.data["failures"], p.data["time"]
+    rough = (failures + 0.5) / time
+    if rough.max() < 15 * rough.min():
         return Axis(_RATE)
-    least = min(means.min() / 8, observed[observed > 0].min(initial=np.inf) / 2)
+    least = min(_rough_means(p).min() / 4, (failures / time)[failures > 0].min(initial=np.inf) / 2)
     return Axis(_RATE, 10 ** (math.floor(4 * math.log10(least)) / 4), log=True)
 
 
@@ -83,7 +85,7 @@ def _forest_marks(view: View[RunSnapshot], units: np.ndarray, at: np.ndarray, ax
 def _forest(view: View[RunSnapshot]) -> Plot:
     run, data = view.snapshot, view.params.data
     units = np.arange(len(data["time"]))
-    axis = _rate_axis(_rough_means(view.params), data["failures"] / data["time"])
+    axis = _rate_axis(view.params)
     marks = _forest_marks(view, units, units + 1.0, axis, _CELLS if view.thorough else _LIVE_CELLS)
     if run.trace.rows > run.segments[-1].start // run.trace.thin and not view.thorough:
         latest = np.maximum(run.trace.array[0, -1, FIRST_RATE:], axis.low or 0)
@@ -101,7 +103,7 @@ def _ranked(view: View[RunSnapshot]) -> Plot:
     first, last = (int(np.clip(end, 1, count)) for end in (np.floor(low), np.ceil(high)))
     ranks = np.unique(np.linspace(first, last, _MOST_SHOWN).round().astype(int))
     units = np.argsort(means, kind="stable")[ranks - 1]
-    axis = _rate_axis(means, data["failures"] / data["time"])
+    axis = _rate_axis(view.params)
     across = _forest_marks(view, units, ranks.astype(float), axis, _CELLS)
     marks = [replace(m, x=m.y, y=m.x, x_bars=None, y_bars=m.x_bars) for m in across]
     names = [pumps.shortened(name, 12) for name in data["name"][units].tolist()]

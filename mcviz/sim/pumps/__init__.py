@@ -118,7 +118,7 @@ class Pumps(Model[State]):
         ),
         Number(
             "delta", "δ, rate of β", "The rate of β's gamma prior, in failures per unit of time.",
-            1.0, 1e-12, 1e12, slider=(0.0001, 100), log=True,
+            1.0, 1e-12, 1e12, slider=(1e-6, 100), log=True,
         ),
     )  # fmt: skip
     presets = {
@@ -181,8 +181,13 @@ class Pumps(Model[State]):
             note = "; ".join(filter(None, ("" if found.status == OK else found.status, note)))
             return Finding(label, found.mean if found.mcse else None, found.mcse, exact, note)
 
+        note = f"the paper {PAPER_TOTAL}" if is_papers(p) else ""
+        if p.gamma < 1 and p.delta > exact:  # A prior that is vague in thousands of hours is a strong one in hours.
+            note = (
+                f"δ = {p.delta:g} outweighs the data in this unit of time: a vague prior needs δ well below the total"
+            )
         findings = {
-            "total": estimate("Total rate", draws, f"the paper {PAPER_TOTAL}" if is_papers(p) else ""),
+            "total": estimate("Total rate", draws, note),
             "observed": Finding("observed Σy/t", observed_total(p)),
         }
         for steps, error in PAPER_ERRORS.items() if is_papers(p) and snapshot.trace.thin == 1 else ():

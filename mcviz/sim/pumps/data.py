@@ -20,7 +20,7 @@ MOST_FAILURES = 10**9
 TIMES = (1e-12, 1e12)
 LONGEST_NAME = 200
 _MOST_BYTES = 16 << 20
-_COMMENT = r"^\s*#(\s|#|$)"  # "#3" is a unit's name.
+_COMMENT = r"^\s*#([^\d\t,;][^\t]*)?$"  # "#3" is a unit's name, as is any cell pasted from a spreadsheet.
 # The words by which a header is known, best first.
 _WORDS = {
     "failures": ("failures", "failure", "faults", "events", "count", "counts", "y"),
@@ -99,8 +99,7 @@ def _says(words: Sequence[str], word: str) -> bool:
 
 def _is_header(row: Sequence[str]) -> bool:
     failures, time = _named(row, "failures"), _named(row, "time")
-    plain = all(len(cell) < 40 and not cell[:1].isdigit() for cell in row)
-    return plain and bool(failures and time and failures != time) and len(row) < 4 + 30 * ("" not in row[:1])
+    return bool(failures and time and failures != time)
 
 
 def _columns(grid: "Grid") -> tuple[int | None, int, int]:
@@ -129,7 +128,8 @@ def read_text(text: str, source: str = "your table", path: str | None = None) ->
     """Without a header, the columns are an optional name, the failures and the time."""
     from mcviz.files.tables import parse_table
 
-    grid = parse_table(text, source, is_header=_is_header, several_columns=True, comment=_COMMENT)
+    # A file must have two columns, but a paste may be a single one with decimal commas.
+    grid = parse_table(text, source, is_header=_is_header, several_columns=bool(path), comment=_COMMENT)
     name, *counts = _columns(grid)
     failures, time = map(grid.numbers, counts)
     names = [""] * grid.rows if name is None else grid.text(name)

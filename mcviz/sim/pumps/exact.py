@@ -30,7 +30,8 @@ def _law(cdf: Cdf, mean: float) -> Law:
         return math.exp(brentq(lambda s: cdf(math.exp(s)) - level, math.log(1e-200), math.log(2 * mean / _TAIL)))
 
     edges = np.linspace(quantile(_TAIL), max(quantile(1 - _TAIL), mean), 241)
-    return Law((edges[:-1] + edges[1:]) / 2, np.maximum(np.diff(cdf(edges)), 0) / np.diff(edges))
+    chances = np.diff(cdf(edges) * (edges > 0))
+    return Law((edges[:-1] + edges[1:]) / 2, np.maximum(chances, 0) / np.diff(edges))
 
 
 class Answers(Mapping[str, Exact]):

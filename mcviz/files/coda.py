@@ -1,0 +1,63 @@
+"""A run's current segment in CODA, the format of BUGS and JAGS, which R's coda reads with `read.coda`."""
+
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from mcviz.errors import InputError
+from mcviz.files.atomic import replacing
+from mcviz.snapshot import RunSnapshot
+
+_CELLS = 1 << 19  # Formatted at a time, which bounds memory.
+
+
+def _lines(rows: np.ndarray, first: int, thin: int) -> Iterator[bytes]:
+    """A step and a value on each line: all of one quantity, and then all of the next."""
+    import polars
+
+    together = max(1, _CELLS // len(rows))
+    for column in range(0, rows.shape[1], together):
+        for start in range(0, len(rows), _CELLS):
+            block = rows[start : start + _CELLS, column : column + together].T
+            steps = np.tile(first + thin * np.arange(start, start + block.shape[1]), len(block))
+            values = block.astype(float if block.dtype.kind == "f" else block.dtype, order="C").ravel()
+            lines = io.BytesIO()
+            polars.DataFrame({"step": steps, "value": values}).write_csv(lines, separator=" ", include_header=False)
+            yield lines.getvalue()
+
+
+def write_coda(snapshot: RunSnapshot, stem: str | os.PathLike[str]) -> list[Path]:
+    """Write STEMindex.txt, STEMchain1.txt, …, all of them or none, and return their paths.
+
+    CODA cannot mark a change of settings, so earlier segments are left out. The burn-in is kept.
+    """
+    trace, stem = snapshot.trace, os.fspath(stem)
+    first = snapshot.first_row(0)
+    rows = trace.rows - first
+    index = Path(f"{stem}index.txt")
+    *chains, spare = (Path(f"{stem}chain{chain + 1}.txt") for chain in range(trace.chains + 1))
+    if rows < 1:
+        raise InputError(f"cannot write {index}: no step has been recorded with the current settings")
+    if os.path.lexists(spare):
+        raise InputError(f"{spare} is from a run with more chains and would be read with these: remove it first")
+    # R splits the index at blanks, and gives quotes and # their own meanings.
+    names = (re.sub(r"[\s\"'#]", "_", name) for name in trace)
+    with ExitStack() as stack:
+        lines = (f"{name} {i * rows + 1} {(i + 1) * rows}\n" for i, name in enumerate(names))
+        for path, blocks in (
+            (index, ["".join(lines).encode()]),
+            *zip(
+                chains,
+                (_lines(chain[first:], (first + 1) * trace.thin, trace.thin) for chain in trace.array),
+                strict=True,
+            ),
+        ):
+            file = stack.enter_context(replacing(path))
+            file.writelines(blocks)
+            file.flush()  # A full disk must show before any file takes its place.
+    return [index, *chains]
