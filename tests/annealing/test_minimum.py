@@ -111,6 +111,11 @@ def test_a_wide_glass_is_matched_in_another_process():
     assert lowest.energy == instance.energy_per_spin(matching.match(instance.weights[:2]))
 
 
+def test_matching_that_takes_too_long_is_stopped(monkeypatch):
+    monkeypatch.setattr(matching, "_SECONDS", 0.01)
+    assert minimum(glass(np.random.default_rng(4).standard_normal((2, 30, 41)))) is None
+
+
 @settings(max_examples=20)
 @given(tiny, laws, st.sampled_from(["free", "periodic"]), seeds)
 def test_annealing_reaches_the_minimum_and_never_goes_below(shape, law, boundary, seed):

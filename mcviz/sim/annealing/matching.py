@@ -7,6 +7,7 @@ PyMatching holds the GIL and cannot be interrupted, so this file runs as a scrip
 It imports nothing from mcviz, which keeps that process quick to start.
 """
 
+import atexit
 import io
 import subprocess
 import sys
@@ -88,15 +89,19 @@ def match_apart(couplings: np.ndarray) -> np.ndarray | None:
     """`match` in another process. None also if it takes too long."""
     request = io.BytesIO()
     np.save(request, couplings)
-    try:
-        reply = subprocess.run(
-            [sys.executable, "-P", __file__], input=request.getvalue(), capture_output=True, timeout=_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        return None
-    if reply.returncode:
-        raise RuntimeError(f"matching failed: {reply.stderr.decode(errors='replace')[-300:].strip()}")
-    return np.frombuffer(reply.stdout, np.int8).reshape(couplings.shape[1:]) if reply.stdout else None
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-P", __file__], stdin=pipe, stdout=pipe, stderr=pipe) as process:
+        atexit.register(process.kill)  # The window may close while a background thread is waiting here.
+        try:
+            reply, complaint = process.communicate(request.getvalue(), _SECONDS)
+        except subprocess.TimeoutExpired:
+            return None
+        finally:
+            process.kill()
+            atexit.unregister(process.kill)
+    if process.returncode:
+        raise RuntimeError(f"matching failed: {complaint.decode(errors='replace')[-300:].strip()}")
+    return np.frombuffer(reply, np.int8).reshape(couplings.shape[1:]) if reply else None
 
 
 if __name__ == "__main__":

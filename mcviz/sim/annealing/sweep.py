@@ -176,7 +176,7 @@ def _sweeps(
             flip = _flips(cost, cold, heat_bath, np.uint32(_mix(counter)))
             spins[site] ^= -2 * flip
             energy += 2 * cost * flip
-            flips += flip
+            flips += 1 if flip else 0
         for i in range(len(copies) if len(seam) else 0):
             spins[copies[i, 0]] = spins[copies[i, 1]]
         if energy < lowest:
