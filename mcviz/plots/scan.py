@@ -1,6 +1,7 @@
 """The temperature scan's page: each quantity against T for every size, and the crossing that gives T_c."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -12,13 +13,14 @@ from mcviz.plots.page import Page, Panel, View
 from mcviz.plots.theme import series
 from mcviz.sim.ising import exact
 from mcviz.sim.ising.exact import CRITICAL
-from mcviz.studies.batch import Result
 from mcviz.studies.scan import ScanSnapshot, converged
 from mcviz.studies.scan.critical import Cumulant
 from mcviz.table import Column, Row, Table
 
 _X = "temperature T"
+_SHEET = "Quantities"
 _WAITING = "Press Play to start the scan."
+_EXACT_TC: Mark = Rules("x", [CRITICAL], 1, scales=False, compared=False)
 _NAMES = {  # Title, symbol and explanation.
     "energy": ("Energy", "energy", "The mean energy per spin."),
     "abs_magnetisation": ("Magnetisation", "|m|", "The mean size of the magnetisation."),
@@ -60,23 +62,21 @@ def _torus_curves(size: int, low: float, high: float) -> tuple[np.ndarray, np.nd
     return x, np.transpose([exact.torus(size, temperature) for temperature in x.tolist()])
 
 
-def _points(results: Sequence[Result], x: np.ndarray, name: str, scale: float = 1.0, **style: str) -> list[Mark]:
-    """Dots with error bars, and crosses for the points that have not converged."""
+def _points(view: View[ScanSnapshot], size: int, x: np.ndarray, name: str, scale: float = 1.0) -> list[Mark]:
+    """One size's dots with error bars, and crosses for the points that have not converged."""
+    results = view.snapshot.by_size.get(size, {}).values()
     y, error = (scale * np.array([result[key] for result in results], float) for key in (name, f"{name}_mcse"))
     good = np.array([converged(result) for result in results], bool)
-    bad, error = ~good & ~np.isnan(y), np.nan_to_num(error)
-    colour, size = style["colour"], 6 if len(x) < 30 else 4
-    marks: list[Mark] = [
-        Points(x[good], y[good], size, y_bars=((y - error)[good], (y + error)[good]), colour=colour,
-               label=style.get("label", ""))
-    ]  # fmt: skip
-    return [*marks, Points(x[bad], y[bad], size + 3, "cross", colour=colour)] if bad.any() else marks
+    bad, bars = ~good & ~np.isnan(y), ((y - error)[good], (y + error)[good])
+    colour, width = series(view.params.sizes.index(size)), 6 if len(view.params.temperatures) < 30 else 4
+    marks: list[Mark] = [Points(x[good], y[good], width, y_bars=bars, colour=colour, label=f"L = {size}")]
+    return [*marks, Points(x[bad], y[bad], width + 3, "cross", colour=colour)] if bad.any() else marks
 
 
-def _critical_marks(scan: ScanSnapshot, labelled: bool) -> list[Mark]:
+def _critical_marks(scan: ScanSnapshot) -> list[Mark]:
     tc = scan.tc
-    marks: list[Mark] = [Rules("x", [CRITICAL], 1, label="exact Tc" * labelled, scales=False, compared=False)]
-    if labelled and tc.mean is not None and tc.mcse is not None:
+    marks: list[Mark] = [replace(_EXACT_TC, label="exact")]
+    if tc.mean is not None and tc.mcse is not None:
         label = f"Tc = {report.estimate(tc.mean, tc.mcse)}"
         marks.insert(0, Span("x", tc.mean - tc.mcse, tc.mean + tc.mcse, colour="bad", alpha=0.3, label=label))
     return marks
@@ -85,7 +85,7 @@ def _critical_marks(scan: ScanSnapshot, labelled: bool) -> list[Mark]:
 def _against_temperature(name: str, view: View[ScanSnapshot]) -> Plot:
     scan, p, main = view.snapshot, view.params, name == "binder"
     low, high = _ends(p)
-    marks = _critical_marks(scan, main)
+    marks = _critical_marks(scan) if main else [_EXACT_TC]
     if name in _INFINITE:
         x = _grid(low, high, 150, 1e-7)
         scales = name != "specific_heat"  # It diverges.
@@ -99,11 +99,11 @@ def _against_temperature(name: str, view: View[ScanSnapshot]) -> Plot:
         else:
             y = np.array([result[name] for result in results.values()], float)
             marks.append(Curve(x, y, 1, colour=colour, alpha=0.45, compared=False))
-        marks += _points(list(results.values()), x, name, colour=colour, label=f"L = {size}" * main)
+        marks += _points(view, size, x, name)
     if main and not all(row["converged"] for row in scan.points):
         marks.append(Points([], [], 9, "cross", colour="ink", label="not converged", compared=False))
     title, symbol, _ = _NAMES[name]
-    title += ", on the exact curves" * (name in _FINITE)
+    title += "; lines are exact" * (name in _FINITE)
     y_axis = Axis(symbol) if scan.step or not main else Axis(symbol, 0, 0.7)
     return Plot(title, marks, Axis(_X, low, high), y_axis, message=_WAITING * (main and not scan.step))
 
@@ -114,15 +114,14 @@ def _crossing(view: View[ScanSnapshot]) -> Plot:
         return Plot(title, (), Axis(_X, *_ends(p)), Axis("U"), message="No crossing yet.")
     reach = max(5 * scan.tc.mcse, 0.6 / p.sizes[-1])
     x = np.linspace(scan.tc.mean - reach, scan.tc.mean + reach, 60)
-    marks = [Span("x", scan.tc.mean - scan.tc.mcse, scan.tc.mean + scan.tc.mcse, colour="bad", alpha=0.3)]
-    curves: list[Mark] = [*marks, *_critical_marks(scan, False)]
+    curves = [replace(mark, label="") for mark in _critical_marks(scan)]
     for size, results in scan.trusted.items():
         value, _, variance = Cumulant(list(results.values())).at(x)
         known, error, colour = ~np.isnan(value), np.sqrt(variance), series(p.sizes.index(size))
         for run in np.split(np.arange(len(x)), np.flatnonzero(np.diff(known)) + 1):
             if known[run[0]]:
                 curves.append(Band(x[run], (value - error)[run], (value + error)[run], colour=colour, compared=False))
-        curves.append(Curve(x, value, 1.5, colour=colour))
+        curves.append(Curve(x, value, 1.5, colour=colour, label=f"L = {size}"))
     return Plot(title, curves, Axis(_X, x[0], x[-1]), Axis("U"))
 
 
@@ -130,8 +129,7 @@ def _collapse(view: View[ScanSnapshot]) -> Plot:
     """Finite-size scaling with the exact exponents ν = 1 and γ = 7/4."""
     marks: list[Mark] = []
     for size, results in view.snapshot.by_size.items():
-        x, colour = (np.array(list(results)) - CRITICAL) * size, series(view.params.sizes.index(size))
-        marks += _points(list(results.values()), x, "susceptibility", size**-1.75, colour=colour)
+        marks += _points(view, size, (np.array(list(results)) - CRITICAL) * size, "susceptibility", size**-1.75)
     title = "Rescaled, all sizes share one curve"
     return Plot(title, marks, Axis("(T − Tc) L"), Axis("χ / L^(7/4)"), message="" if marks else "No points yet.")
 
@@ -163,12 +161,9 @@ lattices cross a little below Tc, and the error allows for that drift.
     def panels(self, p: Values) -> Sequence[Panel]:
         return (
             _panel("binder"),
-            _panel("specific_heat", "Peaks"),
-            _panel("susceptibility", "Peaks"),
-            _panel("energy", "Averages"),
-            _panel("abs_magnetisation", "Averages"),
-            Panel("close-up", "The crossing", _crossing, sheet="Crossing", heavy=True),
-            Panel("collapse", "Finite-size scaling", _collapse, sheet="Crossing"),
+            Panel("close-up", "The crossing", _crossing, sheet=_SHEET, heavy=True),
+            *(_panel(name, _SHEET) for name in ("energy", "abs_magnetisation", "specific_heat", "susceptibility")),
+            Panel("collapse", "Finite-size scaling", _collapse, sheet="Scaling"),
         )
 
     def headline(self, view: View[ScanSnapshot]) -> str:

@@ -15,6 +15,7 @@ _CHAIN = re.compile(r"(chain|walker)s?(id|no|number|index)?")
 _ITERATION = re.compile(r"(iter|iterations?|sweeps?)(id|no|number|index)?")  # Never anything else.
 _COUNTER = re.compile(r"(mc|mcmc)?(steps?|draw|sample|cycle|index|idx|row|it)(id|no|number)?|unnamed0|")
 _FEWEST = 8  # Rows that rise evenly, before a column is taken for a counter whatever its name.
+_GLANCE = 1000
 
 Rows = list[np.ndarray]
 
@@ -34,7 +35,7 @@ def _whole(values: np.ndarray) -> bool:
 def _even(values: np.ndarray) -> bool:
     """Rising, and nearly always by the same amount: a few rows may have been deleted."""
     gaps = np.diff(values)
-    return len(values) >= _FEWEST and gaps.min() > 0 and np.mean(gaps == gaps.min()) > 0.9
+    return len(values) >= _FEWEST and gaps.min() > 0 and np.mean(gaps <= 1.001 * gaps.min()) > 0.9
 
 
 def _groups(labels: np.ndarray, rows: np.ndarray, source: str) -> Rows:
@@ -100,11 +101,13 @@ def find(grid: Grid, keys: Mapping[int, str], numbers: Mapping[int, np.ndarray],
     for column, values in numbers.items():
         certain = bool(_ITERATION.fullmatch(keys[column]))
         named = certain or bool(grid.header and _COUNTER.fullmatch(keys[column]))
-        if column not in whole or column in used or len(numbers) == 1:
-            if certain and len(numbers) > 1:
-                used.append(column)
+        if column in used or len(numbers) == 1:
             continue
-        if all(_even(values[chain]) or (named and (np.diff(values[chain]) > 0).all()) for chain in chains):
+        if column not in whole:
+            if certain or all(_even(values[chain[:_GLANCE]]) and _even(values[chain]) for chain in chains):
+                used.append(column)
+                notes += [] if certain else [f"Column {column + 1} rises evenly, so it is taken to be the time."]
+        elif all(_even(values[chain]) or (named and (np.diff(values[chain]) > 0).all()) for chain in chains):
             counters.append((not certain, not keys[column] or keys[column] == "unnamed0", column))
             notes += [] if named else [f"Column {column + 1} is taken to count the steps."]
         elif named:

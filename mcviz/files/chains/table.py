@@ -72,8 +72,18 @@ def _is_setting(name: str, values: np.ndarray | None, labels: np.ndarray) -> boo
     return _key(name).removesuffix("setting") in _parameter_keys()
 
 
+def _sideways(grid: Grid) -> Part:
+    """Draws written along a line."""
+    if grid.rows > 1:
+        shape = f"{grid.rows:,} rows of {grid.width:,} numbers"
+        raise InputError(f"{grid.source} has {shape}: write a row for each draw or, if it has that, add a header row")
+    return Part(grid.source, ["value"], [np.array([grid.numbers(column) for column in range(grid.width)])])
+
+
 def read(grid: Grid) -> Part:
     check_size(grid.source, 1, grid.rows, grid.width)
+    if grid.header is None and grid.width > 10 * grid.rows:
+        return _sideways(grid)
     header = [name.strip() for name in grid.header or [""] * grid.width]
     names = distinct(name or f"column {column + 1}" for column, name in enumerate(header))
     keys = {column: _key(name) for column, name in enumerate(header) if name or not grid.is_empty(column)}
@@ -87,7 +97,8 @@ def read(grid: Grid) -> Part:
         raise InputError(f"{grid.source} has only warm-up rows")
     notes = [f"The {np.count_nonzero(warm):,} rows marked as warm-up are left out."] if warm.any() else []
 
-    found = order.find(grid, keys, numbers, np.flatnonzero(~warm))
+    with np.errstate(all="ignore"):
+        found = order.find(grid, keys, numbers, np.flatnonzero(~warm))
     notes += found.notes
     if found.counter is not None:
         thin = thinning(found.counter[max(found.chains, key=len)])

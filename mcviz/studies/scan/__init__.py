@@ -125,25 +125,27 @@ class TemperatureScan(Study):
         "crossing": Preset(
             "Find Tc",
             watch="The Binder cumulants of all sizes cross at one temperature, within about 0.001 of Onsager's.",
-            sheet="Crossing",
         ),
         "wide": Preset(
             "From order to disorder",
             {"sizes": (8, 16, 32), "temperatures": "1.5:3.5:41", "steps": 4000},
             "|m| falls ever more sharply as the lattice grows, closing in on the infinite lattice's curve.",
-            sheet="Averages",
         ),
         "large": Preset(
             "Sizes 40 to 100",
             {"sizes": (40, 60, 80, 100)},
             "The peak of χ grows as L^(7/4), fivefold from 40 to 100, while that of C only creeps up as ln L.",
-            sheet="Peaks",
+        ),
+        "scaling": Preset(
+            "One curve for all sizes",
+            {"sizes": (12, 24, 48), "temperatures": "2.1:2.6:26", "focus": 3},
+            "Divided by L^(7/4) and drawn against (T − Tc) L, the susceptibilities of all sizes fall on one curve.",
+            sheet="Scaling",
         ),
         "slowing-down": Preset(
             "Metropolis falls behind",
             {"algorithm": "metropolis", "steps": 20_000, "focus": 1},
             "Near Tc the points of the largest lattice turn to crosses: this many sweeps are too few for Metropolis.",
-            sheet="Peaks",
         ),
     }
 

@@ -2,7 +2,7 @@
 
 At T_c every size has nearly the same cumulant: U_L = U* + a L^(−7/4) + b L^(−3). Because of a and b, the
 crossings of small lattices drift. They enter the fit as unknowns of a natural size, so the error includes
-whatever drift the data cannot measure. Neither the known T_c nor the known U* is used.
+whatever drift the data cannot measure. The known T_c is not used, and U* is fitted.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,6 +18,7 @@ _DRIFT = ((0.15, -1.75), (0.3, -3.0))  # The sd of each coefficient, and its pow
 _DEGREE = 5
 _ROUNDS = 8
 _CLEAR = 3.0  # Errors by which two cumulants must differ to be told apart.
+_APART = 1.2  # Sizes that are closer than this ratio have slopes that differ by little more than their noise.
 _MIDDLE = sum(CRITICAL_BINDER) / 2
 
 Points = Mapping[int, Mapping[float, Result]]  # By size, then by rising temperature.
@@ -78,8 +79,7 @@ def _fit(cumulants: Mapping[int, Cumulant], temperature: float) -> tuple[float, 
     residuals = values - solution @ design
     misfit = max(1.0, residuals @ precision @ residuals / max(1, len(sizes) - 2))
     error = float(np.sqrt(covariance[1, 1] * misfit))
-    # Sizes that are too alike have slopes that differ by no more than their noise.
-    distinct = max(sizes) >= 1.2 * min(sizes)
+    distinct = max(sizes) >= _APART * min(sizes)
     settled = abs(solution[1]) < error and CRITICAL_BINDER[0] < solution[0] < CRITICAL_BINDER[1]
     return (float(temperature), error, sizes) if settled and distinct else None
 
@@ -108,14 +108,16 @@ def estimate(points: Points, sizes: Sequence[int], temperatures: Sequence[float]
     cumulants = {size: Cumulant(list(points[size].values())) for size in sorted(points)}
     starts = [start for cumulant in reversed(cumulants.values()) if (start := cumulant.middle())]
     found = next(filter(None, (_fit(cumulants, start) for start in starts)), None)
-    if found and temperatures[0] <= found[0] <= temperatures[-1]:
-        used = ", ".join(map(str, found[2]))
-        return Critical(found[0], found[1], f"Binder crossing of sizes {used}; the error includes finite-size drift")
     below, above = _sides(points)
-    if below and above and max(below) < min(above):
-        low, high = max(below), min(above)
-        alike = max(sizes) < 1.2 * min(sizes)
-        cure = "take sizes further apart" if alike else f"scan {low:g}:{high:g}:13 to narrow it"
+    low, high = max(below, default=-np.inf), min(above, default=np.inf)
+    if found:
+        mean, error, used = found
+        if temperatures[0] - 2 * error <= mean <= temperatures[-1] + 2 * error and not 0 < high - low < 2 * error:
+            listed = ", ".join(map(str, used))
+            return Critical(mean, error, f"Binder crossing of sizes {listed}; the error includes finite-size drift")
+    if 0 < high - low < np.inf:
+        alike = found or max(sizes) < _APART * min(sizes)
+        cure = "add a larger size" if alike else f"scan {low:g}:{high:g}:13 to narrow it"
         return Critical((low + high) / 2, (high - low) / 2, f"only bracketed, between {low:g} and {high:g}: {cure}")
     if (found and found[0] > temperatures[-1]) or temperatures[-1] in below:
         return Critical(None, None, "the temperatures do not bracket it: add higher ones")

@@ -1,17 +1,15 @@
 """One size at one temperature: the run, its averages, and its Binder cumulant at the temperatures nearby."""
 
-from collections.abc import Callable, Generator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Generator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from mcviz.params import Values
 from mcviz.run import Run
-from mcviz.sim.model import Derived, Exact
+from mcviz.sim.model import Derived
 from mcviz.studies.batch import Result, Work, advancing, job_seed
-
-if TYPE_CHECKING:
-    from mcviz.stats import Summary
 
 QUANTITIES = ("energy", "abs_magnetisation", "specific_heat", "susceptibility", "binder")
 FIELDS: dict[str, type] = {
@@ -48,48 +46,42 @@ def _start(p: Values, size: int, temperature: float, seed: int) -> Generator[Non
     return run
 
 
-def _binder(run: Run) -> Derived:
-    return next(derived for derived in run.subject.derived(run.params) if derived.name == "binder")
+def _blocks(series: np.ndarray) -> np.ndarray:
+    """The means of blocks have the same mean and error as the draws, and take far less time to study."""
+    width = -(-len(series) // _BLOCKS)
+    return series[len(series) % width :].reshape(1, -1, width).mean(axis=2)
 
 
-def _summarise(terms: Sequence[np.ndarray], combine: Callable[..., float], exact: Exact | None = None) -> "Summary":
-    """A function of means, from the means of blocks. They have the same error, and take far less time."""
-    from mcviz.stats import summarise_derived
-
-    width = -(-len(terms[0]) // _BLOCKS)
-    blocks = [term[len(term) % width :].reshape(1, -1, width).mean(axis=2) for term in terms]
-    return summarise_derived(Derived("", "", "", (), lambda *same: same, combine), blocks, exact=exact)
-
-
-def _reweighted(run: Run, energy: np.ndarray, size_of_m: np.ndarray) -> dict[str, list[float]]:
+def _reweighted(p: Values, energy: np.ndarray, size_of_m: np.ndarray) -> dict[str, list[float]]:
     """The Binder cumulant nearby, by weighting each state with exp(−Δ(1/T) E) (Ferrenberg and Swendsen)."""
-    binder, p = _binder(run), run.params
-    excess = (energy - energy.mean()) * p.size**2
-    terms = binder.terms(size_of_m)
+    from mcviz.stats import mean_error
+
+    excess, square = (energy - energy.mean()) * p.size**2, size_of_m**2
     rows = []
     for change in -_REACH / max(excess.std(), 6 * p.temperature):
         weight = np.exp(-change * excess)
-        found = _summarise([weight, *(weight * term for term in terms)], lambda w, *t: binder.combine(*np.divide(t, w)))
-        if found.mean is None or not found.mcse:
-            return {}
-        rows.append((1 / (1 / p.temperature + change), found.mean, found.mcse))
+        w, m2, m4 = map(_blocks, (weight, weight * square, weight * square**2))
+        ratio = w.mean() * m4.mean() / (3 * m2.mean() ** 2)
+        _, relative, _ = mean_error(w / w.mean() + m4 / m4.mean() - 2 * m2 / m2.mean())
+        rows.append((1 / (1 / p.temperature + change), 1 - ratio, ratio * relative))
     return dict(zip(("nearby", "nearby_binder", "nearby_binder_mcse"), np.transpose(rows).tolist(), strict=True))
 
 
 def _averages(run: Run, first: int) -> Result:
-    from mcviz.stats import OK, mean_error
+    from mcviz.stats import OK, mean_error, summarise_derived
 
     columns = {name: np.ascontiguousarray(run.trace[name][0, first:]) for name in QUANTITIES[:2]}
     plain = [Derived(name, "", "", [name], lambda x: [x], float) for name in columns]
     exact = run.subject.exact(run.params)
     result: dict[str, Any] = {"status": OK, "nearby": [], "nearby_binder": [], "nearby_binder_mcse": []}
     for each in (*plain, *run.subject.derived(run.params)):
-        found = _summarise(each.terms(*(columns[name] for name in each.needs)), each.combine, exact.get(each.name))
+        blocks = [_blocks(term) for term in each.terms(*(columns[name] for name in each.needs))]
+        found = summarise_derived(replace(each, terms=lambda *same: same), blocks, exact=exact.get(each.name))
         result |= {each.name: found.mean, f"{each.name}_mcse": found.mcse, f"{each.name}_exact": found.exact}
         if result["status"] == OK:
             result["status"] = found.status
     if result["status"] == OK:
-        result |= _reweighted(run, *columns.values())
+        result |= _reweighted(run.params, *columns.values())
     ess = min(mean_error(column)[2] for column in columns.values())
     return result | {"ess": ess or None}
 
@@ -101,7 +93,7 @@ def measure(p: Values, size: int, temperature: float, seed: int) -> Work:
     run.thin_by(spread)
     yield from advancing(run, settling * run.thin)
     # The burn-in alone decides on the length, so that the draws kept cannot influence their own number.
-    binder = _binder(run)
+    binder = next(derived for derived in run.subject.derived(run.params) if derived.name == "binder")
     rough = binder.combine(*(t.mean() for t in binder.terms(run.trace["abs_magnetisation"][0, -settling * 3 // 4 :])))
     steps = p.steps * (p.focus if CRITICAL_BINDER[0] < rough < CRITICAL_BINDER[1] else 1)
     wider = -(-steps // (spread * _MOST_ROWS))

@@ -1,0 +1,154 @@
+import csv
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import mcviz
+from mcviz import InputError
+from mcviz.cli import main
+from mcviz.plots import compose
+from mcviz.plots.scan import PAGE
+from mcviz.sim.ising.exact import CRITICAL
+from mcviz.studies.scan import SUBJECT, point
+from mcviz.studies.scan.critical import Cumulant
+from tests.exactness import SIGMAS
+
+SMALL = {"sizes": [8, 16], "temperatures": [2.2, 2.3, 3], "steps": 500}
+
+
+def exact(size, temperature):
+    return {
+        name: known.mean
+        for name, known in mcviz.Run("ising", size=size, temperature=temperature).snapshot().exact().items()
+    }
+
+
+@pytest.fixture(scope="module")
+def default():
+    return mcviz.scan()
+
+
+def test_the_default_scan_finds_tc(default):
+    assert abs(default.tc.mean - CRITICAL) < 3 * default.tc.mcse < 0.005
+    assert [row["converged"] for row in default.points] == [True] * 39
+
+
+def test_its_error_bars_are_honest(default):
+    gaps = [
+        (row[q] - row[f"{q}_exact"]) / row[f"{q}_mcse"] for row in default.points for q in ("energy", "specific_heat")
+    ]
+    assert abs(np.mean(gaps)) < SIGMAS / np.sqrt(39)
+    assert abs(np.std(gaps) - 1) < SIGMAS / np.sqrt(2 * 39)
+
+
+def test_the_susceptibility_scales_as_the_notes_say(default):
+    peaks = [max(row["susceptibility"] for row in default.points if row["size"] == size) for size in (32, 64)]
+    assert np.log2(peaks[1] / peaks[0]) == pytest.approx(7 / 4, abs=SIGMAS * 0.025)
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "wolff", "swendsen-wang", "metropolis", "heat-bath"])
+def test_every_quantity_equals_enumeration(algorithm):
+    for row in mcviz.scan(4, [1.8, 2.3, 4], algorithm=algorithm, steps=20_000, focus=2).points:
+        known = exact(4, row["temperature"])
+        for name in point.QUANTITIES:
+            assert abs(row[name] - known[name]) < SIGMAS * row[f"{name}_mcse"] < 0.5 * abs(known[name])
+
+
+def test_the_reweighted_cumulant_equals_enumeration():
+    temperatures = np.array([2.0, 2.17, 2.3, 2.6])
+    values, _, variances = Cumulant(mcviz.scan(4, [2.2, 2.4]).results).at(temperatures)
+    known = [exact(4, temperature)["binder"] for temperature in temperatures]
+    assert (abs(values - known) < SIGMAS * np.sqrt(variances)).all()
+    assert variances.max() < 0.002**2
+
+
+def test_the_error_of_tc_covers_the_drift_of_small_lattices():
+    # These two cross about 0.03 below Tc, which is many times the Monte Carlo error alone.
+    tc = mcviz.scan([4, 8], [2.2, 2.3]).tc
+    assert 0.015 < CRITICAL - tc.mean < 2 * tc.mcse
+
+
+def test_the_error_of_tc_is_honest_across_seeds():
+    found = [mcviz.scan([8, 16, 32], [2.25, 2.3], steps=3000, focus=1, seed=seed).tc for seed in range(24)]
+    gaps = np.array([(tc.mean - CRITICAL) / tc.mcse for tc in found])
+    assert abs(np.sqrt(np.mean(gaps**2)) - 1) < 3 / np.sqrt(2 * len(gaps))
+
+
+@pytest.mark.parametrize(
+    ("sizes", "temperatures", "words"),
+    [([8], [2.2, 2.3], "two sizes"), ([8, 16], [1.6, 2.0], "add higher"), ([8, 16], [2.5, 3], "add lower")],
+)
+def test_it_says_why_there_is_no_tc(sizes, temperatures, words):
+    tc = mcviz.scan(sizes, temperatures, steps=1000).tc
+    assert (tc.mean, tc.mcse, words in tc.note) == (None, None, True)
+
+
+def test_a_coarse_grid_only_brackets_tc():
+    tc = mcviz.scan([16, 32], [1.5, 2, 2.75], steps=500).tc
+    assert (tc.mean, tc.mcse) == (2.375, 0.375)
+    assert "scan 2:2.75:13" in tc.note
+
+
+def test_points_that_have_not_converged_are_marked_and_not_used():
+    study = mcviz.scan([32, 64], [0.3, 2.27], algorithm="metropolis", steps=1000, focus=1)
+    assert [row["converged"] for row in study.points] == [False] * 4
+    assert (study.points[0]["status"], study.tc.mean) == ("stuck", None)
+    view = compose.full_view(study.snapshot())
+    assert all(row.warning for row in PAGE.table(view).rows)
+    crosses = [m for m in compose.sheet(view, "binder").plots[0].marks if getattr(m, "symbol", "") == "cross"]
+    assert sum(len(mark.x) for mark in crosses) == 4
+
+
+def test_the_metropolis_preset_fails_only_near_tc_on_the_largest_lattice():
+    failed = [row for row in mcviz.scan(preset="slowing-down").points if not row["converged"]]
+    assert any(row["size"] == 64 and abs(row["temperature"] - CRITICAL) < 0.04 for row in failed)
+    assert not any(row["size"] == 16 for row in failed)
+
+
+def test_a_point_depends_on_neither_the_workers_nor_the_rest_of_the_grid():
+    with ThreadPoolExecutor(1) as pool:
+        alone = mcviz.scan(16, 2.3, steps=500, executor=pool)
+    assert alone.points[0] == mcviz.scan(**SMALL).points[4]
+
+
+def test_a_dask_cluster_gives_the_same_scan():
+    from distributed import Client
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with Client(n_workers=1, threads_per_worker=2, processes=True, protocol="tcp://", **local) as client:
+        assert mcviz.scan(**SMALL, executor=client.get_executor()).results == mcviz.scan(**SMALL).results
+
+
+def test_a_long_point_is_thinned_to_fit_in_memory(monkeypatch):
+    monkeypatch.setattr(point, "_MOST_ROWS", 1000)
+    row = mcviz.scan(4, 2.3, steps=4000).points[0]
+    assert row["measurements"] == 1000
+    assert abs(row["energy"] - row["energy_exact"]) < SIGMAS * row["energy_mcse"]
+
+
+def test_the_command_gives_json_csv_and_a_file_that_opens(tmp_path, capsys):
+    words = ["scan", "--sizes", "8", "16", "--temperatures", "2.2", "2.3", "3", "--steps", "500", "--json", "--quiet"]
+    assert main([*words, "--csv", str(tmp_path / "a.csv"), "--save", str(tmp_path / "a.mcviz")]) == 0
+    printed, study = json.loads(capsys.readouterr().out), mcviz.scan(**SMALL)
+    assert printed["points"] == study.points == mcviz.load(tmp_path / "a.mcviz").points
+    assert (printed["tc"]["mean"], printed["tc"]["mcse"]) == (study.tc.mean, study.tc.mcse)
+    rows = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
+    assert [float(row["binder"]) for row in rows] == [row["binder"] for row in study.points]
+
+
+def test_every_panel_builds_as_points_arrive():
+    results = mcviz.scan(**SMALL).results
+    study = SUBJECT.start(SUBJECT.resolve(SMALL), 1)
+    for done in range(7):
+        study.restore(results[:done] + [None] * (6 - done))
+        view = compose.full_view(study.snapshot())
+        assert all(panel.build(view).title for panel in PAGE.panels(study.params))
+        assert len(PAGE.table(view).rows) == done
+
+
+@pytest.mark.parametrize("bad", [{"sizes": [1]}, {"temperatures": "2:3"}, {"temperatures": [0]}, {"steps": 0}])
+def test_bad_settings(bad):
+    with pytest.raises(InputError):
+        mcviz.scan(**bad)
