@@ -61,29 +61,29 @@ def _error(view: View[ErrorSnapshot]) -> Plot:
 def _coverage(view: View[ErrorSnapshot]) -> Plot:
     columns = view.snapshot.columns()
     n = columns["n"]
-    title, x, y = "How often a 95% interval covers", _length_axis(n), Axis("covered, %", 0, 104)
+    title, x, y = "Coverage", _length_axis(n), Axis("truth inside, %", 0, 104)
     if not n.size:
         return Plot(title, (), x, y, message=waiting(view.snapshot))
     shown = _among(n, [10, 12, 15, 20, 25, 30, 40, 50, 60, 80])
     marks: list[Mark] = []
-    for name, colour, label in (("naive", "c1", "naive: sd/√n"), ("aware", "c0", "MCSE")):
+    for name, colour, label in (("naive", "c1", "naive interval"), ("aware", "c0", "MCSE interval")):
         share, error = (100 * columns[f"{name}_coverage{end}"][shown] for end in ("", "_mcse"))
         edges = np.clip([share - Z95 * error, share + Z95 * error], 0, 100)
         marks += [
             Band(n[shown], *edges, colour=colour, compared=False),
-            Curve(n[shown], share, colour=colour, label=label),
+            Curve(n[shown], share, dashed=name == "naive", colour=colour, label=label),
         ]
     return Plot(title, [*marks, Rules("y", [95], label="95%", compared=False)], x, y)
 
 
-def _cells(at: dict[str, float | None]) -> list[str]:
+def _cells(at: dict[str, float | None], figures: int) -> list[str]:
     shares = (
         (100 * (at[f"{name}_coverage"] or 0), 100 * (at[f"{name}_coverage_mcse"] or 0)) for name in ("naive", "aware")
     )
     return [
         f"{at['n']:,.0f}",
         report.estimate(at["error"], at["error_mcse"]),
-        *(report.number(at[name], at[name], 3) for name in ("equation_9", "independent")),
+        *(report.number(at[name], at[name], figures) for name in ("equation_9", "independent")),
         report.estimate(at["bias"], at["bias_mcse"]),
         *(f"{share:.1f} ± {error:.1f}" for share, error in shares),
     ]
@@ -118,8 +118,10 @@ never recovers. The other, ± 1.96 MCSE, estimates τ, and keeps its promise onc
         text = (
             f"{catalogue.model(view.params.model).title}: {view.params.replicates:,} means of {study.quantity.label}."
         )
+        if not study.naive.size:
+            return f"{text} {waiting(study)}"
         if study.exact is None:
-            return text + (" No exact value is known, so the mean of all stands in." if study.step else "")
+            return f"{text} No exact value is known, so the mean of all stands in."
         text += f"   exact = {report.number(study.exact.mean)}"
         return text if study.inflation is None else f"{text}   τ = {report.count(study.inflation[-1])}"
 
@@ -129,7 +131,8 @@ never recovers. The other, ± 1.96 MCSE, estimates τ, and keeps its promise onc
     def table(self, view: View[ErrorSnapshot]) -> Table:
         columns = view.snapshot.columns()
         rows = np.flatnonzero(_among(columns["n"], [10, 20, 50]))[::-1]
-        cells = [_cells({name: finite(column[row]) for name, column in columns.items()}) for row in rows]
+        figures = 2 if view.snapshot.inflation is None else 3  # An estimated prediction is good to a few per cent.
+        cells = [_cells({name: finite(column[row]) for name, column in columns.items()}, figures) for row in rows]
         return Table(_COLUMNS, [Row(row, row[0]) for row in cells])
 
 

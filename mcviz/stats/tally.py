@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class Tally:
     mean: float
     sd: float
 
-    @property
+    @cached_property
     def pooled(self) -> np.ndarray:
         return self.counts.sum(axis=0)
 

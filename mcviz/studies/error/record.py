@@ -11,7 +11,7 @@ _DECADES = 10 ** np.arange(14)
 # Lengths at most 1% apart for the means, and those with two significant figures for the error bars.
 MARKS = np.r_[1:100, np.outer(_DECADES, np.r_[100:200, 200:500:2, 500:1000:5]).ravel()]
 CHECKS = np.r_[2:10, np.outer(_DECADES, np.r_[10:100]).ravel()]
-OPENING = (32, 4096)  # How many replicates keep how many of their first draws, to estimate autocovariances.
+OPENING = (256, 4096)  # How many replicates keep how many of their first draws, to estimate autocovariances.
 _BLOCKS = 512
 
 

@@ -1,7 +1,7 @@
 """Many independent chains of one model, advanced together."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
 from typing import Any
@@ -90,8 +90,9 @@ class Replicates(Experiment):
             self.step = max(self.step, min(end, self._done))
             self._pace.record(count, seconds)
             self._overhead = min(self._overhead, seconds)
-            if seconds < min(2 * self._overhead, 3e-4 * len(self._chains)):
-                self._ahead = min(4 * count, 1 << 16)
+            # Look further ahead until calling the kernels is a small part of a round, unless they are slow anyway.
+            if seconds < min(3 * self._overhead, 3e-4 * len(self._chains)):
+                self._ahead = min(2 * count, 1 << 16)
         self.step = end
 
     def _round(self, count: int) -> None:
@@ -103,7 +104,7 @@ class Replicates(Experiment):
         with ThreadPoolExecutor(self.workers) as pool:
             list(pool.map(self._work, [queue] * self.workers, [count] * self.workers))
 
-    def _work(self, queue: Any, count: int) -> None:
+    def _work(self, queue: Iterator[int], count: int) -> None:
         fit = max(1, _SCRATCH_BYTES // (self._columns * np.dtype(self.model.dtype).itemsize))
         scratch: np.ndarray = np.empty((min(count, fit), self._columns), self.model.dtype)
         end, burn_in = self._done + count, self.params.burn_in

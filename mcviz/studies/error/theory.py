@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 _DENSE = 1 << 13  # Lags that are summed one by one. Beyond, the sums become integrals.
+_MOST_DRAWS = 1 << 18
 
 
 def inflation(autocorrelation: Callable[[np.ndarray], np.ndarray], n: np.ndarray) -> np.ndarray:
@@ -26,6 +27,7 @@ def inflation(autocorrelation: Callable[[np.ndarray], np.ndarray], n: np.ndarray
 def estimated_inflation(chains: np.ndarray, n: np.ndarray) -> np.ndarray:
     """The same from the chains' own autocorrelation. NaN beyond the lags that they can tell about."""
     length = chains.shape[1]
+    chains = chains[: _MOST_DRAWS // length]
     centred = chains - chains.mean()
     power = (abs(np.fft.rfft(centred, 2 * length)) ** 2).sum(axis=0)
     reach = length // 4 * 2

@@ -1,0 +1,85 @@
+"""Summaries beside arviz-stats on the same draws, their cost on huge traces, and replicates on two cores."""
+
+import threading
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from time import perf_counter, sleep
+
+import numpy as np
+from arviz_stats.base import array_stats
+
+import mcviz
+from benchmarks.timing import Figure, Ratio, rates
+from mcviz.plots import compose, diagnostics
+from mcviz.stats import summarise
+
+
+def _run(model: str, steps: int, **settings: object) -> "mcviz.Run":
+    run = mcviz.Run(model, **settings)
+    run.advance(steps)
+    return run
+
+
+def _ours(draws: np.ndarray) -> float:
+    return summarise(draws).draws / 1e6
+
+
+def _theirs(draws: np.ndarray) -> float:
+    """The same numbers, from arviz-stats alone."""
+    draws.mean(), draws.std(ddof=1), np.quantile(draws, [0.025, 0.5, 0.975])
+    array_stats.mcse(draws), array_stats.rhat(draws)
+    array_stats.ess(draws), array_stats.ess(draws, method="tail", prob=(0.05, 0.95))
+    return draws.size / 1e6
+
+
+def _analyse(run: "mcviz.Run") -> float:
+    """What the window does in the background for one quantity: its row of the table, and the slow plots."""
+    view = compose.full_view(run.snapshot(), [])
+    for panel in diagnostics.PANELS:
+        if panel.heavy:
+            panel.build(view)
+    return 1
+
+
+def _longest_stall(job: Callable[[], object]) -> float:
+    """The longest that another thread waits for the GIL while `job` runs, in ms."""
+    worker, longest = threading.Thread(target=job), 0.0
+    worker.start()
+    while worker.is_alive():
+        began = perf_counter()
+        sleep(0.001)
+        longest = max(longest, perf_counter() - began - 0.001)
+    return 1000 * longest
+
+
+def _peak(job: Callable[[], object]) -> float:
+    tracemalloc.start()
+    job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 2**20
+
+
+def _replicates(preset: str, steps: int, workers: int) -> float:
+    study = mcviz.monte_carlo_error(preset=preset, steps=steps, workers=workers)
+    return len(study.means) * steps / 1e6
+
+
+def measure() -> Iterator[Ratio | Figure]:
+    for steps in (1000, 20_000, 500_000):
+        draws = _run("gibbs", steps, chains=4).trace["theta1"]
+        ours, theirs = rates(partial(_ours, draws), partial(_theirs, draws), rounds=3 if steps > 10**5 else 15)
+        yield Ratio(f"summary of 4 × {steps:,} draws", "million draws/s", ours, "arviz-stats", theirs)
+    for name, model, steps, chains in (
+        ("10⁸ two-state steps", "two-state", 10**8, 1),
+        ("8 × 3,000,000 Gibbs steps", "gibbs", 3_000_000, 8),
+        ("125,000 Gibbs steps", "gibbs", 125_000, 1),
+    ):
+        job = partial(_analyse, _run(model, steps, chains=chains))
+        yield Figure(f"diagnostics of {name}", "s", 1 / rates(job, rounds=3)[0])
+        yield Figure("… their memory", "MiB", _peak(job), at_most=50)
+        yield Figure("… their longest hold on the GIL", "ms", _longest_stall(job), at_most=10)
+    for preset, steps in (("sticky", 1_000_000), ("gibbs", 300_000), ("ising", 20_000), ("pumps", 30_000)):
+        two, one = rates(*(partial(_replicates, preset, steps, workers) for workers in (2, 1)), rounds=3)
+        yield Ratio(f"200 replicates of {steps:,} steps, {preset}", "million steps/s", two, "one core", one, 1.7)
