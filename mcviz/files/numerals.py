@@ -46,7 +46,7 @@ def read_numbers(cells: pl.Series, width: int, separator: str) -> Numbers:
     comma = _has(cells, ",", literal=True)
     values = _floats(cells.str.replace(",", ".", literal=True) if comma.any() else cells)
     point = _has(cells, ".", literal=True)
-    text = np.zeros(len(cells), bool)
+    text, has_groups = np.zeros((2, len(cells)), bool)
     if (rest := np.flatnonzero(np.isnan(values))).size:
         odd = cells.gather(rest).str.replace_all("−", "-", literal=True)
         uses_point, uses_comma = (_has(odd, f"^[-+]?{form}$") for form in (_WITH_POINT, _WITH_COMMA))
@@ -58,7 +58,7 @@ def read_numbers(cells: pl.Series, width: int, separator: str) -> Numbers:
         marked = (point | comma)[rest]
         for mark, uses, other in ((point, uses_point, uses_comma), (comma, uses_comma, uses_point)):
             mark[rest] = np.where(uses != other, uses & marked, mark[rest]) & ~np.isnan(read)
-        values[rest] = read
+        values[rest], has_groups[rest] = read, uses_point | uses_comma
         text[rest] = np.isnan(read) & ~odd.str.to_lowercase().is_in(MISSING).to_numpy()
     ambiguous = np.zeros(len(cells), bool)
     if separator == ";" or comma.any():
@@ -66,19 +66,19 @@ def read_numbers(cells: pl.Series, width: int, separator: str) -> Numbers:
         ambiguous[short] = _has(cells.gather(short), _EITHER)
     numbers = Numbers(*(array.reshape(-1, width) for array in (values, text, ambiguous)))
     if ambiguous.any():
-        _settle(numbers, point.reshape(-1, width), comma.reshape(-1, width), separator)
+        _settle(numbers, np.reshape([point, comma, has_groups], (3, -1, width)), separator)
     return numbers
 
 
-def _settle(numbers: Numbers, point: np.ndarray, comma: np.ndarray, separator: str) -> None:
+def _settle(numbers: Numbers, clues: np.ndarray, separator: str) -> None:
     """Read 1,234 and 1.234 as the other numbers in their column, or failing that in the table, are written."""
-    values, _, either = numbers
+    (values, _, either), (point, comma, has_groups) = numbers, clues
     points, commas = ((mark & ~either).any(axis=0) for mark in (point, comma))
     silent = ~points & ~commas
     points, commas = np.where(silent, points.any(), points), np.where(silent, commas.any(), commas)
     thousands = either & np.where(comma, points & ~commas, commas & ~points)
     # A spreadsheet formats a whole column alike: 1.234 under 94,32 in pasted text was typed, and may mean either.
-    typed = thousands & ~silent & (separator == "\t")
+    typed = thousands & ~silent & ~has_groups.any(axis=0) & (separator == "\t")
     values[thousands] = np.round(values[thousands] * 1000)
     # With no clue, a column that has decimals on every row is not one of counts above and below a thousand.
     uniform = (either | np.isnan(values)).all(axis=0)

@@ -69,6 +69,12 @@ def extent(row: Row) -> int:
     return max((i + 1 for i, cell in enumerate(row) if cell), default=0)
 
 
+def is_units(row: Row) -> bool:
+    """Whether a row only gives the units of the header above it, such as (h) or [s]."""
+    units = [cell for cell in row if cell not in ("", "-")]
+    return bool(units) and all(re.fullmatch(r"\(\D*\)|\[\D*\]", cell) for cell in units)
+
+
 def find_header(rows: Sequence[Row], is_header: Callable[[Row], bool]) -> tuple[int | None, int]:
     """Which row is the header, if any, and which is the first row of data. Rows above those are titles."""
     if known := [i for i, row in enumerate(rows) if not any(map(is_number, row)) and is_header(row)]:
@@ -85,20 +91,26 @@ def find_header(rows: Sequence[Row], is_header: Callable[[Row], bool]) -> tuple[
         return sum(test(row[c]) for c in columns if c < len(row))
 
     full = next((i for i, row in enumerate(rows) if count(is_number, row) == len(columns)), len(rows) - 1)
-    names = [cell for i, cell in enumerate(rows[full]) if cell or i]
-    if len(rows[full]) > 2 - (not rows[full][0]) and names == [str(i) for i in range(len(names))]:
-        return full, full + 1  # pandas numbers the columns that have no names.
-    # R leaves out the name of its column of row names, so a header may be one cell short.
-    shapes = [(extent(row) >= width, count(is_text, row), i) for i, row in enumerate(rows[:full])]
-    fitting = [shape for shape in shapes if extent(rows[shape[2]]) >= max(width - 1, min(width, 2))]
-    if headers := [shape for shape in fitting if shape[1] and not count(is_number, rows[shape[2]])]:
-        return max(headers)[2], max(headers)[2] + 1
-    while (
-        full
-        and len(rows[full - 1]) >= width
-        and (count(is_number, rows[full - 1]) or not count(is_text, rows[full - 1]))
-    ):
-        if not any(map(is_number, rows[full - 1])) and extent(rows[full - 1]) < width:
-            break
+    if _are_positions(rows[full]) and not all(cell.isdigit() for row in rows[full + 1 :] for cell in row):
+        return full, full + 1
+
+    def may_be_header(row: Row) -> bool:
+        # R leaves out the name of its column of row names, so a header may be one cell short.
+        wide = extent(row) >= max(width - 1, min(width, 2))
+        return wide and count(is_text, row) > 0 and not count(is_number, row) and not is_units(row)
+
+    def may_be_data(row: Row) -> bool:
+        return len(row) >= width and (count(is_number, row) > 0 or (extent(row) >= width and not count(is_text, row)))
+
+    if headers := [i for i in range(full) if may_be_header(rows[i])]:
+        at = max(headers, key=lambda i: (extent(rows[i]) >= width, count(is_text, rows[i]), i))
+        return at, at + 1
+    while full and may_be_data(rows[full - 1]):
         full -= 1
     return None, full
+
+
+def _are_positions(row: Row) -> bool:
+    """Whether a row is 0, 1, 2, …, as pandas heads the columns that have no names."""
+    names = list(row[1:] if row[0] == "" else row)
+    return (len(row) > 2 or row[0] == "") and names == [str(i) for i in range(len(names))]

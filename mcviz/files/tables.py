@@ -21,6 +21,7 @@ from mcviz.params import quote
 
 MOST_BYTES = 1 << 30
 COMMENT = r"^\s*#"
+_BLANK = r'^[\s,;|"]*$|^[\s|:+]*[-=_]{3,}[-=_\s|:+]*$|^```'  # Also rules and fences, as in Markdown.
 _SAMPLE = 200  # Lines that decide the layout.
 _CELL = sniff.NONE
 
@@ -106,12 +107,12 @@ def parse_table(
     `several_columns` rules out reading 5,94 as one number, and `comment` is the pattern of a comment line.
     """
     if "\0" in text:
-        raise InputError(f"{source} is not UTF-8 text: save it as CSV UTF-8")
+        raise InputError(f"{source} has NUL characters, so it is not plain text: save it as CSV UTF-8")
     text = re.sub(r"\r\n?", "\n", text) if "\r" in text else text
     lines = pl.Series([text.removeprefix("\ufeff")]).str.split("\n")[0]
     remark = lines.str.contains(comment) & ~lines.str.contains(r"^\s*#(N/A|[A-Z/0]+[!?])")  # A spreadsheet's error.
     comments = list(zip((remark.arg_true() + 1).to_list(), lines.filter(remark).to_list(), strict=True))
-    kept = ~remark & lines.str.contains(r"[^\s,;|\"]") & ~lines.str.contains(r"^[\s|:+]*[-=_]{3,}[-=_\s|:+]*$")
+    kept = ~remark & ~lines.str.contains(_BLANK)
     lines, numbers = lines.filter(kept), kept.arg_true().to_numpy().astype(np.int64) + 1
     if lines.is_empty():
         raise InputError(f"{source} has no data")
@@ -123,6 +124,7 @@ def parse_table(
         rows, numbers = _split(lines, numbers, separator, source)
         top = [[cell.strip() for cell in row] for row in rows.head(_SAMPLE).to_list()]
         at, first = sniff.find_header(top, is_header)
+        first += at is not None and first < len(top) and sniff.is_units(top[first])
         last = _end_of_data(rows, numbers, first)
         if first >= last:
             raise InputError(f"{source} has no rows of numbers")

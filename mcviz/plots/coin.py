@@ -187,7 +187,8 @@ The grey area is P(θ < c): drag the dashed line, or click, to move c. The likel
     def headline(self, view: View[RunSnapshot]) -> str:
         p = view.params
         data = f"{p.heads:,} head{'s' * (p.heads != 1)} in {p.tosses:,} toss{'es' * (p.tosses != 1)}"
-        return f"Prior {_name(_prior(p))} and {data if p.tosses else 'no tosses'} give the posterior {_name(posterior(p))}."
+        data = data if p.tosses else "no tosses"
+        return f"Prior {_name(_prior(p))} and {data} give the posterior {_name(posterior(p))}."
 
     def buttons(self, p: Values) -> Sequence[Button]:
         return (

@@ -1,0 +1,72 @@
+"""The pumps against JAGS, and what else the Bayesian tab waits for."""
+
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+import mcviz
+from benchmarks.timing import Figure, Ratio, rates
+from mcviz.files.tables import parse_table
+from mcviz.stats import summarise
+from tests.bayes import jags
+
+
+def _fleet(units: int) -> dict[str, np.ndarray]:
+    rng = np.random.default_rng(1)
+    time = rng.lognormal(2, 1.2, units)
+    return {"failures": rng.poisson(time * rng.gamma(1.8, 0.3, units)), "time": time}
+
+
+def _against_jags(work: str, steps: int, folder: Path, **settings: Any) -> Ratio:
+    """mcviz records every quantity. JAGS records only the total, and its start-up and output are not counted."""
+    run = mcviz.Run("pumps", **settings)
+    run.advance(steps)
+    worth = [
+        summarise(draws).ess_bulk or 0
+        for draws in (run.trace["total"], jags.run(folder, run.params, steps, ["total"])["total"])
+    ]
+
+    def ours() -> float:
+        run.restarted().advance(steps)
+        return 1
+
+    def theirs(length: int) -> float:
+        jags.run(folder, run.params, length, ["total"], keep=False)
+        return 1
+
+    mine, whole, start_up = (1 / rate for rate in rates(ours, lambda: theirs(steps), lambda: theirs(1), rounds=3))
+    return Ratio(work, "ESS/s", worth[0] / mine, "JAGS", worth[1] / (whole - start_up), 4)
+
+
+def _exact_seconds(units: int) -> float:
+    run, seconds = mcviz.Run("pumps", data=_fleet(units)), []
+    for alpha in (0.5, 1.5, 5):
+        run.set(alpha=alpha)
+        began = perf_counter()
+        run.snapshot().exact()
+        seconds.append(perf_counter() - began)
+    return median(seconds)
+
+
+def measure() -> Iterator[Ratio | Figure]:
+    if shutil.which("jags"):
+        with TemporaryDirectory() as folder:
+            yield _against_jags("pumps, the paper's data", 1_000_000, Path(folder))
+            yield _against_jags("pumps, 1,000 units", 10_000, Path(folder), data=_fleet(1000))
+
+    def coin() -> float:
+        mcviz.Run("coin").advance(5_000_000)
+        return 5
+
+    yield Figure("coin", "M steps/s", *rates(coin))
+    yield Figure("pumps, exact values for 10,000 units", "ms", 1000 * _exact_seconds(10_000))
+    rows = "\n".join(";".join(f"{x:.6f}" for x in row) for row in np.random.default_rng(1).normal(size=(1000, 10)))
+    text = "\n".join([";".join("abcdefghij"), *[rows.replace(".", ",")] * 1000])
+    (rate,) = rates(lambda: parse_table(text, "table").rows / 1e6, rounds=1)
+    yield Figure("reading 10⁶ rows × 10 columns with decimal commas", "s", 1 / rate)
