@@ -132,7 +132,7 @@ def test_batching_changes_no_part_of_the_state(batches, ramp):
 
 def test_the_correlation_length_and_function():
     run = Run("ising", size=96, temperature=2.7)
-    run.advance(200_000)
+    run.advance(800_000)
     found = run.result()["correlation_length"]
     assert abs(found.value - exact.infinite_correlation_length(2.7)) < SIGMAS * found.mcse < 0.6
     function = correlation.estimate(run.snapshot().picture.correlations, run.params, 1000)

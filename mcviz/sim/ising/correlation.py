@@ -17,7 +17,7 @@ import numpy as np
 from mcviz.params import Values
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
 from mcviz.sim.jit import kernel
-from mcviz.sim.lattice.simd import count
+from mcviz.sim.lattice.simd import count, pack_pairs
 
 _BLOCKS = 64
 _FEWEST_BLOCKS = 8
@@ -55,7 +55,10 @@ def plausible(blocks: np.ndarray) -> bool:
 
 def next_age(p: Values, age: int) -> tuple[int, int]:
     """How many measurements a segment of this age has had, and the age of the next."""
-    unit = max(1, 8192 // p.size**2, p.size // 16 if p.algorithm == "wolff" else 0)
+    # The cheaper a step is, the further apart they must be.
+    bit_parallel = p.algorithm in ("metropolis", "heat-bath") and p.order == "checkerboard"
+    sites = 2**17 if bit_parallel else 2**13
+    unit = max(1, min(32, sites // p.size**2), p.size // 16 if p.algorithm == "wolff" else 0)
     taken = math.isqrt(age // unit)
     return taken, unit * (taken + 1) ** 2
 
@@ -70,22 +73,24 @@ def measure(blocks: np.ndarray, spins: np.ndarray, periodic: bool, taken: int, a
     block = blocks[taken // width]
     if not block[_COUNT]:
         block[_AGE] = age
-    size = len(spins)
-    words = np.zeros((size, -(-size // 64)), np.uint64)
-    words.view(np.uint8)[:, : -(-size // 8)] = np.packbits(spins, axis=1)
-    _add(block, words, distances(size), periodic)
+    _add(block, spins, distances(len(spins)), periodic)
 
 
 @kernel
-def _add(block: np.ndarray, words: np.ndarray, apart: np.ndarray, periodic: bool) -> None:
-    size, width = words.shape
-    flat = words.reshape(-1)
+def _add(block: np.ndarray, spins: np.ndarray, apart: np.ndarray, periodic: bool) -> None:
+    size = len(spins)
+    width = (size + 127) // 128 * 2  # Words in a row. Only whole rows are compared, so the order of bits is free.
+    flat, line = np.empty(size * width, np.uint64), np.zeros(64 * width, np.uint8)
     means = np.empty(size)
     magnet = 0.0
     for row in range(size):
+        for column in range(size):
+            line[column] = spins[row, column]
         ups = 0
-        for word in range(width):
-            ups += count(words[row, word])
+        for word in range(0, width, 2):
+            even, odd = pack_pairs(line, 64 * word)
+            flat[row * width + word], flat[row * width + word + 1] = even, odd
+            ups += count(even) + count(odd)
         means[row] = 2 * ups / size - 1
         magnet += means[row]
     block[_COUNT] += 1

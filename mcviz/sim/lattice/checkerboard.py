@@ -37,10 +37,44 @@ def _choose(mask: Lanes, yes: Lanes, no: Lanes) -> Lanes:
 
 
 @kernel
+def _transfer(spins: np.ndarray, planes: np.ndarray, margin: int, packing: bool | np.bool_) -> None:
+    """Copy one byte a site into zeroed `planes`, or back."""
+    rows, columns = spins.shape
+    stride = (columns + 1) | 1
+    chunks = (columns + 127) // 128
+    line = np.zeros(128 * chunks, np.uint8)
+    for row in range(rows):
+        source = spins[row]
+        if packing:
+            for column in range(columns):
+                line[column] = source[column]
+        for chunk in range(chunks):
+            even, odd = simd.pack_pairs(line, 128 * chunk)
+            place = row * stride + 128 * chunk
+            for parity in range(2):
+                colour, bit = (place + parity) & 1, (place + parity) >> 1
+                word, shift = margin + (bit >> 6), np.uint64(bit & 63)
+                rest = np.uint64(63) - shift
+                if packing:
+                    planes[colour, word] |= even << shift
+                    planes[colour, word + 1] |= even >> np.uint64(1) >> rest
+                even, odd = odd, planes[colour, word] >> shift | planes[colour, word + 1] << np.uint64(1) << rest
+            if not packing:
+                simd.unpack_pairs(line, 128 * chunk, even, odd)
+        if not packing:
+            for column in range(columns):
+                source[column] = line[column]
+
+
+@kernel
 def _sweeps(
-    spins: np.ndarray, sites: np.ndarray, margin: int, rows: int, columns: int, periodic: bool, bonds: int,
+    grid: np.ndarray, sites: np.ndarray, margin: int, periodic: bool, bonds: int,
     streams: np.ndarray, tables: np.ndarray, fields: np.ndarray, out: np.ndarray,
 ) -> None:  # fmt: skip
+    # Packing happens in here, as each return to Python may have to wait for the window to finish painting.
+    rows, columns = grid.shape
+    spins = np.zeros(sites.shape, np.uint64)
+    _transfer(grid, spins, margin, np.bool_(True))
     stride = (columns + 1) | 1
     last_row = (rows - 1) * stride
     length = spins.shape[1]
@@ -104,55 +138,17 @@ def _sweeps(
         coupling, field = bonds - 2 * simd.total(unlike_count), fields[min(step, len(fields) - 1)]
         record(out, step, rows * columns, coupling, simd.total(up_count), simd.total(flip_count), field)
     suspend(streams, generator)
-
-
-@kernel
-def _transfer(spins: np.ndarray, planes: np.ndarray, margin: int, packing: bool) -> None:
-    """Copy one byte a site into zeroed `planes`, or back."""
-    rows, columns = spins.shape
-    stride = (columns + 1) | 1
-    chunks = (columns + 127) // 128
-    line = np.zeros(128 * chunks, np.uint8)
-    for row in range(rows):
-        source = spins[row]
-        if packing:
-            for column in range(columns):
-                line[column] = source[column]
-        for chunk in range(chunks):
-            even, odd = simd.pack_pairs(line, 128 * chunk)
-            place = row * stride + 128 * chunk
-            for parity in range(2):
-                colour, bit = (place + parity) & 1, (place + parity) >> 1
-                word, shift = margin + (bit >> 6), np.uint64(bit & 63)
-                rest = np.uint64(63) - shift
-                if packing:
-                    planes[colour, word] |= even << shift
-                    planes[colour, word + 1] |= even >> np.uint64(1) >> rest
-                even, odd = odd, planes[colour, word] >> shift | planes[colour, word + 1] << np.uint64(1) << rest
-            if not packing:
-                simd.unpack_pairs(line, 128 * chunk, even, odd)
-        if not packing:
-            for column in range(columns):
-                source[column] = line[column]
-
-
-def _margin(columns: int) -> int:
-    """Empty words at each end of a string, enough for the furthest neighbour."""
-    return LANES * (columns // (2 * BITS) + 3)
-
-
-def _pack(spins: np.ndarray) -> np.ndarray:
-    rows, columns = spins.shape
-    vectors = -(-rows * ((columns + 1) | 1) // (2 * BITS))
-    planes = np.zeros((2, LANES * vectors + 2 * _margin(columns)), np.uint64)
-    _transfer(spins, planes, _margin(columns), True)
-    return planes
+    _transfer(grid, spins, margin, np.bool_(False))
 
 
 @lru_cache(maxsize=8)
-def _sites(rows: int, columns: int) -> np.ndarray:
-    """Which places hold a site."""
-    return _pack(np.ones((rows, columns), np.uint8))
+def _sites(rows: int, columns: int) -> tuple[np.ndarray, int]:
+    """Which places hold a site, and how many empty words pad each end of a string for the furthest neighbour."""
+    margin = LANES * (columns // (2 * BITS) + 3)
+    vectors = -(-rows * ((columns + 1) | 1) // (2 * BITS))
+    sites = np.zeros((2, LANES * vectors + 2 * margin), np.uint64)
+    _transfer(np.ones((rows, columns), np.uint8), sites, margin, True)
+    return sites, margin
 
 
 def sweep(
@@ -160,6 +156,4 @@ def sweep(
 ) -> None:
     """One sweep for each row of `out`. Periodic edges need even sides."""
     rows, columns = spins.shape
-    planes, margin, bonds = _pack(spins), _margin(columns), bond_count(rows, columns, periodic)
-    _sweeps(planes, _sites(rows, columns), margin, rows, columns, periodic, bonds, streams, tables, fields, out)
-    _transfer(spins, planes, margin, False)
+    _sweeps(spins, *_sites(rows, columns), periodic, bond_count(rows, columns, periodic), streams, tables, fields, out)

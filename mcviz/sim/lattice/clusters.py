@@ -17,6 +17,7 @@ from mcviz.sim.lattice.simd import LANES, count
 from mcviz.sim.lattice.streams import next_lanes, resume, suspend, uniform
 
 Word = np.uint64
+Tile = int | Word  # A tile's number.
 _NONE, _ONE, _EIGHT = Word(0), Word(1), Word(8)
 _FIRST_COLUMN, _FIRST_ROW = Word(0x0101010101010101), Word(0xFF)
 
@@ -43,7 +44,7 @@ def _geometry(rows: int, columns: int, periodic: bool) -> tuple[np.ndarray, np.n
 
 
 @inline
-def _alike(spins: np.ndarray, where: np.ndarray, masks: np.ndarray, t: Word) -> tuple[Word, Word]:
+def _alike(spins: np.ndarray, where: np.ndarray, masks: np.ndarray, t: Tile) -> tuple[Word, Word]:
     """A tile's bonds, to the right and downwards, whose two spins agree."""
     own, east, south = spins[t], spins[where[t, _EAST]], spins[where[t, _SOUTH]]
     right = (own & ~_FIRST_COLUMN) >> _ONE | (east & _FIRST_COLUMN) << where[t, _LAST_COLUMN]
@@ -68,7 +69,7 @@ def _draw_bonds(streams: np.ndarray, chance: Word, pool: np.ndarray, words: int)
 
 
 @inline
-def _fill(sites: Word, right: Word, down: Word) -> Word:
+def _fill(sites: Word, right: Tile, down: Word) -> Word:
     """All that `sites` reach through a tile's own bonds."""
     while True:
         for _ in range(3):
@@ -81,7 +82,7 @@ def _fill(sites: Word, right: Word, down: Word) -> Word:
 
 
 @inline
-def _offer(work: np.ndarray, queue: np.ndarray, tail: Word, t: Word, sites: Word) -> Word:
+def _offer(work: np.ndarray, queue: np.ndarray, tail: Word, t: Tile, sites: Word) -> Word:
     """Queue a tile unless it gains nothing or is waiting already. It does not branch."""
     waiting, fresh = work[t, _OFFERED], sites & ~work[t, _JOINED]
     work[t, _OFFERED] = waiting | fresh
@@ -90,7 +91,7 @@ def _offer(work: np.ndarray, queue: np.ndarray, tail: Word, t: Word, sites: Word
 
 
 @inline
-def _extend(where: np.ndarray, work: np.ndarray, queue: np.ndarray, tail: Word, t: Word) -> tuple[Word, Word]:
+def _extend(where: np.ndarray, work: np.ndarray, queue: np.ndarray, tail: Word, t: Tile) -> tuple[Word, Word]:
     """Take up a tile's offers and pass them on. Returns the sites that joined, and the queue's new tail."""
     right, down = work[t, _RIGHT], work[t, _DOWN]
     column, row = where[t, _LAST_COLUMN], where[t, _LAST_ROW]
@@ -122,11 +123,11 @@ def _wolff(
     for step in range(len(out)):
         field = fields[min(step, len(fields) - 1)]
         row, column = int(uniform(streams) * rows), int(uniform(streams) * columns)
-        t, seed = Word((row >> 3) * ((columns + 7) >> 3) + (column >> 3)), _ONE << Word(8 * (row & 7) + (column & 7))
-        spin = 1 if spins[t] & seed else -1
+        home, seed = Word((row >> 3) * ((columns + 7) >> 3) + (column >> 3)), _ONE << Word(8 * (row & 7) + (column & 7))
+        spin = 1 if spins[home] & seed else -1
         # Deciding first how large a cluster may be accepted saves growing one that will not be.
         most = -math.log(1 - uniform(streams)) * temperature / (2 * field * spin) if field * spin > 0 else math.inf
-        head, tail = _NONE, _offer(work, queue, _NONE, t, seed)
+        head, tail = _NONE, _offer(work, queue, _NONE, home, seed)
         size = reached = spare = was_alike = 0
         while head != tail and size <= most:
             t = queue[head & Word(len(queue) - 1)]

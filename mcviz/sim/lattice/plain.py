@@ -5,6 +5,8 @@ Four neighbours then add up to the table's index. Indices are unsigned so that n
 wrapping round.
 """
 
+from typing import Any
+
 import numpy as np
 
 from mcviz.sim.jit import inline, kernel
@@ -20,7 +22,7 @@ _AHEAD = _Index(16)  # How many visits early a site is fetched into the cache.
 
 
 @inline
-def _draw(streams: np.ndarray, random: np.ndarray, words: int) -> None:
+def _draw(streams: np.ndarray, random: np.ndarray, words: Any) -> None:
     generator = resume(streams)
     for first in range(0, words, LANES):
         lanes, generator = next_lanes(generator)
@@ -44,7 +46,7 @@ def _visit(grid: np.ndarray, site: _Index, stride: _Index, table: np.ndarray, wo
 
 @inline
 def _finish(
-    grid: np.ndarray, height: int, width: int, flips: int, fields: np.ndarray, out: np.ndarray, step: int
+    grid: np.ndarray, height: int, width: int, flips: Any, fields: np.ndarray, out: np.ndarray, step: int
 ) -> None:
     """Measure the grid and record the step."""
     stride = _Index(width + 2)
@@ -55,8 +57,8 @@ def _finish(
             spin = grid[row + k]
             pairs = np.int16(pairs + (spin - 1) * (grid[row + k + _ONE] + grid[row + k + stride] - 2))
             twos = np.int16(twos + spin)
-        coupling += pairs
-        ups += twos // 2
+        coupling += int(pairs)
+        ups += int(twos) // 2
     record(out, step, height * width, coupling, ups, flips, fields[min(step, len(fields) - 1)])
 
 
@@ -103,6 +105,31 @@ def _in_order(
 
 
 @kernel
+def _visit_sites(
+    grid: np.ndarray, stride: _Index, table: np.ndarray, sites: np.ndarray, on_edge: np.ndarray, random: np.ndarray,
+    first: _Index, last: _Index,
+) -> tuple[_Index, _Index]:  # fmt: skip
+    """Stop early at a flip that the border must copy. Returns where it stopped, and the flips.
+
+    It is a kernel of its own so that its loop keeps everything in registers. `sites` holds the place above each.
+    """
+    here, below = grid[stride:], grid[stride + stride :]
+    flips = _Index(0)
+    for k in range(first, last):
+        site, coming = sites[k], sites[k + _AHEAD]
+        simd.prefetch(grid, coming)
+        simd.prefetch(here, coming)
+        simd.prefetch(below, coming)
+        entry = np.uint8(_SPIN * here[site] + here[site + _ONE] + here[site - _ONE] + grid[site] + below[site])
+        flip = _Index(random[k] < table[entry])
+        here[site] ^= flip + flip
+        flips += flip
+        if flip & on_edge[k]:
+            return _Index(k), flips
+    return last, flips
+
+
+@kernel
 def _at_random(
     grid: np.ndarray, height: int, width: int, periodic: bool,
     streams: np.ndarray, tables: np.ndarray, fields: np.ndarray, out: np.ndarray,
@@ -118,16 +145,15 @@ def _at_random(
             _draw(streams, random, visits)
             for k in range(_Index(visits)):
                 i, j = (random[k] >> _HALF) * rows >> _HALF, _Index(np.uint32(random[k])) * columns >> _HALF
-                sites[k] = (i + _ONE) * stride + j + _ONE
+                sites[k] = i * stride + j + _ONE
                 on_edge[k] = periodic & ((i - _ONE >= rows - _TWO) | (j - _ONE >= columns - _TWO))
             _draw(streams, random, visits)
-            for k in range(_Index(visits)):
-                for shift in (-1, 0, 1):
-                    simd.prefetch(grid, np.int64(sites[k + _AHEAD]) + shift * np.int64(stride))
-                site = _Index(sites[k])
-                flip = _visit(grid, site, stride, table, random[k])
-                flips += flip
-                if flip & on_edge[k]:
+            start = _Index(0)
+            while start < _Index(visits):
+                stop, more = _visit_sites(grid, stride, table, sites, on_edge, random, start, _Index(visits))
+                start, flips = stop + _ONE, flips + more
+                if stop < _Index(visits):
+                    site = sites[stop] + stride
                     i, j = divmod(site, stride)
                     if i == 1 or i == rows:
                         grid[site + rows * stride if i == 1 else j] = grid[site]
