@@ -64,7 +64,7 @@ def test_a_step_is_explained_with_its_own_numbers(method):
     made, verdicts = run(0, sampler=method, scale=0.9), set()
     for _ in range(40):
         made.advance(1)
-        (move,) = recent(made.states[0].moves, int(made.states[0].count[0]), 1)
+        (move,) = recent(made.states[0].moves, int(made.states[0].made[0]), 1)
         ratio, verdict = marks(made, Label, slow=True)[0].text.splitlines()[1:]
         assert verdict.startswith(f"u = {np.exp(move.log_u):.3f}")
         assert verdict.endswith("accepted" if move.accepted else "rejected")

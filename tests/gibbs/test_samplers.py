@@ -102,7 +102,7 @@ def test_batching_changes_neither_trace_nor_reports(name, method):
 def test_reports_tell_what_happened(name, method):
     made = run(16, target=name, sampler=method)
     p, state = made.params, made.states[0]
-    kind, moves = sampler(p), recent(state.moves, int(state.count[0]), 32)
+    kind, moves = sampler(p), recent(state.moves, int(state.made[0]), 32)
     ends = np.array([move.end for move in moves])
     assert np.array_equal(ends[kind.moves - 1 :: kind.moves], made.trace["theta1"][0] + 1j * made.trace["theta2"][0])
     assert [move.origin for move in moves] == [complex(p.start1, p.start2), *ends[:-1]]
@@ -158,6 +158,6 @@ def test_a_damaged_state_is_refused(point, count):
     made = mcviz.Run("gibbs", log_density="log(x) - x - y^2")
     state = made.states[0]
     SUBJECT.check_state(state, made.params)
-    state.point[:], state.count[0] = point, count
+    state.point[:], state.made[0] = point, count
     with pytest.raises(InputError):
         SUBJECT.check_state(state, made.params)

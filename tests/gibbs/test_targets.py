@@ -88,6 +88,7 @@ def test_the_example_agrees_with_scipy():
         ("log(abs(x - 1000.5) < 0.01) - y^2", [(1000.5, 0.01 / sqrt(3)), (0, HALF)]),
         ("-x^2/2 + log(abs(y - x) < 0.1)", [(0, 1), (0, sqrt(1 + 0.01 / 3))]),
         ("-(x - 1e9)^2/2 - (y + 123456*7)^2/2e-6", [(1e9, 1), (-864192, 0.001)]),
+        ("-(x + 1e10)^2/2 + log(abs(y - 22/3) < 0.1)", [(-1e10, 1), (22 / 3, 0.1 / sqrt(3))]),
         ("-(x/1e-9)^2/2 - (y/1e8)^2/2", [(0, 1e-9), (0, 1e8)]),
         ("-(x - y)^2/2e-8 - x^2/2", [(0, 1), (0, 1)]),
         ("log(exp(-(x - 500)^2 - y^2) + exp(-x^2 - y^2))", [(250, sqrt(62500.5)), (0, HALF)]),
@@ -129,12 +130,13 @@ def test_no_exact_value_where_the_quadrature_is_in_doubt(text):
     assert "cannot be trusted" in run.result()["theta1_exact"].note
 
 
-def test_heavy_tails_are_named():
-    run = mcviz.Run("gibbs", log_density="-log(1 + x^2) - y^2")
+@pytest.mark.parametrize(("power", "says"), [(1, "too heavy"), (1.12, "cannot be trusted")])
+def test_heavy_tails_are_named(power, says):
+    run = mcviz.Run("gibbs", log_density=f"-{power}*log(1 + x^2) - y^2")
     run.advance(5000)
     heavy, light = run.summary(names=["theta1", "theta2"]).values()
     assert (heavy.exact, heavy.mcse, heavy.status, light.exact) == (None, None, "heavy tails", 0)
-    assert ["too heavy" in finding.note for finding in run.result().values()] == [True]
+    assert [says in finding.note for finding in run.result().values()] == [True]
 
 
 def test_a_flat_density_has_one_contour_holding_everything():

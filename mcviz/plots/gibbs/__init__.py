@@ -78,7 +78,7 @@ Choose the target **Your own** to type a log-density in x and y.
         if method is GIBBS:
             return f"Gibbs: every draw is accepted. Exactly, τ = {count(gibbs_tau(view.params.rho))} steps."
         if method.certain:
-            return f"{method.title}: a slice step stands in for each exact conditional draw, and is always accepted."
+            return f"{method.title}: a slice step stands in for each conditional draw."
         return f"{method.title}: {acceptance(view.snapshot)}."
 
     def warning(self, p: Values) -> str:

@@ -17,7 +17,7 @@ from mcviz.snapshot import RunSnapshot
 
 _PATH = 10  # Steps drawn as a path, as in Figure 3.
 _CLOUD = 4000  # Draws in the cloud.
-_SIDE = 300  # The cloud's pixels.
+_SIDE = 300  # Pixels across the cloud.
 _STAMP = ((0.35, (-_SIDE - 1, -_SIDE + 1, _SIDE - 1, _SIDE + 1)), (0.8, (-_SIDE, -1, 1, _SIDE)), (1.0, (0,)))
 
 
@@ -26,22 +26,22 @@ def _contours(aim: Target) -> list[Mark]:
     contours = aim.contours()
     stated = [f"{100 * contour.probability:.0f}" for contour in contours if contour.probability]
     label = f"contours of {', '.join(stated)}%" if stated else "contours"
-    return [Curve(c.x, c.y, 1.0, colour="exact", alpha=0.6, label=label, scales=False) for c in contours]
+    return [Curve(c.x, c.y, 1.0, colour="exact", alpha=0.75, label=label, scales=False) for c in contours]
 
 
-def _cloud(draws: np.ndarray, view: Sequence[Pair], colour: str) -> Image:
+def _cloud(draws: np.ndarray, view: Sequence[Pair], lines: int, colour: str) -> Image:
     """Soft dots, oldest first and faintest."""
     (left, right), (bottom, top) = view
-    x, y = (draws[:, 0] - left) * (_SIDE / (right - left)), (top - draws[:, 1]) * (_SIDE / (top - bottom))
-    seen = (x >= 1) & (x < _SIDE - 1) & (y >= 1) & (y < _SIDE - 1)
+    x, y = (draws[:, 0] - left) * (_SIDE / (right - left)), (top - draws[:, 1]) * (lines / (top - bottom))
+    seen = (x >= 1) & (x < _SIDE - 1) & (y >= 1) & (y < lines - 1)
     at = y[seen].astype(np.intp) * _SIDE + x[seen].astype(np.intp)
-    opacity = 40 + 150 * (np.arange(1, len(draws) + 1)[seen] / len(draws)) ** 2
-    pixels = np.zeros(_SIDE * _SIDE, np.uint8)
+    opacity = 40 + 170 * (1 - np.arange(len(draws))[::-1][seen] / max(len(draws), 400)) ** 2
+    pixels = np.zeros(lines * _SIDE, np.uint8)
     for weight, offsets in _STAMP:
         level = (weight * opacity).astype(np.uint8)
         for offset in offsets:
             pixels[at + offset] = np.maximum(pixels[at + offset], level)
-    return Image(pixels.reshape(_SIDE, _SIDE), (left, right, bottom, top), smooth=True, colour=colour)
+    return Image(pixels.reshape(lines, _SIDE), (left, right, bottom, top), smooth=True, colour=colour)
 
 
 def _latest_draws(run: RunSnapshot) -> np.ndarray:
@@ -77,13 +77,16 @@ def plane(view: View[RunSnapshot], title: str = "", colour: str = "c0") -> Plot:
     run, p = view.snapshot, view.params
     aim, method, state = target(p), sampler(p), run.picture
     (left, right), (bottom, top) = box = aim.view()
-    count = int(state.count[0])
+    shape = (top - bottom) / (right - left)
+    square = 2 / 3 < shape < 3 / 2
+    count = int(state.made[0])
     moves = recent(state.moves, count, _PATH * method.moves)
     whole = count == len(moves)
     draws = _latest_draws(run)
     marks: list[Mark] = []
     if draws.shape[1] > _PATH:
-        marks += [_cloud(rows[:-1], box, series(chain) if chain else colour) for chain, rows in enumerate(draws)]
+        lines = round(_SIDE * (shape if square else 0.85))  # So that dots come out round.
+        marks += [_cloud(rows[:-1], box, lines, series(i) if i else colour) for i, rows in enumerate(draws)]
     marks += _contours(aim)
     for chain, rows in enumerate(draws[1:, -_PATH:], 1):
         marks.append(Curve(rows[:, 0], rows[:, 1], 1.5, colour=series(chain), compared=False))
@@ -98,7 +101,6 @@ def plane(view: View[RunSnapshot], title: str = "", colour: str = "c0") -> Plot:
     marks += [*overlay[:-1], *_path(moves, head, method.moves, whole, view.slow or whole, colour), *overlay[-1:]]
     if not method.certain:
         marks.append(dots([], 7, symbol="cross", colour="bad", label="rejected", compared=False))
-    square = 2 / 3 < (right - left) / (top - bottom) < 3 / 2
     return Plot(title or method.title, marks, Axis("θ₁", left, right), Axis("θ₂", bottom, top), equal=square)
 
 

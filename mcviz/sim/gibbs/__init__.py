@@ -36,7 +36,7 @@ def _law(aim: Target, axis: int) -> Law:
 
 def _place(state: State, p: Values, chain: int) -> None:
     state.point[:] = target(p).dispersed(chain) if chain else (p.start1, p.start2)
-    state.count[0] = 0
+    state.made[0] = 0
 
 
 class Gibbs(Model[State]):
@@ -73,7 +73,7 @@ class Gibbs(Model[State]):
         if moved or not settings.same_target(old, new):
             _place(state, new, chain)
         elif old.sampler != new.sampler:
-            state.count[0] = 0
+            state.made[0] = 0
 
     def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
         method = sampler(p)
@@ -82,28 +82,28 @@ class Gibbs(Model[State]):
         x, y = state.point.tolist()
         job = Job(
             (value, gradient, p.rho), (p.scale, p.scale * p.stretch), (p.centre1, p.centre2), p.hastings, p.leaps,
-            (x, y), int(state.count[0]), state.moves, state.trajectory,
+            (x, y), int(state.made[0]), state.moves, state.trajectory,
         )  # fmt: skip
         method.run(job, rng, out)
         if len(out):
             state.point[:] = out[-1, :2]
-            state.count[0] += method.moves * len(out)
+            state.made[0] += method.moves * len(out)
 
     def snapshot(self, state: State, p: Values) -> State:
         return State(*(part.copy() for part in state))
 
     def check_state(self, state: State, p: Values) -> None:
         x, y = state.point.tolist()
-        if not (abs(x) + abs(y) < 1e100 and target(p).allows(x, y) and 0 <= state.count[0] < 2**62):
+        if not (abs(x) + abs(y) < 1e100 and target(p).allows(x, y) and 0 <= state.made[0] < 2**62):
             raise InputError("the saved chain is at a point that its target rules out")
 
     def exact(self, p: Values) -> Mapping[str, Exact]:
         aim, method = target(p), sampler(p)
         autocorrelation = (lambda lags: (p.rho**2) ** lags) if method is GIBBS else None
         exact = {
-            name: Exact(mean, sd, partial(_law, aim, axis), autocorrelation)
+            name: Exact(math.nan if mean is None else mean, sd, partial(_law, aim, axis), autocorrelation)
             for axis, (name, (mean, sd)) in enumerate(zip(COORDINATES, aim.moments(), strict=True))
-            if mean is not None
+            if mean is not None or sd == math.inf
         }
         if p.target == "normal" and p.sampler == "componentwise":
             # A normal step of size s on a normal of width σ is accepted with probability (2/π) arctan(2σ/s).

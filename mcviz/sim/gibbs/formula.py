@@ -111,7 +111,7 @@ class _Parser:
     def emit(self, operation: str, *args: Operand) -> Operand:
         if operation in _FOLD and all(isinstance(arg, float) for arg in args):
             with np.errstate(all="ignore"):
-                return float(_FOLD[operation](*args))
+                return float(_FOLD[operation](args[0], args[1]))
         return self.steps.setdefault((operation, args), f"#{len(self.steps)}")
 
     def whole(self) -> Operand:

@@ -80,9 +80,10 @@ class Marginal:
         shift, first = sizes[1] - sizes[0], sizes[0] + sizes[1]
         if far[0] + far[1] > 0.01 * first:
             return np.nan, np.inf
+        heavy = far[2] > 0.01 * sizes[2]
         if (errors + far)[:2].sum() > TRUSTED * first:
-            return None, None
+            return None, np.inf if heavy else None
         mean = float(centre + shift) if abs(centre + shift) > 1e-6 * first else 0.0
-        if far[2] > 0.01 * sizes[2]:
+        if heavy:
             return mean, np.inf
         return mean, float(np.sqrt(sizes[2] - shift**2)) if errors[2] + far[2] <= TRUSTED * sizes[2] else None

@@ -31,7 +31,7 @@ class Move(NamedTuple):
 
 class State(NamedTuple):
     point: np.ndarray
-    count: np.ndarray  # Moves since the chain was last placed, or its sampler changed.
+    made: np.ndarray  # Moves since the chain was last placed, or its sampler changed.
     moves: np.ndarray  # Move k is in row k mod KEPT, with the fields of `Move` in order.
     trajectory: np.ndarray  # The latest step's leapfrog positions.
 
@@ -44,7 +44,7 @@ def recent(moves: np.ndarray, count: int, most: int) -> list[Move]:
     """The latest moves, oldest first."""
     rows = moves[np.arange(max(0, count - most), count) % KEPT]
     points = np.ascontiguousarray(rows[:, :8]).view(complex).tolist()
-    return [Move(*four, *rest[:3], bool(rest[3])) for four, rest in zip(points, rows[:, 8:].tolist(), strict=True)]
+    return [Move._make((*four, *row[8:11].tolist(), bool(row[11]))) for four, row in zip(points, rows, strict=True)]
 
 
 @inline

@@ -51,7 +51,7 @@ def _hides_peak(logs: np.ndarray, floor: np.ndarray, noise: np.ndarray) -> np.nd
     summit = (rises[:, :-1] >= 0) & (rises[:, 1:] <= 0)
     steep = np.where(np.isfinite(rises), abs(rises), 0)
     drop = np.maximum(steep[:, :-1], steep[:, 1:])
-    return _fives(summit & (drop > 2 + noise) & (logs + drop > floor)).any(axis=0)
+    return _fives(summit & (drop > 2 + noise) & (logs + drop > floor)).max(axis=0)
 
 
 @np.errstate(all="ignore")

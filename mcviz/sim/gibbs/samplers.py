@@ -222,7 +222,7 @@ _SAMPLERS = {
     "mala": Sampler("MALA", _mala, 1.2, _WIDTHS, asymmetric=True),
     "hmc": Sampler("HMC", _hmc, 0.4, _WIDTHS, "trajectory"),
 }
-LABELS = {name: sampler.title for name, sampler in _SAMPLERS.items()} | {"gibbs": GIBBS.title}
+LABELS = dict(zip(_SAMPLERS, ("Gibbs", "Component-wise", "Random walk", "Independence", "MALA", "HMC"), strict=True))
 
 
 def sampler(p: Values) -> Sampler:

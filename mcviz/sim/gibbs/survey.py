@@ -107,11 +107,13 @@ class Survey:
     @cached_property
     def laws(self) -> Sequence[Law]:
         """The marginal densities over the view, or nothing if the quadrature is in doubt."""
+        if not self.trusted:
+            return []
         laws = []
         for marginal, (low, high) in zip(self.marginals, self.view, strict=True):
             x = np.unique(np.r_[np.linspace(low, high, 121), marginal.points(200).clip(low, high)])
             laws.append(Law(x, marginal.density(x)))
-        return laws if self.trusted else []
+        return laws
 
     @cached_property
     def _ranked(self) -> tuple[np.ndarray, np.ndarray]:
@@ -139,8 +141,17 @@ class Survey:
             enclosed = float(held[(depths <= level).sum() - 1])  # On a plateau it is more than was asked.
             stated = probability if enclosed - probability < (1 - probability) / 10 else round(enclosed, 2)
             if (points := lines.lines(level)[0][0]) is not None:
-                contours[level] = Contour(stated if self.trusted and abs(gap) < 0.01 else None, *points.T)
+                contours[level] = Contour(
+                    stated if self.trusted and abs(gap) < 0.01 else None, *self._thinned(points).T
+                )
         return list(contours.values())
+
+    def _thinned(self, points: np.ndarray) -> np.ndarray:
+        """A point every few pixels of a line, and its ends: it is drawn in every frame."""
+        lengths = np.hypot(*(np.diff(points, axis=0) / np.ptp(self.view, axis=1)).T)
+        kept = np.diff(np.nancumsum(lengths) // 0.006, prepend=-1) > 0
+        breaks = np.isnan(lengths)
+        return points[np.r_[True, kept | breaks] | np.r_[breaks, True]]
 
     @cached_property
     def starts(self) -> Sequence[Pair]:

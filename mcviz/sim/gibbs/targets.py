@@ -124,7 +124,7 @@ LABELS = {
     "normal": "Correlated normal",
     "banana": "Banana",
     "ring": "Ring",
-    "two-modes": "Two separated modes",
+    "two-modes": "Two modes",
     "funnel": "Neal's funnel",
     "custom": "Your own",
 }

@@ -83,7 +83,7 @@ class RaceSnapshot(Snapshot):
         return {key: [row[key] for row in rows] for key in rows[0]}
 
     def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
-        result = {}
+        result: dict[str, float | None] = {}
         for name, finding in self.result(burn_in).items():
             result |= {name: finding.value, f"{name}_mcse": finding.mcse}
         return {"samplers": self._rows(burn_in), "result": result}

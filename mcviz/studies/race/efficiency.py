@@ -17,8 +17,9 @@ from mcviz.snapshot import RunSnapshot
 if TYPE_CHECKING:
     from mcviz.stats import Summary
 
-PILOT = 40_000  # Steps in each of the short runs behind a tuning curve.
+_PILOT = 40_000  # Steps in each of the short runs behind a tuning curve.
 _TIMED = 5000
+_FEWEST = 40  # The least ESS that can be measured.
 _SHARES = (np.arange(200) + 0.5) / 200
 _SCORES = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
 
@@ -66,13 +67,16 @@ class Score:
 
 
 def score(run: RunSnapshot, burn_in: int | None) -> Score:
-    from mcviz.stats import OK
+    from mcviz.stats import HEAVY_TAILS, OK
     from mcviz.stats.mixing import BLOCKS
 
     summary = run.summary(burn_in, [*COORDINATES, "acceptance"])
-    slower = min(COORDINATES, key=lambda name: (summary[name].status == OK, summary[name].ess_bulk or 0))
+    # The bulk ESS uses ranks, so heavy tails do it no harm.
+    sizes = {name: summary[name].ess_bulk or 0.0 for name in COORDINATES}
+    trusted = {name: summary[name].status in (OK, HEAVY_TAILS) and sizes[name] >= _FEWEST for name in COORDINATES}
+    slower = min(COORDINATES, key=lambda name: (trusted[name], sizes[name]))
     worst, cost = summary[slower], step_time(run.params)
-    per_step = _per_step(worst.ess_bulk, worst.draws, BLOCKS) if worst.status == OK and worst.ess_bulk else None
+    per_step = _per_step(sizes[slower], worst.draws, BLOCKS) if trusted[slower] else None
     return Score(slower, worst, summary["acceptance"], cost, per_step, per_step and per_step / cost)
 
 
@@ -82,15 +86,15 @@ def pilot(p: Values, seed: int) -> Rate | None:
     from mcviz.stats import mean_error
 
     run = Run(SUBJECT, seed=seed, **p)
-    run.advance(PILOT)
+    run.advance(_PILOT)
     snapshot, sizes = run.snapshot(), []
     exact = snapshot.exact()
     for name in COORDINATES:
-        draws = snapshot.draws(name, PILOT // 20)[0]
+        draws = snapshot.draws(name, _PILOT // 20)[0]
         # Normal scores of the ranks, as in the bulk ESS.
         size = mean_error(np.interp(draws, np.quantile(draws[::7], _SHARES), _SCORES))[2]
         known = exact.get(name)
-        if size < 40 or (known and known.sd and abs(draws.mean() - known.mean) > 5 * known.sd / math.sqrt(size)):
+        if size < _FEWEST or (known and known.sd and abs(draws.mean() - known.mean) > 5 * known.sd / math.sqrt(size)):
             return None
         sizes.append(size)
     return _per_step(min(sizes), len(draws), 2048)
