@@ -1,5 +1,7 @@
 """The `mcviz` command. Nothing slow is imported until the arguments ask for it."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -40,7 +42,8 @@ Models: {", ".join(catalogue.MODELS)}.
 `mcviz --version` prints the version."""
 
 
-def _dispatch(words: list[str]) -> int:
+def _dispatch(words: list[str], alone: bool) -> int:
+    """`alone`: the process exists only for this command."""
     if words[:1] in (["-h"], ["--help"], ["help"]) or words in (["run", "-h"], ["run", "--help"]):
         print(overview())
         return 0
@@ -67,6 +70,10 @@ def _dispatch(words: list[str]) -> int:
     if command == "run" and (not rest or rest[0].startswith("-")):
         raise InputError(f"`mcviz run` needs a model first: one of {', '.join(catalogue.MODELS)}")
 
+    if alone:  # Sifting the libraries' objects for garbage, on import and at exit, is a quarter of a short run.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
+
     from mcviz.cli import commands
 
     if command in ("resume", "replay"):
@@ -80,7 +87,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # Not every terminal has β and R̂.
     try:
         try:
-            return _dispatch(list(sys.argv[1:] if argv is None else argv))
+            return _dispatch(list(sys.argv[1:] if argv is None else argv), alone=argv is None)
         finally:
             if sys.stdout:
                 sys.stdout.flush()

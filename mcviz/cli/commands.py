@@ -9,7 +9,7 @@ from typing import Any
 
 from mcviz import catalogue
 from mcviz.cli import outputs
-from mcviz.cli.flags import Parser, complain, declared, flag, take
+from mcviz.cli.flags import Parser, complain, declared, flag, glance, take
 from mcviz.cli.outputs import Outputs
 from mcviz.cli.progress import Interrupted, Progress
 from mcviz.errors import InputError
@@ -46,7 +46,8 @@ def run(name: str, words: Sequence[str]) -> int:
     parser.declare_subject(subject, [param for param in params if param not in positional])
     usual = getattr(subject, "steps", STEPS.default)
     setup = [CHAINS, THIN, TARGET, MEMORY] if model else []
-    parser.declare("run", [SEED, replace(STEPS, default=usual), BURN_IN, *setup])
+    steps = replace(STEPS, default=usual, help="How many steps to run. A preset or a schedule may bring its own.")
+    parser.declare("run", [SEED, steps, BURN_IN, *setup])
     found, options = _read(parser, subject, words, params)
     if positional and not options["preset"] and not any(found[param.name] for param in params):
         parser.error("at least one FILE is needed")
@@ -61,7 +62,10 @@ def run(name: str, words: Sequence[str]) -> int:
         experiment = subject.start(p, seed)
     files = [found[param.name] for param in params if isinstance(param, Data) and found[param.name]]
     inputs = [path for paths in files for path in ([paths] if isinstance(paths, str) else paths)]
-    return _Job(experiment, options, inputs).carry_out(preset.steps or usual)
+    job = _Job(experiment, options, inputs)
+    if idle := [flag(param.name) for param in params if found[param.name] and not param.when(p)]:
+        complain(f"these settings do not use {' or '.join(idle)}")
+    return job.carry_out(preset.steps or subject.pause_at(p) or usual)
 
 
 def reopen(command: str, words: Sequence[str]) -> int:
@@ -70,13 +74,14 @@ def reopen(command: str, words: Sequence[str]) -> int:
     parser = Parser(f"mcviz {command}", about)
     parser.add_argument("file", metavar="FILE.mcviz")
     more = replace(STEPS, default=0, help="How many more steps to run. A study is always finished.")
-    parser.declare("run", [more, TARGET, BURN_IN] if resuming else [BURN_IN])
+    larger = replace(MEMORY, default=None, help="Raise the trace's memory budget to this many MiB.")
+    parser.declare("run", [more, TARGET, larger, BURN_IN] if resuming else [BURN_IN])
     if not words or words[0].startswith("-"):
         outputs.declare(parser, None, trace=True)
         path = parser.read(words).file
     else:
         path = words[0]
-    stored = saved.load(path)
+    stored = saved.load(path, glance(words).get("memory"))
     _, options = _read(parser, stored.subject, words)
     # Saving over the file that was resumed is the usual way to take it further.
     inputs = [] if resuming and options["save"] and Path(options["save"]).resolve() == Path(path).resolve() else [path]
@@ -138,11 +143,13 @@ class _Job:
         return self.options["panel"] == "list"
 
     def _check_burn_in(self, more: int) -> None:
-        snapshot, burn_in = self.experiment.snapshot(), self.options["burn_in"]
-        if burn_in and isinstance(snapshot, RunSnapshot):
-            length = snapshot.step + more - snapshot.segments[-1].start
-            if burn_in >= length:
-                raise InputError(f"--burn-in {burn_in:,} leaves none of the {length:,} steps")
+        snapshot = self.experiment.snapshot()
+        if isinstance(snapshot, RunSnapshot):
+            burn_in, start = self.options["burn_in"], snapshot.segments[-1].start
+        else:  # A study that has a burn-in declares it as a parameter.
+            burn_in, start = snapshot.params.get("burn_in"), 0
+        if burn_in and burn_in >= (length := snapshot.step + more - start):
+            raise InputError(f"--burn-in {burn_in:,} leaves none of the {length:,} steps")
 
     def _advance(self, steps: int) -> None:
         experiment, end = self.experiment, self.experiment.step + steps
@@ -171,7 +178,8 @@ class _Job:
         whole = [name for name in ("save", "coda", *["csv"] * bool(run.step)) if name in paths]
         if whole or not run.recorder.capacity or thin * factor > THIN.high:
             needs = f", and {flag(whole[0])} needs them all" if whole else ""
-            raise InputError(f"{too_long}{needs}: use --thin {thin * factor} or a larger --memory")
+            thinner = "" if run.step else f"--thin {thin * factor} or "
+            raise InputError(f"{too_long}{needs}: use {thinner}a larger --memory")
         run.thin_by(factor)
         streamed = "the CSV is written in full as it runs, but " if "csv" in paths else ""
         complain(f"{too_long}: {streamed}statistics and plots use one step in {run.thin:,}")

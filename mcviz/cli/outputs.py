@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -19,7 +19,7 @@ from mcviz.files.atomic import replacing
 from mcviz.files.csv import write_csv
 from mcviz.params import Integer, unknown
 from mcviz.plots import animation, compose
-from mcviz.plots.page import Page, View
+from mcviz.plots.page import Export, Page, View
 from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.snapshot import RunSnapshot
 
@@ -86,7 +86,7 @@ class Outputs:
             "save": lambda path: self.experiment.save(path),
             "csv": lambda path: write_csv(self.experiment.snapshot(), path),
             "coda": self._coda,
-            **{name: lambda path, e=export: e.write(self._view, Path(path)) for name, export in exports.items()},  # type: ignore[misc]
+            **{name: partial(self._export, export) for name, export in exports.items()},
             "table": self._table,
             "plot": self._plot,
             "animation": self._animation,
@@ -123,6 +123,7 @@ class Outputs:
         if "animation" not in self.paths:
             return []
         frames = self.options["frames"] or FRAMES.default
+        first += self.experiment.background and first < last  # Before its first job, a study has nothing to show.
         self._phases = min(12, frames // max(1, last - first)) or 1
         spacing = np.geomspace if self._looks["log_steps"] else np.linspace
         return sorted({first + round(step) - 1 for step in spacing(1, last - first + 1, frames)})
@@ -149,6 +150,9 @@ class Outputs:
         snapshot = self.experiment.snapshot()
         assert isinstance(snapshot, RunSnapshot)
         write_coda(snapshot, stem)
+
+    def _export(self, export: Export, path: str) -> None:
+        export.write(self._view, Path(path))
 
     def _table(self, path: str) -> None:
         table = printing.table_of(self._view)

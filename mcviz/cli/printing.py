@@ -2,8 +2,6 @@
 
 import json
 import math
-import shutil
-import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -57,10 +55,11 @@ def as_text(view: View) -> str:
     snapshot, page = view.snapshot, compose.page_of(view.snapshot)
     heading = [f"{snapshot.subject.title}: {compose.caption(snapshot, view.burn_in)}"]
     heading += [page.warning(view.params), page.headline(view)]
-    width = max(80, shutil.get_terminal_size((120, 0)).columns)
-    parts = ["\n".join(textwrap.fill(line, width) for line in heading if line)]
+    parts = ["\n".join(filter(None, heading))]
     if table := table_of(view):
         parts.append(report.as_text(table).rstrip("\n"))
+    statuses = {summary.status for summary in view.summary.values()}
+    parts.append("\n".join(f"{status}: {advice}" for status, advice in report.ADVICE.items() if status in statuses))
     if view.summary and (hidden := len(compose.quantity_names(snapshot)) - len(view.summary)):
         parts.append(f"{hidden:,} more quantities are in --json and --table.")
     parts.append("\n".join(map(report.finding_text, snapshot.result(view.burn_in).values())))

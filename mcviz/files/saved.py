@@ -109,12 +109,12 @@ class _Loader:
         batch.snapshot().as_json()  # Results that do not fit together must fail here, not in a plot.
         return batch
 
-    def run(self) -> Run:
+    def run(self, least_memory: float) -> Run:
         fields = self.fields
         setup = {name: fields[name] for name in ("seed", "chains", "thin")}
         # A budget meant for a bigger machine must not stop the file from opening on this one.
         memory = min(MEMORY.parse(fields["memory"]), archive.MOST_BYTES / 2**20)
-        run = Run(fields["model"], **setup, memory=memory, **self.params("initial"))
+        run = Run(fields["model"], **setup, memory=max(memory, least_memory), **self.params("initial"))
         run.step, run.seconds = STEPS.parse(fields["step"]), _SECONDS.parse(fields["seconds"])
         self._events(run)
         for name, array in _state_arrays(run).items():
@@ -157,8 +157,12 @@ class _Loader:
         run.segments = tuple(Segment(start, values) for start, values in segments.items())
 
 
-def load(path: str | os.PathLike[str]) -> Run | Batch:
-    """Open a saved run or study. Nothing is recomputed, and it goes on exactly as if it had never stopped."""
+def load(path: str | os.PathLike[str], memory: float | str | None = None) -> Run | Batch:
+    """Open a saved run or study. Nothing is recomputed, and it goes on exactly as if it had never stopped.
+
+    `memory` raises a run's budget to that many MiB.
+    """
+    least = 0 if memory is None else MEMORY.parse(memory)
     with archive.reading(path) as file:
         loader = _Loader(file)
-        return loader.batch(loader.subject) if isinstance(loader.subject, Study) else loader.run()
+        return loader.batch(loader.subject) if isinstance(loader.subject, Study) else loader.run(least)

@@ -48,11 +48,14 @@ def _frames(sheets: Sequence[Sheet], inches: np.ndarray) -> "Iterator[PIL.Image.
     """Sheets with the same panels, laid out once: that is most of the cost, and the axes then hold still."""
     import PIL.Image
 
-    boxes = []
-    for sheet in {id(sheet): sheet for sheet in (sheets[0], _wordiest(sheets), sheets[-1])}.values():
+    boxes, caption_top = [], 0.0
+    # Tick labels change most at the start.
+    samples = (*sheets[:2], sheets[len(sheets) // 3], _wordiest(sheets), sheets[-1])
+    for sheet in {id(sheet): sheet for sheet in samples}.values():
         figure = _draw(sheet, inches)
         figure.draw_without_rendering()
         boxes.append([axes.get_position(original=True).extents for axes in figure.axes])
+        caption_top = max(caption_top, figure.texts[-1].get_window_extent().y1 / figure.bbox.height)
     corners = np.array(boxes)
     lows, highs = corners[..., :2].max(axis=0), corners[..., 2:].min(axis=0)
     for sheet in sheets:
@@ -60,8 +63,8 @@ def _frames(sheets: Sequence[Sheet], inches: np.ndarray) -> "Iterator[PIL.Image.
         figure.set_layout_engine("none")
         for axes, low, high in zip(figure.axes, lows, highs, strict=True):
             axes.set_position((*low, *(high - low)))
-        for text in figure.texts:  # The heading and the caption, which the layout would have put at the edges.
-            text.set_y(0.992 if text.get_position()[1] > 0.5 else 0.008)
+        for text in figure.texts:  # The heading, if there is one, and the caption.
+            text.set(y=caption_top if text is figure.texts[-1] else 0.992, verticalalignment="top")
         figure.canvas.draw()
         yield PIL.Image.fromarray(np.asarray(figure.canvas.buffer_rgba())[..., :3])  # type: ignore[attr-defined]
 
@@ -74,7 +77,8 @@ def _indexed(frames: "Sequence[PIL.Image.Image]") -> "Iterator[PIL.Image.Image]"
     """One palette and no dithering: what does not move keeps its pixels, and so is stored only once."""
     import PIL.Image
 
-    sample = PIL.Image.fromarray(np.vstack([frames[i] for i in np.linspace(0, len(frames) - 1, 5).astype(int)]))
+    some = np.linspace(0, len(frames) - 1, 5).astype(int)
+    sample = PIL.Image.fromarray(np.vstack([np.asarray(frames[i]) for i in some]))
     rarest_first = sorted(sample.getcolors(sample.width * sample.height) or [])
     colours = np.array([colour for _, colour in rarest_first], np.uint8)
     swatch = PIL.Image.fromarray(colours[None])

@@ -96,6 +96,7 @@ def test_flags_override_a_preset_which_overrides_the_defaults(cli):
         ("run two-state --steps 1e15 --save a.mcviz", "at most 8 GiB"),
         ("run two-state --steps 1e15 --coda a", "use --thin"),
         ("scan --temperatures 2:3", "FIRST:LAST:COUNT"),
+        ("error --steps 10", "leaves none"),
         ("diagnose", "FILE"),
         ("replay", "FILE.mcviz"),
         ("replay absent.mcviz", "no such file"),
@@ -205,6 +206,24 @@ def test_resuming_equals_an_uninterrupted_run(cli):
     cli("resume a.mcviz --steps 60 --save a.mcviz")
     cli("resume --csv resumed.csv a.mcviz")
     assert Path("resumed.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+def test_resuming_a_full_trace_takes_more_memory(cli):
+    cli("run two-state --steps 1000 --memory 0.002 --save a.mcviz")
+    assert "use a larger --memory" in cli("resume a.mcviz --steps 1000 --save a.mcviz", status=2).err
+    cli("resume a.mcviz --steps 1000 --memory 1 --save a.mcviz")
+    assert mcviz.load("a.mcviz").trace.rows == 2000
+
+
+def test_a_flag_that_does_nothing_and_a_doubtful_status_are_explained(cli):
+    result = cli("run ising --size 8 --algorithm wolff --order random --steps 20")
+    assert result.err == "mcviz: these settings do not use --order\n"
+    assert "too short: There are too few" in result.out
+
+
+def test_annealing_runs_until_its_schedule_has_frozen(cli):
+    quick, slow = (cli(f"run annealing --size 8 --rate {rate} --json").json["steps"] for rate in (0.99, 0.9999))
+    assert slow == pytest.approx(100 * quick, rel=0.5)
 
 
 def test_replay_gives_the_same_bytes_or_says_that_it_cannot(cli):

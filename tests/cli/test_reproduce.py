@@ -78,5 +78,5 @@ def test_the_python_of_a_study_gives_the_same_results(name):
     while experiment.step < (experiment.total or 300):
         experiment.advance(100)
     made = executed(experiment, "study")
-    again, original = getattr(made, "snapshot", made), experiment.snapshot()
+    again, original = made if hasattr(made, "params") else made.snapshot, experiment.snapshot()
     assert (again.params, again.seed, again.step) == (original.params, 3, original.step)
