@@ -77,7 +77,7 @@ def _sweeps(
     _transfer(grid, spins, margin, np.bool_(True))
     stride = (columns + 1) | 1
     last_row = (rows - 1) * stride
-    length = spins.shape[1]
+    length = sites.shape[1]
     digits = np.empty(64 * _ENTRIES, np.uint64)
     generator = resume(streams)
     nothing = simd.spread(0)
