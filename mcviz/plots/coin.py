@@ -18,8 +18,6 @@ from mcviz.stats.tally import sample_rows
 _BINS = 50
 _LIVE_DRAWS = 1 << 15  # What a frame has time for. Exports use every draw.
 _CHUNK = 1 << 20
-_OUTSIDE = np.geomspace(1, 40, 30) - 0.98  # For zooming out, and for pinned runs that widen the view.
-_ALONG = np.r_[-_OUTSIDE[::-1], np.linspace(0.0005, 0.9995, 180), 1 + _OUTSIDE]
 _LIKELIHOOD = "c7"  # Not among the colours of pinned runs.
 
 
@@ -45,6 +43,15 @@ def _window(law: Beta) -> tuple[float, float]:
     return max(0.0, math.floor(low / unit - 0.5) * unit), min(1.0, math.ceil(high / unit + 0.5) * unit)
 
 
+def _outline(law: Beta, low: float = 0.0, high: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+    """The density across the view, and across its own peak however narrow: a zoom or a pinned run may show that."""
+    x = np.linspace(low, high, 101).clip(low + (high - low) / 2000, high - (high - low) / 2000)
+    own = law.mean + law.sd * np.linspace(-6, 6, 97)
+    x = np.union1d(np.r_[x, 1e-12, 1 - 1e-12] if min(law) >= 1 else x, own[(own > 0) & (own < 1)])
+    x = x[(x > 0) & (x < 1)]
+    return x, law.density(x)
+
+
 class _Backdrop(NamedTuple):
     """All of the main picture that does not depend on the draws."""
 
@@ -59,35 +66,34 @@ def _backdrop(p: Values) -> _Backdrop:
     law = posterior(p)
     low, high = _window(law)
     edges = np.linspace(low, high, _BINS + 1)
-    x = low + (high - low) * _ALONG
-    x = x[(x > 0) & (x < 1)]
-    peak = float(np.diff(law.below(edges)).max() / (edges[1] - low))
-    top = 1.25 * max(peak, law.density(x).max() if min(law) >= 1 else 0)
+    top = 1.25 * float(np.diff(law.below(edges)).max() / (edges[1] - low))
 
-    def curve(of: Beta, at: np.ndarray = x) -> np.ndarray:
-        return np.minimum(of.density(at), 10 * top)
+    def curve(of: Beta) -> tuple[np.ndarray, np.ndarray]:
+        x, y = _outline(of, low, high)
+        return x, np.minimum(y, 10 * top)
 
-    left = np.append(x[x < p.threshold], np.clip(p.threshold, x[0], x[-1]))
+    x, y = curve(law)
+    left = np.append(x[x < p.threshold], p.threshold)
     under: list[Mark] = [
-        Band(left, 0 * left, curve(law, left), colour="muted", alpha=0.3, compared=False),
-        Curve(x, curve(_prior(p)), 2, True, colour="c1", label="prior", compared=False),
+        Band(left, 0 * left, np.interp(left, x, y), colour="muted", alpha=0.3, compared=False),
+        Curve(*curve(_prior(p)), 2, True, colour="c1", label="prior", compared=False),
     ]
     if p.tosses:
-        likelihood = curve(_likelihood(p))
-        top = max(top, min(1.1 * likelihood[(x > low) & (x < high)].max(), 1.5 * top))
-        under.append(Curve(x, likelihood, 5, colour=_LIKELIHOOD, alpha=0.6, label="likelihood", compared=False))
+        at, likelihood = curve(_likelihood(p))
+        top = max(top, min(1.1 * likelihood[(at > low) & (at < high)].max(), 1.5 * top))
+        under.append(Curve(at, likelihood, 5, colour=_LIKELIHOOD, alpha=0.6, label="likelihood", compared=False))
     ends = law.quantiles(tails(p))
-    height = float(np.clip(np.interp(ends, x, curve(law)).min(), 0.04 * top, 0.5 * top))
+    height = float(np.clip(np.interp(ends, x, y).min(), 0.04 * top, 0.5 * top))
     # The label stands on the side of c that has room for it, and stays in view when c is not.
-    at = float(np.clip((p.threshold - low) / (high - low), 0, 1))
-    place = low + (high - low) * (at + (0.015 if at < 0.5 else -0.015))
+    along = float(np.clip((p.threshold - low) / (high - low), 0, 1))
+    place = low + (high - low) * (along + (0.015 if along < 0.5 else -0.015))
     text = f"exact P(θ < {p.threshold:.7g}) = {law.below(p.threshold):.4g}".replace("e-", "e−")
     over: list[Mark] = [
-        Curve(x, curve(law), colour="exact", label="exact"),
+        Curve(x, y, colour="exact", label="exact"),
         Curve(ends, [height] * 2, 3, label=f"{100 * p.level:.4g}% interval"),
         Points(ends, [height] * 2, 9),
         Rules("x", [p.threshold], 2, drag="threshold", colour="muted", compared=False),
-        Label(place, 0.98 * top, text, 1.1, (float(at >= 0.5), 1)),
+        Label(place, 0.98 * top, text, 1.1, (float(along >= 0.5), 1)),
     ]
     return _Backdrop(edges, top, under, over)
 
@@ -118,30 +124,16 @@ def _posterior(view: View[RunSnapshot]) -> Plot:
 
 @lru_cache(maxsize=8)
 def _update_plot(p: Values) -> Plot:
-    laws = [
-        (_prior(p), "prior", "c1"),
-        (_likelihood(p), "likelihood", _LIKELIHOOD),
-        (posterior(p), "posterior", "exact"),
-    ]
-    marks: list[Mark] = []
-    for law, label, colour in laws if p.tosses else laws[::2]:
-        # Even a spike a millionth wide gets its own points.
-        x = np.union1d(
-            np.linspace(0.002, 0.998, 100), np.clip(law.mean + law.sd * np.linspace(-5, 5, 81), 1e-12, 1 - 1e-12)
-        )
-        x = x if min(law) >= 1 else x[(x > 1e-12) & (x < 1 - 1e-12)]
-        y = law.density(x)
+    def peaked(law: Beta) -> tuple[np.ndarray, np.ndarray]:
+        x, y = _outline(law)
+        return x, y / y.max()
+
+    marks = [Curve(*peaked(_prior(p)), 2, True, colour="c1", label="prior")]
+    if p.tosses:
         marks.append(
-            Curve(
-                x,
-                y / y.max(),
-                4 if colour == _LIKELIHOOD else 2,
-                colour == "c1",
-                colour=colour,
-                label=label,
-                compared=colour == "c1",
-            )
+            Curve(*peaked(_likelihood(p)), 5, colour=_LIKELIHOOD, alpha=0.6, label="likelihood", compared=False)
         )
+    marks.append(Curve(*peaked(posterior(p)), colour="exact", label="posterior", compared=False))
     return Plot("Prior × likelihood", marks, Axis("θ", 0, 1), Axis("relative height", 0, 1.05))
 
 

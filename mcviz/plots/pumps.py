@@ -89,8 +89,7 @@ def _forest(view: View[RunSnapshot]) -> Plot:
     marks = _forest_marks(view, units, units + 1.0, axis, _CELLS if view.thorough else _LIVE_CELLS)
     if run.trace.rows > run.segments[-1].start // run.trace.thin and not view.thorough:
         latest = np.maximum(run.trace.array[0, -1, FIRST_RATE:], axis.low or 0)
-        look = {"colour": "muted", "label": "latest draw", "scales": False, "compared": False}
-        marks.append(Points(latest, units + 1.28, 5, **look))  # type: ignore[arg-type]
+        marks.append(Points(latest, units + 1.28, 5, colour="muted", label="latest draw", scales=False, compared=False))
     ticks = {unit + 1.0: pumps.shortened(name, 18) for unit, name in enumerate(data["name"].tolist())}
     return Plot("Failure rate of each unit", marks, axis, Axis("unit", len(units) + 0.7, 0.4, ticks=ticks))
 
@@ -138,7 +137,7 @@ def _error(view: View[RunSnapshot]) -> Plot:
     marks: list[Mark] = []
     if errors:
         steps = np.array(list(errors), float)
-        line = np.array([min(steps[0], 1000) / 1.3, max(steps[-1], 2000) * 1.3])
+        line = np.array([steps[0] / 1.3, steps[-1] * 1.3])
         slope = errors[steps[-1]] * np.sqrt(steps[-1] / line)
         marks.append(Curve(line, slope, 1.5, True, colour="muted", label="1/√n", compared=False))
         marks.append(Points(steps, list(errors.values()), 7, label="this run"))

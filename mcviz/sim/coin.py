@@ -232,8 +232,8 @@ class Coin(Model[State]):
         from mcviz.sim.credible import probability_below, quantiles
 
         p, draws = snapshot.params, snapshot.draws("theta", burn_in)
-        law, level = posterior(p), f"{100 * p.level:.4g}% interval"
-        lower, upper = quantiles(draws, tails(p), [f"{level}: lower end", "upper end"], law.quantiles(tails(p)))
+        law, level = posterior(p), f"{100 * p.level:.4g}%"
+        lower, upper = quantiles(draws, tails(p), [f"{level} lower", f"{level} upper"], law.quantiles(tails(p)))
         below = probability_below(draws, p.threshold, f"P(θ < {p.threshold:.7g})", float(law.below(p.threshold)))
         return {"lower": lower, "upper": upper, "below": below}
 

@@ -6,29 +6,19 @@ import numpy as np
 
 from mcviz.experiment import Finding
 from mcviz.sim.model import Derived
-from mcviz.stats import OK, STUCK, Summary, summarise_derived
+from mcviz.stats import OK, STUCK, TOO_SHORT, summarise_derived
 from mcviz.stats.tally import tally
 
 _FEWEST = 10  # Draws on the rarer side of a cut, for their share to have an error worth stating.
 
 
-def _share(draws: np.ndarray, cut: float) -> Summary:
-    return summarise_derived(Derived("", "", "", (), lambda x: [x < cut], lambda share: share), [draws])
-
-
-def _doubt(share: Summary) -> str:
-    """Why a share of the draws cannot be trusted, if it cannot."""
-    if share.mean is not None and share.draws >= 100 and min(share.mean, 1 - share.mean) * share.draws < _FEWEST:
-        return "too few draws that far out"
-    return "" if share.status == OK else "too few draws that far out" if share.status == STUCK else share.status
-
-
 def probability_below(draws: np.ndarray, cut: float, label: str, exact: float) -> Finding:
-    share = _share(draws, cut)
-    doubt = _doubt(share)
-    if not share.mcse or "few" in doubt:
-        return Finding(label, None, None, exact, doubt)
-    return Finding(label, share.mean, share.mcse, exact, doubt)
+    share = summarise_derived(Derived("", "", "", (), lambda x: [x < cut], lambda mean: mean), [draws])
+    rarer = min(share.mean, 1 - share.mean) * share.draws if share.mean is not None else 0
+    if rarer < _FEWEST or share.status == STUCK:
+        return Finding(label, None, None, exact, "too few draws that far out" if share.draws >= 100 else TOO_SHORT)
+    note = "" if share.status == OK else share.status
+    return Finding(label, share.mean if share.mcse else None, share.mcse or None, exact, note)
 
 
 def quantiles(

@@ -124,8 +124,8 @@ class Pumps(Model[State]):
     presets = {
         "paper": Preset(
             "The paper's result",
-            watch="After 2,000 kept steps the total is 6.49 give or take 0.04. The paper's 6.465 is within its own "
-            "error of the exact 6.491, and both are well below the observed 7.393.",
+            watch="After 2,000 kept steps the total's error is near 0.04, as in the paper, whose 6.465 is within "
+            "that of the exact 6.491. The observed total, 7.393, is much higher.",
             steps=2500,
             speed=500,
         ),
