@@ -10,6 +10,7 @@ _PUBLIC = {
     "Run": "mcviz.run",
     "load": "mcviz.files.saved",
     "scan": "mcviz.studies.scan",
+    "race": "mcviz.studies.race",
     "compare_cooling": "mcviz.studies.cooling",
     "monte_carlo_error": "mcviz.studies.error",
     "diagnose": "mcviz.studies.diagnose",

@@ -3,12 +3,17 @@
 multiprocessing would do, but it runs the caller's own script again unless that is written to prevent it.
 """
 
+import atexit
 import os
 import pickle
 import pkgutil
 import subprocess
 import sys
 from typing import Any
+
+from mcviz.errors import InputError
+
+_children: set[subprocess.Popen] = set()
 
 
 def elsewhere(name: str, *arguments: Any, timeout: float | None = None) -> Any:
@@ -18,13 +23,26 @@ def elsewhere(name: str, *arguments: Any, timeout: float | None = None) -> Any:
     """
     command, request = [sys.executable, "-P", "-m", __name__], pickle.dumps((name, arguments))
     # In a session of its own, it is spared the Ctrl-C that this process handles.
-    child = subprocess.run(
-        command, input=request, stdout=subprocess.PIPE, timeout=timeout, check=True, start_new_session=True
-    )
-    result, error = pickle.loads(child.stdout)
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as child:
+        _children.add(child)
+        try:
+            reply, _ = child.communicate(request, timeout)
+        finally:
+            child.kill()
+            _children.discard(child)
+    if child.returncode:
+        raise InputError(f"a helper process was stopped (status {child.returncode}): memory may have run out")
+    result, error = pickle.loads(reply)
     if error:
         raise error
     return result
+
+
+@atexit.register
+def stop_all() -> None:
+    """The window may close while a background thread is still waiting for an answer."""
+    for child in list(_children):
+        child.kill()
 
 
 def _serve() -> tuple[Any, Exception | None]:

@@ -10,7 +10,7 @@ class Pace:
 
     def record(self, steps: int, seconds: float) -> None:
         # A tiny batch is mostly overhead, so it may only correct the estimate upwards or if it ran long.
-        if steps >= self._steps or seconds > self._seconds:
+        if steps >= self._steps or seconds > self._seconds or steps * self._seconds > self._steps * seconds:
             self._steps, self._seconds = steps, max(seconds, 1e-9)
 
     def batch(self, seconds: float) -> int:

@@ -35,7 +35,7 @@ def trace_curves(view: View[RunSnapshot], name: str, colour: str = "", label: st
     first, last = visible_rows(view)
     cuts = [first, last]
     if view.log_steps:
-        cuts[1:1] = [4**k for k in range(4, 25) if first < 4**k < last]
+        cuts[1:1] = [4**k for k in range(3, 25) if first < 4**k < last]
     bins = max(100, 500 // max(len(cuts) - 1, (trace.chains + 1) // 2))
     parts = [trace.envelope(name, a, b, bins) for a, b in pairwise(cuts)]
     rows, lows, highs = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mcviz import catalogue
+from mcviz import catalogue, elsewhere
 from mcviz.ui import preflight
 
 if TYPE_CHECKING:
@@ -63,5 +63,6 @@ def launch(
     window.shut_down()
     if not window.wait_for_threads(_GRACE):
         QSettings().sync()
+        elsewhere.stop_all()
         os._exit(status)  # Qt aborts if a running thread is destroyed.
     return status

@@ -3,19 +3,17 @@
 A set of bonds is the broken set of some configuration exactly when it meets each plaquette as many times,
 modulo 2, as the negative bonds do. The lightest such set is a minimum-weight matching.
 
-PyMatching holds the GIL and cannot be interrupted, so this file runs as a script in a process of its own.
-It imports nothing from mcviz, which keeps that process quick to start.
+PyMatching holds the GIL and cannot be interrupted, so it runs in a process of its own.
 """
 
-import atexit
-import io
 import subprocess
-import sys
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+
+from mcviz.elsewhere import elsewhere
 
 MOST_SITES = 512**2
 _SECONDS = 60
@@ -87,23 +85,7 @@ def match(couplings: np.ndarray) -> np.ndarray | None:
 
 def match_apart(couplings: np.ndarray) -> np.ndarray | None:
     """`match` in another process. None also if it takes too long."""
-    request = io.BytesIO()
-    np.save(request, couplings)
-    pipe = subprocess.PIPE
-    with subprocess.Popen([sys.executable, "-P", __file__], stdin=pipe, stdout=pipe, stderr=pipe) as process:
-        atexit.register(process.kill)  # The window may close while a background thread is waiting here.
-        try:
-            reply, complaint = process.communicate(request.getvalue(), _SECONDS)
-        except subprocess.TimeoutExpired:
-            return None
-        finally:
-            process.kill()
-            atexit.unregister(process.kill)
-    if process.returncode:
-        raise RuntimeError(f"matching failed: {complaint.decode(errors='replace')[-300:].strip()}")
-    return np.frombuffer(reply, np.int8).reshape(couplings.shape[1:]) if reply else None
-
-
-if __name__ == "__main__":
-    spins = match(np.load(io.BytesIO(sys.stdin.buffer.read())))
-    sys.stdout.buffer.write(b"" if spins is None else spins.tobytes())
+    try:
+        return elsewhere(f"{__name__}:match", couplings, timeout=_SECONDS)
+    except subprocess.TimeoutExpired:
+        return None

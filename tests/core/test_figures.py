@@ -1,0 +1,74 @@
+import io
+import re
+
+import numpy as np
+import PIL.Image
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mcviz
+from mcviz.elsewhere import elsewhere
+from mcviz.plots import compose
+from mcviz.plots.figure import draw, render
+from mcviz.plots.layout import GRID, arrange
+from mcviz.plots.marks import Axis, Curve, Plot
+from mcviz.plots.page import Panel
+from mcviz.plots.ticks import ticks
+
+
+def view(**params):
+    run = mcviz.Run("two-state", seed=3, **params)
+    run.advance(1000)
+    return compose.full_view(run.snapshot())
+
+
+def test_a_figure_has_labels_a_legend_and_its_settings():
+    figure = draw(compose.sheet(view(alpha=0.5), "mean"))
+    (axes,) = figure.axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("step n", "mean of x")
+    assert {"chain", "independent draws", "exact limit"} <= {text.get_text() for text in axes.get_legend().texts}
+    assert re.search(r"alpha = 0\.5, .*seed = 3\. 1,000 steps", figure.get_supxlabel())
+
+
+def test_exports_include_pinned_runs_named_by_what_differs():
+    sheet = compose.sheet(view(alpha=0.5), "mean", [compose.pin(view(alpha=0.1))])
+    assert {"chain: alpha 0.5", "alpha 0.1"} <= {mark.label for mark in sheet.plots[0].marks}
+    assert "Pinned: alpha = 0.1" in sheet.caption
+
+
+def test_a_zoomed_plot_exports_as_it_is_seen():
+    sheet = compose.sheet(view(), "mean", zooms={"mean": ((100, 200), None)})
+    assert draw(sheet).axes[0].get_xlim() == (100, 200)
+
+
+def test_text_is_never_read_as_markup():
+    name = r"$\broken{$ <b>_x"
+    sheet = compose.Sheet(name, [Plot(name, [Curve([0, 1], [0, 1], label=name)], Axis(name))], [(0, 0, 60, 60)], name)
+    assert np.asarray(PIL.Image.open(io.BytesIO(render(sheet)))).std() > 0
+    assert rb"$\broken{$ &lt;b&gt;_x" in render(sheet, ".svg")
+
+
+def test_another_process_passes_its_errors_back():
+    with pytest.raises(mcviz.InputError, match="must end in"):
+        elsewhere("mcviz.plots.figure:render", compose.sheet(view()), ".bmp")
+
+
+@given(st.floats(-1e12, 1e12), st.floats(1e-9, 1e3), st.integers(20, 200), st.booleans())
+def test_tick_labels_are_distinct_and_true(low, share, room, across):
+    high = low + share * max(abs(low), 1e-6)
+    found = ticks(Axis(), (low, high), room, across)
+    assert len({text for _, text in found}) == len(found) > 0
+    for at, text in found:
+        plain = text.translate(str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ",")).replace("×10", "e")
+        assert float(plain) == pytest.approx(at, abs=1e-3 * (high - low))
+
+
+@given(st.integers(0, 4), st.integers(0, 5))
+def test_panels_never_overlap(main, side):
+    panels = [Panel("", "", None, sheet=sheet) for sheet in [None] * main + ["a"] * side] or [Panel("", "", None)]
+    used = np.zeros((GRID, GRID), int)
+    for row, column, rows, columns in arrange(panels):
+        used[row : row + rows, column : column + columns] += 1
+    assert used.max() == 1
+    assert len(arrange(panels)) == len(panels)

@@ -1,0 +1,52 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mcviz
+from mcviz import catalogue
+from mcviz.params import STEPS, Data, Integer, Number, Numbers
+
+REAL = Number("t", "", "", 1.0, -10, 10)
+TEMPERATURES = Numbers("ts", "", "", (), REAL, 50)
+SIZES = Numbers("sizes", "", "", (), Integer("size", "", "", 2, 2, 4096), 8)
+DECLARED = [p for entry in catalogue.ENTRIES.values() for p in entry.subject.params if not isinstance(p, Data)]
+
+
+@pytest.mark.parametrize(
+    ("param", "text", "value"),
+    [
+        (REAL, "2,269", 2.269), (REAL, " 2.269 ", 2.269), (REAL, "−1e-3", -0.001),
+        (STEPS, "10,000", 10_000), (STEPS, "10 000", 10_000), (STEPS, "1e4", 10_000), (STEPS, "1.000.000", 10**6),
+        (TEMPERATURES, "2,1 2,3", (2.1, 2.3)), (TEMPERATURES, "2.1,2.3", (2.1, 2.3)),
+        (TEMPERATURES, "2.1:2.4:4", (2.1, 2.2, 2.3, 2.4)), (SIZES, "64,16, 32", (16, 32, 64)),
+    ],
+)  # fmt: skip
+def test_values_are_read_as_people_type_them(param, text, value):
+    assert param.parse(text) == value
+
+
+@pytest.mark.parametrize(
+    ("param", "value"),
+    [(REAL, "nan"), (REAL, float("inf")), (REAL, None), (REAL, 11), (STEPS, 2.5), (STEPS, "10.000"), (STEPS, "nan"),
+     (SIZES, ""), (TEMPERATURES, "1:2"), (TEMPERATURES, "1:2:999")],
+)  # fmt: skip
+def test_bad_values_are_refused_by_name(param, value):
+    with pytest.raises(mcviz.InputError, match=param.name):
+        param.parse(value)
+
+
+@given(st.sampled_from(DECLARED), st.text(max_size=12) | st.floats().map(str) | st.integers().map(str))
+def test_any_text_gives_a_value_that_round_trips_or_one_clear_line(param, text):
+    try:
+        value = param.parse(text)
+    except mcviz.InputError as error:
+        message = str(error)
+    else:
+        message = ""
+        assert param.parse(param.text(value)) == value
+    assert "\n" not in message
+
+
+def test_a_misspelt_name_gets_a_suggestion():
+    with pytest.raises(mcviz.InputError, match=r"did you mean temperature\?"):
+        mcviz.Run("ising", temprature=2)

@@ -1,0 +1,41 @@
+import gc
+import sys
+import threading
+
+import pytest
+from PySide6.QtCore import QEvent, QSettings
+from PySide6.QtWidgets import QApplication
+
+from mcviz.ui.app import open_window
+from tests.ui.driver import Driver
+
+
+@pytest.fixture
+def launch(qtbot, tmp_path):
+    """Opens windows with settings of their own. A test fails if it leaves a thread or a widget behind."""
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
+    threads, interval, windows = set(threading.enumerate()), sys.getswitchinterval(), []
+    widgets = len(QApplication.allWidgets())
+
+    def launch(name=None, preset=None, setup=None, file=None, **values):
+        windows.append(open_window(name, preset, values, setup or {}, file))
+        windows[-1].resize(1280, 720)
+        driver = Driver(qtbot, windows[-1])
+        driver.settle()
+        return driver
+
+    yield launch
+    for window in windows:
+        window.shut_down()
+        assert window.wait_for_threads(100)
+        window.deleteLater()
+    QApplication.clipboard().clear()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    sys.setswitchinterval(interval)
+    assert len(QApplication.allWidgets()) <= widgets
+    for thread in set(threading.enumerate()) - threads:
+        if not isinstance(thread, threading._DummyThread):
+            thread.join(20)
+            assert not thread.is_alive(), thread

@@ -1,0 +1,147 @@
+import pytest
+from PySide6.QtCore import QLocale, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QApplication, QComboBox, QLineEdit, QScrollBar
+
+from mcviz import catalogue
+from tests.ui.driver import click, pixels, press_answer
+
+
+@pytest.mark.parametrize(
+    ("name", "param"),
+    [("two-state", "alpha"), ("ising", "temperature"), ("gibbs", "rho"), ("annealing", "field"),
+     ("coin", "prior_a"), ("pumps", "alpha")],
+)  # fmt: skip
+def test_dragging_a_slider_changes_the_running_chain(launch, name, param):
+    app = launch(name)
+    app.until(lambda: app.snapshot.step)
+    before, generation, control = app.snapshot.params[param], app.tab.frame.generation, app.control(param)
+    app.slide(control.slider, 0.93)
+    app.settle()
+    assert app.snapshot.params[param] > before
+    assert float(control.box.text()) == app.snapshot.params[param]
+    assert app.tab.frame.generation == generation
+    assert app.snapshot.segments[-1].start > 0
+
+
+@pytest.mark.parametrize("locale", ["de_DE", "en_US", "C"])
+def test_a_comma_and_a_point_both_mark_decimals(launch, locale):
+    QLocale.setDefault(QLocale(locale))
+    app = launch("ising", size=8, temperature=3)
+    for text in ("2,269", "3", "2.269"):
+        app.enter("temperature", text)
+        assert app.snapshot.params.temperature == float(text.replace(",", "."))
+    QLocale.setDefault(QLocale.system())
+
+
+def test_the_critical_temperature_is_one_click_away(launch):
+    app = launch("ising", size=8, temperature=3)
+    click(app.control("temperature").findChild(QAbstractButton))
+    app.settle()
+    assert app.snapshot.params.temperature == pytest.approx(2.2691853)
+
+
+@pytest.mark.parametrize("text", ["nan", "7", "<b>x</b>", ""])
+def test_rubbish_is_refused_in_place_and_escape_undoes_it(launch, text):
+    app = launch("two-state")
+    app.enter("alpha", text)
+    control = app.control("alpha")
+    assert control.complaint.isVisible()
+    assert control.complaint.text().startswith("alpha must be a number from 0 to 1")
+    assert (control.box.text(), app.snapshot.params.alpha, app.tab.frame.playing) == (text, 0.75, True)
+    QTest.keyClick(control.box, Qt.Key.Key_Escape)
+    assert (control.box.text(), control.complaint.isVisible()) == ("0.75", False)
+
+
+def test_a_mistake_in_a_density_is_pointed_out_while_the_old_one_runs(launch):
+    app = launch("gibbs", log_density="-(x^2 + y^2)/2")
+    app.enter("log_density", "-(x^2 + z^2)/2")
+    assert app.control("log_density").box.selectedText() == "z"
+    assert app.snapshot.params.log_density == "-(x^2 + y^2)/2"
+    step = app.snapshot.step
+    app.until(lambda: app.snapshot.step > step)
+
+
+def test_a_choice_brings_its_own_controls(launch):
+    app = launch("gibbs")
+    assert not app.tab.form.controls["scale"].isVisible()
+    app.choose("sampler", "random-walk")
+    assert app.snapshot.params.sampler == "random-walk"
+    assert app.tab.form.controls["scale"].isVisible()
+
+
+def test_a_slider_pushes_another_along_where_typing_is_refused(launch):
+    app = launch("coin", heads=5, tosses=10)
+    app.enter("heads", "11")
+    assert app.snapshot.params.heads == 5
+    app.slide(app.control("heads").slider, 1.1)
+    app.settle()
+    assert app.snapshot.params.heads == app.snapshot.params.tosses > 10
+
+
+def paste_table(text):
+    def paste(editor):
+        QApplication.clipboard().setText(text)
+        editor.activateWindow()
+        QTest.qWaitForWindowActive(editor)
+        QTest.keyClick(editor.table, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
+        paste.complaint = editor.complaint.text()
+        click(editor.answers.button(editor.answers.StandardButton.Ok))
+
+    return paste
+
+
+def test_data_pasted_from_a_spreadsheet_is_used_and_not_discarded_unasked(launch):
+    app = launch("pumps")
+    app.answer(paste_table("Name\tTime\tFailures\nA\t10,5\t3\nB\t2\t0\nC\t7\t1\n"))
+    click(app.control("data").edit)
+    app.settle()
+    assert app.snapshot.params.data["time"].tolist() == [10.5, 2, 7]
+    app.answer(press_answer("Cancel"))
+    app.preset("paper")
+    assert (app.answered, len(app.snapshot.params.data["time"])) == (2, 3)
+    app.answer(press_answer("Cancel"))
+    assert not app.window.close()
+    app.answer(press_answer("Discard"))
+    app.preset("paper")
+    assert len(app.snapshot.params.data["time"]) == 10
+
+
+def test_a_bad_paste_names_its_row_and_keeps_the_old_data(launch):
+    app = launch("pumps")
+    app.answer(paste := paste_table("failures\ttime\n3\t1\n-2\t4\n"))
+    click(app.control("data").edit)
+    app.settle()
+    assert "row 2" in paste.complaint or "line 3" in paste.complaint
+    assert len(app.snapshot.params.data["time"]) == 10
+
+
+def test_every_page_fits_a_small_projector_and_names_its_controls(launch):
+    app = launch("two-state")
+    for name in catalogue.ENTRIES:
+        app.window.show_page(name)
+        app.pause()
+        app.keys("F1")
+        app.qtbot.wait(20)
+        assert app.window.minimumSizeHint().width() <= 1280, name
+        assert app.window.minimumSizeHint().height() <= 680, name
+        assert app.tab.form.widget().width() <= app.tab.form.viewport().width(), name
+        assert pixels(app.tab.board).std() > 3, name
+        for kind in (QAbstractButton, QAbstractSlider, QComboBox, QLineEdit):
+            for widget in app.tab.findChildren(kind):
+                assert widget.accessibleName() or isinstance(widget, QScrollBar) or not widget.isVisible(), name
+
+
+def test_the_tab_key_goes_through_the_controls_from_the_top_down(launch):
+    app = launch("two-state")
+    app.pause()
+    app.window.activateWindow()
+    app.tab.transport.buttons["toggle"].setFocus()
+    app.until(QApplication.focusWidget)
+    names = []
+    for _ in range(30):
+        QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Tab)
+        names.append(QApplication.focusWidget().accessibleName())
+    labels = [app.tab.form.controls[name].param.label for name in ("alpha", "beta", "chains")]
+    order = ["Step", "Speed", "Seed", "Notes", *labels, "Burn-in", "Running mean", "Statistics"]
+    assert sorted(order, key=names.index) == order

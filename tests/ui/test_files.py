@@ -1,0 +1,236 @@
+import os
+import shlex
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import PIL.Image
+import pytest
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication
+
+import mcviz
+from mcviz import catalogue, cli
+from mcviz.ui import memory
+from tests.ui.driver import LEFT, PLAIN, click, name_file, pick, press_answer
+from tests.ui.test_drawing import drawn_spins
+
+
+def drop(window, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path))])
+    QApplication.sendEvent(window, QDragEnterEvent(QPoint(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+    QApplication.sendEvent(window, QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
+
+
+@pytest.mark.parametrize("name", [*catalogue.MODELS, "error"])
+def test_every_tab_exports_a_figure_and_a_csv_while_it_runs(launch, tmp_path, name):
+    app = launch(name)
+    app.until(lambda: app.snapshot.step > 2)
+    step = app.snapshot.step
+    app.export("Export figure", tmp_path / "figure")
+    app.export("Export CSV", tmp_path / "trace.csv")
+    assert app.snapshot.step > step
+    assert np.asarray(PIL.Image.open(tmp_path / "figure.png").convert("L")).std() > 10
+    assert len((tmp_path / "trace.csv").read_text().splitlines()) > (step if name in catalogue.MODELS else 1)
+
+
+def test_one_plot_exports_as_pdf_and_the_figure_copies(launch, tmp_path):
+    app = launch("two-state")
+    app.window.menus.file.aboutToShow.emit()
+    app.answer(name_file(tmp_path / "diagram.pdf"))
+    pick(app.window.menus.one_plot, "State diagram")
+    app.keys("Ctrl+Shift+C")
+    app.finish_jobs()
+    assert (tmp_path / "diagram.pdf").read_bytes().startswith(b"%PDF")
+    assert QApplication.clipboard().image().width() > 1000
+
+
+def test_the_lattice_exports_pixel_for_pixel(launch, tmp_path):
+    app = launch("ising", setup={"steps": 3}, size=10, start="random")
+    app.rest()
+    app.export("Export lattice", tmp_path / "spins.png")
+    np.testing.assert_array_equal(
+        np.asarray(PIL.Image.open(tmp_path / "spins.png").convert("L")) < 128, drawn_spins(app, 10)
+    )
+
+
+def test_a_failed_export_says_why_and_the_run_goes_on(launch, tmp_path):
+    app = launch("two-state")
+    app.export("Export figure", tmp_path / "figure.bmp")
+    assert ".png, .svg, .pdf" in app.tab.notice.text.text()
+    assert not list(tmp_path.glob("*figure*"))
+    assert app.tab.frame.playing
+
+
+def test_the_table_copies_and_exports(launch, tmp_path):
+    app = launch("two-state", setup={"steps": 0})
+    app.run_for(5000)
+    for entry, start in (("text", "quantity "), ("CSV", "quantity,mean"), ("LaTeX", r"\begin{tabular}")):
+        pick(app.tab.copy_menu, f"Copy table as {entry}")
+        assert QApplication.clipboard().text().startswith(start)
+        assert app.cell(0, "mean") in QApplication.clipboard().text()
+    app.export("Export table", tmp_path / "table.tex")
+    assert (tmp_path / "table.tex").read_text() == QApplication.clipboard().text()
+
+
+def test_copy_as_command_gives_the_settings_on_screen(launch):
+    app = launch("two-state", setup={"seed": 5})
+    app.enter("beta", "0.125")
+    app.keys("Ctrl+K")
+    app.finish_jobs()
+    words = shlex.split(QApplication.clipboard().text())
+    assert words[0] == "mcviz"
+    assert dict(zip(words[1::2], words[2::2], strict=True)) == {"--tab": "two-state", "--beta": "0.125", "--seed": "5"}
+
+
+def test_drags_and_brush_strokes_replay_byte_for_byte(launch, tmp_path):
+    app = launch("ising", size=32, temperature=1.5)
+    app.until(lambda: app.snapshot.step > 5)
+    app.slide(app.control("temperature").slider, 0.1)
+    app.choose("brush", "up")
+    app.drag(app.view().viewport(), *(app.at(x, 16) for x in range(4, 28, 4)), pause=25)
+    app.pause()
+    app.drag(app.view().viewport(), app.at(16, 4), app.at(16, 28))
+    app.settle()
+    assert drawn_spins(app, 32)[6:26, 16].all()
+    app.run_for(50)
+    app.export("Save", tmp_path / "run")
+    app.export("Export CSV", tmp_path / "window.csv")
+    assert {event.action for event in mcviz.load(tmp_path / "run.mcviz").events} == {"set", "paint"}
+    assert cli.main(["replay", str(tmp_path / "run.mcviz"), "--csv", str(tmp_path / "again.csv")]) == 0
+    assert (tmp_path / "again.csv").read_bytes() == (tmp_path / "window.csv").read_bytes()
+
+
+def test_a_dropped_run_opens_paused_and_continues_exactly(launch, tmp_path):
+    run = mcviz.Run("gibbs", rho=0.3, seed=4, chains=2)
+    run.advance(500)
+    run.save(tmp_path / "a.mcviz")
+    app = launch("two-state")
+    drop(app.window, tmp_path / "a.mcviz")
+    app.finish_jobs()
+    app.rest()
+    assert (app.tab.entry.name, app.snapshot.step, app.control("rho").box.text()) == ("gibbs", 500, "0.3")
+    assert memory.recent_files() == [str(tmp_path / "a.mcviz")]
+    app.run_for(100)
+    run.advance(100)
+    np.testing.assert_array_equal(app.snapshot.trace.array, run.trace.array)
+
+
+def test_a_damaged_file_leaves_the_run_alone(launch, tmp_path):
+    (tmp_path / "bad.mcviz").write_bytes(b"PK\x03\x04 not really")
+    app = launch("two-state")
+    generation = app.tab.frame.generation
+    app.answer(name_file(tmp_path / "bad.mcviz"))
+    app.keys("Ctrl+O")
+    app.finish_jobs()
+    assert "bad.mcviz" in app.tab.notice.text.text()
+    assert (app.tab.frame.generation, app.tab.frame.playing) == (generation, True)
+
+
+def test_a_dropped_table_is_diagnosed_under_its_own_names(launch, tmp_path):
+    draws = np.random.default_rng(1).normal(3, 1, (2000, 20))
+    np.savetxt(tmp_path / "mine.txt", draws, header=" ".join(f"<b>{i}" for i in range(20)), comments="")
+    app = launch("two-state")
+    drop(app.window, tmp_path / "mine.txt")
+    app.rest()
+    assert (app.cell(0, "quantity"), app.cell(0, "status")) == ("<b>0", "ok")
+    assert float(app.cell(0, "mean")) == pytest.approx(draws[:, 0].mean(), abs=0.001)
+    click(app.tab.results.pager.layout().itemAt(3).widget())
+    app.until(lambda: app.cell(0, "quantity") == "<b>16")
+
+
+def test_a_scan_runs_while_hidden_and_is_not_discarded_unasked(launch, tmp_path):
+    app = launch("scan", sizes="4 8", temperatures="2:2.6:4", steps=2000)
+    scan = app.tab
+    app.keys("Ctrl+1")
+    app.until(lambda: scan.frame.finished)
+    app.keys("Ctrl+2")
+    app.rest()
+    app.answer(press_answer("Cancel"))
+    app.enter("sizes", "4 6")
+    assert (app.snapshot.step, app.control("sizes").box.text()) == (8, "4 8")
+    app.export("Save", tmp_path / "scan.mcviz")
+    assert mcviz.load(tmp_path / "scan.mcviz").step == 8
+    assert app.window.close()
+
+
+def test_a_recording_becomes_a_moving_gif(launch, tmp_path):
+    app = launch("ising", size=32)
+    app.until(lambda: app.snapshot.step)
+    app.export("Record animation", tmp_path / "film.gif")
+    app.until(lambda: len(app.window.exports._film) > 3)
+    app.keys("Ctrl+G")
+    app.finish_jobs()
+    with PIL.Image.open(tmp_path / "film.gif") as film:
+        assert film.n_frames > 3
+
+
+def test_the_window_comes_back_as_it_was_left_unless_told_otherwise(launch):
+    app = launch("gibbs", setup={"seed": 9})
+    app.enter("rho", "0.25")
+    app.window.menus.actions["Dark"].trigger()
+    click(app.tab.sheets.buttons["Diagnostics"])
+    app.settle()
+    assert app.window.close()
+    app = launch()
+    assert (app.tab.entry.name, app.snapshot.params.rho, app.snapshot.seed) == ("gibbs", 0.25, 9)
+    assert (app.window.style_now.dark, app.tab.look.sheet) == (True, "Diagnostics")
+    assert launch("gibbs").snapshot.params.rho == 0.7
+
+
+def test_damaged_settings_are_ignored(launch):
+    launch().window.close()
+    memory.remember("tabs/two-state", {"values": {"alpha": 7}, "setup": [], "speed": "x"})
+    memory.remember("geometry", 3)
+    assert launch().snapshot.params.alpha == 0.75
+
+
+CLOSING = """
+import os, signal, sys
+from PySide6.QtCore import QTimer
+from mcviz import cli
+from mcviz.ui import app, dialogs
+opened, (when, path) = app.open_window, sys.argv[1:]
+
+def open_window(*arguments):
+    window = opened(*arguments)
+
+    def act(frame):
+        if when != "compiling" and not frame.view.snapshot.step:
+            return
+        window.tab.framed.disconnect(act)
+        if when == "exporting":
+            dialogs.ask_to_save = lambda *arguments: dialogs.Path(path)
+            window.exports.figure(window.tab)
+        QTimer.singleShot(100, (lambda: os.kill(os.getpid(), signal.SIGINT)) if when == "interrupted" else window.close)
+
+    window.tab.framed.connect(act)
+    return window
+
+app.open_window = open_window
+sys.exit(cli.main(["--tab", "ising" if when == "compiling" else "two-state"]))
+"""
+
+
+@pytest.mark.parametrize("when", ["running", "compiling", "exporting", "interrupted"])
+def test_closing_is_clean_whatever_is_going_on(tmp_path, when):
+    environment = {**os.environ, "XDG_CONFIG_HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
+    environment |= {"MCVIZ_CACHE": str(tmp_path)} if when == "compiling" else {}
+    command = [sys.executable, "-c", CLOSING, when, tmp_path / "last.png"]
+    ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    complaints = [line for line in ended.stderr.splitlines() if "propagateSizeHints" not in line]
+    assert (ended.returncode, complaints) == (128 + signal.SIGINT if when == "interrupted" else 0, [])
+    assert (tmp_path / "last.png").exists() == (when == "exporting")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be without a display")
+def test_with_no_display_the_real_cause_is_named():
+    unset = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    environment = {name: value for name, value in os.environ.items() if name not in unset}
+    ended = subprocess.run([sys.executable, "-m", "mcviz"], env=environment, capture_output=True, text=True)
+    assert ended.returncode == 2
+    assert ended.stderr.count("\n") == 1
+    assert "there is no display" in ended.stderr

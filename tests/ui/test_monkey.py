@@ -1,0 +1,97 @@
+"""A seeded monkey. MONKEY_SECONDS=600 lets it loose for ten minutes, and MONKEY_SEED changes what it does."""
+
+import os
+import random
+import time
+
+from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessageBox
+
+from mcviz import catalogue
+from mcviz.ui.widgets import Box, Combo, Slider
+from tests.ui.driver import choose, click, name_file, pick, type_into, wheel
+
+RUBBISH = ["", " ", "nan", "-inf", "1e999", "0", "-1", "2,5", "3", "1e-300", "9" * 30, "x^", "<b>", "$x$", "1:2:3"]
+KEYS = ["Space", "Ctrl+Right", "Ctrl+R", "Ctrl+P", "Ctrl+P", "Ctrl+Shift+P", "Ctrl+L", "Ctrl+K", "F11", "F1", "Ctrl+C"]
+
+
+class Monkey:
+    def __init__(self, app, folder, seed):
+        self.app, self.folder, self.dice = app, folder, random.Random(seed)
+        self.files = 0
+
+    def some(self, kind, within=None):
+        found = [w for w in (within or self.app.tab).findChildren(kind) if w.isVisible() and w.isEnabled()]
+        found = [w for w in found if not getattr(w, "menu", lambda: None)()]
+        return self.dice.choice(found) if found else None
+
+    def slide(self):
+        if slider := self.some(Slider):
+            for share in self.dice.sample([-0.1, 1.1], 2) + [self.dice.random() ** 2]:
+                if slider in self.app.tab.findChildren(Slider) and slider.isVisible():
+                    self.app.slide(slider, share)
+
+    def type(self):
+        if box := self.some(Box):
+            type_into(box, self.dice.choice(RUBBISH))
+
+    def choose(self):
+        if combo := self.some(Combo):
+            choose(combo, self.dice.randrange(combo.count()))
+
+    def press(self):
+        if button := self.some(QAbstractButton):
+            click(button)
+
+    def key(self):
+        self.app.keys(self.dice.choice(KEYS))
+
+    def preset(self):
+        menu = self.app.tab.transport.presets.menu()
+        pick(menu, self.dice.choice(menu.actions()).text())
+
+    def switch(self):
+        self.app.window.show_page(self.dice.choice(list(catalogue.ENTRIES)))
+
+    def poke(self):
+        if views := [view for view in self.app.tab.board.views.values() if view.isVisible()]:
+            view = self.dice.choice(views)
+            a, b = (QPoint(self.dice.randrange(view.width()), self.dice.randrange(view.height())) for _ in "ab")
+            wheel(view, a, self.dice.randint(-20, 20))
+            self.app.drag(view.viewport(), a, self.dice.choice([a, b]))
+
+    def export(self):
+        frame = self.app.tab.frame
+        if frame and frame.view.snapshot.step < 10**5 and not self.app.window.jobs.doing:
+            pick(self.app.window.menus.file, self.dice.choice(["Export figure", "Export CSV", "Save"]))
+
+    def answer(self):
+        dialog = QApplication.activeModalWidget()
+        if isinstance(dialog, QMessageBox):
+            click(dialog.button(QMessageBox.StandardButton.Discard))
+        elif isinstance(dialog, QFileDialog) and dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+            self.files += 1
+            name_file(self.folder / f"export{self.files}")(dialog)
+        elif dialog:
+            dialog.reject()
+
+
+def test_a_monkey_breaks_nothing(launch, tmp_path, capfd):
+    app = launch()
+    monkey = Monkey(app, tmp_path, int(os.environ.get("MONKEY_SEED", 1)))
+    timer = QTimer(app.window, interval=30)
+    timer.timeout.connect(monkey.answer)
+    timer.start()
+    moves = [monkey.slide, monkey.type, monkey.choose, monkey.press, monkey.key, monkey.preset, monkey.poke] * 3
+    moves += [monkey.switch, monkey.switch, monkey.export]
+    end, done = time.monotonic() + float(os.environ.get("MONKEY_SECONDS", 0)), 0
+    while done < 120 or time.monotonic() < end:
+        monkey.dice.choice(moves)()
+        app.qtbot.wait(10)
+        done += 1
+        if done % 10 == 0:
+            app.settle()
+    app.finish_jobs()
+    app.settle()
+    assert app.window.close()
+    assert capfd.readouterr().err == ""
