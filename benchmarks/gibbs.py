@@ -63,8 +63,10 @@ def _frame(run: mcviz.Run, rhos: Iterator[float]) -> float:
 
 
 def measure() -> Iterator[Ratio | Figure]:
-    scale = mcviz.Run("gibbs", target="banana", sampler="random-walk").params.scale
-    moves = {"emcee, stretch move": emcee.moves.StretchMove(), "emcee, same walk": emcee.moves.GaussianMove(scale**2)}
+    p = mcviz.Run("gibbs", target="banana", sampler="random-walk").params
+    walk = emcee.moves.GaussianMove(np.square([p.scale, p.scale * p.stretch]))
+    moves = {"emcee, stretch move": emcee.moves.StretchMove(), "emcee, same walk": walk}
+    _ours(0)  # Untimed, as in `rates`: it compiles, and touches fresh memory.
     rounds = [[_ours(seed), *(_theirs(move, seed) for move in moves.values())] for seed in range(3)]
     ours, *theirs = np.median(rounds, axis=0)
     for peer, rate in zip(moves, theirs, strict=True):

@@ -57,7 +57,12 @@ def _measured(side: str, x: float, view: View[RaceSnapshot]) -> list[Mark]:
     if rate is None:
         return []
     bars = [rate.value - rate.error], [rate.value + rate.error]
-    return [Points([x], [rate.value], 10, y_bars=bars, colour=_COLOURS[side], label=f"{side} now")]
+    # The symbol still tells the sides apart when pinning gives both one colour.
+    return [
+        Points(
+            [x], [rate.value], 10, "dot" if side == "A" else "diamond", None, bars, colour=_COLOURS[side], label=side
+        )
+    ]
 
 
 def _tuning(view: View[RaceSnapshot]) -> Plot:
