@@ -44,7 +44,8 @@ def _traces(view: View[ChainsSnapshot]) -> Plot:
         return traces.trace_plot(view, names[0])
     first = max(0, min(names.index(diagnostics.selected(view).name) // _LANES * _LANES, len(names) - _LANES))
     shown = names[first : first + _LANES]
-    marks, ticks = traces.segment_marks(view), {}
+    marks = traces.segment_marks(view)
+    ticks: dict[float, str] = {}
     for lane, name in enumerate(reversed(shown)):
         curves, own = _lane(view, name, lane + 0.04)
         marks += [*curves, Label(0.5, (lane + 0.9) / len(shown), name[:60], fixed=True)]

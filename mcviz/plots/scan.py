@@ -19,7 +19,7 @@ from mcviz.table import Column, Row, Table
 
 _X = "temperature T"
 _SHEET = "Quantities"
-_WAITING = "Press Play to start the scan."
+_WAITING = "Press Start to run the scan."
 _EXACT_TC: Mark = Rules("x", [CRITICAL], 1, scales=False, compared=False)
 _NAMES = {  # Title, symbol and explanation.
     "energy": ("Energy", "energy", "The mean energy per spin."),
@@ -37,7 +37,7 @@ _FINITE = ("energy", "specific_heat")  # As exact.torus gives them.
 _COLUMNS = (
     Column("L", "The lattice's side.", width=4),
     Column("T", "The temperature.", width=6),
-    *(Column(symbol, f"{help} After ± comes its Monte Carlo error.", width=18) for _, symbol, help in _NAMES.values()),
+    *(Column(symbol, f"{help} After ± comes its Monte Carlo error.", width=15) for _, symbol, help in _NAMES.values()),
     Column("ESS", "How many independent draws the run is worth, for energy or |m|, whichever is fewer.", width=6),
     Column("algorithm", "What this point was run with.", False, 10),
     report.COLUMNS[-1],
@@ -112,7 +112,7 @@ def _crossing(view: View[ScanSnapshot]) -> Plot:
     scan, p, title = view.snapshot, view.params, "The crossing, magnified"
     if scan.tc.mean is None or scan.tc.mcse is None:
         return Plot(title, (), Axis(_X, *_ends(p)), Axis("U"), message="No crossing yet.")
-    reach = max(5 * scan.tc.mcse, 0.6 / p.sizes[-1])
+    reach = max(min(5 * scan.tc.mcse, 0.1), 0.6 / p.sizes[-1])
     x = np.linspace(scan.tc.mean - reach, scan.tc.mean + reach, 60)
     curves = [replace(mark, label="") for mark in _critical_marks(scan)]
     for size, results in scan.trusted.items():
@@ -163,7 +163,8 @@ lattices cross a little below Tc, and the error allows for that drift.
             _panel("binder"),
             Panel("close-up", "The crossing", _crossing, sheet=_SHEET, heavy=True),
             *(_panel(name, _SHEET) for name in ("energy", "abs_magnetisation", "specific_heat", "susceptibility")),
-            Panel("collapse", "Finite-size scaling", _collapse, sheet="Scaling"),
+            Panel("magnified", "The crossing", _crossing, sheet="Crossing", heavy=True),
+            Panel("collapse", "Finite-size scaling", _collapse, sheet="Crossing"),
         )
 
     def headline(self, view: View[ScanSnapshot]) -> str:

@@ -221,6 +221,7 @@ def test_own_csv_segments_are_never_mixed(tmp_path):
         ([text([(i, 0.5) for i in range(200)], "chain,x")], "200 chains, and the limit is 128"),
         ([(JAGS / "CODAchain1.txt").read_text()], "line 151.*give its index"),
         ([text([DRAWS.ravel(), -DRAWS.ravel()])], "2 rows of 72 numbers"),
+        (["x,y\n1.5,2.5\n(1.5),3.5\n(2.5),4.5\n"], "line 3: .*1.5.* is not a number"),
         (["a 1 3\n"], "is a CODA index, but no chain"),
         (["a 1 3\n", "1 0.5\n2 0.7\n"], "has 2 rows, but file-a.csv lists 3"),
         (["a 1 3\nb 4 4\n", "1 0.5\n2 0.7\n1 0.1\n2 0.2\n"], "line 3: the iteration number does not fit"),

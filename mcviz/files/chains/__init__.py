@@ -15,7 +15,7 @@ def read_chains(paths: Sequence[str | os.PathLike[str]]) -> Chains:
     from mcviz.files.chains import coda, table  # They import polars.
     from mcviz.files.tables import read_table
 
-    given = [Path(path) for path in dict.fromkeys(map(os.fspath, paths))]
+    given = list(dict.fromkeys(map(Path, paths)))
     if not 1 <= len(given) <= MOST_CHAINS + 1:
         raise InputError(f"give 1 to {MOST_CHAINS} files of chains, not {len(given):,}")
     index, files = coda.locate(given)

@@ -122,7 +122,7 @@ def from_arrays(arrays: Mapping[str, ArrayLike]) -> Chains:
     columns = []
     for name, array in arrays.items():
         try:
-            column = np.atleast_2d(np.ma.filled(np.ma.asarray(array, float), np.nan))
+            column: np.ndarray = np.atleast_2d(np.ma.filled(np.ma.asarray(array, float), np.nan))
         except (TypeError, ValueError, OverflowError):
             raise InputError(f"{quote(name)} must be numbers, in chains of one length") from None
         if column.ndim > 2 or not column.size:
@@ -130,5 +130,6 @@ def from_arrays(arrays: Mapping[str, ArrayLike]) -> Chains:
         columns.append(column)
     if len({column.shape for column in columns}) != 1:
         raise InputError("give one or more quantities, all with the same numbers of chains and draws")
-    check_size("the data, taken as (chains, draws),", *columns[0].shape, len(columns))
+    chains, rows = columns[0].shape
+    check_size("the data, taken as (chains, draws),", chains, rows, len(columns))
     return combine([Part("your data", distinct(map(str, arrays)), list(np.stack(columns, axis=2)))])

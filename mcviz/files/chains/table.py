@@ -23,7 +23,7 @@ def _key(text: str) -> str:
 
 def _numbers(grid: Grid, column: int) -> np.ndarray | None:
     """A column's values, with true as 1 and false as 0. None if it holds words, or nothing."""
-    if grid.is_numeric(column):
+    if grid.is_numeric(column) or np.mean(~np.isnan(grid.parsed.values[:, column])) > 0.1:  # Then words are mistakes.
         return grid.numbers(column)
     if grid.cell(0, column).lower() in _TRUTH and not grid.is_empty(column):
         words = [text.lower() for text in grid.text(column)]
@@ -117,20 +117,20 @@ def read(grid: Grid) -> Part:
     if stan.wrote(grid):
         sampler = {names[column]: column for column in columns if names[column].endswith("__") and column in numbers}
         if "divergent__" in sampler:
-            divergences = np.count_nonzero(numbers[sampler["divergent__"]][~warm] == 1)
+            divergences = int((numbers[sampler["divergent__"]][~warm] == 1).sum())
         columns = [column for column in columns if names[column] not in sampler]
         columns += [sampler.pop("lp__")] if "lp__" in sampler else []
         notes += [f"The sampler's own columns are left out: {listed(sampler, 3)}."] if sampler else []
 
     if words := [names[column] for column in columns if column not in numbers]:
-        notes.append(f"Left out, for having no numbers: {listed(words)}.")
+        notes.append(f"Left out, for holding words or nothing: {listed(words)}.")
     columns = [column for column in columns if column in numbers]
     if not columns:
-        raise InputError(f"{grid.source} has no column of draws")
+        raise InputError(f"{grid.source} has no column of draws, as plain numbers")
     table = np.stack([numbers[column] for column in columns], axis=1)
     kept, chains = [names[column] for column in columns], [table[rows] for rows in found.chains]
     if len(chains) == 1 < len(kept) and all(re.fullmatch(r"(chain|walker)\d+", keys[column]) for column in columns):
         notes.append("Each column is taken to be one chain of the same quantity.")
         kept = ["value"]
         chains = [chain[: np.flatnonzero(~np.isnan(chain)).max(initial=0) + 1, None] for chain in chains[0].T]
-    return Part(grid.source, kept, chains, thin, segments, notes, int(divergences))
+    return Part(grid.source, kept, chains, thin, segments, notes, divergences)

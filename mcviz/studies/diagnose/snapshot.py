@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -129,9 +130,9 @@ def _oddities(names: Sequence[str], draws: np.ndarray) -> list[str]:
     notes = []
     for words, counts in (("Missing values are skipped", missing), ("Infinite values", infinite)):
         if counts.any():
-            notes.append(f"{words}: {listed(f'{counts[i]:,} in {names[i]}' for i in np.flatnonzero(counts))}.")
+            notes.append(f"{words}: {listed(f'{n:,} in {name}' for name, n in zip(names, counts, strict=True) if n)}.")
     if constant.any() and draws.shape[1] > 1:
-        notes.append(f"Constant: {listed(names[i] for i in np.flatnonzero(constant))}.")
+        notes.append(f"Constant: {listed(compress(names, constant))}.")
     return notes
 
 
@@ -162,7 +163,7 @@ def look_at(subject: Subject, p: Values, seed: int, data: Chains | None) -> Chai
         Quantity(name, name, spacing=_spacing(draws[:, starts[-1] :, i]), monitor=name.lower().startswith("accept"))
         for name, i in columns.items()
     ]
-    gappy = frozenset(data.names[i] for i in np.flatnonzero(np.isnan(draws).any(axis=(0, 1))))
+    gappy = frozenset(compress(data.names, np.isnan(draws).any(axis=(0, 1))))
     smooth = draws.min() > -_DRAWABLE and draws.max() < _DRAWABLE
     trace = (Trace if smooth else _GappyTrace)(columns, draws, data.thin)
     segments = [Segment(row * data.thin, p) for row in starts]

@@ -21,7 +21,7 @@ _FAR = 5.0  # Standard deviations between a start and the rest of its chain.
 @dataclass(frozen=True)
 class Verdict:
     text: str
-    enough: bool = False
+    enough: bool | None = False  # None if no fault was found, but not every quantity was looked at.
     burn_in: int | None = None  # A better one, in steps.
 
 
@@ -73,7 +73,8 @@ def _on_mixing(summaries: Mapping[str, "Summary"], chains: int) -> Verdict:
     if not ess:
         return Verdict(f"Not long enough: {listed([name])} has too few draws to measure its error.")
     worth = f"{listed([name])} is worth about {float(f'{ess:.2g}'):,.0f} independent draws"
-    longer = f"Run at least {_round_up(max(2, WANTED_ESS / ess)):,} times as long"
+    factor = _round_up(WANTED_ESS / ess)
+    longer = f"Run at least {f'{factor:,} times' if factor > 2 else 'twice'} as long"
     if having(stats.TOO_SHORT):
         return Verdict(f"Not long enough: {worth}. {longer}.")
     if ess < WANTED_ESS:
@@ -92,4 +93,6 @@ def judge(run: RunSnapshot, burn_in: int) -> Verdict:
     verdict = _on_mixing(moving or summaries, run.trace.chains)
     if len(first) == len(run.quantities):
         return verdict
-    return Verdict(f"{verdict.text} Only the first {MOST_JUDGED} quantities were judged.", verdict.enough)
+    return Verdict(
+        f"{verdict.text} Only the first {MOST_JUDGED} quantities were judged.", None if verdict.enough else False
+    )

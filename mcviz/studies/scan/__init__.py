@@ -54,9 +54,7 @@ class ScanSnapshot(BatchSnapshot):
         found = critical.estimate(self.trusted, self.params.sizes, self.params.temperatures)
         if self.step == len(self.jobs) or len(self.params.sizes) < 2:
             return found
-        if found.mean is None:
-            return Critical(None, None, "not enough points yet")
-        return replace(found, note=f"so far; {found.note}")
+        return replace(found, note="not enough points yet" if found.mean is None else "from the points so far")
 
     def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
         return {"tc": Finding("Tc", self.tc.mean, self.tc.mcse, CRITICAL, self.tc.note)}
@@ -125,6 +123,7 @@ class TemperatureScan(Study):
         "crossing": Preset(
             "Find Tc",
             watch="The Binder cumulants of all sizes cross at one temperature, within about 0.001 of Onsager's.",
+            sheet="Crossing",
         ),
         "wide": Preset(
             "From order to disorder",
@@ -134,13 +133,13 @@ class TemperatureScan(Study):
         "large": Preset(
             "Sizes 40 to 100",
             {"sizes": (40, 60, 80, 100)},
-            "The peak of χ grows as L^(7/4), fivefold from 40 to 100, while that of C only creeps up as ln L.",
+            "The peak of χ grows as L^(7/4), about fivefold from 40 to 100, while that of C only creeps up as ln L.",
         ),
         "scaling": Preset(
             "One curve for all sizes",
             {"sizes": (12, 24, 48), "temperatures": "2.1:2.6:26", "focus": 3},
             "Divided by L^(7/4) and drawn against (T − Tc) L, the susceptibilities of all sizes fall on one curve.",
-            sheet="Scaling",
+            sheet="Crossing",
         ),
         "slowing-down": Preset(
             "Metropolis falls behind",

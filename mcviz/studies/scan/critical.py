@@ -118,6 +118,8 @@ def estimate(points: Points, sizes: Sequence[int], temperatures: Sequence[float]
     if 0 < high - low < np.inf:
         alike = found or max(sizes) < _APART * min(sizes)
         cure = "add a larger size" if alike else f"scan {low:g}:{high:g}:13 to narrow it"
+        if any(low < t < high and t not in results for t in temperatures for results in points.values()):
+            cure = "the points between have not converged, so raise the steps"
         return Critical((low + high) / 2, (high - low) / 2, f"only bracketed, between {low:g} and {high:g}: {cure}")
     if (found and found[0] > temperatures[-1]) or temperatures[-1] in below:
         return Critical(None, None, "the temperatures do not bracket it: add higher ones")
