@@ -109,4 +109,4 @@ def flag(name: str) -> str:
 
 def take(found: Mapping[str, Any], params: Iterable[Param]) -> dict[str, Any]:
     """The checked values of those of `params` that were given."""
-    return {param.name: param.parse(found[param.name]) for param in params if found.get(param.name) not in (None, [])}
+    return {param.name: param.parse(found[param.name]) for param in params if found.get(param.name) is not None}

@@ -44,7 +44,7 @@ def test_the_shortest_runs_print_and_give_strict_json(cli, name, steps):
 def test_help_lists_every_parameter(cli, name):
     text = cli(f"run {name} --help").out
     for param in catalogue.entry(name).subject.declared({}):
-        assert f"--{param.name.replace('_', '-')} " in text or "[FILE ...]" in text
+        assert f"--{param.name.replace('_', '-')} " in text
 
 
 def test_values_as_people_type_them(cli):
@@ -98,6 +98,7 @@ def test_flags_override_a_preset_which_overrides_the_defaults(cli):
         ("scan --temperatures 2:3", "FIRST:LAST:COUNT"),
         ("error --steps 10", "leaves none"),
         ("diagnose", "FILE"),
+        ("diagnose --files a.csv b.csv", "either"),
         ("replay", "FILE.mcviz"),
         ("replay absent.mcviz", "no such file"),
         ("open absent.mcviz", "no such file"),
@@ -248,5 +249,6 @@ def test_a_scan_and_its_saved_file(cli):
 def test_diagnose_reads_what_run_writes(cli):
     ran = cli("run gibbs --chains 2 --steps 2000 --burn-in 100 --csv a.csv --json").json["summary"]
     read = cli("diagnose --burn-in 100 a.csv --json").json["summary"]
+    assert cli("diagnose --files a.csv --burn-in 100 --json").json["summary"] == read
     for field in ("mean", "mcse", "rhat"):
         assert read["theta1"][field] == ran["theta1"][field]

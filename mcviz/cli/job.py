@@ -1,0 +1,162 @@
+"""One command's work: taking the steps within the limits of memory and disk, then writing the outputs."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from mcviz.cli.flags import complain, flag
+from mcviz.cli.outputs import Outputs
+from mcviz.cli.progress import Interrupted, Progress
+from mcviz.errors import InputError
+from mcviz.experiment import Experiment
+from mcviz.files import archive
+from mcviz.files.csv import streaming
+from mcviz.files.replay import NotReproduced, replay
+from mcviz.params import THIN
+from mcviz.plots import compose
+from mcviz.run import Run
+from mcviz.snapshot import RunSnapshot
+
+Options = Mapping[str, Any]
+
+
+class Job:
+    """`carry_out` and `replay` return the exit status."""
+
+    def __init__(self, experiment: Experiment, options: Options, inputs: Sequence[str]) -> None:
+        self.experiment, self.options = experiment, options
+        self.outputs = Outputs(experiment, options, inputs)
+
+    def _progress(self, first: int, last: int | None) -> Progress:
+        stops = [] if last is None else self.outputs.stops(first, last)
+        return Progress(last, self.options["quiet"], stops, self.outputs.look)
+
+    def replay(self) -> int:
+        stored: Any = self.experiment
+        if self._listed():
+            return 0
+        self._check_burn_in(0)
+        last = stored.total or stored.step
+        try:
+            with self._progress(last - stored.step, last) as progress:
+                self.outputs.experiment = replay(stored, progress.advance)
+        except NotReproduced as error:
+            complain(error)
+            return 1
+        if not self.options["quiet"]:
+            complain("the replay matches the saved results exactly")
+        return self._finish()
+
+    def carry_out(self, usual: int) -> int:
+        """Take the steps that were asked for or else the `usual` number, and write everything."""
+        if self._listed():
+            return 0
+        experiment, asked = self.experiment, self.options["steps"]
+        steps = usual if asked is None else asked
+        if experiment.total is not None and not isinstance(experiment, Run):
+            left = experiment.total - experiment.step
+            steps = left if asked is None or experiment.background else min(asked, left)
+        try:
+            if self.options["mcse"] is not None:
+                self._reach_target(asked)
+            else:
+                self._check_burn_in(steps)
+                self._advance(steps)
+        except Interrupted:
+            return self._interrupted()
+        return self._finish()
+
+    def _listed(self) -> bool:
+        if self.options["panel"] == "list":
+            snapshot = self.experiment.snapshot()
+            for panel in compose.all_panels(compose.page_of(snapshot), snapshot):
+                print(f"{panel.key:<18}{panel.sheet or compose.MAIN:<18}{panel.title}")
+        return self.options["panel"] == "list"
+
+    def _check_burn_in(self, more: int) -> None:
+        snapshot = self.experiment.snapshot()
+        if isinstance(snapshot, RunSnapshot):
+            burn_in, start = self.options["burn_in"], snapshot.segments[-1].start
+        else:  # A study that has a burn-in declares it as a parameter.
+            burn_in, start = snapshot.params.get("burn_in"), 0
+        if burn_in and burn_in >= (length := snapshot.step + more - start):
+            raise InputError(f"--burn-in {burn_in:,} leaves none of the {length:,} steps")
+
+    def _advance(self, steps: int) -> None:
+        experiment, end = self.experiment, self.experiment.step + steps
+        with self._progress(experiment.step, end) as progress:
+            if isinstance(experiment, Run):
+                self._check_space(experiment, end)
+                if steps > experiment.room:
+                    self._outgrow_memory(experiment, end, progress)
+            progress.advance(experiment, end - experiment.step)
+
+    def _check_space(self, run: Run, end: int) -> None:
+        rows, paths = end // run.thin, self.outputs.paths
+        if "save" in paths and rows * run.recorder.row_bytes > archive.MOST_BYTES:
+            raise InputError(f"a saved run holds at most {archive.MOST_BYTES / 2**30:g} GiB: use --thin or --csv")
+        least = rows * run.chains * 2 * (3 + len(run.trace))
+        if "csv" in paths and least > (free := shutil.disk_usage(Path(paths["csv"]).resolve().parent).free):
+            sizes = f"it needs over {least / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free"
+            raise InputError(f"cannot write {paths['csv']}: {sizes}; use --thin")
+
+    def _outgrow_memory(self, run: Run, end: int, progress: Progress) -> None:
+        """Keep a thinned trace for the statistics, while every row goes to the CSV as it is made."""
+        thin, paths = run.thin, self.outputs.paths
+        # An odd factor, so that a chain of period 2 is still seen in both its phases.
+        factor = -(-(end // thin) // max(1, run.recorder.capacity)) | 1
+        too_long = f"{end:,} steps do not fit in the trace's {run.memory:g} MiB"
+        whole = [name for name in ("save", "coda", *["csv"] * bool(run.step)) if name in paths]
+        if whole or not run.recorder.capacity or thin * factor > THIN.high:
+            needs = f", and {flag(whole[0])} needs them all" if whole else ""
+            thinner = "" if run.step else f"--thin {thin * factor} or "
+            raise InputError(f"{too_long}{needs}: use {thinner}a larger --memory")
+        run.thin_by(factor)
+        streamed = "the CSV is written in full as it runs, but " if "csv" in paths else ""
+        complain(f"{too_long}: {streamed}statistics and plots use one step in {run.thin:,}")
+        if "csv" in paths:
+            try:
+                with streaming(run.snapshot(), paths.pop("csv"), thin) as stream:
+                    progress.advance(run, end, watch=stream)
+            except InputError as error:
+                self.outputs.fail(error)
+
+    def _reach_target(self, most: int | None) -> None:
+        run, options = self.experiment, self.options
+        if not isinstance(run, Run):
+            raise InputError("--mcse is for the run of a model, not for a study")
+        if "animation" in self.outputs.paths:
+            raise InputError("--animation needs a known number of steps, so it cannot go with --mcse")
+        end = run.step + (run.room if most is None else min(most, run.room))
+        target = options["mcse"], options["quantity"], options["burn_in"]
+        steps = run.steps_to_target(*target)
+        try:
+            with self._progress(run.step, None) as progress:
+                while steps and run.step < end:
+                    progress.advance(run, min(steps, end - run.step))
+                    steps = run.steps_to_target(*target)
+        except InputError as error:  # The target cannot be met, but the run may show why.
+            return self.outputs.fail(error)
+        if steps:
+            cure = "raise --steps" if run.room else "the trace is full: use --thin or a larger --memory"
+            self.outputs.fail(f"no trustworthy MCSE below {options['mcse']:g} by step {end:,}; {cure}")
+
+    def _interrupted(self) -> int:
+        """Unfinished work never takes the place of a file, but it is not thrown away either."""
+        experiment, note = self.experiment, ""
+        if "save" in self.outputs.paths and experiment.step:
+            asked = Path(self.outputs.paths["save"])
+            names = (asked.with_stem(f"{asked.stem}-interrupted{f'-{n}' if n > 1 else ''}") for n in count(1))
+            experiment.save(path := next(name for name in names if not name.exists()))
+            note = f"; `mcviz resume {path}` carries on"
+        if experiment.background and experiment.step and not self.options["json"]:
+            self.outputs.print()
+        complain(f"interrupted after {experiment.step:,} {'jobs' if experiment.background else 'steps'}{note}")
+        return 130
+
+    def _finish(self) -> int:
+        self.outputs.write()  # Before printing, which a closed pipe may cut short.
+        self.outputs.print()
+        return int(self.outputs.failed)
