@@ -120,3 +120,9 @@ def test_tiny_chains_and_the_empty_page_can_be_drawn(draws):
 def test_bad_data_in_memory(data):
     with pytest.raises(InputError):
         mcviz.diagnose(data)
+
+
+def test_quantities_that_were_not_judged_are_not_passed(monkeypatch):
+    monkeypatch.setattr("mcviz.studies.diagnose.verdict.MOST_JUDGED", 1)
+    verdict = mcviz.diagnose({"a": autoregression(0, 2000), "b": autoregression(0.999, 2000)}).snapshot.verdict()
+    assert (verdict.enough, "Only the first 1" in verdict.text) == (None, True)
