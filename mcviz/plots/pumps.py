@@ -11,7 +11,7 @@ from mcviz.params import Values
 from mcviz.plots import traces
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points, Rules
-from mcviz.plots.page import Page, Panel, View
+from mcviz.plots.page import Button, Change, Page, Panel, View
 from mcviz.sim import pumps
 from mcviz.sim.pumps import FIRST_RATE, PAPER_ERRORS, PAPER_TOTAL
 from mcviz.snapshot import RunSnapshot
@@ -90,7 +90,7 @@ def _forest(view: View[RunSnapshot]) -> Plot:
     if run.trace.rows > run.segments[-1].start // run.trace.thin and not view.thorough:
         latest = np.maximum(run.trace.array[0, -1, FIRST_RATE:], axis.low or 0)
         marks.append(Points(latest, units + 1.28, 5, colour="muted", label="latest draw", scales=False, compared=False))
-    ticks = {unit + 1.0: pumps.shortened(name, 18) for unit, name in enumerate(data["name"].tolist())}
+    ticks = {unit + 1.0: pumps.shortened(name, 24) for unit, name in enumerate(data["name"].tolist())}
     return Plot("Failure rate of each unit", marks, axis, Axis("unit", len(units) + 0.7, 0.4, ticks=ticks))
 
 
@@ -129,7 +129,7 @@ def _error(view: View[RunSnapshot]) -> Plot:
     """The MCSE that the run would have reported had it stopped sooner."""
     draws, thin = view.snapshot.draws("total", view.burn_in), view.snapshot.trace.thin
     chains, rows = draws.shape
-    lengths = [n for n in (125 << k for k in range(40)) if n < rows][-9:]
+    lengths = [n for n in (125 << k for k in range(40)) if n < rows]
     found = {n * thin * chains: summarise(draws[:, :n]).mcse for n in lengths}
     whole = view.summary.get("total") or summarise(draws)
     found[rows * thin * chains] = whole.mcse
@@ -169,7 +169,8 @@ Each estimate lies between the unit's observed yᵢ/tᵢ and the typical rate α
 more it borrows from the others. The exact values come from one integral over β.
 
 **Your own data**: open a file with the columns *failures* and *time*, or paste them into the table. δ is a rate,
-so its meaning depends on your unit of time: keep it well below the total rate unless you mean it to matter.
+so its meaning depends on your unit of time. The paper's δ = 1 suits rates near 1; otherwise press *Suit δ to the
+data*.
 """
 
     def panels(self, p: Values) -> Sequence[Panel]:
@@ -182,10 +183,14 @@ so its meaning depends on your unit of time: keep it well below the total rate u
             traces.trace_panel("beta", "Shared rate β"),
         )
 
+    def buttons(self, p: Values) -> Sequence[Button]:
+        help = "Make β's prior vague in your data's unit of time. The paper's δ = 1 suits rates near 1."
+        return (Button("Suit δ to the data", help, lambda view: Change({"delta": pumps.vague_delta(view.params)})),)
+
     def headline(self, view: View[RunSnapshot]) -> str:
         data = view.params.data
         totals = (
-            f"{len(data['time']):,} units, {data['failures'].sum():,} failures in a time of {data['time'].sum():,.6g}"
+            f"{len(data['time']):,} units, {data['failures'].sum():,} failures in a time of {data['time'].sum():,.10g}"
         )
         return f"{data.name[:1].upper()}{data.name[1:]}: {totals}." if data.path is None else f"{data.name}: {totals}."
 

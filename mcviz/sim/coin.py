@@ -167,7 +167,7 @@ class Coin(Model[State]):
             "44 successes in 274",
             {"tosses": 274, "heads": 44, "prior_a": 2, "prior_b": 10, "level": 0.9, "threshold": 0.2},
             "The 90% interval is 0.127 to 0.198, and P(θ < 0.2) is 0.96. Pin the run and try other priors: with "
-            "this much data they hardly matter.",
+            "this much data only a strong one, such as a = b = 30, matters.",
         ),
         "million": Preset(
             "A million tosses",

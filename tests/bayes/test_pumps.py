@@ -138,6 +138,10 @@ def test_a_prior_that_the_unit_of_time_has_made_strong_is_named():
     assert "outweighs" in ran(1000, data=hours).result()["total"].note
     rescaled = ran(1000, data=hours, delta=0.001).result()["total"]
     assert (rescaled.exact, rescaled.note) == (pytest.approx(0.0064910530), "")
+    run = Run("pumps", data=hours)
+    run.set(**PAGE.buttons(run.params)[0].press(View(run.snapshot())).values)
+    flat = Run("pumps", data=hours, delta=1e-12)
+    assert run.result()["total"].exact == pytest.approx(flat.result()["total"].exact, rel=0.002)
 
 
 def test_priors_are_live():
@@ -155,7 +159,7 @@ def test_presets_show_what_they_claim():
     observed = PAPER["failures"] / PAPER["time"]
     paper, pooled, separate = map(means, ("paper", "pooled", "separate"))
     assert pooled[2:].std() < paper[2:].std() / 2
-    assert set(np.argsort(pooled[2:] - observed)[:2]) == {8, 9}
+    assert (observed[8], pooled[10]) == pytest.approx((1.9, 0.72), abs=0.005)
     assert separate[0] > 7
     assert separate[2:] == pytest.approx(observed, rel=0.12)
     assert ran(200, preset="four-chains").summary()["beta"].rhat < 1.03

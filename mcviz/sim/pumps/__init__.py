@@ -3,6 +3,7 @@
 One Gibbs step draws every θᵢ ~ Gamma(yᵢ + α, tᵢ + β), and then β ~ Gamma(γ + kα, δ + Σθᵢ) for k units.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -98,6 +99,12 @@ def observed_total(p: Values) -> float:
     return float((p.data["failures"] / p.data["time"]).sum())
 
 
+def vague_delta(p: Values) -> float:
+    """A power of ten well below the pooled rate. δ acts only through δ + Σθ, so it then has next to no say."""
+    pooled = (p.data["failures"].sum() + 1) / p.data["time"].sum()
+    return float(f"1e{min(12, max(-12, math.floor(math.log10(pooled)) - 1))}")
+
+
 class Pumps(Model[State]):
     name = "pumps"
     title = "Failure rates of pumps"
@@ -132,8 +139,8 @@ class Pumps(Model[State]):
         "pooled": Preset(
             "Units alike",
             {"alpha": 30},
-            "A large α says that the units are alike, so the rates are pulled together, most of all those of pumps "
-            "7 to 9, which ran for the shortest time.",
+            "A large α says that the units are alike, so the rates are pulled together. Pump 9, which ran only "
+            "briefly, falls from its observed 1.9 to 0.72.",
         ),
         "separate": Preset(
             "Units unrelated",
@@ -183,9 +190,7 @@ class Pumps(Model[State]):
 
         note = f"the paper {PAPER_TOTAL}" if is_papers(p) else ""
         if p.gamma < 1 and p.delta > exact:  # A prior that is vague in thousands of hours is a strong one in hours.
-            note = (
-                f"δ = {p.delta:g} outweighs the data in this unit of time: a vague prior needs δ well below the total"
-            )
+            note = f"δ = {p.delta:g} outweighs the data in this unit of time: δ = {vague_delta(p):g} would not"
         findings = {
             "total": estimate("Total rate", draws, note),
             "observed": Finding("observed Σy/t", observed_total(p)),
