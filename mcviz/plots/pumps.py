@@ -122,7 +122,8 @@ def _total(view: View[RunSnapshot]) -> Plot:
         marks.append(Rules("x", [PAPER_TOTAL], 2, colour="c3", label=f"paper {PAPER_TOTAL}", compared=False))
     if near:
         marks.append(Rules("x", [observed], 2, colour="c1", label="observed", compared=False))
-    return Plot("Posterior of the total rate", marks, Axis(f"Σθ, {_RATE}"), Axis("density"))
+    message = "" if marks else "No draws yet."
+    return Plot("Posterior of the total rate", marks, Axis(f"Σθ, {_RATE}"), Axis("density"), message=message)
 
 
 def _error(view: View[RunSnapshot]) -> Plot:
