@@ -9,6 +9,7 @@ from mcviz.sim.model import Law
 from mcviz.stats.tally import Tally, sample_rows, tally
 
 _MOST_BINS = 80
+_MOST_PEAKED = 500
 
 
 def _span(found: Tally) -> tuple[float, float]:
@@ -25,8 +26,11 @@ def _bins(found: Tally) -> int:
 def _even_edges(found: Tally) -> np.ndarray:
     """Multiples of a power of two, so that the bars stay put as draws arrive."""
     low, high = _span(found)
-    width = 2.0 ** ceil(log2((high - low or abs(high) / 8 or 1) / _bins(found)))
-    width = max(width, 4 * np.spacing(max(abs(low), abs(high))))
+    span = high - low or abs(high) / 8 or 1
+    # Long tails widen the span, so a sharp peak needs more bars: Freedman and Diaconis's rule gives them.
+    peak = np.ptp(found.quantiles([0.25, 0.75])) * max(2 * found.pooled.sum() ** (-1 / 3), 1 / 8)
+    width = max(min(span / _bins(found), peak or span), span / _MOST_PEAKED, 4 * np.spacing(max(-low, high)))
+    width = 2.0 ** ceil(log2(width))
     return np.arange(ceil(low / width) - 1, floor(high / width) + 2) * width
 
 

@@ -99,6 +99,11 @@ def test_bars_of_a_continuous_quantity_are_the_density_of_every_draw(n):
     assert bars.height * np.diff(edges) * n == pytest.approx(counts, abs=1e-4 * n)
 
 
+def test_a_sharp_peak_between_long_tails_is_resolved():
+    (bars,) = histogram_marks(np.random.default_rng(0).standard_cauchy(300_000))
+    assert bars.height.max() == pytest.approx(1 / np.pi, rel=0.1)  # Bars half a unit wide reach 93% of the peak.
+
+
 @given(arrays.arrays(float, st.integers(1, 40), elements=st.floats(-1e100, 1e100)))
 def test_any_draws_have_a_histogram_that_holds_nearly_all_of_them(draws):
     (bars,) = histogram_marks(draws)
