@@ -79,7 +79,7 @@ def segment_marks(view: View[RunSnapshot]) -> list[Mark]:
 
 def exact_line(view: View[RunSnapshot], name: str, label: str = "exact") -> list[Mark]:
     """The exact mean, over the current segment only: it says nothing about earlier ones."""
-    if not view.exact or name not in view.exact:
+    if not view.exact or name not in view.exact or not np.isfinite(view.exact[name].mean):
         return []
     axis = step_axis(view)
     x = np.array([max(view.snapshot.segments[-1].start, axis.low or 0), axis.high], float)

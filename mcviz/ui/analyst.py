@@ -5,8 +5,7 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
-from functools import partial
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 from mcviz import report
@@ -38,6 +37,7 @@ class _Newest(threading.Thread):
         self._changed = threading.Condition()
         self._waiting: tuple[Callable[[], Any], Future] | None = None
         self._not_before = 0.0
+        self._costs = 0.0, 0.0
         self._urgent = self._closed = False
         self.start()
 
@@ -73,12 +73,14 @@ class _Newest(threading.Thread):
             if not self._waiting:
                 return False
             (job, future), self._waiting, self._urgent = self._waiting, None, False
-        began = perf_counter()
+        began, worked = perf_counter(), thread_time()
         try:
             future.set_result(job())
         except Exception as error:
             future.set_exception(error)
-        self._not_before = began + max(_REST, min((perf_counter() - began) / _DUTY, 5.0))
+        # The lesser of two, as a first job also imports and compiles.
+        self._costs = self._costs[1], thread_time() - worked
+        self._not_before = began + max(_REST, min(self._costs) / _DUTY)
         return True
 
 
@@ -121,7 +123,7 @@ class Analyst:
     def exact(self, snapshot: RunSnapshot) -> Mapping[str, Exact] | None:
         """The snapshot's exact values, or None while they are being worked out."""
         if self._exact is None or self._exact[0] != snapshot.params:
-            self._exact = snapshot.params, self.threads[0].submit(partial(snapshot.model.exact, snapshot.params))
+            self._exact = snapshot.params, self.threads[0].submit(snapshot.exact)
             if not wait([self._exact[1]], _EXACT_WAIT).done:
                 self._exact[1].add_done_callback(lambda future: self._deliver(None))
         future = self._exact[1]

@@ -1,6 +1,8 @@
 """The widgets that every tab has, and where they go."""
 
-from PySide6.QtCore import Qt
+from itertools import pairwise
+
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QMenu, QSplitter, QWidget
 
@@ -75,6 +77,7 @@ class Anatomy(QWidget):
         centre.setBackgroundRole(QPalette.ColorRole.Base)
         centre.setAutoFillBackground(True)
 
+        self._centre = centre
         self.notes = Notes(body, entry, jobs)
         self.notes_open = False
         stack(body, self._left, centre, self.notes, across=True, grow=centre)
@@ -98,6 +101,21 @@ class Anatomy(QWidget):
         self.transport.buttons["toggle_notes"].setChecked(self.notes_open)
         self._fit()
         self.notes.setVisible(self.notes_open and not self.style_now.presenting)
+
+    def order_focus(self, first: QWidget) -> None:
+        """Make the Tab key go through each part in reading order, whenever its widgets were made."""
+
+        def place(widget: QWidget) -> tuple[int, int]:
+            at = widget.mapTo(self, QPoint(0, widget.height() // 2 if widget.height() < 40 else 0))
+            return at.y(), at.x()
+
+        order = [first]
+        for part in (self.transport, self._left, self._centre, self.notes):
+            found = [w for w in part.findChildren(QWidget) if w.focusPolicy() & Qt.FocusPolicy.TabFocus]
+            found = [w for w in found if w.isVisible() and not w.focusProxy()]
+            order += sorted(found, key=QWidget.x if part is self.transport else place)
+        for before, after in pairwise(order):
+            self.setTabOrder(before, after)
 
     def _divide(self) -> None:
         self.table_height = self.results.height()

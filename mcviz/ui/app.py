@@ -1,6 +1,5 @@
 """Starting and ending the application."""
 
-import gc
 import os
 import signal
 import sys
@@ -57,7 +56,6 @@ def launch(
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
     window = open_window(name, preset, values, setup, file)
-    gc.freeze()  # A full collection through all the libraries' objects would stall a frame.
     status = app.exec()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window.shut_down()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
@@ -96,8 +96,6 @@ class DataEditor(QDialog):
         self.answers = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         self.answers.accepted.connect(self.accept)
         self.answers.rejected.connect(self.reject)
-        QShortcut(QKeySequence.StandardKey.Paste, self, self._paste)
-        QShortcut(QKeySequence.StandardKey.Delete, self, self._delete)
         row = QHBoxLayout()
         row.addWidget(button(self, "Paste table", "Replace the table with the clipboard's.", self._paste_table))
         row.addWidget(button(self, "Delete rows", "Remove the selected rows (Delete).", self._delete))
@@ -107,6 +105,14 @@ class DataEditor(QDialog):
         for part in (label(self, hint, "muted", wrap=True), self.table, self.complaint):
             column.addWidget(part)
         column.addLayout(row)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Paste):
+            self._paste()
+        elif event.matches(QKeySequence.StandardKey.Delete):
+            self._delete()
+        else:
+            super().keyPressEvent(event)
 
     def _read(self, text: str) -> Dataset | None:
         assert self._param.read_text

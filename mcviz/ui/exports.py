@@ -124,6 +124,9 @@ class Exports(QObject):
         self._jobs.start("Copying", tab.borrow(reproduce.as_python).result, self._copy)
 
     def save(self, tab: Tab) -> None:
+        if not (tab.frame and tab.frame.savable):
+            tab.notice.say("This page has no run to save: export its results, or use Edit ▸ Copy as command.")
+            return
         if not (path := dialogs.ask_to_save(tab, "Save", tab.entry.name, (saved.SUFFIX,))):
             return
         frozen = tab.borrow(lambda experiment: (saved.freeze(experiment), experiment.snapshot()))

@@ -57,6 +57,7 @@ class Frame:
     playing: bool
     background: bool
     finished: bool
+    savable: bool
     end: int | None  # The step at which it will pause.
     chains: int
     thin: int

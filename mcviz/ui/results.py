@@ -171,8 +171,8 @@ class Results(QWidget):
             item = self.grid.item(i, j)
             if item is None:
                 item = QTableWidgetItem()
-                item.setTextAlignment(_alignment(column))
                 self.grid.setItem(i, j, item)
+            item.setTextAlignment(_alignment(column))
             if not column.numeric:
                 text = f" {text}"
                 item.setToolTip(rich(f"{text.strip()}: {row.help}" if row.help else text))

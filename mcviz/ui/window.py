@@ -128,6 +128,10 @@ class Window(QMainWindow):
         if event.key() == Qt.Key.Key_Escape and self.style_now.presenting:
             self.toggle_presenting()
 
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        self.tab.order_focus(self.bar)
+        return super().focusNextPrevChild(forwards)
+
     def _restyle(self, new: style.Style) -> None:
         self.style_now = new
         QApplication.setPalette(style.palette(new))

@@ -12,6 +12,7 @@ from PySide6.QtCore import QThread, Signal
 from mcviz.catalogue import Entry
 from mcviz.errors import InputError
 from mcviz.experiment import Experiment
+from mcviz.files.saved import can_save
 from mcviz.pace import Pace
 from mcviz.params import CHAINS, SEED, THIN, UNLIMITED
 from mcviz.run import Run
@@ -165,7 +166,7 @@ class Worker(QThread):
         frame = Frame(
             view, framer.panels, framer.sheets, plots, self._page.headline(view), framer.analysis, framer.fresh,
             self._generation, self._handled, clock.playing, experiment.background,
-            experiment.step == experiment.total, end, experiment.chains, experiment.thin,
+            experiment.step == experiment.total, can_save(experiment), end, experiment.chains, experiment.thin,
         )  # fmt: skip
         self._in_flight = True
         self.framed.emit(frame)

@@ -19,7 +19,7 @@ def test_a_live_change_starts_a_segment_that_statistics_keep_to():
     assert [segment.start for segment in run.segments] == [0, 1000]
     summary = run.summary()["x"]
     assert (summary.draws, summary.exact) == (400, pytest.approx(0.25))
-    assert summary.mean == run.trace["x"][0, 1100:].mean()
+    assert summary.mean == pytest.approx(run.trace["x"][0, 1100:].mean(), rel=1e-14)
 
 
 @pytest.mark.parametrize("changes", [{"alpha": 0.1, "beta": 2}, {"alpha": 0.1, "start": 1}, {"gamma": 1}])

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QLine
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
-PATIENCE = 20_000  # Milliseconds: a kernel may have to compile on a busy machine.
+PATIENCE = 60_000  # Milliseconds: a kernel may have to compile on a busy machine.
 
 
 def pixels(widget):

@@ -82,8 +82,6 @@ def test_a_slider_pushes_another_along_where_typing_is_refused(launch):
 def paste_table(text):
     def paste(editor):
         QApplication.clipboard().setText(text)
-        editor.activateWindow()
-        QTest.qWaitForWindowActive(editor)
         QTest.keyClick(editor.table, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
         paste.complaint = editor.complaint.text()
         click(editor.answers.button(editor.answers.StandardButton.Ok))
@@ -93,9 +91,10 @@ def paste_table(text):
 
 def test_data_pasted_from_a_spreadsheet_is_used_and_not_discarded_unasked(launch):
     app = launch("pumps")
-    app.answer(paste_table("Name\tTime\tFailures\nA\t10,5\t3\nB\t2\t0\nC\t7\t1\n"))
+    app.answer(paste := paste_table("Name\tTime\tFailures\nA\t10,5\t3\nB\t2\t0\nC\t7\t1\n"))
     click(app.control("data").edit)
     app.settle()
+    assert paste.complaint == ""
     assert app.snapshot.params.data["time"].tolist() == [10.5, 2, 7]
     app.answer(press_answer("Cancel"))
     app.preset("paper")

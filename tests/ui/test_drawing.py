@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QWidget
 
 import mcviz
 from mcviz import report
@@ -28,10 +29,10 @@ def test_marks_land_where_the_axes_say(qtbot, log):
         Points([300], [100], 9, y_bars=([50], [300]), colour="c0"),
         Rules("x", [700], 3, False, colour="c3"),
     ]
-    view = PanelView(None, Style(), Panel("key", "Title", None))
-    qtbot.addWidget(view)
+    qtbot.addWidget(parent := QWidget())
+    view = PanelView(parent, Style(), Panel("key", "Title", None))
     view.resize(700, 600)
-    view.show()
+    parent.show()
     view.show_plot(Plot("Title", marks, Axis("x", 1, 1000, log), Axis("y", 1, 1000, log)))
     picture, box = pixels(view), view.box
     for x, y, role in [(30, 15, "c2"), (100, 600, "c1"), (300, 100, "c0"), (300, 250, "c0"), (700, 200, "c3")]:

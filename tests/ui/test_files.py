@@ -17,6 +17,9 @@ from mcviz.ui import memory
 from tests.ui.driver import LEFT, PLAIN, click, name_file, pick, press_answer
 from tests.ui.test_drawing import drawn_spins
 
+# The older Qt versions that mcviz supports have only this constructor.
+pytestmark = pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
+
 
 def drop(window, path):
     data = QMimeData()

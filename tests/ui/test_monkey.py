@@ -27,7 +27,7 @@ class Monkey:
 
     def slide(self):
         if slider := self.some(Slider):
-            for share in self.dice.sample([-0.1, 1.1], 2) + [self.dice.random() ** 2]:
+            for share in [*self.dice.sample([-0.1, 1.1], 2), self.dice.random() ** 2]:
                 if slider in self.app.tab.findChildren(Slider) and slider.isVisible():
                     self.app.slide(slider, share)
 

@@ -1,0 +1,274 @@
+"""The real window at 1400×900 with its statistics showing, under Xvfb where there is no display.
+
+A frame is a repaint of the main picture with a new plot in it.
+"""
+
+import os
+import pickle
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+from typing import Any
+
+from benchmarks.timing import Figure
+
+SECONDS = 3.0
+SCENES: dict[str, tuple[str, dict[str, Any]]] = {
+    "two-state": ("two-state", {}),
+    "Ising 256²": ("ising", {}),
+    "Ising 2048²": ("ising", {"size": 2048}),
+    "Gibbs": ("gibbs", {}),
+    "HMC on the banana": ("gibbs", {"sampler": "hmc", "target": "banana"}),
+    "annealing": ("annealing", {"problem": "random-field", "schedule": "manual"}),
+    "coin": ("coin", {}),
+    "pumps": ("pumps", {}),
+    "replicates": ("error", {}),
+}
+
+
+class Stage:
+    def __init__(self) -> None:
+        from PySide6.QtWidgets import QApplication
+
+        from mcviz.ui import app, canvas
+
+        self.app = QApplication([])
+        self.frames: list[tuple[float, Any]] = []
+        self.painting: list[float] = []
+        paint, stage, self._plot = canvas.Canvas.paintEvent, self, None
+
+        def timed(view: Any, event: Any) -> None:
+            began = perf_counter()
+            paint(view, event)
+            frame = stage.window.tab.frame
+            if frame and view.panel.key == frame.panels[0].key and view.plot is not stage._plot:
+                stage._plot = view.plot
+                stage.frames.append((perf_counter(), (frame.view.snapshot.step, frame.view.params)))
+                stage.painting.append(perf_counter() - began)
+
+        canvas.Canvas.paintEvent = timed
+        self.window = app.open_window(None, None, {}, {}, None)
+        self.window.resize(1400, 900)
+
+    def until(self, done: Callable[[], object], seconds: float = 120.0) -> None:
+        from PySide6.QtCore import QEventLoop, QTimer
+
+        loop, timer, end = QEventLoop(), QTimer(interval=20), perf_counter() + seconds
+        timer.timeout.connect(lambda: (done() or perf_counter() > end) and loop.quit())
+        timer.start()
+        loop.exec()
+
+    def wait(self, seconds: float) -> None:
+        self.until(lambda: False, seconds)
+
+    def show(self, name: str, speed: float, sheet: str | None = None, **values: Any) -> Any:
+        """A page that has compiled its kernels and shown its first statistics."""
+        tab = self.window.show_page(name)
+        tab.begin(None, values, {"steps": None}, wanted=True)
+        tab.set_look(sheet=sheet)
+        tab.set_speed(1000)
+        self.until(lambda: self.settled() and tab.frame.fresh and tab.frame.analysis.step > 100)
+        tab.set_speed(speed)
+        return tab
+
+    def settled(self) -> bool:
+        tab = self.window.tab
+        return bool(tab.frame and tab.frame.handled == tab.worker.posted)
+
+    def watch(self, seconds: float = SECONDS, done: Callable[[], object] = lambda: False) -> tuple[list[float], float]:
+        """The gaps between frames, and the steps a second. A trace that fills its budget is reset."""
+        tab, gaps, steps = self.window.tab, [], 0
+        while sum(gaps) < seconds and not done():
+            self.until(self.settled)
+            self.frames.clear()
+            self.until(lambda: done() or not tab.frame.playing, seconds - sum(gaps) + 0.1)
+            moments = [(at, step) for at, (step, _) in self.frames]
+            gaps += [later[0] - earlier[0] for earlier, later in pairwise(moments)]
+            steps += moments[-1][1] - moments[0][1] if moments else 0
+            if not tab.frame.playing:
+                tab.reset()
+                tab.toggle()
+        return gaps, steps / sum(gaps)
+
+
+def _smoothness(work: str, gaps: list[float]) -> Iterator[Figure]:
+    yield Figure(f"{work}: 99% of frames within", "ms", 1000 * sorted(gaps)[int(0.99 * (len(gaps) - 1))], at_most=33)
+    yield Figure(f"{work}: longest frame", "ms", 1000 * max(gaps), at_most=100)
+
+
+def _headless_rate(name: str, values: dict[str, Any], steps: int) -> float:
+    from mcviz import catalogue
+
+    subject, rates = catalogue.entry(name).subject, []
+    for _ in range(3):
+        experiment = subject.start(subject.initial(None, values), 1)
+        experiment.advance(1)
+        count, began = min(steps, getattr(experiment, "room", steps)), perf_counter()
+        experiment.advance(count)
+        rates.append(count / (perf_counter() - began))
+    return median(rates)
+
+
+def _unlimited(stage: Stage) -> Iterator[Figure]:
+    every = []
+    for work, (name, values) in SCENES.items():
+        tab = stage.show(name, float("inf"), **values)
+        gaps, rate = stage.watch()
+        tab.begin(None, {}, {"steps": 0}, wanted=False)
+        stage.wait(0.5)
+        large = "size" in values
+        yield Figure(f"{work}, unlimited speed", "frames/s", len(gaps) / sum(gaps), at_least=30 if large else 55)
+        share = 100 * rate / _headless_rate(name, values, int(rate))
+        yield Figure(f"{work}, share of the headless rate", "%", share, at_least=75)
+        every += [] if large else gaps
+    yield from _smoothness("all those but 2048²", every)
+
+
+def _dragging(stage: Stage) -> Iterator[Figure]:
+    from PySide6.QtCore import QTimer
+
+    every, delays = [], []
+    for name, param in (("two-state", "alpha"), ("ising", "temperature"), ("gibbs", "rho"), ("pumps", "alpha")):
+        control, moves = stage.show(name, 10_000).form.controls[param], []
+
+        def move(control: Any = control, moves: list = moves) -> None:
+            control.slider.setValue(200 + 4 * len(moves) % 700)
+            moves.append((perf_counter(), float(control.box.text())))
+
+        timer = QTimer(interval=23)
+        timer.timeout.connect(move)
+        timer.start()
+        every += stage.watch(2.0)[0]
+        timer.stop()
+        for i, (moved, _) in enumerate(moves[3:-5], 3):
+            newer = {value for _, value in moves[i : i + 20]}
+            delays.append(next(at for at, (_, p) in stage.frames if at > moved and p[param] in newer) - moved)
+    yield from _smoothness("dragging sliders", every)
+    yield Figure(
+        "a slider's change shows, 99% within", "ms", 1000 * sorted(delays)[int(0.99 * len(delays))], at_most=50
+    )
+
+
+def _busy(stage: Stage) -> Iterator[Figure]:
+    from mcviz.ui import dialogs
+
+    window = stage.window
+    stage.show("ising", 10_000, "Diagnostics", size=32)
+    yield from _smoothness("diagnostics showing", stage.watch()[0])
+    tab = stage.show("gibbs", 10**6)
+    stage.until(lambda: tab.frame.view.snapshot.step > 3 * 10**6)
+    tab.set_speed(10_000)
+    with tempfile.TemporaryDirectory() as folder:
+        dialogs.ask_to_save = lambda parent, title, stem, suffixes: Path(folder, stem + suffixes[0])
+        gaps = []
+        for export in (window.exports.figure, window.exports.csv, window.exports.save):
+            export(tab)
+            gaps += stage.watch(60, lambda: not window.jobs.doing)[0]
+    yield from _smoothness("exporting a figure, 3×10⁶ rows and a saved run", gaps)
+    scan = window.show_page("scan")
+    scan.begin(None, {}, {}, wanted=True)
+    stage.until(lambda: scan.frame and scan.frame.view.snapshot.step > 1)
+    stage.show("ising", 600)
+    yield from _smoothness("a scan running behind", stage.watch(done=lambda: scan.frame.finished)[0])
+    scan.worker.post(scan.worker.pause)
+
+
+def _long_trace(stage: Stage) -> Iterator[Figure]:
+    from mcviz.plots import compose
+
+    costs = []
+    for steps in (10**4, 10**8):
+        tab = stage.show("two-state", 60)
+        tab.worker.post(tab.worker.run_for, steps)
+        stage.until(lambda tab=tab: stage.settled() and not tab.frame.playing)
+        tab.toggle()
+        stage.wait(1.5)
+        stage.painting.clear()
+        stage.wait(2)
+        builds = []
+        for _ in range(100):
+            began = perf_counter()
+            compose.build(tab.frame.panels[0], tab.frame.view)
+            builds.append(perf_counter() - began)
+        costs.append(median(builds) + median(stage.painting))
+    yield Figure("two-state: building and painting a frame at step 10⁴", "ms", 1000 * costs[0])
+    yield Figure("the same at step 10⁸, as a share of that", "%", 100 * costs[1] / costs[0], at_most=120)
+
+
+def _resting(stage: Stage) -> Iterator[Figure]:
+    from PySide6.QtCore import QTimer
+
+    from mcviz import catalogue
+
+    for name in catalogue.ENTRIES:
+        stage.window.show_page(name)
+        stage.until(lambda: stage.settled() and stage.window.tab.frame.fresh)
+        stage.wait(1)
+    unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024
+    yield Figure(
+        "memory with every page visited", "MB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit, at_most=500
+    )
+    stage.show("ising", 600).toggle()
+    stage.wait(1.5)
+    began = time.process_time()
+    QTimer.singleShot(3000, lambda: stage.app.exit())
+    stage.app.exec()
+    yield Figure("paused", "% of a core", 100 * (time.process_time() - began) / 3, at_most=2)
+
+
+def _launching(stage: Stage) -> Iterator[Figure]:
+    """The parent adds the name of the launch, and takes away the moment at which it began."""
+    stage.until(lambda: stage.frames)
+    yield Figure("window up", "s", time.time())
+    stage.until(lambda: stage.frames[-1][1][0])
+    yield Figure("first moving picture", "s", time.time())
+
+
+PARTS = {"resting": _resting, "unlimited": _unlimited, "dragging": _dragging, "busy": _busy, "long": _long_trace}
+
+
+def _in_process(part: str, page: str = "two-state", **environment: str) -> list[Figure]:
+    with tempfile.TemporaryDirectory() as settings:
+        Path(settings, "mcviz").mkdir()
+        Path(settings, "mcviz/mcviz.conf").write_text(f'[General]\npage=\\"{page}\\"\n')
+        command = [sys.executable, "-m", "benchmarks.window", part]
+        environment = {**os.environ, "XDG_CONFIG_HOME": settings, **environment}
+        return pickle.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def _launches() -> Iterator[Figure]:
+    for page in ("two-state", "ising"):
+        with tempfile.TemporaryDirectory() as cache:
+            for launch, limit in (("first launch", 10), ("later launch", 2)):
+                began = time.time()
+                up, moving = _in_process("launching", page, MCVIZ_CACHE=cache)
+                yield Figure(f"{launch} on {page}: {up.work}", "s", up.value - began, at_most=2)
+                yield Figure(f"{launch} on {page}: {moving.work}", "s", moving.value - began, at_most=limit)
+
+
+def measure() -> Iterator[Figure]:
+    server = None
+    if sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "1400x900x24"]
+        server = subprocess.Popen(command, stdout=subprocess.PIPE)
+        os.environ["DISPLAY"] = f":{int(server.stdout.readline())}"
+    try:
+        for part in os.environ.get("WINDOW_PARTS", " ".join([*PARTS, "launches"])).split():
+            yield from _launches() if part == "launches" else _in_process(part)
+    finally:
+        if server:
+            server.terminate()
+            del os.environ["DISPLAY"]
+
+
+if __name__ == "__main__":
+    pickle.dump(list({**PARTS, "launching": _launching}[sys.argv[1]](Stage())), sys.stdout.buffer)
+    sys.stdout.flush()
+    os._exit(0)
