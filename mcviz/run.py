@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from mcviz.stats import Summary
 
 _BATCH_SECONDS = 0.1  # Kernels cannot be interrupted, so this is how long Ctrl-C may wait.
+BRIEF = 0.003  # Seconds. The time of a shorter batch is largely overhead.
 _SCRATCH_BYTES = 8 << 20
 _WORTH_THREADS = 0.001  # Seconds of work below which starting threads costs more than it saves.
 
@@ -61,6 +63,7 @@ class Run(Experiment):
         names = [quantity.name for quantity in self._quantities]
         self.recorder = Recorder(names, self.subject.dtype, self.chains, self.thin, int(self.memory * 2**20))
         self._pace: Pace | None = None
+        self._rehearsed = 0, 0.0  # Steps, and the seconds that they took.
 
     @property
     def trace(self) -> Trace:
@@ -98,7 +101,8 @@ class Run(Experiment):
             self._fill(rows, threads=self.chains > 1 and self._pace.cost(count) > _WORTH_THREADS)
             seconds = perf_counter() - began
             self._pace.record(count, seconds)
-            self.seconds += seconds
+            rehearsed, taken = self._rehearsed
+            self.seconds += count * taken / rehearsed if rehearsed and seconds < BRIEF else seconds
             if self.thin == 1:
                 self.recorder.rows += count
             else:
@@ -106,6 +110,20 @@ class Run(Experiment):
             self.step += count
             if watch:
                 watch(self.step - count, rows)
+
+    def rehearse(self) -> None:
+        """Time the sampler on a copy of the run, so that ESS per second is right when steps come a few at a time."""
+        state, rng, pace = deepcopy(self.states[0]), deepcopy(self.streams[0]), Pace()
+        for _ in range(7):
+            steps = min(pace.batch(BRIEF), 1 + _SCRATCH_BYTES // self.recorder.row_bytes)
+            rows = np.zeros((steps, len(self._quantities)), self.subject.dtype)
+            began = perf_counter()
+            self.subject.advance(state, self.params, rng, self.step, rows)
+            pace.record(steps, seconds := perf_counter() - began)
+            if seconds > BRIEF / 3:
+                break
+        self._rehearsed = self._rehearsed[0] + steps, self._rehearsed[1] + seconds * self.chains
+        self.seconds = (self.step - self.segments[-1].start) * self._rehearsed[1] / self._rehearsed[0]
 
     def advance_until(self, mcse: float, quantity: str | None = None, burn_in: int | None = None) -> None:
         """Run until the MCSE of `quantity` (by default the first) can be trusted and is below `mcse`."""
@@ -155,7 +173,7 @@ class Run(Experiment):
         finished = self.segments[:-1] if self.segments[-1].start == self.step else self.segments
         self.segments = (*finished, Segment(self.step, params))
         self.seconds = 0.0
-        self._pace = None
+        self._pace, self._rehearsed = None, (0, 0.0)
 
     def thin_by(self, factor: int) -> None:
         """Discard all but every `factor`-th row, as if the run had been thinned that much from the start."""

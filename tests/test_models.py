@@ -70,7 +70,7 @@ def test_every_panel_can_be_drawn_from_the_first_step(name, preset):
         snapshot = experiment.snapshot()
         panels = compose.all_panels(entry.page, snapshot)
         assert len({panel.key for panel in panels}) == len(panels)
-        assert chosen.sheet in (None, *compose.sheet_names(panels))
+        assert chosen.sheet in (None, compose.MAIN, *compose.sheet_names(panels))
         for view in (View(snapshot, slow=True, phase=0.3), View(snapshot, log_steps=True)):
             assert isinstance(entry.page.headline(view), str)
             for plot in (panel.build(view) for panel in panels):

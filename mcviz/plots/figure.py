@@ -147,7 +147,7 @@ def _size(sheet: Sheet) -> tuple[float, float]:
     if len(sheet.plots) == 1:
         return (5.8, 5.4) if sheet.plots[0].equal else (6.6, 4.0)
     if all(plot.equal for plot in sheet.plots):
-        return (10.0, 3.8) if len(sheet.plots) < 4 else (6.6, 7.0)
+        return (10.0, 4.8) if len(sheet.plots) == 2 else (11.0, 11.0 / len(sheet.plots) + 0.3)
     return 11.0, 6.0
 
 

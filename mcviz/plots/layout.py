@@ -28,11 +28,11 @@ def arrange(panels: "Sequence[Panel]") -> list[Cell]:
     if side > 3 or not main:
         return _tile(len(panels), min(len(panels), 3 if len(panels) != 4 else 2), 0, GRID)
     if not side:
-        return _tile(main, 2 if main == 4 else min(main, 3), 0, GRID)
-    if main == 3:  # Three pictures in a row, with their supporting plots below.
-        top, bottom = _tile(3, 3, 0, GRID), _tile(side, side, 0, GRID)
+        return _tile(main, min(main, 4), 0, GRID)
+    if main > 2:  # Pictures in a row, with their supporting plots below.
+        top, bottom = _tile(main, main, 0, GRID), _tile(side, side, 0, GRID)
         return [(0, c, 36, w) for _, c, _, w in top] + [(36, c, 24, w) for _, c, _, w in bottom]
-    return _tile(main, min(main, 2), 0, 34) + _tile(side, 1, 34, GRID - 34)
+    return _tile(main, main, 0, 34) + _tile(side, 1, 34, GRID - 34)
 
 
 def _coordinates(mark: Mark, which: str) -> Iterator[Numbers]:

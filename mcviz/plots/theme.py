@@ -6,7 +6,7 @@ Theme = Mapping[str, str]
 
 _SERIES = 8
 # Spins keep their colours in both themes: white is −1, as in the paper.
-_SPINS = {"down": "#ffffff", "up": "#16202c", "highlight": "#e69f00", "highlight-dark": "#b35400"}
+_SPINS = {"down": "#ffffff", "up": "#070b11", "highlight": "#e69f00", "highlight-dark": "#b35400"}
 
 
 def _theme(series: str, **roles: str) -> Theme:

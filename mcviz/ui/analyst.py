@@ -107,7 +107,7 @@ def analyse(view: View, look: Look, panels: Sequence[Panel], wanted: Sequence[st
     for result, name in zip(results, pins.names(snapshot, look.pins), strict=True):
         texts = [_unbroken(report.finding_text(finding)) for finding in result.values()]
         if texts:
-            findings.append((f"[{name}]  " if look.pins else "") + "    ·    ".join(texts))
+            findings.append((f"[{name}]  " if look.pins else "") + (" " * 9).join(texts))
     plots = {panel.key: compose.build(panel, view, look.pins, look.zoom(panel)) for panel in panels}
     return Analysis(None, snapshot.step, view.summary, pins.stack(tables, names) if tables else None, findings, plots)
 

@@ -198,6 +198,8 @@ class Brush:
         size = painter.fontMetrics().size(0, mark.text)
         width, height = size.width() + 8, size.height() + 4
         place = QRectF(x - mark.anchor[0] * width, y - (1 - mark.anchor[1]) * height, width, height)
+        if box.contains(x, y):  # Slide it in, sooner than cut it off.
+            place.moveLeft(max(min(place.left(), box.right() - width), box.left()))
         if mark.fixed:
             painter.fillRect(place, self._style.colour("paper", 0.85))
         painter.setPen(self._colour(mark))

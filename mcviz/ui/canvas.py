@@ -104,6 +104,8 @@ class Canvas(pg.GraphicsView):
         assert plot is not None
         left = self._margin + 12 + (line if plot.y.label else 0) if framed else 6
         right = self.width() - (2.1 * line if framed else 6)
+        if framed and plot.equal:  # A narrow plot would be mostly empty above and below.
+            bottom = min(bottom, top + 1.2 * (right - left))
         self.box = box = QRectF(left, round(top), max(round(right - left), 1), max(round(bottom - top), 1))
         self._marks.setGeometry(QRectF(self.rect()))
         self.view_box.setGeometry(box)
@@ -173,7 +175,9 @@ class Canvas(pg.GraphicsView):
         for mark, at in self._legend:
             painter.drawText(QPointF(at.x() + 2.5 * gap, at.y() + self._metrics.ascent()), mark.label)
         if plot.marks and not plot.bare:
-            painter.drawText(QRectF(box.left(), self.height() - line - 3, box.width(), line), _CENTRED, plot.x.label)
+            painter.drawText(
+                QRectF(box.left(), box.bottom() + 1.1 * line + 5, box.width(), line), _CENTRED, plot.x.label
+            )
             room = 2 * min(box.center().y() - line, self.height() - box.center().y())
             label = self._metrics.elidedText(plot.y.label, Qt.TextElideMode.ElideRight, int(room))
             painter.save()

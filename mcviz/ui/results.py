@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from mcviz.plots.compose import SUMMARISED, count_quantities
@@ -13,6 +13,7 @@ from mcviz.ui.messages import Analysis, Frame
 from mcviz.ui.style import Style
 from mcviz.ui.widgets import button, label, rich, stack
 
+_PADDING = 8, 30  # Pixels, at least and at most.
 _LONGEST = 44  # Characters. A longer cell is cut short, and whole in its tooltip.
 
 
@@ -33,7 +34,7 @@ class Results(QWidget):
         self._analysis = Analysis()
         self._style = Style()
         self._widths: list[int] = []
-        self._first_row = self._findings_height = self._padding = 0
+        self._first_row = self._findings_height = 0
         self.findings = label(self, wrap=True)
         self.findings.setAccessibleName("Findings")
         self.findings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -68,10 +69,10 @@ class Results(QWidget):
         self._quantities = 0
         self._chosen = ""
         self._stretch: object = None
-        self._fresh = True
+        self._fresh, self._overflows = True, False
 
     def wanted_height(self) -> int:
-        rows = 0 if self.table is None else len(self.table.rows) + 1.3
+        rows = 0 if self.table is None else len(self.table.rows) + 1.3 + self._overflows
         height = rows * self.grid.verticalHeader().defaultSectionSize() + self._findings_height
         return round(height) + (self.pager.sizeHint().height() if self._quantities > SUMMARISED else 0)
 
@@ -143,13 +144,13 @@ class Results(QWidget):
         for i, row in enumerate(table.rows):
             if old is None or i >= len(old.rows) or old.rows[i] != row:
                 self._show_row(i, row, table.columns)
+        self._spread()
         self.grid.blockSignals(False)
 
     def _show_columns(self, columns: Sequence[Column]) -> None:
         self.grid.setColumnCount(len(columns))
         self.grid.horizontalHeader().setStretchLastSection(not columns[-1].numeric)
         self._widths = [0] * len(columns)
-        self._padding = 11 if len(columns) > 11 else 24
         for j, column in enumerate(columns):
             item = QTableWidgetItem(column.title if column.numeric else f" {column.title}")
             item.setToolTip(rich(column.help))
@@ -160,10 +161,22 @@ class Results(QWidget):
 
     def _fit(self, column: int, text: str) -> None:
         """Within a segment columns only widen, so they hold still."""
-        width = self._metrics.horizontalAdvance(text[:_LONGEST]) + self._padding
-        if width > self._widths[column]:
-            self._widths[column] = width
-            self.grid.setColumnWidth(column, width)
+        self._widths[column] = max(self._widths[column], self._metrics.horizontalAdvance(text[:_LONGEST]))
+
+    def _spread(self) -> None:
+        """Share the spare width out between the columns."""
+        spare = self.width() - self.grid.verticalScrollBar().sizeHint().width() - sum(self._widths)
+        padding = min(max(spare // max(len(self._widths), 1), _PADDING[0]), _PADDING[1])
+        self._overflows = padding * len(self._widths) > spare
+        for column, width in enumerate(self._widths):
+            self.grid.setColumnWidth(column, width + padding)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._spread()
+            self._findings_height = 0
+            self._show_findings(self._analysis.findings)
+            QTimer.singleShot(0, self, self.grown.emit)
 
     def _show_row(self, i: int, row: Row, columns: Sequence[Column]) -> None:
         tint = self._style.colour("c0", 0.13) if row.key and row.key == self._chosen else None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.resources import files
+from pathlib import Path
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap, QPolygonF
@@ -62,6 +62,10 @@ def palette(style: Style) -> QPalette:
     return colours
 
 
+def _asset(name: str) -> str:
+    return (Path(__file__).parent.parent / "assets" / name).as_posix()
+
+
 def sheet(style: Style) -> str:
     t, k = style.theme, style.scale
     tint = style.colour("c0", 0.16).name(QColor.NameFormat.HexArgb)
@@ -107,6 +111,17 @@ def sheet(style: Style) -> str:
             background: {t["paper"]}; color: {t["muted"]}; border: none; border-bottom: 1px solid {edge};
             padding: 2px 3px;
         }}
+        QCheckBox::indicator {{
+            width: 11px; height: 11px; border: 1px solid {t["muted"]}; border-radius: 3px; background: {t["paper"]};
+        }}
+        QCheckBox::indicator:checked {{ background: {t["c0"]}; image: url("{_asset("tick.svg")}"); }}
+        QCheckBox::indicator:focus {{ border-color: {t["ink"]}; }}
+        QScrollBar:vertical {{ background: transparent; width: 11px; }}
+        QScrollBar:horizontal {{ background: transparent; height: 11px; }}
+        QScrollBar::handle {{ background: {edge}; border-radius: 3px; margin: 2px; }}
+        QScrollBar::handle:vertical {{ min-height: 24px; }}
+        QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+        QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
         QSplitter::handle {{ background: {t["grid"]}; }}
         QStatusBar::item {{ border: none; }}
     """
@@ -134,4 +149,4 @@ def icon(name: str, style: Style) -> QIcon:
 
 
 def app_icon() -> QIcon:
-    return QIcon(str(files("mcviz") / "assets" / "icon.svg"))
+    return QIcon(_asset("icon.svg"))

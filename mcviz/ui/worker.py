@@ -15,7 +15,7 @@ from mcviz.experiment import Experiment
 from mcviz.files.saved import can_save
 from mcviz.pace import Pace
 from mcviz.params import CHAINS, SEED, THIN, UNLIMITED
-from mcviz.run import Run
+from mcviz.run import BRIEF, Run
 from mcviz.ui.analyst import Analyst, explain
 from mcviz.ui.clock import Clock
 from mcviz.ui.framer import Framer
@@ -23,6 +23,7 @@ from mcviz.ui.messages import Analysis, Frame, Look, Notice
 
 _FRAME = 1 / 60
 _SHORTEST = 0.002  # Seconds. A shorter batch would be mostly overhead.
+_REHEARSALS = 0.7  # Seconds between them.
 SETUP = {param.name: param for param in (SEED, CHAINS, THIN)}
 
 
@@ -59,7 +60,7 @@ class Worker(QThread):
         self._target: _Target | None = None
         self.posted = self._handled = self._generation = 0
         self._visible = self._dirty = self._in_flight = self._closing = self._starved = False
-        self._next_frame = 0.0
+        self._next_frame = self._next_rehearsal = 0.0
         self._busy_since = UNLIMITED
         self._planned: int | None = None  # Where the preset or the command line said to pause.
         self._rested = False  # It paused there, and the user has not asked for a pause since.
@@ -183,7 +184,10 @@ class Worker(QThread):
         if steps := int(min(self._clock.owed(), self._pace.batch(seconds))):
             began = perf_counter()
             steps = self._advance(steps)
-            self._pace.record(steps, perf_counter() - began)
+            self._pace.record(steps, seconds := perf_counter() - began)
+            if isinstance(experiment, Run) and seconds < BRIEF and not self._hurried and began > self._next_rehearsal:
+                self._next_rehearsal = began + _REHEARSALS
+                experiment.rehearse()
 
     def _advance(self, steps: int) -> int:
         experiment, clock, before = self._experiment, self._clock, self._experiment.step

@@ -41,6 +41,15 @@ def test_the_budget_refuses_steps_and_thinning_makes_room():
     np.testing.assert_array_equal(run.trace.array, thinned.trace.array)
 
 
+def test_a_rehearsal_leaves_the_run_as_it_was():
+    plain, rehearsed = mcviz.Run("pumps"), mcviz.Run("pumps")
+    plain.advance(20)
+    rehearsed.advance(10)
+    rehearsed.rehearse()
+    rehearsed.advance(10)
+    np.testing.assert_array_equal(rehearsed.trace.array, plain.trace.array)
+
+
 def test_a_snapshot_never_changes():
     run = mcviz.Run("two-state")
     run.advance(100)

@@ -91,6 +91,7 @@ PRESETS = {
         "at Tc, equilibrium is a long way off.",
         steps=100,
         speed=25,
+        sheet="main",
     ),
     "two-by-two": Preset(
         "2×2, against the exact values",
