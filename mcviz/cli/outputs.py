@@ -12,6 +12,7 @@ import numpy as np
 from mcviz import report
 from mcviz.cli import printing
 from mcviz.cli.flags import Parser, complain, flag
+from mcviz.cli.progress import new_bar
 from mcviz.errors import InputError
 from mcviz.experiment import Experiment
 from mcviz.files import saved
@@ -166,10 +167,8 @@ class Outputs:
         save_figure(path, self._view, self.options["panel"], self._pins, self.options["dark"])
 
     def _animation(self, path: str) -> None:
-        from tqdm import tqdm
-
         hidden = self.options["quiet"] or None  # None: unless stderr is a terminal.
-        with tqdm(desc=path, total=len(self._sheets), unit=" frames", delay=1, leave=False, disable=hidden) as bar:
+        with new_bar(desc=path, total=len(self._sheets), unit=" frames", delay=1, leave=False, disable=hidden) as bar:
             _write(path, animation.gif(self._sheets, _FRAME_SECONDS, bar.update))
 
     def fail(self, message: object) -> None:

@@ -19,6 +19,13 @@ class Interrupted(KeyboardInterrupt):
     """Ctrl-C, raised between two batches, where the experiment is whole and can be saved."""
 
 
+def new_bar(**settings: Any) -> Any:
+    from tqdm import tqdm
+
+    tqdm.monitor_interval = 0  # Its watchdog thread would outlive the command.
+    return tqdm(**settings)
+
+
 class Progress:
     """Takes experiments towards step `total`, if that is known. `look(experiment)` is called at each of `stops`."""
 
@@ -54,10 +61,8 @@ class Progress:
             self._stops = [stop for stop in self._stops if stop > experiment.step]
             self._look(experiment)
         if self._bar is None and self._worked > _PATIENCE and not self._quiet:
-            from tqdm import tqdm
-
             jobs, log = experiment.background, not sys.stderr.isatty()
-            self._bar = tqdm(
+            self._bar = new_bar(
                 desc=experiment.subject.name, total=self._total, initial=experiment.step, leave=log,
                 unit=" jobs" if jobs else " steps", unit_scale=not jobs, mininterval=10 if log else 0.1, miniters=0,
             )  # fmt: skip

@@ -1,5 +1,6 @@
 import errno
 import re
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -149,6 +150,7 @@ def test_every_output_at_once(cli):
     assert any("index" in name.lower() for name in files())
     with PIL.Image.open("a.gif") as gif:
         assert gif.n_frames == 3
+    assert not [thread for thread in threading.enumerate() if "tqdm" in type(thread).__module__]
 
 
 def test_the_exports_of_a_page_are_flags(cli):
