@@ -15,6 +15,7 @@ import mcviz
 from benchmarks.timing import Figure, Ratio, rates
 
 _ROWS = 10**6
+_SWEEPS = 300_000
 
 
 def _scan(workers: int, **settings: object) -> float:
@@ -26,8 +27,8 @@ def _scan(workers: int, **settings: object) -> float:
 
 
 def _chains(chains: int) -> float:
-    mcviz.Run("ising", size=256, chains=chains).advance(40_000)
-    return chains * 40_000
+    mcviz.Run("ising", size=256, chains=chains).advance(_SWEEPS)
+    return chains * _SWEEPS
 
 
 def _arviz(path: Path) -> float:
