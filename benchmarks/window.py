@@ -20,6 +20,7 @@ from typing import Any
 from benchmarks.timing import Figure
 
 SECONDS = 3.0
+COOLING = 5.0  # A virtual machine hands back just-freed memory far faster than new: both rates must get new.
 SCENES: dict[str, tuple[str, dict[str, Any]]] = {
     "two-state": ("two-state", {}),
     "Ising 256²": ("ising", {}),
@@ -50,7 +51,7 @@ class Stage:
             frame = stage.window.tab.frame
             if frame and view.panel.key == frame.panels[0].key and view.plot is not stage._plot:
                 stage._plot = view.plot
-                stage.frames.append((perf_counter(), (frame.view.snapshot.step, frame.view.params)))
+                stage.frames.append((perf_counter(), (frame.snapshot.step, frame.view.params)))
                 stage.painting.append(perf_counter() - began)
 
         canvas.Canvas.paintEvent = timed
@@ -106,14 +107,12 @@ def _smoothness(work: str, gaps: list[float]) -> Iterator[Figure]:
 def _headless_rate(name: str, values: dict[str, Any], steps: int) -> float:
     from mcviz import catalogue
 
-    subject, rates = catalogue.entry(name).subject, []
-    for _ in range(3):
-        experiment = subject.start(subject.initial(None, values), 1)
-        experiment.advance(1)
-        count, began = min(steps, getattr(experiment, "room", steps)), perf_counter()
-        experiment.advance(count)
-        rates.append(count / (perf_counter() - began))
-    return median(rates)
+    subject = catalogue.entry(name).subject
+    experiment = subject.start(subject.initial(None, values), 1)
+    experiment.advance(1)
+    count, began = min(steps, getattr(experiment, "room", steps)), perf_counter()
+    experiment.advance(count)
+    return count / (perf_counter() - began)
 
 
 def _unlimited(stage: Stage) -> Iterator[Figure]:
@@ -122,10 +121,11 @@ def _unlimited(stage: Stage) -> Iterator[Figure]:
         tab = stage.show(name, float("inf"), **values)
         gaps, rate = stage.watch()
         tab.begin(None, {}, {"steps": 0}, wanted=False)
-        stage.wait(0.5)
+        stage.wait(COOLING)
         large = "size" in values
         yield Figure(f"{work}, unlimited speed", "frames/s", len(gaps) / sum(gaps), at_least=30 if large else 55)
-        share = 100 * rate / _headless_rate(name, values, int(rate))
+        share = 100 * rate / _headless_rate(name, values, int(SECONDS * rate))
+        stage.wait(COOLING)
         yield Figure(f"{work}, share of the headless rate", "%", share, at_least=75)
         every += [] if large else gaps
     yield from _smoothness("all those but 2048²", every)
@@ -163,7 +163,7 @@ def _busy(stage: Stage) -> Iterator[Figure]:
     stage.show("ising", 10_000, "Diagnostics", size=32)
     yield from _smoothness("diagnostics showing", stage.watch()[0])
     tab = stage.show("gibbs", 10**6)
-    stage.until(lambda: tab.frame.view.snapshot.step > 3 * 10**6)
+    stage.until(lambda: tab.frame.snapshot.step > 3 * 10**6)
     tab.set_speed(10_000)
     with tempfile.TemporaryDirectory() as folder:
         dialogs.ask_to_save = lambda parent, title, stem, suffixes: Path(folder, stem + suffixes[0])
@@ -174,7 +174,7 @@ def _busy(stage: Stage) -> Iterator[Figure]:
     yield from _smoothness("exporting a figure, 3×10⁶ rows and a saved run", gaps)
     scan = window.show_page("scan")
     scan.begin(None, {}, {}, wanted=True)
-    stage.until(lambda: scan.frame and scan.frame.view.snapshot.step > 1)
+    stage.until(lambda: scan.frame and scan.frame.snapshot.step > 1)
     stage.show("ising", 600)
     yield from _smoothness("a scan running behind", stage.watch(done=lambda: scan.frame.finished)[0])
     scan.worker.post(scan.worker.pause)

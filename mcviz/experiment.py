@@ -133,6 +133,10 @@ class Experiment(ABC):
     def advance(self, steps: int = 1) -> None:
         """Take `steps` steps. A background job may take fewer: it returns within about 20 ms."""
 
+    def prepare(self, seconds: float) -> int | None:
+        """For one that works ahead of `step`: do so for about `seconds`, and say how many steps are ready."""
+        return None
+
     @abstractmethod
     def snapshot(self) -> Snapshot: ...
 

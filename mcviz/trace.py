@@ -6,9 +6,22 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from mcviz.params import unknown
+from mcviz.sim.jit import kernel
 
 _BLOCK = 256  # Rows summarised by one entry of an index.
 _SMALL = 4 << 20  # Bytes up to which storage grows by copying.
+
+
+@kernel
+def _summarise(column: np.ndarray, first: int, last: int, table: np.ndarray) -> None:
+    for chain in range(len(column)):
+        for block in range(first, last):
+            part = column[chain, block * _BLOCK : (block + 1) * _BLOCK]
+            low, high, total = part[0], part[0], 0
+            for i in range(_BLOCK):
+                low, high, total = min(low, part[i]), max(high, part[i]), total + part[i]
+            table[0, chain, block], table[1, chain, block] = low, high
+            table[2, chain, block + 1] = table[2, chain, block] + total
 
 
 class _Index:
@@ -24,17 +37,11 @@ class _Index:
         blocks = column.shape[1] // _BLOCK
         with self._lock:
             if blocks >= self._table.shape[2]:
-                grown = np.empty((3, len(column), 4 * blocks))
+                grown = np.empty((3, len(column), 16 * blocks))
                 grown[:, :, : self._blocks + 1] = self._table[:, :, : self._blocks + 1]
                 self._table = grown
-            lows, highs, sums = self._table
-            for first in range(self._blocks, blocks, 1024):
-                last = min(blocks, first + 1024)
-                part = np.ascontiguousarray(column[:, first * _BLOCK : last * _BLOCK])
-                part = part.reshape(len(column), -1, _BLOCK)
-                lows[:, first:last], highs[:, first:last] = part.min(axis=2), part.max(axis=2)
-                totals = part.sum(axis=2, dtype=np.uint16 if part.dtype == np.uint8 else np.float64)
-                sums[:, first + 1 : last + 1] = sums[:, first, None] + totals.cumsum(axis=1)
+            if blocks > self._blocks:
+                _summarise(column, self._blocks, blocks, self._table)
             self._blocks = max(self._blocks, blocks)
             return self._table
 

@@ -1,12 +1,9 @@
 """The slow work behind a tab: exact values, statistics and heavy plots, kept off the sampler's thread."""
 
-import threading
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
-from time import perf_counter, thread_time
-from typing import Any
 
 from mcviz import report
 from mcviz.errors import InputError
@@ -14,10 +11,9 @@ from mcviz.plots import compose, pins
 from mcviz.plots.page import Panel, View
 from mcviz.sim.model import Exact
 from mcviz.snapshot import RunSnapshot
+from mcviz.ui.lane import Lane
 from mcviz.ui.messages import Analysis, Look
 
-_REST = 0.25  # Seconds between analyses of a run that has merely grown longer.
-_DUTY = 0.2  # The share of one core that they may take.
 _EXACT_WAIT = 0.003  # Quick exact values arrive in time for their frame, so they don't flicker in a drag.
 
 
@@ -27,61 +23,6 @@ def explain(error: BaseException) -> str:
         return str(error)
     traceback.print_exception(error)
     return " ".join(f"{type(error).__name__}: {error}".split())[:300]
-
-
-class _Newest(threading.Thread):
-    """Runs jobs one at a time, skipping all but the newest of those that wait."""
-
-    def __init__(self) -> None:
-        super().__init__(name="mcviz-analyst", daemon=True)
-        self._changed = threading.Condition()
-        self._waiting: tuple[Callable[[], Any], Future] | None = None
-        self._not_before = 0.0
-        self._costs = 0.0, 0.0
-        self._urgent = self._closed = False
-        self.start()
-
-    def submit(self, job: Callable[[], Any], urgent: bool = True) -> Future:
-        future: Future = Future()
-        with self._changed:
-            self._skip()
-            self._waiting = job, future
-            if urgent or not self._urgent:
-                self._changed.notify()
-            self._urgent |= urgent
-        return future
-
-    def _skip(self) -> None:
-        if self._waiting:
-            self._waiting[1].set_result(None)
-        self._waiting = None
-
-    def close(self) -> None:
-        with self._changed:
-            self._skip()
-            self._closed = True
-            self._changed.notify()
-
-    def run(self) -> None:
-        while self._run_next():
-            pass
-
-    def _run_next(self) -> bool:
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closed)
-            self._changed.wait_for(lambda: self._urgent or self._closed, self._not_before - perf_counter())
-            if not self._waiting:
-                return False
-            (job, future), self._waiting, self._urgent = self._waiting, None, False
-        began, worked = perf_counter(), thread_time()
-        try:
-            future.set_result(job())
-        except Exception as error:
-            future.set_exception(error)
-        # The lesser of two, as a first job also imports and compiles.
-        self._costs = self._costs[1], thread_time() - worked
-        self._not_before = began + max(_REST, min(self._costs) / _DUTY)
-        return True
 
 
 def _unbroken(text: str) -> str:
@@ -117,7 +58,7 @@ class Analyst:
 
     def __init__(self, deliver: Callable[[Analysis | BaseException | None], None]) -> None:
         self._deliver = deliver
-        self.threads = _Newest(), _Newest()
+        self.threads = Lane(), Lane(humble=True)
         self._exact: tuple[object, Future] | None = None
 
     def exact(self, snapshot: RunSnapshot) -> Mapping[str, Exact] | None:
@@ -142,7 +83,3 @@ class Analyst:
     def _check(self, future: Future) -> None:
         if error := future.exception():
             self._deliver(error)
-
-    def close(self) -> None:
-        for thread in self.threads:
-            thread.close()

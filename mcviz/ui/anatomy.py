@@ -131,7 +131,7 @@ class Anatomy(QWidget):
         self.sheets.fit(self.width() - _LEFT - self.notes_open * self.notes.width() - _HEADLINE)
 
     def display(self, frame: Frame, look: Look, settled: bool) -> None:
-        snapshot = frame.view.snapshot
+        snapshot = frame.snapshot
         self.board.show_frame(frame)
         self.headline.set_text(frame.headline)
         self.transport.show_frame(frame, bool(look.pins), settled)

@@ -86,14 +86,14 @@ class Exports(QObject):
 
     def csv(self, tab: Tab) -> None:
         assert tab.frame
-        snapshot = tab.frame.view.snapshot
+        snapshot = tab.frame.snapshot
         self._to_file(tab, "Export CSV", "", (".csv",), lambda path: write_csv(snapshot, path))
 
     def coda(self, tab: Tab) -> None:
         from mcviz.files.coda import write_coda
 
         assert tab.frame
-        snapshot = tab.frame.view.snapshot
+        snapshot = tab.frame.snapshot
         self._to_file(tab, "Export CODA: the stem of its files' names", "", (), lambda path: write_coda(snapshot, path))
 
     def special(self, tab: Tab, export: Export) -> None:
@@ -158,7 +158,7 @@ class Exports(QObject):
         if not self._recording or now < self._filmed + _GIF_FRAME or any(p.key not in self._plots for p in panels):
             return
         self._filmed = max(self._filmed + _GIF_FRAME, now - _GIF_FRAME / 2)
-        snapshot = frame.view.snapshot
+        snapshot = frame.snapshot
         warning = compose.page_of(snapshot).warning(snapshot.params)
         plots = [self._plots[panel.key] for panel in panels]
         sheet = compose.Sheet(

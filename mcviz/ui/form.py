@@ -51,7 +51,7 @@ class Form(QScrollArea):
 
     def show_frame(self, frame: Frame, force: bool = False) -> None:
         """Show the values in force. `force` also discards what is half typed."""
-        snapshot, p = frame.view.snapshot, frame.view.params
+        snapshot, p = frame.snapshot, frame.view.params
         declared = list(snapshot.subject.declared(p))
         values = {"chains": frame.chains, "thin": frame.thin, **p}
         if isinstance(snapshot.subject, Model) and frame.end != 0:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from mcviz.ui.analyst import explain
+from mcviz.ui.lane import give_way
 
 T = TypeVar("T")
 
@@ -18,7 +19,7 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._pool = ThreadPoolExecutor(4, "mcviz-job")
+        self._pool = ThreadPoolExecutor(4, "mcviz-job", give_way)
         self._running: dict[Future, tuple[str, Callable[[Any], object]]] = {}
         self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 

@@ -40,7 +40,7 @@ def add_recent(path: Path) -> None:
 def remember_tab(tab: Tab) -> None:
     """Users' data is not copied into the settings, so a tab that runs on some opens with its defaults."""
     if frame := tab.frame:
-        snapshot = frame.view.snapshot
+        snapshot = frame.snapshot
         declared = snapshot.subject.declared(snapshot.params)
         own_data = any(isinstance(d, Data) and snapshot.params[d.name] != d.default for d in declared)
         values = {d.name: snapshot.params[d.name] for d in declared if not isinstance(d, Data) and not own_data}

@@ -96,7 +96,7 @@ class Menus(QObject):
         self._special = []
         if not tab.frame:
             return
-        snapshot = tab.frame.view.snapshot
+        snapshot = tab.frame.snapshot
         for panel in compose.all_panels(tab.entry.page, snapshot):
             self.one_plot.addAction(f"{panel.title}…", partial(window.exports.figure, tab, panel.key))
         for export in tab.entry.page.exports:

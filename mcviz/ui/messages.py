@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from mcviz.experiment import Snapshot
 from mcviz.plots.marks import Plot, Zoom
 from mcviz.plots.page import Panel, View
 from mcviz.plots.pins import Pin
@@ -42,25 +43,36 @@ class Analysis:
 
 
 @dataclass(frozen=True)
-class Frame:
-    """A snapshot, with the plots that have changed since the frame before."""
+class Moment:
+    """A snapshot, and the state of the tab when the worker took it."""
 
-    view: View
-    panels: Sequence[Panel]
-    sheets: Sequence[str]
-    plots: Mapping[str, Plot]
-    headline: str
+    snapshot: Snapshot
+    look: Look
     analysis: Analysis
-    fresh: bool  # Whether the analysis describes the current segment.
     generation: int  # Rises when the run is replaced.
+    interventions: int
     handled: int  # Requests dealt with so far.
     playing: bool
+    slow: bool
+    phase: float
     background: bool
     finished: bool
     savable: bool
     end: int | None  # The step at which it will pause.
     chains: int
     thin: int
+
+
+@dataclass(frozen=True)
+class Frame(Moment):
+    """A moment made ready to show, with the plots that have changed since the frame before."""
+
+    view: View
+    panels: Sequence[Panel]
+    sheets: Sequence[str]
+    plots: Mapping[str, Plot]
+    headline: str
+    fresh: bool  # Whether the analysis describes the current segment.
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ class Results(QWidget):
             return
         before = self.wanted_height()
         self._analysis, self._first_row = frame.analysis, first_row
-        self._quantities = count_quantities(frame.view.snapshot)
+        self._quantities = count_quantities(frame.snapshot)
         if first_row and first_row >= self._quantities:
             self.paged.emit(0)
         self.pager.setVisible(self._quantities > SUMMARISED)

@@ -43,7 +43,7 @@ class Status(QStatusBar):
             self._refresh()
 
     def _measure(self, frame: Frame) -> None:
-        (generation, step, then), now, reached = self._since, perf_counter(), frame.view.snapshot.step
+        (generation, step, then), now, reached = self._since, perf_counter(), frame.snapshot.step
         if not frame.playing or generation != frame.generation or reached < step:
             self._since, self._rate = (frame.generation if frame.playing else 0, reached, now), 0.0
         elif now - then > 1 and reached - step > 4:
@@ -54,7 +54,7 @@ class Status(QStatusBar):
             self.position.set_text("Starting…")
             return
         self._measure(frame)
-        step, end = frame.view.snapshot.step, frame.end
+        step, end = frame.snapshot.step, frame.end
         parts = [f"{step:,} of {end:,} finished" if frame.background else f"step {step:,}"]
         if frame.playing and self._tab.worker.busy_for > _PATIENCE:
             parts.insert(0, "Working (a kernel compiles on its first use)…")

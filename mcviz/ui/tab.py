@@ -89,7 +89,7 @@ class Tab(Anatomy):
 
     def choose_preset(self, name: str | None) -> None:
         if self.may_discard():
-            self.begin(name, {}, {"seed": self.frame.view.snapshot.seed} if self.frame else {}, name is not None)
+            self.begin(name, {}, {"seed": self.frame.snapshot.seed} if self.frame else {}, name is not None)
 
     def request(self, request: Request) -> None:
         if isinstance(request, Act):
@@ -104,7 +104,7 @@ class Tab(Anatomy):
             restarts = any(effects.get(name, "restart") == "restart" for name in values)
             if not self.may_discard(results=restarts, data=[p.get(name) for name in values], replacing=values):
                 self.form.show_frame(self.frame, force=True)
-                self.transport.seed.show_text(str(self.frame.view.snapshot.seed), force=True)
+                self.transport.seed.show_text(str(self.frame.snapshot.seed), force=True)
             elif values:
                 self.worker.post(self.worker.change, values, request.dragged)
 
@@ -155,7 +155,7 @@ class Tab(Anatomy):
     def ask_goal(self) -> None:
         if not self.frame:
             return
-        run, name, label = self.frame.view.snapshot, self.frame.view.quantity, None
+        run, name, label = self.frame.snapshot, self.frame.view.quantity, None
         if isinstance(run, RunSnapshot) and run.stationary and run.quantities:
             labels = {q.name: q.label for q in run.quantities} | {d.name: d.label for d in run.derived}
             label = labels[name or run.quantities[0].name]
@@ -189,7 +189,7 @@ class Tab(Anatomy):
         """Ask before losing a long job's results, or typed-in data among `data` (by default, all of it)."""
         if not self.frame:
             return True
-        snapshot = self.frame.view.snapshot
+        snapshot = self.frame.snapshot
         defaults = _data(d.default for d in snapshot.subject.declared(snapshot.params))
         edited = {d for d in _data(snapshot.params.values() if data is None else data) if d.path is None}
         edited -= self._kept | defaults

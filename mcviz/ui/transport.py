@@ -89,7 +89,7 @@ class Transport(QWidget):
 
     def show_frame(self, frame: Frame, pinned: bool, settled: bool) -> None:
         if settled:
-            self.seed.show_text(str(frame.view.snapshot.seed))
+            self.seed.show_text(str(frame.snapshot.seed))
         state = (frame.playing, frame.background, frame.finished, frame.end != 0 or not frame.finished, pinned)
         if state != self._state:
             self._state = state

@@ -103,8 +103,8 @@ class Window(QMainWindow):
     def _show_progress(self, frame: Frame) -> None:
         self.status.poke()
         if frame.background and frame.end:
-            title = catalogue.entry(frame.view.snapshot.subject.name).tab
-            share = f"  {frame.view.snapshot.step / frame.end:.0%}" if frame.playing else ""
+            title = catalogue.entry(frame.snapshot.subject.name).tab
+            share = f"  {frame.snapshot.step / frame.end:.0%}" if frame.playing else ""
             self.bar.setTabText(self.titles.index(title), title + share)
 
     def set_theme(self, name: str) -> None:

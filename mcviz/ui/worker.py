@@ -19,10 +19,12 @@ from mcviz.run import BRIEF, Run
 from mcviz.ui.analyst import Analyst, explain
 from mcviz.ui.clock import Clock
 from mcviz.ui.framer import Framer
-from mcviz.ui.messages import Analysis, Frame, Look, Notice
+from mcviz.ui.lane import Lane, give_way
+from mcviz.ui.messages import Analysis, Look, Moment, Notice
 
 _FRAME = 1 / 60
 _SHORTEST = 0.002  # Seconds. A shorter batch would be mostly overhead.
+_MOST_BYTES = 3 << 20  # Rows of one batch. New memory can be slow to come, and must not cost a frame.
 _REHEARSALS = 0.7  # Seconds between them.
 SETUP = {param.name: param for param in (SEED, CHAINS, THIN)}
 
@@ -51,14 +53,16 @@ class Worker(QThread):
 
     def __init__(self, entry: Entry) -> None:
         super().__init__()
-        self._subject, self._page = entry.subject, entry.page
+        self._subject = entry.subject
         self._requests: SimpleQueue[_Request] = SimpleQueue()
-        self._analyst = Analyst(lambda news: self._requests.put(_Request(self._receive, (news,), counted=False)))
-        self._framer = Framer(self._page, self._analyst, self._fail)
+        self._analyst = Analyst(self._deliver)
+        self._framer, self._framing = Framer(entry.page, self._analyst, self._deliver), Lane()
+        self._lanes = (self._framing, *self._analyst.threads)
+        self._look, self._analysis = Look(), Analysis()
         self._clock, self._pace = Clock(), Pace()
         self._experiment: Experiment
         self._target: _Target | None = None
-        self.posted = self._handled = self._generation = 0
+        self.posted = self._handled = self._generation = self._interventions = 0
         self._visible = self._dirty = self._in_flight = self._closing = self._starved = False
         self._next_frame = self._next_rehearsal = 0.0
         self._busy_since = UNLIMITED
@@ -73,30 +77,35 @@ class Worker(QThread):
     def painted(self) -> None:
         """The last frame is on screen, so the next may follow."""
         self._in_flight = False
-        if self._starved:
+        if self._starved or self._framer.unfinished:
             self._wake()
 
     def close(self) -> None:
         self._closing = True
-        self._analyst.close()
+        for lane in self._lanes:
+            lane.close()
         self._wake()
 
     def join(self, seconds: float) -> bool:
-        """Whether it and its analyst ended in time."""
+        """Whether it and its helper threads ended in time."""
         ended = self.wait(round(1000 * seconds))
-        for thread in self._analyst.threads:
-            thread.join(seconds / 2)
-        return ended and not any(thread.is_alive() for thread in self._analyst.threads)
+        for thread in self._lanes:
+            thread.join(seconds / 3)
+        return ended and not any(thread.is_alive() for thread in self._lanes)
 
     @property
     def busy_for(self) -> float:
         """Seconds since the current batch began."""
         return perf_counter() - min(self._busy_since, perf_counter())
 
+    def _deliver(self, news: Analysis | BaseException | None) -> None:
+        self._requests.put(_Request(self._receive, (news,), counted=False))
+
     def _wake(self) -> None:
         self._requests.put(_Request(lambda: None, counted=False))
 
     def run(self) -> None:
+        give_way(5)
         while not self._closing:
             self._busy_since = UNLIMITED
             self._serve(self._idle_time())
@@ -161,16 +170,23 @@ class Worker(QThread):
         # A hidden job only shows its progress.
         self._next_frame = max(self._next_frame + _FRAME, now + _FRAME / 2) if self._visible else now + 0.5
         self._dirty = False
-        experiment, framer, clock = self._experiment, self._framer, self._clock
-        view, plots = framer.compose(experiment.snapshot(), self._generation, clock)
+        experiment, clock = self._experiment, self._clock
         end = min((end for end in (clock.end, experiment.total) if end is not None), default=None)
-        frame = Frame(
-            view, framer.panels, framer.sheets, plots, self._page.headline(view), framer.analysis, framer.fresh,
-            self._generation, self._handled, clock.playing, experiment.background,
-            experiment.step == experiment.total, can_save(experiment), end, experiment.chains, experiment.thin,
+        moment = Moment(
+            experiment.snapshot(), self._look, self._analysis, self._generation, self._interventions, self._handled,
+            clock.playing, clock.slow, clock.phase, experiment.background, experiment.step == experiment.total,
+            can_save(experiment), end, experiment.chains, experiment.thin,
         )  # fmt: skip
         self._in_flight = True
-        self.framed.emit(frame)
+        self._framing.submit(lambda: self._frame(moment))
+
+    def _frame(self, moment: Moment) -> None:
+        """On a thread of its own, so that building plots takes no time from the sampler or the window."""
+        try:
+            self.framed.emit(self._framer.frame(moment))
+        except Exception as error:
+            self._in_flight = False
+            self._deliver(error)
 
     def _sample(self) -> None:
         """Take the steps that are due, for as long as there is until the next frame."""
@@ -181,7 +197,11 @@ class Worker(QThread):
             self._advance(experiment.total or 1)
             return
         seconds = min(max(self._next_frame - perf_counter(), _SHORTEST), _FRAME)
-        if steps := int(min(self._clock.owed(), self._pace.batch(seconds))):
+        ready = experiment.prepare(seconds)
+        most = self._pace.batch(seconds) if ready is None else ready
+        if isinstance(experiment, Run):
+            most = min(most, (1 + _MOST_BYTES // experiment.recorder.row_bytes) * experiment.thin)
+        if steps := int(min(self._clock.owed(), most)):
             began = perf_counter()
             steps = self._advance(steps)
             self._pace.record(steps, seconds := perf_counter() - began)
@@ -213,7 +233,7 @@ class Worker(QThread):
     def _check_target(self, target: _Target) -> None:
         run = self._experiment
         assert isinstance(run, Run)
-        steps = run.steps_to_target(target.mcse, target.quantity, self._framer.look.burn_in)
+        steps = run.steps_to_target(target.mcse, target.quantity, self._look.burn_in)
         target.check = run.step + steps
         if not steps:
             self.pause()
@@ -222,9 +242,8 @@ class Worker(QThread):
     def _receive(self, news: Analysis | BaseException | None) -> None:
         if isinstance(news, BaseException):
             self._fail(news)
-        elif news is not None:
-            self._framer.analysis = news
-        self._dirty = True
+        else:
+            self._analysis, self._dirty = news or self._analysis, True
 
     def _fail(self, error: BaseException) -> None:
         """Pause and say why, once: the frame that shows the pause may meet the same fault."""
@@ -286,7 +305,7 @@ class Worker(QThread):
     def act(self, action: str, arguments: Mapping[str, Any]) -> None:
         assert isinstance(self._experiment, Run)
         self._experiment.act(action, **arguments)
-        self._framer.invalidate()
+        self._interventions += 1
         self._carry_on()
 
     def thin(self, factor: int) -> None:
@@ -333,7 +352,7 @@ class Worker(QThread):
         self._clock.speed = speed
 
     def set_look(self, look: Look) -> None:
-        self._framer.look = look
+        self._look = look
 
     def set_visible(self, visible: bool) -> None:
         self._visible, self._next_frame = visible, 0.0

@@ -40,6 +40,15 @@ def test_equation_9_has_its_closed_form(decay):
     assert inflation(lambda lags: float(decay) ** lags, n) == pytest.approx(closed, rel=1e-3, abs=1e-7)
 
 
+def test_working_ahead_changes_nothing():
+    straight = mcviz.monte_carlo_error(replicates=20, steps=3000)
+    ahead = straight.subject.start(straight.params, straight.seed)
+    while ahead.step < 3000:
+        ahead.advance(min(ahead.prepare(1e-4), 3000 - ahead.step, 170))
+    np.testing.assert_array_equal(ahead.snapshot().means, straight.means)
+    np.testing.assert_array_equal(ahead.snapshot().aware, straight.aware)
+
+
 def test_equation_9_from_the_draws_stops_where_they_can_tell_no_more():
     n = np.array([2, 50, 10**6])
     exact = inflation(lambda lags: 0.8**lags, n)

@@ -81,7 +81,7 @@ class Driver:
 
     @property
     def snapshot(self):
-        return self.tab.frame.view.snapshot
+        return self.tab.frame.snapshot
 
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
@@ -93,7 +93,7 @@ class Driver:
     def rest(self):
         """Wait for the run to pause, and for its statistics."""
         self.settle()
-        self.until(lambda: not (f := self.tab.frame).playing and f.fresh and f.analysis.step == f.view.snapshot.step)
+        self.until(lambda: not (f := self.tab.frame).playing and f.fresh and f.analysis.step == f.snapshot.step)
         self.qtbot.wait(40)
 
     def finish_jobs(self):

@@ -202,7 +202,7 @@ def open_window(*arguments):
     window = opened(*arguments)
 
     def act(frame):
-        if when != "compiling" and not frame.view.snapshot.step:
+        if when != "compiling" and not frame.snapshot.step:
             return
         window.tab.framed.disconnect(act)
         if when == "exporting":

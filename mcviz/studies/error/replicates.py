@@ -1,8 +1,11 @@
 """Many independent chains of one model, advanced together."""
 
+import math
 import os
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
@@ -21,8 +24,16 @@ from mcviz.studies.error.theory import inflation
 _STATE_BYTES = 256 << 20
 _SCRATCH_BYTES = 1 << 20
 _ROUND = 0.4  # Seconds that Ctrl-C may wait.
+_TURN = 0.002  # Seconds that a frame may wait for one replicate.
 _WORTH_THREADS = 60e-6  # Seconds for one replicate, below which threads only quarrel over the GIL.
 _WORKERS = Integer("workers", "Workers", "Threads that share the replicates.", None, 1, 1024)
+
+
+@dataclass
+class _Round:
+    steps: int
+    waiting: deque[int]  # Shared, so that a thread that is held up simply takes fewer.
+    seconds: float = 0.0
 
 
 def model_values(p: Mapping[str, Any]) -> Values:
@@ -34,7 +45,7 @@ def model_values(p: Mapping[str, Any]) -> Values:
 class Replicates(Experiment):
     """A live change starts every replicate afresh, so results depend only on the parameters, seed and step.
 
-    That lets it work ahead of `step`: calling hundreds of kernels for a few steps each would be all overhead.
+    That lets it work ahead of `step`, in rounds: calling hundreds of kernels for a few steps each is all overhead.
     """
 
     def __init__(self, subject: Subject, p: Values, seed: int, workers: int | None = None) -> None:
@@ -50,7 +61,8 @@ class Replicates(Experiment):
         self._retune(p)
 
     def _retune(self, new: Values) -> None:
-        self.step = self._done = 0
+        self.step = self._done = self._before = 0  # Steps shown, taken by all, and taken by all a round ago.
+        self._round: _Round | None = None
         self._values = model_values(new)
         quantities = self.model.quantities(self._values)
         self._columns = len(quantities)
@@ -60,11 +72,11 @@ class Replicates(Experiment):
         self._chains: list[tuple[Any, np.random.Generator]] = []
         self._exact: Exact | None = None
         self._inflation: np.ndarray | None = None
-        self._pace, self._ahead, self._overhead = Pace(), 1, np.inf
+        self._pace = Pace()
 
     def _begin(self) -> None:
         """The slow part of starting."""
-        self._done, self._record.sums[:] = 0, 0
+        self._done, self._before, self._round, self._record.sums[:] = 0, 0, None, 0
         exact = self.model.exact(self._values).get(self.params.quantity)
         self._exact = exact if exact and np.isfinite(exact.mean) else None
         if exact and exact.autocorrelation and exact.sd:
@@ -78,37 +90,47 @@ class Replicates(Experiment):
         if end and not self._chains:
             self._begin()
         while self._done < end:
-            count = max(self._ahead, min(end - self._done, self._pace.batch(_ROUND)))
-            began = perf_counter()
-            try:
-                self._round(count)
-            except BaseException:
-                self._chains = []  # Some replicates are ahead of others, so going on means starting again.
-                raise
-            seconds = perf_counter() - began
-            self._done += count
-            self.step = max(self.step, min(end, self._done))
-            self._pace.record(count, seconds)
-            self._overhead = min(self._overhead, seconds)
-            # Look further ahead until calling the kernels is a small part of a round, unless they are slow anyway.
-            if seconds < min(3 * self._overhead, 3e-4 * len(self._chains)):
-                self._ahead = min(2 * count, 1 << 16)
+            self._go_on(end - self._done, _ROUND, math.inf)
         self.step = end
 
-    def _round(self, count: int) -> None:
-        everyone = range(len(self._chains))
-        if self.workers == 1 or self._pace.cost(count) < _WORTH_THREADS * len(everyone):
-            self._work(iter(everyone), count)
-            return
-        queue = iter(everyone)  # Shared, so that a thread that is held up simply takes fewer.
-        with ThreadPoolExecutor(self.workers) as pool:
-            list(pool.map(self._work, [queue] * self.workers, [count] * self.workers))
+    def prepare(self, seconds: float) -> int:
+        """The last round's steps become ready as the next round proceeds, so the picture moves evenly."""
+        if not self._chains:
+            self._begin()
+        if self._round or self.step >= self._before:
+            self._go_on(math.inf, min(_ROUND, _TURN * len(self._chains) / self.workers), perf_counter() + seconds)
+        share = 1 - len(self._round.waiting) / len(self._chains) if self._round else 0
+        return max(0, self._before + int(share * (self._done - self._before)) - self.step)
 
-    def _work(self, queue: Iterator[int], count: int) -> None:
+    def _go_on(self, most: float, seconds: float, deadline: float) -> None:
+        """Work on the round until `deadline`. A new one has up to `most` steps, and lasts about `seconds`."""
+        everyone = range(len(self._chains))
+        self._round = now = self._round or _Round(int(min(most, self._pace.batch(seconds))), deque(everyone))
+        began = perf_counter()
+        try:
+            if self.workers == 1 or self._pace.cost(now.steps) < _WORTH_THREADS * len(everyone):
+                self._work(now, deadline)
+            else:
+                with ThreadPoolExecutor(self.workers) as pool:
+                    list(pool.map(self._work, [now] * self.workers, [deadline] * self.workers))
+        except BaseException:
+            self._chains = []  # A replicate may have stopped half way, so going on means starting again.
+            raise
+        now.seconds += perf_counter() - began
+        if not now.waiting:
+            self._pace.record(now.steps, now.seconds)
+            self._round, self._before, self._done = None, self._done, self._done + now.steps
+
+    def _work(self, now: _Round, deadline: float) -> None:
+        count = now.steps
         fit = max(1, _SCRATCH_BYTES // (self._columns * np.dtype(self.model.dtype).itemsize))
         scratch: np.ndarray = np.empty((min(count, fit), self._columns), self.model.dtype)
         end, burn_in = self._done + count, self.params.burn_in
-        for who in queue:
+        while perf_counter() < deadline:
+            try:
+                who = now.waiting.popleft()
+            except IndexError:
+                return
             state, rng = self._chains[who]
             for step in range(self._done, end, fit):
                 rows = scratch[: end - step]
