@@ -1,9 +1,11 @@
 """Starting and ending the application."""
 
+import gc
 import os
 import signal
 import sys
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +19,17 @@ _SWITCH = 0.0005  # Seconds. With Python's own 5 ms, a busy thread costs the win
 _GRACE = 0.5  # Seconds that threads get to end.
 
 
+@cache
+def _spare_libraries(modules: int) -> None:
+    """After new imports, hide their objects from the collector: a pass through them all stalls a dozen frames."""
+    gc.freeze()
+
+
 def open_window(
     name: str | None, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], file: Path | None
 ) -> "Window":
     """Settings given here are used exactly; without any, the window opens as it was left."""
+    from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
     from mcviz.ui import memory
@@ -31,6 +40,9 @@ def open_window(
     QApplication.setStyle("Fusion")
     sys.setswitchinterval(_SWITCH)
     window = Window()
+    heartbeat = QTimer(window, interval=200)  # It also lets Python see Ctrl-C while the window is idle.
+    heartbeat.timeout.connect(lambda: _spare_libraries(len(sys.modules)))
+    heartbeat.start()
     first, last = catalogue.MODELS[0], memory.recall("page", "")
     if name or setup:
         window.show_page(name or first, resume=False).begin(preset, values, setup, wanted=bool(preset or values))
@@ -52,9 +64,6 @@ def launch(
 
     app = QApplication(sys.argv[:1])
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, lambda: app.exit(130)))
-    heartbeat = QTimer(interval=250)  # Python sees a signal only when it runs.
-    heartbeat.timeout.connect(lambda: None)
-    heartbeat.start()
     window = open_window(name, preset, values, setup, file)
     status = app.exec()
     signal.signal(signal.SIGINT, signal.SIG_DFL)

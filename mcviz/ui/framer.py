@@ -11,7 +11,7 @@ from mcviz.snapshot import RunSnapshot
 from mcviz.ui.analyst import Analyst
 from mcviz.ui.messages import Frame, Look, Moment
 
-_FRAMES_A_TURN = 2  # While the run plays, one supporting plot is rebuilt every so many frames.
+_FRAMES_A_TURN = 3  # While the run plays, one supporting plot is rebuilt every so many frames.
 
 
 class Framer:

@@ -16,6 +16,7 @@ from mcviz.files.saved import can_save
 from mcviz.pace import Pace
 from mcviz.params import CHAINS, SEED, THIN, UNLIMITED
 from mcviz.run import BRIEF, Run
+from mcviz.sim.model import Model
 from mcviz.ui.analyst import Analyst, explain
 from mcviz.ui.clock import Clock
 from mcviz.ui.framer import Framer
@@ -105,7 +106,8 @@ class Worker(QThread):
         self._requests.put(_Request(lambda: None, counted=False))
 
     def run(self) -> None:
-        give_way(5)
+        if not isinstance(self._subject, Model):  # A study takes every core.
+            give_way(10)
         while not self._closing:
             self._busy_since = UNLIMITED
             self._serve(self._idle_time())

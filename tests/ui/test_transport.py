@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -84,6 +87,18 @@ def test_a_hidden_tab_stands_still(launch):
     assert first.borrow(lambda run: run.step).result() == step
     app.keys("Ctrl+1")
     app.until(lambda: app.snapshot.step > step)
+
+
+def test_a_reset_frees_the_old_trace_at_once(launch):
+    app = launch("gibbs", setup={"steps": 0})
+    app.run_for(200_000)
+    rows = weakref.ref(app.snapshot.trace.array.base)
+    gc.disable()
+    try:
+        app.press("reset")
+        app.until(lambda: rows() is None)
+    finally:
+        gc.enable()
 
 
 def test_a_full_trace_pauses_and_thinning_carries_on(launch):
