@@ -158,6 +158,7 @@ def _dragging(stage: Stage) -> Iterator[Figure]:
 
 def _busy(stage: Stage) -> Iterator[Figure]:
     from mcviz.ui import dialogs
+    from mcviz.ui.player import Player
 
     window = stage.window
     stage.show("ising", 10_000, "Diagnostics", size=32)
@@ -177,16 +178,17 @@ def _busy(stage: Stage) -> Iterator[Figure]:
     stage.until(lambda: scan.frame and scan.frame.snapshot.step > 1)
     stage.show("ising", 600)
     yield from _smoothness("a scan running behind", stage.watch(done=lambda: scan.frame.finished)[0])
-    scan.worker.post(scan.worker.pause)
+    scan.worker.post(Player.pause)
 
 
 def _long_trace(stage: Stage) -> Iterator[Figure]:
     from mcviz.plots import compose
+    from mcviz.ui.player import Player
 
     costs = []
     for steps in (10**4, 10**8):
         tab = stage.show("two-state", 60)
-        tab.worker.post(tab.worker.run_for, steps)
+        tab.worker.post(Player.run_for, steps)
         stage.until(lambda tab=tab: stage.settled() and not tab.frame.playing)
         tab.toggle()
         stage.wait(1.5)

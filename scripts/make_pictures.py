@@ -16,6 +16,7 @@ import mcviz
 from mcviz.plots import compose
 from mcviz.plots.figure import save_figure
 from mcviz.ui.app import open_window
+from mcviz.ui.player import Player
 from mcviz.ui.tab import Tab
 from mcviz.ui.window import Window
 
@@ -33,7 +34,7 @@ def stage(window: Window, name: str, steps: int, chains: int = 1, **values: Any)
     """A page paused after `steps` steps, with its statistics worked out."""
     tab = window.show_page(name, resume=False)
     tab.begin(None, values, {"steps": 0, "chains": chains}, wanted=True)
-    tab.worker.post(tab.worker.run_for, steps)
+    tab.worker.post(Player.run_for, steps)
     while not (f := tab.frame) or f.handled < tab.worker.posted or not f.fresh or f.analysis.step < steps:
         wait(FRAME)
     return tab

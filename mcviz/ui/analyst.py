@@ -14,6 +14,7 @@ from mcviz.snapshot import RunSnapshot
 from mcviz.ui.lane import Lane
 from mcviz.ui.messages import Analysis, Look
 
+News = Analysis | Future | BaseException  # The Future is that of exact values, once they have arrived.
 _EXACT_WAIT = 0.003  # Quick exact values arrive in time for their frame, so they don't flicker in a drag.
 
 
@@ -54,19 +55,19 @@ def analyse(view: View, look: Look, panels: Sequence[Panel], wanted: Sequence[st
 
 
 class Analyst:
-    """Calls `deliver` on its own threads: with an Analysis, with None when exact values arrive, or with an error."""
+    """It calls `deliver` from its own threads."""
 
-    def __init__(self, deliver: Callable[[Analysis | BaseException | None], None]) -> None:
+    def __init__(self, deliver: Callable[[News], None]) -> None:
         self._deliver = deliver
-        self.threads = Lane(), Lane(humble=True)
+        self.lanes = Lane(), Lane(humble=True)
         self._exact: tuple[object, Future] | None = None
 
     def exact(self, snapshot: RunSnapshot) -> Mapping[str, Exact] | None:
         """The snapshot's exact values, or None while they are being worked out."""
         if self._exact is None or self._exact[0] != snapshot.params:
-            self._exact = snapshot.params, self.threads[0].submit(snapshot.exact)
+            self._exact = snapshot.params, self.lanes[0].submit(snapshot.exact)
             if not wait([self._exact[1]], _EXACT_WAIT).done:
-                self._exact[1].add_done_callback(lambda future: self._deliver(None))
+                self._exact[1].add_done_callback(self._deliver)
         future = self._exact[1]
         return future.result() if future.done() and not future.exception() else None
 
@@ -78,7 +79,7 @@ class Analyst:
                 return
             self._deliver(replace(analyse(view, look, panels), stretch=stretch))
 
-        self.threads[1].submit(job, urgent).add_done_callback(self._check)
+        self.lanes[1].submit(job, urgent).add_done_callback(self._check)
 
     def _check(self, future: Future) -> None:
         if error := future.exception():

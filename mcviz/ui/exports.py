@@ -22,6 +22,7 @@ from mcviz.ui import dialogs
 from mcviz.ui.analyst import analyse
 from mcviz.ui.jobs import Jobs
 from mcviz.ui.messages import Frame
+from mcviz.ui.player import Player
 from mcviz.ui.tab import Tab
 
 TABLE_FORMATS: dict[str, tuple[str, Callable[[Table], str]]] = {
@@ -148,7 +149,7 @@ class Exports(QObject):
             tab.framed.connect(self._take)
             assert tab.frame
             self._take(tab.frame)
-            tab.worker.post(tab.worker.play)
+            tab.worker.post(Player.play)
             self.recording_changed.emit(True)
 
     def _take(self, frame: Frame) -> None:

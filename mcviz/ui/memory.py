@@ -9,8 +9,8 @@ from PySide6.QtCore import QSettings
 
 from mcviz.errors import InputError
 from mcviz.params import BURN_IN, UNLIMITED, Data, Number, parse_all
+from mcviz.ui.player import SETUP
 from mcviz.ui.tab import Tab
-from mcviz.ui.worker import SETUP
 
 _RECENT = 8
 _SPEED = Number("speed", "", "", 1.0, 1, UNLIMITED)

@@ -23,7 +23,8 @@ from mcviz.ui.anatomy import Anatomy
 from mcviz.ui.goal import GoalDialog
 from mcviz.ui.jobs import Jobs
 from mcviz.ui.messages import Frame, Look, Notice
-from mcviz.ui.worker import SETUP, Worker
+from mcviz.ui.player import SETUP, Player
+from mcviz.ui.worker import Worker
 
 T = TypeVar("T")
 _THIN_BY = 10
@@ -66,14 +67,14 @@ class Tab(Anatomy):
         chosen = self.entry.subject.preset(preset)
         self._forget_view(sheet=chosen.sheet, burn_in=setup.get("burn_in"), quantity=None)
         self.set_speed(chosen.speed or self.entry.subject.speed)
-        self.worker.post(self.worker.begin, preset, values, setup, wanted)
+        self.worker.post(Player.begin, preset, values, setup, wanted)
         self.notice.say(chosen.watch)
 
     def adopt(self, experiment: Experiment) -> None:
         """Show an experiment that was opened from a file."""
         self._forget_view(burn_in=None, quantity=None)
         self.mark_saved(experiment.snapshot())
-        self.worker.post(self.worker.adopt, experiment)
+        self.worker.post(Player.adopt, experiment)
 
     def _forget_view(self, **look: Any) -> None:
         self._overwrite = True
@@ -84,7 +85,7 @@ class Tab(Anatomy):
     def borrow(self, use: Callable[[Experiment], T]) -> "Future[T]":
         """What `use` makes of the experiment, on the worker's thread."""
         future: Future[T] = Future()
-        self.worker.post(self.worker.lend, use, future)
+        self.worker.post(Player.lend, use, future)
         return future
 
     def choose_preset(self, name: str | None) -> None:
@@ -93,9 +94,9 @@ class Tab(Anatomy):
 
     def request(self, request: Request) -> None:
         if isinstance(request, Act):
-            self.worker.post(self.worker.act, request.action, request.arguments)
+            self.worker.post(Player.act, request.action, request.arguments)
         elif isinstance(request, Change) and not self.frame:
-            self.worker.post(self.worker.change, request.values)
+            self.worker.post(Player.change, request.values)
         elif isinstance(request, Change) and self.frame:
             values, p = dict(request.values), self.frame.view.params
             if "burn_in" in values and "burn_in" not in p:
@@ -106,7 +107,7 @@ class Tab(Anatomy):
                 self.form.show_frame(self.frame, force=True)
                 self.transport.seed.show_text(str(self.frame.snapshot.seed), force=True)
             elif values:
-                self.worker.post(self.worker.change, values, request.dragged)
+                self.worker.post(Player.change, values, request.dragged)
 
     def _press(self, button: Button) -> None:
         if self.frame:
@@ -130,27 +131,27 @@ class Tab(Anatomy):
         self.look = replace(self.look, **changes)
         self.burn_in.show_text("" if self.look.burn_in is None else str(self.look.burn_in))
         shown = replace(self.look, sheet=compose.MAIN) if self.style_now.presenting else self.look
-        self.worker.post(self.worker.set_look, shown)
+        self.worker.post(Player.set_look, shown)
 
     def set_speed(self, speed: float) -> None:
         self.speed = speed
         self.transport.show_speed(speed)
-        self.worker.post(self.worker.set_speed, speed)
+        self.worker.post(Player.set_speed, speed)
 
     def set_active(self, active: bool) -> None:
-        self.worker.post(self.worker.set_visible, active)
+        self.worker.post(Player.set_visible, active)
 
     def toggle(self) -> None:
-        self.worker.post(self.worker.toggle)
+        self.worker.post(Player.toggle)
 
     def step(self) -> None:
-        self.worker.post(self.worker.step)
+        self.worker.post(Player.step)
 
     def reset(self) -> None:
         if self.may_discard(data=()):
             if self.notice.property("bad"):
                 self.notice.hide()
-            self.worker.post(self.worker.reset)
+            self.worker.post(Player.reset)
 
     def ask_goal(self) -> None:
         if not self.frame:
@@ -161,7 +162,7 @@ class Tab(Anatomy):
             label = labels[name or run.quantities[0].name]
         dialog = GoalDialog(self, label)
         if dialog.exec():
-            goal = (self.worker.run_until, dialog.mcse, name) if dialog.mcse else (self.worker.run_for, dialog.steps)
+            goal = (Player.run_until, dialog.mcse, name) if dialog.mcse else (Player.run_for, dialog.steps)
             self.worker.post(*goal)
         dialog.deleteLater()
 
@@ -180,7 +181,7 @@ class Tab(Anatomy):
 
     def _thin(self) -> None:
         self.notice.hide()
-        self.worker.post(self.worker.thin, _THIN_BY)
+        self.worker.post(Player.thin, _THIN_BY)
 
     def mark_saved(self, snapshot: Any) -> None:
         self._kept |= {(snapshot.params, snapshot.seed, snapshot.step), *_data(snapshot.params.values())}
