@@ -1,9 +1,11 @@
 """One model, a seed and a log of events: the object behind the window, the command line and the library."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from statistics import median_low
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +65,8 @@ class Run(Experiment):
         names = [quantity.name for quantity in self._quantities]
         self.recorder = Recorder(names, self.subject.dtype, self.chains, self.thin, int(self.memory * 2**20))
         self._pace: Pace | None = None
-        self._rehearsed = 0, 0.0  # Steps, and the seconds that they took.
+        self._rehearsed: deque[float] = deque(maxlen=9)  # Seconds a step.
+        self._step_cost = 0.0
 
     @property
     def trace(self) -> Trace:
@@ -101,8 +104,7 @@ class Run(Experiment):
             self._fill(rows, threads=self.chains > 1 and self._pace.cost(count) > _WORTH_THREADS)
             seconds = perf_counter() - began
             self._pace.record(count, seconds)
-            rehearsed, taken = self._rehearsed
-            self.seconds += count * taken / rehearsed if rehearsed and seconds < BRIEF else seconds
+            self.seconds += count * self._step_cost if 0 < count * self._step_cost < BRIEF else seconds
             if self.thin == 1:
                 self.recorder.rows += count
             else:
@@ -114,16 +116,20 @@ class Run(Experiment):
     def rehearse(self) -> None:
         """Time the sampler on a copy of the run, so that ESS per second is right when steps come a few at a time."""
         state, rng, pace = deepcopy(self.states[0]), deepcopy(self.streams[0]), Pace()
-        for _ in range(7):
-            steps = min(pace.batch(BRIEF), 1 + _SCRATCH_BYTES // self.recorder.row_bytes)
-            rows = np.zeros((steps, len(self._quantities)), self.subject.dtype)
+        costs: list[float] = []
+        for _ in range(10):
+            steps = min(pace.batch(BRIEF / 2), 1 + _SCRATCH_BYTES // 8 // self.recorder.row_bytes)
+            rows: np.ndarray = np.ones((steps, len(self._quantities)), self.subject.dtype)
             began = perf_counter()
             self.subject.advance(state, self.params, rng, self.step, rows)
             pace.record(steps, seconds := perf_counter() - began)
-            if seconds > BRIEF / 3:
+            costs.append(seconds / steps)
+            # Two batches that agree hold neither much overhead nor a hold-up.
+            if len(costs) > 1 and seconds > BRIEF / 15 and 0.7 < costs[-1] / costs[-2] < 1.4:
                 break
-        self._rehearsed = self._rehearsed[0] + steps, self._rehearsed[1] + seconds * self.chains
-        self.seconds = (self.step - self.segments[-1].start) * self._rehearsed[1] / self._rehearsed[0]
+        self._rehearsed.append(costs[-1] * self.chains)
+        self._step_cost = median_low(self._rehearsed)
+        self.seconds = (self.step - self.segments[-1].start) * self._step_cost
 
     def advance_until(self, mcse: float, quantity: str | None = None, burn_in: int | None = None) -> None:
         """Run until the MCSE of `quantity` (by default the first) can be trusted and is below `mcse`."""
@@ -173,7 +179,8 @@ class Run(Experiment):
         finished = self.segments[:-1] if self.segments[-1].start == self.step else self.segments
         self.segments = (*finished, Segment(self.step, params))
         self.seconds = 0.0
-        self._pace, self._rehearsed = None, (0, 0.0)
+        self._pace, self._step_cost = None, 0.0
+        self._rehearsed.clear()
 
     def thin_by(self, factor: int) -> None:
         """Discard all but every `factor`-th row, as if the run had been thinned that much from the start."""

@@ -13,10 +13,10 @@ _REST = 0.3  # Seconds between other jobs.
 _DUTY = 0.15  # The share of one core that those may take.
 
 
-def give_way(niceness: int = 15) -> None:
+def give_way() -> None:
     """Let others go before this thread and those that it starts. Only Linux gives threads their own niceness."""
     if sys.platform == "linux":
-        os.nice(niceness)
+        os.nice(10)
 
 
 class Lane(threading.Thread):

@@ -83,7 +83,7 @@ class Worker(QThread):
     def run(self) -> None:
         player = self._player
         if not isinstance(player.subject, Model):  # A study takes every core.
-            give_way(10)
+            give_way()
         while not self._closing:
             self._serve(self._collect())
             if player.generation and not self._closing:
