@@ -52,9 +52,9 @@ def quote(value: object) -> str:
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones."""
     names = list(known)
-    close = get_close_matches(str(name), names, n=1)
+    close = [each for each in names if each.startswith(str(name))] or get_close_matches(str(name), names, n=1)
     listed = ", ".join(names[:20]) + (", …" if len(names) > 20 else "")
-    hint = f" (did you mean {close[0]}?)" if close else ""
+    hint = f" (did you mean {close[0]}?)" if close and name != "" else ""
     return InputError(f"unknown {kind} {quote(name)}{hint}; choose from: {listed or 'none'}")
 
 
@@ -158,7 +158,8 @@ class Numbers(Param):
 
     def parse(self, value: Any) -> tuple[Any, ...]:
         numbers = []
-        for part in value if isinstance(value, Iterable) and not isinstance(value, str) else [value]:
+        several = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1)
+        for part in value if several else [value]:
             for word in self._words(part) if isinstance(part, str) else [part]:
                 numbers += self._range(word) if ":" in str(word) else [self.item.parse(word)]
         if not 1 <= len(set(numbers)) <= self.most:
@@ -242,12 +243,18 @@ class Text(Param):
         if not isinstance(value, str):
             self.refuse(value)
         self.check(value)
-        return value
+        return str(value)  # Not NumPy's own kind of text.
+
+
+def frame_text(value: Any) -> str | None:
+    """A pandas or polars table as CSV, so that it is read just as its file would be."""
+    write = getattr(value, "to_csv", None) or getattr(value, "write_csv", None)
+    return write() if write else None
 
 
 @dataclass(frozen=True)
 class Data(Param):
-    """The user's own data: a file's path, a mapping of arrays, or a Dataset. The default may be None.
+    """The user's own data: a file's path, a mapping of arrays, a data frame or a Dataset. The default may be None.
 
     Every source passes through `check`, which returns the data in canonical form. With `columns` and
     `read_text` the window edits the data as a table: pastes and edited cells arrive as delimited text.
@@ -269,8 +276,13 @@ class Data(Param):
             return self.default
         if isinstance(value, str | os.PathLike):
             value = self.read(os.fspath(value))
+        elif self.read_text and (text := frame_text(value)):
+            value = self.read_text(text)
         elif isinstance(value, Mapping):
-            value = Dataset("your data", value)
+            try:
+                value = Dataset("your data", value)
+            except ValueError:
+                raise InputError(f"{self.name} must hold plain arrays of numbers or text") from None
         elif not isinstance(value, Dataset):
             self.refuse(value)
         return self.check(value)

@@ -1,20 +1,23 @@
 """Cells of text as numbers, with decimal points or commas and with or without grouped thousands."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "missing", ".", "-", "–", "—", "?")
+MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "-nan(ind)", "null", "none", "missing", ".", "-", "–", "—", "?")
 
 _SPACE = "[ '’\u00a0\u2009\u202f]"
-_PLAIN = r"(\d+[.,]?\d*|[.,]\d+)([eEdD][-+−]?\d+)?"
+_PLAIN = r"(\d+[.,]?\d*|[.,]\d+)([eEdD][-+−]?\d+)?|\d?\.\d+[-+]\d{3}"
 _WITH_POINT = rf"[1-9]\d{{0,2}}((,\d{{3}})+|({_SPACE}\d{{3}})+)(\.\d*)?"
 _WITH_COMMA = rf"[1-9]\d{{0,2}}((\.\d{{3}})+|({_SPACE}\d{{3}})+)(,\d*)?"
-_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # One and a bit, or over a thousand.
+_EITHER = r"^[-+−]?[1-9]\d{0,2}[.,]\d{3}$"  # One and a bit, or over a thousand.
 # A comma that ends a cell is a separator left over from splitting at something else.
 _NUMBER = re.compile(rf"[-+−]?({_PLAIN}|{_WITH_POINT}|{_WITH_COMMA}|(?i:inf(inity)?))(?<!,)", re.ASCII)
+# A number with a slip of the hand in it, Fortran's stars for one that did not fit, or a spreadsheet's error.
+_SPOILT = re.compile(r"[-+−(]?([Oo]|\d*)[.,]\d[^%]*|[-+−]\d.*|\d+[^\d%]?\d*|\w+ [-+−]?\d+[.,]\d{4,}|\*+|#[A-Z/0]+[!?]")
 
 
 def is_number(cell: str) -> bool:
@@ -23,6 +26,11 @@ def is_number(cell: str) -> bool:
 
 def is_text(cell: str) -> bool:
     return not is_number(cell) and cell.lower() not in MISSING
+
+
+def is_name(cell: str) -> bool:
+    """Whether a cell could head a column."""
+    return is_text(cell) and not _SPOILT.fullmatch(cell)
 
 
 class Numbers(NamedTuple):
@@ -41,33 +49,50 @@ def _has(cells: pl.Series, pattern: str, literal: bool = False) -> np.ndarray:
     return cells.str.contains(pattern, literal=literal).to_numpy(writable=True)
 
 
-def read_numbers(cells: pl.Series, width: int, separator: str) -> Numbers:
-    """Read a table's cells, given row after row. The `separator` between them hints at where they come from."""
-    comma = _has(cells, ",", literal=True)
-    values = _floats(cells.str.replace(",", ".", literal=True) if comma.any() else cells)
-    point = _has(cells, ".", literal=True)
-    text, has_groups = np.zeros((2, len(cells)), bool)
-    if (rest := np.flatnonzero(np.isnan(values))).size:
-        odd = cells.gather(rest).str.replace_all("−", "-", literal=True)
-        uses_point, uses_comma = (_has(odd, f"^[-+]?{form}$") for form in (_WITH_POINT, _WITH_COMMA))
-        read = _floats(odd.str.replace(",", ".", literal=True).str.replace("[dD]", "e"))  # Fortran writes 1D-3.
-        for grouped, groups in ((uses_point & np.isnan(read), ","), (uses_comma & np.isnan(read), r"\.")):
-            digits = odd.filter(grouped).str.replace_all(f"{groups}|{_SPACE}", "")
-            read[grouped] = _floats(digits.str.replace(",", ".", literal=True))
+def read_numbers(blocks: Iterable[pl.Series], shape: tuple[int, int], separator: str, commas: bool) -> Numbers:
+    """Read a table's cells, given row after row.
+
+    The `separator` hints at where they come from, and `commas` says whether any cell has one.
+    """
+    # Column by column in memory, as they are used.
+    values, marks, start = np.empty(shape, order="F"), np.zeros((5, *shape[::-1]), bool).transpose(0, 2, 1), 0
+    for cells in blocks:
+        rows = slice(start, start := start + len(cells) // shape[1])
+        for whole, part in zip((values, *marks), _read(cells, commas or separator == ";"), strict=True):
+            whole[rows] = part.reshape(-1, shape[1])
+    numbers = Numbers(values, marks[0], marks[1])
+    if numbers.ambiguous.any():
+        _settle(numbers, marks[2:], separator)
+    return numbers
+
+
+def _read(cells: pl.Series, doubtful: bool) -> tuple[np.ndarray, ...]:
+    """The fields of `Numbers`, then the clues: which cells have a decimal point, a decimal comma, and groups."""
+    text, either, point, comma, has_groups = np.zeros((5, len(cells)), bool)
+    values = _floats(cells.str.replace(",", ".", literal=True) if doubtful else cells)
+    if doubtful:
+        point, comma = _has(cells, ".", literal=True), _has(cells, ",", literal=True)
+        short = np.flatnonzero((cells.str.len_bytes() <= 10).to_numpy())
+        either[short] = _has(cells.gather(short), _EITHER)
+    rest = np.flatnonzero(np.isnan(values))
+    odd = cells.gather(rest)
+    text[rest] = ~odd.str.to_lowercase().is_in(MISSING).to_numpy()
+    if (digits := _has(odd, r"\d")).any():
+        rest, odd = rest[digits], odd.filter(digits).str.replace_all("−", "-", literal=True)
+        # Fortran writes 1.0D-3, and 0.1-100 when the exponent leaves no room for its letter.
+        plain = odd.str.replace(",", ".", literal=True).str.replace("[dD]", "e")
+        read = _floats(plain.str.replace(r"(\.\d+)([-+]\d{3})$", "${1}e${2}"))
+        uses_point, uses_comma = (_has(odd, f"^[-+]?{form}$") & np.isnan(read) for form in (_WITH_POINT, _WITH_COMMA))
+        for grouped, groups in ((uses_point, ","), (uses_comma & ~uses_point, r"\.")):
+            ungrouped = odd.filter(grouped).str.replace_all(f"{groups}|{_SPACE}", "")
+            read[grouped] = _floats(ungrouped.str.replace(",", ".", literal=True))
         # Grouping by one mark shows that the other marks the decimals.
         marked = (point | comma)[rest]
         for mark, uses, other in ((point, uses_point, uses_comma), (comma, uses_comma, uses_point)):
-            mark[rest] = np.where(uses != other, uses & marked, mark[rest]) & ~np.isnan(read)
-        values[rest], has_groups[rest] = read, uses_point | uses_comma
-        text[rest] = np.isnan(read) & ~odd.str.to_lowercase().is_in(MISSING).to_numpy()
-    ambiguous = np.zeros(len(cells), bool)
-    if separator == ";" or comma.any():
-        short = np.flatnonzero((cells.str.len_bytes() <= 8).to_numpy())
-        ambiguous[short] = _has(cells.gather(short), _EITHER)
-    numbers = Numbers(*(array.reshape(-1, width) for array in (values, text, ambiguous)))
-    if ambiguous.any():
-        _settle(numbers, np.reshape([point, comma, has_groups], (3, -1, width)), separator)
-    return numbers
+            mark[rest] = np.where(uses != other, uses & marked, mark[rest])
+        values[rest], has_groups[rest], text[rest] = read, uses_point | uses_comma, np.isnan(read)
+    number = ~np.isnan(values)
+    return values, text, either, point & number, comma & number, has_groups
 
 
 def _settle(numbers: Numbers, clues: np.ndarray, separator: str) -> None:

@@ -1,15 +1,19 @@
-"""Finding the separator and the header of a table from its first lines."""
+"""Finding the separator, the header and the end of a table from its first and last lines."""
 
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from statistics import mode
 
-from mcviz.files.numerals import is_number, is_text
+from mcviz.errors import InputError
+from mcviz.files.grid import CELL
+from mcviz.files.numerals import is_name, is_number, is_text
+from mcviz.params import quote
 
 SPACES = " "  # Any run of blanks.
 GAPS = "  "  # Runs of two or more, as between aligned columns whose names have spaces.
-NONE = "\x1f"  # A table of one column.
+NONE = CELL  # A table of one column.
 _PATTERNS = {SPACES: r"[ \t]+", GAPS: r"[ \t]{2,}|\t"}
 
 Row = Sequence[str]
@@ -64,19 +68,44 @@ def find_separator(lines: Sequence[str], is_header: Callable[[Row], bool]) -> st
     return GAPS if spaced and all(_numbers(row, GAPS) for row in data) and len(set(map(len, data))) == 1 else SPACES
 
 
+def is_one_column(lines: Sequence[str], source: str) -> bool:
+    """Whether lines such as 3,25 are single numbers with decimal commas."""
+    first = next((i for i, line in enumerate(lines) if is_number(line.strip())), len(lines))
+    data = [line.strip() for line in lines[first:] if "," in line or not is_text(line.strip())]
+    if not data or not all(is_number(line) and "." not in line for line in data if "," in line):
+        return False
+    above = split(lines[first - 1], ",") if first else []
+    if len(above) > 1:
+        return False
+    # One word above is the column's name, but several may be the title of two columns.
+    if (above and " " not in above[0]) or any(re.search(r",0\d|^-0,|^[^,]*$|\d[eE]", line) for line in data):
+        return True
+    gaps = {after - before for before, after in pairwise(int(re.sub(r",.*|\D", "", line) or 0) for line in data)}
+    if len(data) > 2 and len(gaps) == 1 and min(gaps) > 0:  # The first column counts.
+        return False
+    raise InputError(
+        f"{source}: {quote(data[0])} could be one number or two: add a header row with one word for each column"
+    )
+
+
 def extent(row: Row) -> int:
     """A row's length without its empty cells at the end."""
     return max((i + 1 for i, cell in enumerate(row) if cell), default=0)
 
 
-def is_units(row: Row) -> bool:
+def _is_units(row: Row) -> bool:
     """Whether a row only gives the units of the header above it, such as (h) or [s]."""
     units = [cell for cell in row if cell not in ("", "-")]
-    return bool(units) and all(re.fullmatch(r"\(\D*\)|\[\D*\]", cell) for cell in units)
+    return any(row) and all(re.fullmatch(r"\(.*[^\d.,].*\)|\[.*[^\d.,].*\]|\[1\]", cell) for cell in units)
 
 
 def find_header(rows: Sequence[Row], is_header: Callable[[Row], bool]) -> tuple[int | None, int]:
-    """Which row is the header, if any, and which is the first row of data. Rows above those are titles."""
+    """Which row is the header, if any, and which is the first row of data. Other rows above it are titles."""
+    at, first = _find_header(rows, is_header)
+    return at, first + (at is not None and first < len(rows) and _is_units(rows[first]))
+
+
+def _find_header(rows: Sequence[Row], is_header: Callable[[Row], bool]) -> tuple[int | None, int]:
     if known := [i for i, row in enumerate(rows) if not any(map(is_number, row)) and is_header(row)]:
         at = max(i for i in known if not any(sum(map(is_number, row)) > 1 for row in rows[known[0] : i]))
         return at, at + 1
@@ -90,27 +119,62 @@ def find_header(rows: Sequence[Row], is_header: Callable[[Row], bool]) -> tuple[
     def count(test: Callable[[str], bool], row: Row) -> int:
         return sum(test(row[c]) for c in columns if c < len(row))
 
-    full = next((i for i, row in enumerate(rows) if count(is_number, row) == len(columns)), len(rows) - 1)
-    if _are_positions(rows[full]) and not all(cell.isdigit() for row in rows[full + 1 :] for cell in row):
-        return full, full + 1
+    complete = (i for i, row in enumerate(rows) if count(is_number, row) == len(columns))
+    full = next((i for i in complete if not _is_remark(rows[i], usual[0])), len(rows) - 1)
+    for at in range(max(full - 1, 0), min(full + 1, len(rows) - 1)):
+        if _are_positions(rows[at], rows[at + 1 :]):
+            return at, at + 1
 
     def may_be_header(row: Row) -> bool:
         # R leaves out the name of its column of row names, so a header may be one cell short.
         wide = extent(row) >= max(width - 1, min(width, 2))
-        return wide and count(is_text, row) > 0 and not count(is_number, row) and not is_units(row)
+        if _is_remark(row, usual[0]) and any(map(is_number, row)):
+            return False
+        return wide and count(is_name, row) > 0 and not count(is_number, row) and not _is_units(row)
 
     def may_be_data(row: Row) -> bool:
-        return len(row) >= width and (count(is_number, row) > 0 or (extent(row) >= width and not count(is_text, row)))
+        numeric = count(is_number, row) > 0 or (extent(row) >= width and not count(is_name, row))
+        return len(row) >= width and numeric and not _is_remark(row, usual[0])
 
     if headers := [i for i in range(full) if may_be_header(rows[i])]:
-        at = max(headers, key=lambda i: (extent(rows[i]) >= width, count(is_text, rows[i]), i))
+        at = max(headers, key=lambda i: (extent(rows[i]) >= width, count(is_name, rows[i]), i))
         return at, at + 1
     while full and may_be_data(rows[full - 1]):
         full -= 1
     return None, full
 
 
-def _are_positions(row: Row) -> bool:
+def _are_positions(row: Row, below: Sequence[Row]) -> bool:
     """Whether a row is 0, 1, 2, …, as pandas heads the columns that have no names."""
-    names = list(row[1:] if row[0] == "" else row)
-    return (len(row) > 2 or row[0] == "") and names == [str(i) for i in range(len(names))]
+    indexed = row[0] == "" != below[0][0]
+    names = list(row[indexed:])
+    clear = indexed or (len(row) > 2 and not all(cell.isdigit() for other in below for cell in other))
+    return clear and bool(names) and names == [str(i) for i in range(len(names))]
+
+
+def _is_remark(row: Row, usual: Row) -> bool:
+    """Whether a row is a program's report, such as "T = 2.3" or "acceptance rate: 0.4", among rows of numbers."""
+    return is_number(usual[0]) and re.match(r"[^\W\d][^=:]*[=:]", " ".join(row)) is not None
+
+
+def commented_header(comment: str, separator: str, first: Row, is_header: Callable[[Row], bool]) -> Row | None:
+    """The names in a comment just above the data, as numpy.savetxt writes them: separated as its user typed."""
+    for each in (separator, ",", SPACES):
+        names = split(comment.strip().lstrip("#%!/").strip(), each)
+        if is_header(names) or (len(names) == len(first) and all(map(is_text, names))):
+            return names
+    return None
+
+
+def count_notes(rows: Sequence[Row], lines: Sequence[int]) -> int:
+    """How many of the last `rows` are notes: remarks, or words alone after a gap or without the table's separators."""
+    count = 0
+    for i in reversed(range(max(1, len(rows) - 20), len(rows))):
+        row = rows[i]
+        if _is_remark(row, rows[0]):
+            count = len(rows) - i
+        elif any(map(is_number, row)) or not any(map(is_text, row)):
+            break
+        elif lines[i] > lines[i - 1] + 1 or (len(row) == 1 < len(rows[0]) and " " in row[0]):
+            count = len(rows) - i
+    return count

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcviz.errors import InputError
+from mcviz.files import tables
 from mcviz.files.tables import parse_table, read_table
 
 NAN = np.nan
@@ -38,6 +39,13 @@ def numbers(text, **options):
         ("name    a   b\nPump 1  5   94.32\nPump 2  -1  1500.5\n", ("name", "a", "b")),
         ('name,a,b\n5" pipe,5,94.32\n"North, ""B""",-1,1500.5\n', ("name", "a", "b")),
         (",0,1\nx,5,94.32\ny,-1,1500.5\n", ("", "0", "1")),
+        ("% a b\n5 94.32\n-1 1500.5\n", ("a", "b")),
+        ("// a b\n5 94.32\n-1 1500.5\n", ("a", "b")),
+        ("# a,b\n5 94.32\n-1 1500.5\n", ("a", "b")),
+        ("a,b\n-,-\n5,94.32\n-1,1500.5\n", ("a", "b")),
+        ("T= 2.3\nL= 16\n5 94.32\n-1 1500.5\nacceptance rate: 0.4\n", None),
+        ("(5, 94.32)\n(-1, 1500.5)\n", None),
+        ("[[ 5.   94.32]\n [-1. 1500.5 ]]\n", None),
         ("5,94.32\n-1,1500.5\n", None),
         ("A title\n5;94,32\n-1;1500,5\n", None),
         ("Pump 1\t5\t94.32\nPump 2\t-1\t1500.5\n", None),
@@ -66,6 +74,11 @@ def test_every_spelling_gives_the_same_table(text, header):
         ("a;b\n1;1,234\n2;5,678\n", [[1, 1.234], [2, 5.678]]),
         ("a;b\n1;1.234\n2;5.678\n", [[1, 1.234], [2, 5.678]]),
         ("a\tb\n1\t1,234,567\n2\t5,678\n", [[1, 1234567], [2, 5678]]),
+        ("a,b\n−1.304,1.304\n−2.325,0.5\n", [[-1.304, 1.304], [-2.325, 0.5]]),
+        ("0.25-100\n-nan(ind)\n", [[0.25e-100], [NAN]]),
+        ('"a"\t"b"\n"101"\t5\t0.5\n"107"\t-1\t1.5\n', [[101, 5, 0.5], [107, -1, 1.5]]),
+        ("10,1\n20,0\n30,1\n", [[10, 1], [20, 0], [30, 1]]),
+        (",0\n0,1.5\n1,2.5\n2,0.5\n", [[0, 1.5], [1, 2.5], [2, 0.5]]),
         ("a\tb\n1\t2,5\n2\t3.5\n", [[1, 2.5], [2, 3.5]]),
     ],
 )
@@ -86,12 +99,34 @@ def test_values(text, expected):
         ("a\tb\n1\t1,234\n2\t500\n", "line 2: '1,234' in column 'b' could have decimals or thousands"),
         ("a;b\n1;1.234\n2;500\n", "could have decimals or thousands"),
         ("4,5\n2,25\n", "could be one number or two"),
+        ("Ising run\n-4,5\n2,25\n", "could be one number or two"),
+        ("1 0.5 0.5\n2 0.5 0.5\n3 0.5-0.5\n", "line 3 has 2 cells.*run together"),
         ('a,b\n1,2.5\n"3,4\n5,6\n', "line 3: a quote is never closed"),
     ],
 )
 def test_errors_name_the_cause_and_the_line(text, message):
     with pytest.raises(InputError, match=message):
         numbers(text)
+
+
+@pytest.mark.parametrize("header", ["", "x\n"])
+@pytest.mark.parametrize("spoilt", ["0.12x3", "1.2.3", "O.53", "12x", "******", "#DIV/0!", "about 0.1257"])
+def test_a_damaged_first_value_is_not_a_header(header, spoilt):
+    with pytest.raises(InputError, match=f"line {1 + bool(header)}: .* is not a number"):
+        numbers(f"{header}{spoilt}\n" + "1.5\n" * 9)
+
+
+@pytest.mark.parametrize("name", ["x1", "theta.1", "2*theta", "97.5%", "beta 0.5", "T=2.269"])
+def test_a_name_may_have_digits(name):
+    assert parse_table(f"{name}\n" + "1.5\n" * 9, "t.csv").header == (name,)
+
+
+def test_the_size_of_the_pieces_changes_nothing(monkeypatch):
+    monkeypatch.setattr(tables, "_PIECE", 3)
+    text = 'a;b\r\n\r\n1.234;"x\r\ny"\r\n7\r\n# c\r\n0,5;"z"'
+    grid = parse_table(text, "t.csv")
+    assert (grid.numbers(0).tolist(), grid.text(1)) == ([1234, 7, 0.5], ["x y", "", "z"])
+    assert (grid.lines.tolist(), grid.unfinished) == ([3, 5, 7], True)
 
 
 def test_files(tmp_path):

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import polars
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +15,7 @@ from mcviz.files.chains import chains as limits
 from mcviz.files.chains import read_chains
 from mcviz.files.csv import write_csv
 from mcviz.plots import compose
+from mcviz.studies.diagnose.examples import example
 
 JAGS = Path(__file__).parent / "jags"
 DRAWS = np.random.default_rng(0).normal(size=(3, 12, 2)).round(5)
@@ -104,6 +106,52 @@ def test_several_chains(save, contents):
     found = read_chains(save(*contents))
     np.testing.assert_array_equal(found.draws, DRAWS)
     assert found.thin == 1
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "note"),
+    [
+        ("12 2\n", "", "line 1 is left out"),
+        ("0 1\n", "", "line 1 is left out"),
+        ("", "1.00000e-05 1.23", "line 13 is left out"),
+        ("seed = 7\n", "acceptance = 0.4\n", "'seed = 7' and 'acceptance = 0.4'"),
+    ],
+)
+def test_lines_that_are_not_draws_are_left_out_and_named(save, before, after, note):
+    found = read_chains(save(before + "".join(f"{x:e} {y:e}\n" for x, y in DRAWS[0]) + after))
+    np.testing.assert_array_equal(found.draws, DRAWS[:1])
+    assert note in found.notes[0]
+
+
+def test_the_half_written_row_of_a_running_stan_is_left_out(save):
+    content = stan(DRAWS[0]).partition("# \n#  Elapsed")[0][:-3]
+    np.testing.assert_array_equal(read_chains(save(content)).draws[0, :, :2], DRAWS[0, :-1])
+
+
+def test_a_chain_folded_over_lines_is_not_several_quantities(save):
+    chain = example("healthy", 1).draws[0, :, 0]
+    with pytest.raises(InputError, match="5 draws to a line"):
+        read_chains(save(text(chain.reshape(-1, 5), separator=" ")))
+    assert len(read_chains(save(text(chain.reshape(5, -1).T, separator=" "))).names) == 5
+
+
+def test_a_data_frame_is_read_as_its_file_would_be():
+    frame = polars.DataFrame(long_rows(True), ["chain", "step", "x", "y"], orient="row")
+    np.testing.assert_array_equal(mcviz.diagnose(frame).trace.array, DRAWS)
+    run = mcviz.Run("pumps", data=polars.DataFrame({"time": [1.5, 2.5], "failures": [3, 0]}))
+    assert (run.params.data["failures"].tolist(), run.params.data["time"].tolist()) == ([3, 0], [1.5, 2.5])
+
+
+def test_a_chain_that_died_early_does_not_cut_the_others():
+    found = mcviz.diagnose(DRAWS[0, :, 0], DRAWS[1, :2, 0], DRAWS[2, :10, 0])
+    np.testing.assert_array_equal(found.trace["x"], DRAWS[::2, :10, 0])
+    assert "chain 2 (2 draws)" in found.notes[0]
+
+
+@pytest.mark.parametrize(("array", "message"), [(DRAWS[0], "transpose"), (X + 1j, "real"), (DRAWS, "shaped")])
+def test_arrays_that_are_not_chains(array, message):
+    with pytest.raises(InputError, match=message):
+        mcviz.diagnose(array)
 
 
 def test_a_column_for_each_chain(save):

@@ -7,7 +7,7 @@ from pathlib import Path
 from mcviz.errors import InputError
 from mcviz.files.chains.chains import MOST_BYTES, MOST_CHAINS, Chains, combine, from_arrays
 
-__all__ = ["Chains", "from_arrays", "read_chains"]
+__all__ = ["Chains", "from_arrays", "from_text", "read_chains"]
 
 
 def read_chains(paths: Sequence[str | os.PathLike[str]]) -> Chains:
@@ -24,3 +24,10 @@ def read_chains(paths: Sequence[str | os.PathLike[str]]) -> Chains:
         raise InputError(f"{what} larger than the limit of {MOST_BYTES >> 20} MiB: thin the chains")
     parts = [coda.read(index, path) if index else table.read(read_table(path, MOST_BYTES)) for path in files]
     return combine(parts, given)
+
+
+def from_text(text: str) -> Chains:
+    from mcviz.files.chains import table
+    from mcviz.files.tables import parse_table
+
+    return combine([table.read(parse_table(text, "your data", several_columns=True))])

@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from mcviz.dataset import Dataset
 from mcviz.errors import InputError
@@ -117,19 +117,26 @@ def combine(parts: Sequence[Part], paths: Sequence[Path] = ()) -> Chains:
     return Chains(name, Part(name, first.names, chains, first.thin, first.segments, notes), paths)
 
 
-def from_arrays(arrays: Mapping[str, ArrayLike]) -> Chains:
-    """Chains in memory: for each name, one chain's draws or an array shaped (chains, draws)."""
-    columns = []
-    for name, array in arrays.items():
-        try:
-            column: np.ndarray = np.atleast_2d(np.ma.filled(np.ma.asarray(array, float), np.nan))
-        except (TypeError, ValueError, OverflowError):
-            raise InputError(f"{quote(name)} must be numbers, in chains of one length") from None
-        if column.ndim > 2 or not column.size:
-            raise InputError(f"{quote(name)} must be shaped (draws,) or (chains, draws), not {column.shape}")
-        columns.append(column)
-    if len({column.shape for column in columns}) != 1:
+def _as_chains(name: str, array: Any) -> list[np.ndarray]:
+    try:
+        chains = [np.ma.asarray(chain) for chain in (array if np.ndim(next(iter(array), 0)) else [array])]
+        if all(chain.ndim == 1 and chain.size and chain.dtype.kind in "biufO" for chain in chains):
+            return [np.ma.filled(chain.astype(float), np.nan) for chain in chains]
+    except (TypeError, ValueError, OverflowError):
+        pass
+    raise InputError(f"{quote(name)} must be real numbers, shaped (draws,) or (chains, draws)")
+
+
+def from_arrays(arrays: Mapping[str, Any]) -> Chains:
+    """Chains in memory: for each name, one chain's draws or several chains, as in an array shaped (chains, draws)."""
+    columns = [_as_chains(name, array) for name, array in arrays.items()]
+    if len({tuple(map(len, column)) for column in columns}) != 1:
         raise InputError("give one or more quantities, all with the same numbers of chains and draws")
-    chains, rows = columns[0].shape
-    check_size("the data, taken as (chains, draws),", chains, rows, len(columns))
-    return combine([Part("your data", distinct(map(str, arrays)), list(np.stack(columns, axis=2)))])
+    chains, rows = len(columns[0]), max(map(len, columns[0]))
+    if chains > rows:
+        raise InputError(
+            f"the data has {chains:,} chains of {rows:,} draws: transpose it to (chains, draws) or, if its columns "
+            "are quantities, give them by name"
+        )
+    draws = [np.stack(quantities, axis=1) for quantities in zip(*columns, strict=True)]
+    return combine([Part("your data", distinct(map(str, arrays)), draws)])

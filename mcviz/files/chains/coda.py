@@ -15,7 +15,7 @@ import numpy as np
 from mcviz.errors import InputError
 from mcviz.files.chains.chains import MOST_BYTES, Part, check_size, distinct, thinning
 from mcviz.files.numerals import is_number
-from mcviz.files.tables import parse_table, read_text
+from mcviz.files.tables import read_table, read_text
 from mcviz.params import quote
 
 _INDEX_BYTES = 4 << 20
@@ -52,7 +52,7 @@ def _is_index(path: Path) -> bool:
         if not path.is_file():
             return False
         with path.open("rb") as file:
-            words = file.readline(300).split()
+            words = file.readline(300).partition(b"\r")[0].split()
     except (OSError, ValueError):
         return False
     if len(words) < 3 or words[-2] != b"1" or not words[-1].isdigit() or is_number(words[0].decode("latin-1")):
@@ -100,7 +100,7 @@ def locate(given: Sequence[Path]) -> tuple[Index | None, list[Path]]:
 
 
 def read(index: Index, path: Path) -> Part:
-    grid = parse_table(read_text(path, MOST_BYTES), path.name, several_columns=True)
+    grid = read_table(path, MOST_BYTES, several_columns=True)
     if grid.width != 2:
         raise InputError(f"{path.name} is not a CODA chain: those have two columns, and it has {grid.width:,}")
     if grid.rows != index.ends[-1]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from mcviz.errors import InputError
 from mcviz.files.chains.chains import MOST_CHAINS, check_size
-from mcviz.files.tables import Grid
+from mcviz.files.grid import Grid
 
 _CHAIN = re.compile(r"(chain|walker)s?(id|no|number|index)?")
 _ITERATION = re.compile(r"(iter|iterations?|sweeps?)(id|no|number|index)?")  # Never anything else.
@@ -35,7 +35,7 @@ def _whole(values: np.ndarray) -> bool:
 def _even(values: np.ndarray) -> bool:
     """Rising, and nearly always by the same amount: a few rows may have been deleted."""
     gaps = np.diff(values)
-    return len(values) >= _FEWEST and gaps.min() > 0 and np.mean(gaps <= 1.001 * gaps.min()) > 0.9
+    return len(values) >= _FEWEST and gaps.min() > 0 and np.mean(abs(gaps / np.median(gaps) - 1) < 0.001) > 0.9
 
 
 def _groups(labels: np.ndarray, rows: np.ndarray, source: str) -> Rows:

@@ -6,7 +6,7 @@ import numpy as np
 
 from mcviz.errors import InputError
 from mcviz.files.chains.chains import MOST_THIN
-from mcviz.files.tables import Grid
+from mcviz.files.grid import Grid
 
 
 def _settings(grid: Grid) -> dict[str, str]:
@@ -19,7 +19,8 @@ def _count(text: str) -> int:
 
 
 def wrote(grid: Grid) -> bool:
-    return "lp__" in (grid.header or ())
+    named = any(name.lower() == "lp__" for name in grid.header or ())
+    return named or any("stan_version_major" in text for _, text in grid.comments[:5])
 
 
 def warm_up(grid: Grid) -> tuple[int, int]:

@@ -8,9 +8,10 @@ import numpy as np
 
 from mcviz import catalogue
 from mcviz.errors import InputError
-from mcviz.files.chains import order, stan
+from mcviz.files.chains import order, stan, strays
 from mcviz.files.chains.chains import Part, check_size, distinct, listed, thinning
-from mcviz.files.tables import Grid
+from mcviz.files.grid import Grid
+from mcviz.params import quote
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "": np.nan, "na": np.nan}
 _WARM_UP = re.compile(r"(is)?(warmup|burnin|tune|tuning|adaptation)")
@@ -25,7 +26,7 @@ def _numbers(grid: Grid, column: int) -> np.ndarray | None:
     """A column's values, with true as 1 and false as 0. None if it holds words, or nothing."""
     if grid.is_numeric(column) or np.mean(~np.isnan(grid.parsed.values[:, column])) > 0.1:  # Then words are mistakes.
         return grid.numbers(column)
-    if grid.cell(0, column).lower() in _TRUTH and not grid.is_empty(column):
+    if grid.row(0)[column].lower() in _TRUTH and not grid.is_empty(column):
         words = [text.lower() for text in grid.text(column)]
         if set(words) <= _TRUTH.keys():
             return np.array([_TRUTH[word] for word in words])
@@ -39,8 +40,8 @@ def _marked_warm_up(grid: Grid, keys: Mapping[int, str], numbers: Mapping[int, n
         if column in numbers:
             if _WARM_UP.fullmatch(key) and np.isin(numbers[column], (0, 1)).all():
                 marked[column] = numbers[column] == 1
-        elif _WARM_UP.fullmatch(_key(grid.cell(0, column))):
-            marked[column] = np.array(grid.text(column), object) == grid.cell(0, column)
+        elif _WARM_UP.fullmatch(_key(word := grid.row(0)[column])):
+            marked[column] = np.array(grid.text(column), object) == word
     return marked
 
 
@@ -80,6 +81,15 @@ def _sideways(grid: Grid) -> Part:
     return Part(grid.source, ["value"], [np.array([grid.numbers(column) for column in range(grid.width)])])
 
 
+def _is_wrapped(table: np.ndarray) -> bool:
+    """Whether the values follow on along the rows and round their ends, as R's write() and Fortran fold a vector."""
+    if table.shape[1] < 3 or len(top := table[:2000]) < 20:
+        return False
+    with np.errstate(all="ignore"):
+        along = abs(np.diff(top.ravel()))[: top.size - top.shape[1]].reshape(-1, top.shape[1]).mean(axis=0)
+        return bool(along.max() < 0.8 * abs(np.diff(top, axis=0)).mean() and along.max() < 2 * along.min())
+
+
 def read(grid: Grid) -> Part:
     check_size(grid.source, 1, grid.rows, grid.width)
     if grid.header is None and grid.width > 10 * grid.rows:
@@ -96,6 +106,11 @@ def read(grid: Grid) -> Part:
     if warm.all():
         raise InputError(f"{grid.source} has only warm-up rows")
     notes = [f"The {np.count_nonzero(warm):,} rows marked as warm-up are left out."] if warm.any() else []
+    stray = strays.rows(grid)
+    notes += strays.notes(grid, stray)
+    warm[list(stray)] = True
+    if warm.all():
+        raise InputError(f"{grid.source} has no whole row of draws")
 
     with np.errstate(all="ignore"):
         found = order.find(grid, keys, numbers, np.flatnonzero(~warm))
@@ -115,10 +130,10 @@ def read(grid: Grid) -> Part:
 
     divergences = 0
     if stan.wrote(grid):
-        sampler = {names[column]: column for column in columns if names[column].endswith("__") and column in numbers}
+        sampler = {names[c].lower(): c for c in columns if names[c].endswith("__") and c in numbers}
         if "divergent__" in sampler:
             divergences = int((numbers[sampler["divergent__"]][~warm] == 1).sum())
-        columns = [column for column in columns if names[column] not in sampler]
+        columns = [column for column in columns if column not in sampler.values()]
         columns += [sampler.pop("lp__")] if "lp__" in sampler else []
         notes += [f"The sampler's own columns are left out: {listed(sampler, 3)}."] if sampler else []
 
@@ -126,9 +141,15 @@ def read(grid: Grid) -> Part:
         notes.append(f"Left out, for holding words or nothing: {listed(words)}.")
     columns = [column for column in columns if column in numbers]
     if not columns:
-        raise InputError(f"{grid.source} has no column of draws, as plain numbers")
-    table = np.stack([numbers[column] for column in columns], axis=1)
-    kept, chains = [names[column] for column in columns], [table[rows] for rows in found.chains]
+        example = quote(" ".join(grid.row(0)))
+        raise InputError(f"{grid.source} has no column of draws as plain numbers: its rows are like {example}")
+    kept = [names[column] for column in columns]
+    chains = [np.stack([numbers[column][rows] for column in columns]).T for rows in found.chains]
+    if grid.header is None and _is_wrapped(chains[0]):
+        raise InputError(
+            f"{grid.source} seems to be one chain written {len(kept)} draws to a line: write one to a line or, "
+            "if these are different quantities, add a header row"
+        )
     if len(chains) == 1 < len(kept) and all(re.fullmatch(r"(chain|walker)\d+", keys[column]) for column in columns):
         notes.append("Each column is taken to be one chain of the same quantity.")
         kept = ["value"]

@@ -12,7 +12,7 @@ from mcviz.errors import InputError
 from mcviz.params import quote
 
 if TYPE_CHECKING:
-    from mcviz.files.tables import Grid
+    from mcviz.files.grid import Grid
 
 COLUMNS = ("name", "failures", "time")
 MOST_UNITS = 10_000

@@ -9,9 +9,9 @@ import numpy as np
 
 from mcviz.errors import InputError
 from mcviz.experiment import Experiment, Preset, Subject
-from mcviz.files.chains import Chains, from_arrays, read_chains
+from mcviz.files.chains import Chains, from_arrays, from_text, read_chains
 from mcviz.files.chains.chains import MOST_CHAINS, listed
-from mcviz.params import SEED, Choice, Data, Integer, Values
+from mcviz.params import SEED, Choice, Data, Integer, Values, frame_text
 from mcviz.studies.diagnose.examples import EXAMPLES, example
 from mcviz.studies.diagnose.snapshot import ChainsSnapshot, look_at
 
@@ -21,17 +21,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ChainFiles(Data):
-    """A path, several paths (as text, one on each line), or arrays by name."""
+    """A path, several paths (as text, one on each line), arrays by name, or a data frame."""
 
     several = True
 
     def parse(self, value: Any) -> Chains | None:
         if value is None or isinstance(value, Chains):
             return value
-        if hasattr(value, "keys"):  # A data frame too.
+        if text := frame_text(value):
+            return from_text(text)
+        if hasattr(value, "keys"):
             return from_arrays({name: value[name] for name in value.keys()})  # noqa: SIM118
         if isinstance(value, str | os.PathLike):
             value = os.fspath(value).split("\n")
+        value = list(value) if isinstance(value, Iterator) else value  # As from Path.glob.
         if isinstance(value, list | tuple) and all(isinstance(path, str | os.PathLike) for path in value):
             return read_chains(value)
         if not isinstance(value, list | tuple | np.ndarray):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
+from statistics import median_low
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -136,19 +137,29 @@ def _oddities(names: Sequence[str], draws: np.ndarray) -> list[str]:
     return notes
 
 
+def _comparable(lengths: Sequence[int]) -> tuple[Any, list[str]]:
+    """Which chains to use, and a note. All are cut to the shortest, so one that died early would waste the rest."""
+    usual = median_low(lengths)
+    if not (short := [chain for chain, length in enumerate(lengths) if length < usual / 2]):
+        return slice(None), []
+    which = listed(f"chain {chain + 1} ({lengths[chain]:,} draws)" for chain in short)
+    note = f"Left out, for having under half of the others' {usual:,} draws: {which}."
+    return [chain for chain in range(len(lengths)) if chain not in short], [note]
+
+
 def look_at(subject: Subject, p: Values, seed: int, data: Chains | None) -> ChainsSnapshot:
     """The chosen chains, up to the end of the chosen segment."""
     if data is None:
         return ChainsSnapshot(subject, p, seed, 0, (), Trace({}, np.empty((1, 0, 0))), (Segment(0, p),), 0.0, None)
-    chosen = slice(p.chain - 1, p.chain) if p.files and p.chain else slice(None)
+    chosen, notes = (slice(p.chain - 1, p.chain), []) if p.files and p.chain else _comparable(data.lengths)
     number = p.segment if p.files and p.segment else max(data.segments)
-    lengths = data.lengths[chosen]
+    lengths = np.array(data.lengths)[chosen].tolist()
     end = min((row for other, row in data.segments.items() if other > number), default=max(lengths))
     draws = data.draws[chosen, : min(end, *lengths)]
     rows = draws.shape[1]
     starts = [min(row, rows) for other, row in data.segments.items() if other <= number]
 
-    notes = list(data.notes)
+    notes = [*data.notes, *notes]
     if rows < min(end, max(lengths)):
         notes.append(f"The chains have {rows:,} to {max(lengths):,} draws: only the first {rows:,} of each are used.")
     if len(data.segments) > 1:
