@@ -56,7 +56,7 @@ def _dispatch(words: list[str], alone: bool) -> int:
         from mcviz.cli.window import window
 
         return window(words)
-    command, *rest = words
+    command, *rest = ["open", *words] if words[0].lower().endswith(".mcviz") else words
     if command == "open":
         from mcviz.cli.window import open_file
 
@@ -107,5 +107,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return 141
-        complain(error)
+        complain(f"{error.filename or 'cannot print the results'}: {error.strerror or error}")
         return 1

@@ -25,6 +25,15 @@ def _read(parser: Parser, subject: Subject, words: Sequence[str], own: Sequence[
     return found, shared | {name: value for name, value in options.items() if name not in names}
 
 
+def _unused(experiment: Experiment) -> list[str]:
+    """Those of the flags that every command takes which mean nothing to this one."""
+    if isinstance(experiment, Run):
+        return [] if experiment.subject.stationary(experiment.params) else ["burn_in"]
+    if experiment.background:
+        return ["steps", "burn_in"]
+    return ["steps"] if experiment.step == experiment.total else []
+
+
 def run(name: str, words: Sequence[str]) -> int:
     subject = catalogue.entry(name).subject
     params, model = declared(subject, words), isinstance(subject, Model)
@@ -56,8 +65,9 @@ def run(name: str, words: Sequence[str]) -> int:
     files = [found[param.name] for param in params if isinstance(param, Data) and found[param.name]]
     inputs = [path for paths in files for path in ([paths] if isinstance(paths, str) else paths)]
     job = Job(experiment, options, inputs)
-    if idle := [flag(param.name) for param in params if found[param.name] and not param.when(p)]:
-        complain(f"these settings do not use {' or '.join(idle)}")
+    idle = [param.name for param in params if found[param.name] and not param.when(p)]
+    if idle := idle + [name for name in _unused(experiment) if options[name] is not None]:
+        complain(f"these settings do not use {' or '.join(map(flag, idle))}")
     return job.carry_out(preset.steps or subject.pause_at(p) or usual)
 
 

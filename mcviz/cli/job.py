@@ -46,7 +46,7 @@ class Job:
             complain(error)
             return 1
         if not self.options["quiet"]:
-            complain("the replay matches the saved results exactly")
+            complain("the replay matches the saved results")
         return self._finish()
 
     def carry_out(self, usual: int) -> int:

@@ -16,7 +16,7 @@ from mcviz.cli.progress import new_bar
 from mcviz.errors import InputError
 from mcviz.experiment import Experiment
 from mcviz.files import saved
-from mcviz.files.atomic import replacing
+from mcviz.files.atomic import check_replaceable, replacing
 from mcviz.files.csv import write_csv
 from mcviz.params import Integer, unknown
 from mcviz.plots import animation, compose
@@ -29,6 +29,11 @@ _FRAME_SECONDS = 0.1
 _PRINTED = 100  # Quantities in the readable table.
 _TABLES = {".txt": report.as_text, ".csv": report.as_csv, ".tex": report.as_latex}
 _SUFFIXES = {"plot": (".png", ".svg", ".pdf"), "animation": (".gif",), "table": tuple(_TABLES)}
+# Any other name will do for these, but one that promises another format is a mistake, and may replace a result.
+_MISLEADING = {
+    "save": (".csv", ".txt", ".json", ".npy", ".npz", ".png", ".svg", ".pdf", ".gif"),
+    "csv": (".mcviz", ".xlsx", ".xls", ".ods", ".json", ".npy", ".gz", ".png", ".svg", ".pdf", ".gif"),
+}
 
 
 def declare(parser: Parser, page: Page | None, trace: bool) -> None:
@@ -58,11 +63,15 @@ def _check_path(name: str, text: str, suffixes: Iterable[str]) -> None:
     path = Path(text)
     if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"{flag(name)} needs a name that ends in {' or '.join(suffixes)}, not {text!r}")
-    if text in ("", "-") or text.endswith("/"):
+    if path.suffix.lower() in _MISLEADING.get(name, ()):
+        raise InputError(
+            f"{flag(name)} does not write {path.suffix} files; see --help for the flag that suits {text!r}"
+        )
+    if text in ("", "-", "/dev/stdout", "/dev/stderr") or text.endswith("/"):
         raise InputError(f"{flag(name)} needs the name of a file, not {text!r}")
     try:
-        if path.exists() and not path.is_file() and name != "coda":
-            raise InputError(f"cannot write {text}: it is not a regular file")
+        if name != "coda":
+            check_replaceable(text)
         TemporaryFile(dir=path.resolve().parent).close()
     except OSError as error:
         raise InputError(f"cannot write {text}: {error.strerror}") from error

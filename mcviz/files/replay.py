@@ -1,5 +1,6 @@
 """Recomputing a saved run from its seed and events, and checking it against what was saved."""
 
+import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -29,7 +30,7 @@ def _advance(experiment: Run | Batch, steps: int) -> None:
 
 
 def replay(stored: E, advance: Callable[[Any, int], None] = _advance) -> E:
-    """A new experiment with the same results, bit for bit; otherwise NotReproduced says where they part."""
+    """A new experiment with the same results, a run's bit for bit; otherwise NotReproduced says where they part."""
     again: Any = _replay_run(stored, advance) if isinstance(stored, Run) else _replay_batch(stored, advance)
     return again
 
@@ -60,8 +61,19 @@ def _replay_batch(stored: Any, advance: Callable[[Any, int], None]) -> Batch:
     batch.results = [{} if result is None else None for result in stored.results]
     batch.step = batch.total - stored.step
     advance(batch, stored.step)
-    batch.restore([None if old is None else new for old, new in zip(stored.results, batch.results, strict=True)])
     for number, (old, new) in enumerate(zip(stored.results, batch.results, strict=True), 1):
-        if old != new:
+        if old is not None and not _agree(old, new):
             raise NotReproduced(f"in job {number:,}")
+    batch.restore(stored.results)  # With the saved rounding, so that its CSV is the same byte for byte.
     return batch
+
+
+def _agree(old: Any, new: Any) -> bool:
+    """A study's results are statistics, whose last digits depend on the order in which the processor adds."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(_agree(old[key], new[key]) for key in old)
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(_agree, old, new))
+    if isinstance(old, float) and isinstance(new, float):
+        return math.isclose(old, new, rel_tol=1e-9, abs_tol=1e-14)
+    return bool(old == new)

@@ -71,6 +71,10 @@ def test_flags_override_a_preset_which_overrides_the_defaults(cli):
         ("run ising --temperature nan", "temperature must be"),
         ("run ising --temperature -1", "temperature must be"),
         ("run ising --temprature 2", "did you mean --temperature"),
+        ("run ising --temp 2", "did you mean --temperature"),
+        ("run two-state --save a.csv", "does not write .csv"),
+        ("run two-state --csv a.xlsx", "does not write .xlsx"),
+        ("absent.mcviz", "cannot open absent.mcviz"),
         ("run ising --size", "--size needs a value"),
         ("run ising --size --json", "--size needs a value"),
         ("run ising --algorithm wolf", "did you mean wolff"),
@@ -146,7 +150,7 @@ def test_every_output_at_once(cli):
     cli(f"run two-state --steps 50 {outputs} --pin other.mcviz --panel trace --quantity x_independent --dark")
     assert mcviz.load("a.mcviz").step == len(polars.read_csv("a.csv")) == 50
     assert Path("a.tex").read_text().startswith(r"\begin{tabular}")
-    assert "alpha 0.2" in Path("a.svg").read_text()
+    assert "α = 0.2" in Path("a.svg").read_text()
     assert any("index" in name.lower() for name in files())
     with PIL.Image.open("a.gif") as gif:
         assert gif.n_frames == 3
@@ -187,6 +191,20 @@ def test_thinning_to_fit_does_not_bias_a_periodic_chain(cli):
     assert report["summary"]["x"]["mean"] == pytest.approx(0.5, abs=1e-3)
 
 
+def test_a_read_only_file_is_not_replaced(cli):
+    Path("a.csv").write_text("kept")
+    Path("a.csv").chmod(0o444)
+    assert "read-only" in cli("run two-state --csv a.csv", status=2).err
+    with pytest.raises(ValueError, match="read-only"):
+        Run("two-state").save("a.csv")
+    assert Path("a.csv").read_text() == "kept"
+
+
+@pytest.mark.parametrize("line", ["diagnose --preset healthy --steps", "run annealing --size 4 --steps 9 --burn-in"])
+def test_a_flag_that_changes_nothing_is_named(cli, line):
+    assert f"do not use {line.split()[-1]}" in cli(f"{line} 5").err
+
+
 def test_running_to_a_target_error(cli):
     report = cli("run two-state --mcse 0.002 --json").json
     run = Run("two-state")
@@ -221,7 +239,7 @@ def test_resuming_a_full_trace_takes_more_memory(cli):
 def test_a_flag_that_does_nothing_and_a_doubtful_status_are_explained(cli):
     result = cli("run ising --size 8 --algorithm wolff --order random --steps 20")
     assert result.err == "mcviz: these settings do not use --order\n"
-    assert "too short: There are too few" in result.out
+    assert "\ntoo short: " in result.out
 
 
 def test_annealing_runs_until_its_schedule_has_frozen(cli):

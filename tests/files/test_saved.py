@@ -99,6 +99,12 @@ def test_a_study_resumes_and_replays(tmp_path, name):
         replay(opened)
 
 
+def test_a_study_replays_though_another_processor_rounded_it():
+    scan = mcviz.scan(sizes=[4], temperatures=[2], steps=100)
+    scan.results[0]["binder"] = float(np.nextafter(scan.results[0]["binder"], 1))
+    assert replay(scan).results == scan.results
+
+
 def test_replay_says_where_it_differs():
     run = Run("two-state", chains=2, thin=2)
     run.advance(200_000)
