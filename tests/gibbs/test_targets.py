@@ -87,6 +87,8 @@ def test_the_example_agrees_with_scipy():
         ("-0.5*log(x) - x + log(y) - y", [(0.5, HALF), (2, sqrt(2))]),
         ("log(abs(x - 1000.5) < 0.01) - y^2", [(1000.5, 0.01 / sqrt(3)), (0, HALF)]),
         ("-x^2/2 + log(abs(y - x) < 0.1)", [(0, 1), (0, sqrt(1 + 0.01 / 3))]),
+        ("-x^2/2 + log(abs(y - 2*x) < 0.03)", [(0, 1), (0, sqrt(4.0003))]),
+        ("-x + log(x > 0) + log(abs(y - x) < 0.5)", [(1, 1), (1, sqrt(13 / 12))]),
         ("-(x - 1e9)^2/2 - (y + 123456*7)^2/2e-6", [(1e9, 1), (-864192, 0.001)]),
         ("-(x + 1e10)^2/2 + log(abs(y - 22/3) < 0.1)", [(-1e10, 1), (22 / 3, 0.1 / sqrt(3))]),
         ("-(x/1e-9)^2/2 - (y/1e8)^2/2", [(0, 1e-9), (0, 1e8)]),
@@ -100,6 +102,22 @@ def test_the_example_agrees_with_scipy():
 )
 def test_hard_densities_get_their_moments(text, expected):
     assert_moments(typed(text).moments(), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "means"),
+    [
+        ("log(abs(3*x - 22) < 0.3) - y^2", (22 / 3, 0)),
+        ("log((x^2 + y^2 < 1) + ((x + y - 100)^2 + (x - y - 38)^2 < 2))", (34.5, 15.5)),
+        ("log((x^2 + y^2 < 1) + (x^2 - 440*x + 48400 + y^2 < 1))", (110, 0)),
+        ("log(exp(-x^2 - y^2) + exp(-(x/3 - 1111)^2*9 - (2*y + 777)^2/4))", (1666.5, -194.25)),
+        ("log(exp(-x^2 - y^2) + 1e6*exp(-((3*x - 1.1)^2 + (3*y - 2)^2)*1e6/9))", (1.1 / 6, 1 / 3)),
+        ("log(exp(-x^2 - y^2) + 1e-7*exp(-(x/7 - 1e6)^2*49 - y^2))", (0.7, 0)),
+    ],
+)
+def test_islands_and_spikes_are_found_where_the_formula_does_not_name_them(text, means):
+    for (mean, sd), expected in zip(typed(text).moments(), means, strict=True):
+        assert mean == pytest.approx(expected, abs=1e-5 * sd)
 
 
 @pytest.mark.parametrize("method", LABELS)
@@ -152,6 +170,7 @@ def test_a_flat_density_has_one_contour_holding_everything():
         ({"log_density": "x^2 + y^2"}, "cannot be normalised"),
         ({"log_density": "-log(1 + x^2 + y^2)"}, "cannot be normalised"),
         ({"log_density": "-(x - 0.37*y)^2"}, "cannot be normalised"),
+        ({"log_density": "log(abs(y - x) < 0.1)"}, "cannot be normalised"),
         ({"log_density": "-(y - x^2)^2"}, "endless ridge"),
         ({"log_density": "-log(abs(x - 1)) - x^2 - y^2"}, "infinite spike"),
         ({"log_density": "log(exp(x)) - y^2"}, "overflows"),

@@ -58,7 +58,7 @@ _COMPOSITES = {
     "min": (2, "if(a < b, a, if(a >= b, b, a + b))"),  # The sum passes NaN on.
     "max": (2, "-min(-a, -b)"),
     "hypot": (2, "sqrt(a^2 + b^2)"),
-    "logaddexp": (2, "max(a, b) + log1p(exp(min(a, b) - max(a, b)))"),
+    "logaddexp": (2, "max(a, b) + log1p(exp(-abs(a - b)))"),
 }
 FUNCTIONS = {name: len(rules) for name, rules in PRIMITIVES.items()} | {k: n for k, (n, _) in _COMPOSITES.items()}
 _CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "inf": math.inf}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mcviz.sim.gibbs.bounds import Range
 from mcviz.sim.gibbs.quadrature import integrate, quartered
 
 FAR = 1e12  # The mass must lie within this distance of the origin.
@@ -14,12 +15,16 @@ EDGES = np.r_[-_POWERS[::-1], 0, _POWERS]
 
 
 class Marginal:
-    """The law of t under the density exp(`log_f(t, s)`). `edges` and `across` are where to start looking in t and s."""
+    """The law of t under the density exp(`log_f(t, s)`). `edges` and `across` are where to start looking in t and s.
+
+    `may_hold` gets a range of t and one of s, and says whether there could be mass in that box.
+    """
 
     def __init__(
-        self, log_f: Callable[[np.ndarray, np.ndarray], np.ndarray], edges: np.ndarray, across: np.ndarray
-    ) -> None:
-        self._log_f, self._edges, self._across = log_f, edges, across
+        self, log_f: Callable[[np.ndarray, np.ndarray], np.ndarray], may_hold: Callable[[Range, Range], np.ndarray],
+        edges: np.ndarray, across: np.ndarray,
+    ) -> None:  # fmt: skip
+        self._log_f, self._may_hold, self._edges, self._across = log_f, may_hold, edges, across
         self._lines: dict[float, np.ndarray] = {}
         cells = integrate(lambda _, t: self._line(t)[..., 0], 1, edges)
         self.log_total = float(cells.log_total[0])
@@ -34,7 +39,10 @@ class Marginal:
         """Along the line through each t: the log of the integral, its error, and the share that is pinched."""
         keys = t.ravel().tolist()
         if (new := np.array(sorted(set(keys) - self._lines.keys()))).size:
-            cells = integrate(lambda line, s: self._log_f(new[line], s), len(new), self._across)
+            cells = integrate(
+                lambda line, s: self._log_f(new[line], s), len(new), self._across,
+                lambda line, *span: self._may_hold((new[line], new[line]), span),
+            )  # fmt: skip
             found = np.c_[cells.log_total, cells.by_line(cells.error), cells.by_line(cells.area * cells.pinched)]
             self._lines.update(zip(new.tolist(), found, strict=True))
         return np.array([self._lines[key] for key in keys]).reshape(*t.shape, 3)
@@ -48,6 +56,12 @@ class Marginal:
         return np.interp(
             probabilities, np.c_[below - self._area, below].ravel(), np.c_[self._left, self._right].ravel()
         )
+
+    def share(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """Roughly how much of the mass lies between these."""
+        below = np.cumsum(self._area)
+        ends, held = np.c_[self._left, self._right].ravel(), np.c_[below - self._area, below].ravel()
+        return np.interp(high, ends, held) - np.interp(low, ends, held)
 
     def points(self, most: int) -> np.ndarray:
         """Points that are close together where the density changes fast, over all but a trace of the mass."""

@@ -55,10 +55,14 @@ def _hides_peak(logs: np.ndarray, floor: np.ndarray, noise: np.ndarray) -> np.nd
 
 
 @np.errstate(all="ignore")
-def integrate(log_f: Callable[[np.ndarray, np.ndarray], np.ndarray], lines: int, edges: np.ndarray) -> Cells:
+def integrate(
+    log_f: Callable[[np.ndarray, np.ndarray], np.ndarray], lines: int, edges: np.ndarray,
+    may_hold: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray] | None = None,
+) -> Cells:  # fmt: skip
     """Boole's rule on cells that start from `edges` and are cut in four until their error is small.
 
     `log_f(line, points)` gets a column of line numbers and a row of points for each. It returns finite values or −∞.
+    Until a line has met any mass, `may_hold(line, left, right)` says which of its cells to look into.
     """
     line = np.arange(lines)
     points = np.tile(quartered(edges), (lines, 1))
@@ -78,6 +82,8 @@ def integrate(log_f: Callable[[np.ndarray, np.ndarray], np.ndarray], lines: int,
         # Rounding limits the accuracy of huge logarithms, and lines far below the best one need little.
         noise = np.maximum(1e-14 * abs(top), 1e-3 * (peak.max() - top - 2 * _NEGLIGIBLE))
         split = (error > _TOLERANCE * total[line, None] + noise * area) & (f.max(axis=0) > np.exp(-_NEGLIGIBLE))
+        if may_hold and (empty := peak[line] == -1e308).any():
+            split[empty] = may_hold(line[empty, None], at[0][empty], at[4][empty])
         split = (split | _hides_peak(logs, top - _NEGLIGIBLE, noise)) & (width > _finest(at[0]))
         splits += np.bincount(line, split.sum(axis=1), lines)
         split &= splits[line, None] <= _SPLITS

@@ -7,13 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from mcviz.errors import InputError
+from mcviz.sim.gibbs.bounds import Range, bounds
 from mcviz.sim.gibbs.formula import parse
 from mcviz.sim.gibbs.marginal import EDGES, FAR, TRUSTED, Marginal
 from mcviz.sim.gibbs.moves import Pair
 from mcviz.sim.gibbs.native import compiled
+from mcviz.sim.gibbs.search import Patches, search
 from mcviz.sim.model import Law
 
 PROBABILITIES = (0.5, 0.9, 0.99)
+_DEPTH = 60.0  # So far below its peak, a log-density holds nothing worth a search.
 
 
 class Contour(NamedTuple):
@@ -22,6 +25,29 @@ class Contour(NamedTuple):
     probability: float | None
     x: np.ndarray
     y: np.ndarray
+
+
+def _overlooked(patches: Patches, marginal: Marginal, axis: int) -> np.ndarray:
+    """The patches that hold clearly more than the marginal has found there, the fullest first."""
+    low, high = patches.boxes[axis]
+    shares = np.exp(np.minimum(patches.log_mass - marginal.log_total, 700))
+    missed = np.flatnonzero(shares > 1e-12)
+    if marginal.log_total > -1e300:
+        # Far away, even a trace of mass moves the variance.
+        first, last = marginal.quantiles(np.array([0.25, 0.75]))
+        matters = shares > 1e-8 / (1 + ((low - first) / (last - first)) ** 2)
+        missed = np.flatnonzero(matters & (shares > 3 * marginal.share(low, high) + 1e-12))
+    return missed[np.argsort(-patches.log_mass[missed], kind="stable")]
+
+
+def _landmarks(boxes: np.ndarray) -> np.ndarray:
+    """Coordinates within the first of these boxes, passing over any that are near one already taken."""
+    centres, sizes = boxes.mean(axis=1), boxes[:, 1] - boxes[:, 0]
+    left, taken = np.ones(boxes.shape[2], bool), []
+    while left.any() and len(taken) < 12:
+        taken.append(first := left.argmax())
+        left &= (abs(centres - centres[:, [first]]) > 10 * sizes[:, [first]]).any(axis=0)
+    return centres[:, taken]
 
 
 def _refuse_improper(marginal: Marginal, name: str) -> None:
@@ -45,11 +71,11 @@ class Survey:
     """Raises InputError unless exp(`text`) has a finite total. `text` must already have passed `parse`."""
 
     def __init__(self, text: str) -> None:
-        self._code = compiled(text)
+        self._code, self._formula = compiled(text), parse(text)
         # Narrow modes and the ends of the support tend to lie at numbers that the formula mentions.
-        named = np.array([c for c in parse(text).constants if abs(c) <= 2 * FAR])
-        self._edges = np.unique(np.r_[EDGES, np.outer(named, [-1, 1]).ravel()])
-        self.marginals, self.trusted = self._integrate()
+        named = np.array([c for c in self._formula.constants if abs(c) <= 2 * FAR])
+        edges = np.unique(np.r_[EDGES, np.outer(named, [-1, 1]).ravel()])
+        self.marginals, self.trusted = self._integrate([edges, edges], search(self._formula, self._log_f, edges))
         self.view = self._view(0), self._view(1)
         (self._x, self._dx), (self._y, self._dy) = self._grid(0), self._grid(1)
         if self._overflows():
@@ -65,14 +91,27 @@ class Survey:
         values[~(values < np.inf)] = -np.inf
         return values
 
-    def _integrate(self) -> tuple[list[Marginal], bool]:
-        """The marginals in turn, each looking closely where the other found mass, until their totals agree."""
-        ways: tuple[Callable[..., np.ndarray], ...] = self._log_f, lambda y, x: self._log_f(x, y)
+    def _integrate(self, edges: list[np.ndarray], patches: Patches) -> tuple[list[Marginal], bool]:
+        """The marginals in turn, each looking closely where the other found mass, until their totals agree.
+
+        One that overlooks any of `patches` is worked out again with `edges` there.
+        """
+
+        def may_hold(x: Range, y: Range) -> np.ndarray:
+            return bounds(self._formula, x, y)[1] > patches.highest - _DEPTH
+
+        ways = (self._log_f, may_hold), (lambda y, x: self._log_f(x, y), lambda y, x: may_hold(x, y))
         found: dict[int, Marginal] = {}
-        across, agree = self._edges, False
+        across, agree, retries, whole = np.empty(0), False, 4, [False, False]
         for turn in range(5):
             axis = turn % 2
-            latest = found[axis] = Marginal(ways[axis], self._edges, across)
+            while True:
+                latest = found[axis] = Marginal(*ways[axis], edges[axis], np.union1d(edges[1 - axis], across))
+                missed = _overlooked(patches, latest, axis)
+                whole[axis] = not len(missed)
+                if whole[axis] or not retries or latest.far > TRUSTED:
+                    break
+                edges, retries = list(map(np.union1d, edges, _landmarks(patches.boxes[..., missed]))), retries - 1
             _refuse_improper(latest, "xy"[axis])
             if turn:
                 agree = abs(found[0].log_total - found[1].log_total) < TRUSTED / 10
@@ -80,9 +119,8 @@ class Survey:
                     break
             low, high = latest.bulk()
             margin = (high - low) * (0.1 + 0.2 * turn)
-            across = np.unique(np.r_[self._edges, np.linspace(low - margin, high + margin, 24 + 50 * turn)])
-            across = np.unique(np.r_[across, latest.points(10 + 20 * turn)])
-        return [found[0], found[1]], agree and max(found[0].error, found[1].error) <= TRUSTED
+            across = np.r_[np.linspace(low - margin, high + margin, 24 + 50 * turn), latest.points(10 + 20 * turn)]
+        return [found[0], found[1]], agree and all(whole) and max(found[0].error, found[1].error) <= TRUSTED
 
     def _view(self, axis: int) -> Pair:
         low, high = self.marginals[axis].bulk()
