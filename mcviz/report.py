@@ -35,9 +35,10 @@ COLUMNS = (
 )
 
 ADVICE = {
-    "too short": "There are too few independent draws to trust the error: run for longer.",
+    "too short": "It, or a slower quantity that sways it, has too few independent draws: run for longer.",
     "stuck": "The value has hardly moved, so the run says nothing about its error.",
-    "not converged": "The chains, or the two halves of one, disagree: run for longer or drop more burn-in.",
+    "trapped": "The chain is in a metastable state, not in equilibrium: change the start, or run for far longer.",
+    "not converged": "Chains, or the halves of one, disagree on it or on what sways it: run for longer.",
     "disagrees with the exact value": "The gap is beyond chance: the sampler is biased, or has missed part of the law.",
     "heavy tails": "The law has no variance, so the mean has no error bar: use the quantiles.",
     "not finite": "Some draws are missing or infinite.",

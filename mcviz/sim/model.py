@@ -27,6 +27,8 @@ class Quantity:
     help: str = ""
     spacing: float | None = None  # The distance between the levels of a discrete quantity.
     monitor: bool = False  # Describes the sampler, not the target, so being constant is not being stuck.
+    follows: Sequence[str] = ()  # Slower columns that sway it unseen, so it is trusted no further than they are.
+    mean_within: tuple[float, float] = (-np.inf, np.inf)  # Where the true mean is known to lie.
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The statistics of a run's current segment."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from math import ceil
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from mcviz.params import TARGET, unknown
 from mcviz.sim.model import Derived, Exact, Quantity
 from mcviz.stats import verdict
 from mcviz.stats.derived import summarise_derived
-from mcviz.stats.summary import Summary, summarise
+from mcviz.stats.summary import Summary, confined, limited, summarise
 
 if TYPE_CHECKING:
     from mcviz.snapshot import RunSnapshot
@@ -36,6 +36,11 @@ class _Summaries(Mapping[str, Summary]):
     def __getitem__(self, name: str) -> Summary:
         if name not in self._declared:
             raise KeyError(str(unknown("quantity", name, self._declared)))
+        quantity = self._declared[name]
+        bases = [self[n] for n in quantity.needs] if isinstance(quantity, Derived) else map(self._own, quantity.follows)
+        return reduce(limited, bases, self._own(name))
+
+    def _own(self, name: str) -> Summary:
         if name not in self._done:
             self._done[name] = self._summarise(self._declared[name])
         return self._done[name]
@@ -48,7 +53,8 @@ class _Summaries(Mapping[str, Summary]):
             columns = [run.draws(name, self._burn_in) for name in quantity.needs]
             return summarise_derived(quantity, columns, exact=exact, thin=run.trace.thin, seconds=seconds)
         draws = run.draws(quantity.name, self._burn_in)
-        return summarise(draws, exact=exact, thin=run.trace.thin, seconds=seconds, monitor=quantity.monitor)
+        found = summarise(draws, exact=exact, thin=run.trace.thin, seconds=seconds, monitor=quantity.monitor)
+        return confined(found, *quantity.mean_within)
 
     def __contains__(self, name: object) -> bool:
         return name in self._declared
@@ -87,7 +93,8 @@ def steps_to_target(snapshot: "RunSnapshot", name: str, mcse: float, burn_in: in
     rows = summary.draws // snapshot.trace.chains
     if summary.status == verdict.HEAVY_TAILS:
         raise InputError(f"{name} has tails too heavy for a variance, so its mean has no MCSE")
-    if summary.status == verdict.NOT_FINITE or (summary.status == verdict.STUCK and rows >= _PATIENCE):
+    hopeless = summary.status in (verdict.STUCK, verdict.TRAPPED) and rows >= _PATIENCE
+    if hopeless or summary.status == verdict.NOT_FINITE:
         raise InputError(f"{name} is {summary.status} after {length:,} steps, so its MCSE cannot reach {target:g}")
     if rows < _FIRST_ROWS:
         return max(0, (burn_in or 0) - length) + 2 * _FIRST_ROWS * snapshot.trace.thin

@@ -81,6 +81,28 @@ def _with_error(summary: Summary, chains: np.ndarray, found: Tally, monitor: boo
     return replace(summary, mcse=found.sd / sqrt(ess), tau=series.plain.size / ess)
 
 
+def limited(summary: Summary, basis: Summary) -> Summary:
+    """Trust `summary` no further than `basis`: fast noise can hide a slow drift from every diagnostic."""
+    if basis.status in (verdict.OK, verdict.DISAGREES, verdict.HEAVY_TAILS) or not summary.mcse:
+        return summary
+    if summary.status != verdict.NOT_CONVERGED:
+        summary = replace(summary, status=basis.status)
+    return summary if basis.mcse else _without_error(summary)
+
+
+def confined(summary: Summary, low: float, high: float) -> Summary:
+    """A chain whose mean is clearly outside the range that must hold the true one is in a metastable state."""
+    if summary.mean is None or not summary.mcse or not summary.ess_bulk:
+        return summary
+    beyond = max(low - summary.mean, summary.mean - high, 0) / summary.mcse
+    trapped = verdict.disagrees(beyond, summary.ess_bulk)
+    return replace(_without_error(summary), status=verdict.TRAPPED) if trapped else summary
+
+
+def _without_error(summary: Summary) -> Summary:
+    return replace(summary, mcse=None, tau=None, gap=None, ess_per_second=None)
+
+
 def completed(summary: Summary, exact: Exact | float | None, thin: int, seconds: float | None) -> Summary:
     """Turn τ into steps, and add the speed and the comparison with the exact value."""
     if exact is not None:

@@ -5,6 +5,7 @@ from mcviz.stats.mixing import Series
 OK = "ok"
 TOO_SHORT = "too short"
 STUCK = "stuck"
+TRAPPED = "trapped"
 NOT_CONVERGED = "not converged"
 DISAGREES = "disagrees with the exact value"
 HEAVY_TAILS = "heavy tails"

@@ -1,7 +1,7 @@
 import pytest
 
 import mcviz
-from mcviz.stats import runs, steps_to_target
+from mcviz.stats import Summary, runs, steps_to_target
 
 
 def advanced(model, steps, **settings):
@@ -33,9 +33,35 @@ def test_a_frozen_lattice_is_stuck_but_its_acceptance_is_not():
     assert summary["acceptance"].status == "ok"
 
 
+def test_nothing_is_trusted_further_than_the_slow_quantity_behind_it():
+    """These runs are a few τ of |m| long. Judged alone, most specific heats would be "ok", five errors too low."""
+    for seed in range(10):
+        summary = advanced("ising", 1000, size=64, seed=seed).summary()
+        assert summary["abs_magnetisation"].mcse is None
+        assert {s.status for s in summary.values()} <= {"too short", "not converged"}
+        assert {(s.mcse, s.gap) for s in summary.values()} == {(None, None)}
+    assert advanced("gibbs", 5000, preset="missed-mode").summary()["theta2"].status == "not converged"
+
+
+def test_a_correlation_length_waits_for_equilibrium():
+    found = advanced("ising", 3000, temperature=2.3, start="random").result()["correlation_length"]
+    assert (found.value, found.mcse) == (None, None)  # It would be 19 ± 1, and is 42.
+
+
+@pytest.mark.parametrize(("field", "start"), [(0.05, "down"), (-0.05, "up"), (1e-4, "up")])
+def test_a_magnet_that_has_not_answered_its_field_is_trapped(field, start):
+    run = advanced("ising", 4000, size=32, temperature=1.5, field=field, start=start)
+    assert {(s.status, s.mcse) for s in run.summary().values()} == {("trapped", None)}
+    with pytest.raises(mcviz.InputError, match="energy is trapped"):
+        run.advance_until(0.1)
+    run.set(algorithm="swendsen-wang")
+    run.advance(2000)
+    assert {s.status for s in run.summary().values()} == {"ok"}
+
+
 def test_only_the_quantities_asked_for_are_worked_out(monkeypatch):
     calls = []
-    monkeypatch.setattr(runs, "summarise", lambda *args, **kwargs: calls.append(args))
+    monkeypatch.setattr(runs, "summarise", lambda *args, **kwargs: calls.append(args) or Summary())
     run = advanced("two-state", 100)
     summary = run.summary()
     assert (list(summary), "x" in summary, "y" in summary, calls) == (["x", "x_independent"], True, False, [])

@@ -58,8 +58,8 @@ class Gibbs(Model[State]):
 
     def quantities(self, p: Values) -> Sequence[Quantity]:
         return (
-            Quantity("theta1", "θ₁", "The first coordinate: x in a typed density."),
-            Quantity("theta2", "θ₂", "The second coordinate: y in a typed density."),
+            Quantity("theta1", "θ₁", "The first coordinate: x in a typed density.", follows=["theta2"]),
+            Quantity("theta2", "θ₂", "The second coordinate: y in a typed density.", follows=["theta1"]),
             Quantity("acceptance", "acceptance", "The share of a step's proposals accepted.", 0.5, monitor=True),
         )
 

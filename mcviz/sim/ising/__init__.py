@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from mcviz.snapshot import RunSnapshot
 
 STAGES = (1, 10, 50, 100)  # The steps that Figure 2 shows.
+_LENGTH = "correlation length ξ"
 _STARTS = ("down", "up", "random")
 
 
@@ -149,12 +150,15 @@ class Ising(Model[State]):
         if p.ramp:
             return {}
         found = correlation.estimate(snapshot.picture.correlations, p, snapshot.burn_in(burn_in))
-        length, error, note = (
-            (found.length, found.length_error, found.doubt) if found else (None, None, "run too short")
-        )
-        if length and not p.field and p.temperature > CRITICAL:
-            note = f"infinite lattice: {infinite_correlation_length(p.temperature):.4g}"
-        return {"correlation_length": Finding("correlation length ξ", length, error, note=note)}
+        if not found or not found.length:
+            return {"correlation_length": Finding(_LENGTH, None, note=found.doubt if found else "run too short")}
+        # The measurements are too sparse to show a slow drift, but the trace does.
+        energy = snapshot.summary(burn_in)["energy"]
+        notes = [] if energy.status == "ok" else [energy.status]
+        if not p.field and p.temperature > CRITICAL:
+            notes.append(f"infinite lattice: {infinite_correlation_length(p.temperature):.4g}")
+        length, error = (found.length, found.length_error) if energy.mcse else (None, None)
+        return {"correlation_length": Finding(_LENGTH, length, error, note="; ".join(notes))}
 
 
 SUBJECT = Ising()

@@ -15,12 +15,17 @@ def columns(p: Values) -> Sequence[Quantity]:
     """In the order of lattice.COLUMNS."""
     sites = p.size**2
     level = None if p.field or p.ramp else (4 if p.boundary == "periodic" else 2) / sites
+    # Near T_c, |m| is by far the slowest to settle. In a field the sign matters too.
+    swayed = partial(Quantity, follows=["abs_magnetisation", "magnetisation"][: 2 if p.field else 1])
+    # Reversing every spin shows that ⟨m⟩ = ⟨|m| tanh(hL²|m|/T)⟩. The margin is for states too rare to be met.
+    most = math.tanh(p.field * sites / p.temperature)
+    within = (min(0, most) - 0.01, max(0, most) + 0.01) if p.field else (-1, 1)
     return (
-        Quantity("energy", "energy", "The energy per spin, (−Σxₛxₜ − hΣxₛ)/L².", level),
-        Quantity("magnetisation", "m", "The magnetisation: the mean of the spins.", 2 / sites),
-        Quantity("abs_magnetisation", "|m|", "The size of the magnetisation, whichever way it points.", 2 / sites),
-        Quantity("fraction_down", "fraction down", "The share of the spins that are −1 (white).", 1 / sites),
-        Quantity(
+        swayed("energy", "energy", "The energy per spin, (−Σxₛxₜ − hΣxₛ)/L².", level),
+        swayed("magnetisation", "m", "The magnetisation: the mean of the spins.", 2 / sites, mean_within=within),
+        swayed("abs_magnetisation", "|m|", "The size of the magnetisation, whichever way it points.", 2 / sites),
+        swayed("fraction_down", "fraction down", "The share of the spins that are −1 (white).", 1 / sites),
+        swayed(
             "acceptance", "acceptance", "Flips per spin in one step. A proposal that changes nothing is not counted.",
             1 / sites, monitor=True,
         ),
