@@ -18,7 +18,7 @@ from mcviz.sim.lattice.streams import next_lanes, resume, suspend
 _Index = np.uint64
 _ONE, _TWO, _HALF, _SPIN = _Index(1), _Index(2), _Index(32), _Index(UP // 2)
 _CHUNK = 512  # Random sites drawn at a time.
-_AHEAD = _Index(16)  # How many visits early a site is fetched into the cache.
+_AHEAD = _Index(24)  # How many visits early a site is fetched into the cache.
 
 
 @inline
@@ -139,7 +139,9 @@ def _at_random(
     sites, on_edge = np.zeros(_CHUNK + np.int64(_AHEAD), np.uint32), np.empty(_CHUNK, np.uint8)
     for step in range(len(out)):
         table = tables[min(step, len(tables) - 1)]
-        flips = _Index(0)
+        flips = likeliest = _Index(0)
+        for entry in range(len(table)):
+            likeliest = max(likeliest, table[entry])
         for done in range(0, height * width, _CHUNK):
             visits = min(_CHUNK, height * width - done)
             _draw(streams, random, visits)
@@ -148,11 +150,20 @@ def _at_random(
                 sites[k] = i * stride + j + _ONE
                 on_edge[k] = periodic & ((i - _ONE >= rows - _TWO) | (j - _ONE >= columns - _TWO))
             _draw(streams, random, visits)
-            start = _Index(0)
-            while start < _Index(visits):
-                stop, more = _visit_sites(grid, stride, table, sites, on_edge, random, start, _Index(visits))
+            start, count = _Index(0), _Index(visits)
+            if likeliest < _Index(3 << 62):  # Half of the paper's proposals fail without a look at the lattice.
+                count = _Index(0)
+                for k in range(_Index(visits)):
+                    word = random[k]
+                    sites[count], on_edge[count], random[count] = sites[k], on_edge[k], word
+                    count += _Index(word < likeliest)
+            for k in range(_AHEAD):
+                for line in range(3):
+                    simd.prefetch(grid, sites[k] + line * np.int64(stride))
+            while start < count:
+                stop, more = _visit_sites(grid, stride, table, sites, on_edge, random, start, count)
                 start, flips = stop + _ONE, flips + more
-                if stop < _Index(visits):
+                if stop < count:
                     site = sites[stop] + stride
                     i, j = divmod(site, stride)
                     if i == 1 or i == rows:
