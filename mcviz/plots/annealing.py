@@ -11,7 +11,7 @@ from mcviz.files.atomic import replacing
 from mcviz.params import Values
 from mcviz.plots import traces
 from mcviz.plots.lattice import SPINS, spins_plot, write_png
-from mcviz.plots.marks import Axis, Bars, Curve, Mark, Plot, Points, Rules
+from mcviz.plots.marks import Axis, Bars, Curve, Plot, Points, Rules
 from mcviz.plots.page import Act, Button, Export, Page, Panel, View
 from mcviz.sim.annealing import Scene, schedule
 from mcviz.sim.annealing.enumeration import MOST_LISTED, Spectrum
@@ -80,9 +80,12 @@ def _exact_spins(view: RunView) -> Plot:
     return spins_plot(lowest.spins, "An exact minimum") if lowest else _without_minimum(view, "An exact minimum")
 
 
-def _energy_curves(view: RunView) -> list[Mark]:
+def _energy_curves(view: RunView) -> list[Curve]:
     best = traces.trace_curves(view, "best_energy", "c1" if view.snapshot.trace.chains == 1 else "", "best so far")
-    return [*traces.trace_curves(view, "energy", label="energy"), *(replace(mark, compared=False) for mark in best)]
+    # The energy mostly runs along the best so far, which is therefore broad and behind it.
+    width = 3.5 if len(best) == 1 else 1.0
+    behind = [replace(curve, width=width, compared=False) for curve in best]
+    return [*behind, *traces.trace_curves(view, "energy", label="energy")]
 
 
 def _energy(view: RunView) -> Plot:
@@ -100,7 +103,6 @@ def _gap(view: RunView) -> Plot:
         return _without_minimum(view, title)
     marks = traces.segment_marks(view)
     for curve in _energy_curves(view):
-        assert isinstance(curve, Curve)
         gap = np.subtract(curve.y, lowest.energy)
         marks.append(replace(curve, y=np.where(np.greater(curve.x, _scene(view).posed), gap, np.nan)))
     return Plot(title, marks, traces.step_axis(view), Axis("gap per spin", log=True))
@@ -225,7 +227,8 @@ White is −1. Orange spins differ from one minimum; there may be others just as
             gap = scene.best_energy - lowest.energy
             size = f"{100 * gap / abs(lowest.energy):.3g}%" if lowest.energy else f"{gap:.3g}"
             verdict = f"The best so far is {size} above the exact minimum."
-        return f"T = {_temperature(view):#.3g}   {verdict}"
+        temperature = _temperature(view)
+        return f"T = {temperature:#.3g}   {verdict}" if not 0 < temperature < 1e-4 else f"T ≈ 0   {verdict}"
 
     def warning(self, p: Values) -> str:
         if p.instance and p.boundary == "free" and (p.instance["right"][:, -1].any() or p.instance["down"][-1].any()):

@@ -1,7 +1,7 @@
 """The coin's page: the posterior with its interval and threshold, and how prior and likelihood make it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -66,7 +66,8 @@ def _backdrop(p: Values) -> _Backdrop:
     law = posterior(p)
     low, high = _window(law)
     edges = np.linspace(low, high, _BINS + 1)
-    top = 1.25 * float(np.diff(law.below(edges)).max() / (edges[1] - low))
+    peak = float(np.diff(law.below(edges)).max() / (edges[1] - low))
+    top = max(1.3 * peak, 1.8 / (high - low))  # The bars of a flat law have few draws each, and overshoot most.
 
     def curve(of: Beta) -> tuple[np.ndarray, np.ndarray]:
         x, y = _outline(of, low, high)
@@ -181,6 +182,9 @@ The grey area is P(θ < c): drag the dashed line, or click, to move c. The likel
         data = f"{p.heads:,} head{'s' * (p.heads != 1)} in {p.tosses:,} toss{'es' * (p.tosses != 1)}"
         data = data if p.tosses else "no tosses"
         return f"Prior {_name(_prior(p))} and {data} give the posterior {_name(posterior(p))}."
+
+    def readouts(self, view: View[RunSnapshot]) -> Mapping[str, str]:
+        return {"scale": traces.acceptance_readout(view.snapshot)}
 
     def buttons(self, p: Values) -> Sequence[Button]:
         return (

@@ -4,14 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mcviz import catalogue
-from mcviz.experiment import Snapshot
+from mcviz import catalogue, report
+from mcviz.experiment import Finding, Snapshot
 from mcviz.params import unknown
 from mcviz.plots import diagnostics
+from mcviz.plots.captions import caption as caption
 from mcviz.plots.layout import Cell, arrange
 from mcviz.plots.marks import Plot, Zoom
 from mcviz.plots.page import Page, Panel, View
 from mcviz.plots.pins import Pin, names, overlay
+from mcviz.sim.model import Model
 from mcviz.snapshot import RunSnapshot
 
 MAIN = "main"
@@ -104,20 +106,10 @@ def pin(view: View) -> Pin:
     return Pin(full, all_panels(page_of(view.snapshot), view.snapshot))
 
 
-def caption(snapshot: Snapshot, burn_in: int | None = None) -> str:
-    """The settings in force, the seed and the length."""
-    p = snapshot.params
-    declared = [d for d in snapshot.subject.declared(p) if d.when(p) and p[d.name] is not None]
-    parts = [f"{d.name} = {d.show(p[d.name])}" for d in declared if d.effect != "view"]
-    parts.append(f"seed = {snapshot.seed}")
-    text = ", ".join(parts) + "."
-    if not isinstance(snapshot, RunSnapshot):
-        return text
-    trace, start = snapshot.trace, snapshot.segments[-1].start
-    text += f" {snapshot.step:,} steps" + (f" in each of {trace.chains} chains" if trace.chains > 1 else "")
-    text += f", one in {trace.thin:,} recorded" if trace.thin > 1 else ""
-    text += f"; these settings since step {start:,}" if start else ""
-    return text + (f"; burn-in {snapshot.burn_in(burn_in):,}." if snapshot.stationary else ".")
+def _findings(snapshot: Snapshot, result: Mapping[str, Finding]) -> str:
+    """Of a model, those that have a value; a study's verdict may be in words alone."""
+    found = [one for one in result.values() if one.value is not None or not isinstance(snapshot.subject, Model)]
+    return ";   ".join(map(report.finding_text, found))
 
 
 def sheet(
@@ -126,12 +118,16 @@ def sheet(
     pins: Sequence[Pin] = (),
     dark: bool = False,
     zooms: Mapping[str, Zoom] | None = None,
+    findings: bool = False,
 ) -> Sheet:
-    """The figure of the panels that `select` gives for `which`."""
+    """The figure of the panels that `select` gives for `which`. The `findings` may be slow to work out."""
     snapshot, page = view.snapshot, page_of(view.snapshot)
     panels = select(all_panels(page, snapshot), which)
-    lines = [page.headline(view), caption(snapshot, view.burn_in)]
-    lines += [f"Pinned: {caption(pin.view.snapshot, pin.view.burn_in)}" for pin in pins]
+    results = _findings(snapshot, snapshot.result(view.burn_in)) if findings else ""
+    lines = [page.headline(view), results, caption(snapshot, view.burn_in)]
+    for one in pins:
+        run = one.view.snapshot
+        lines.append(f"Pinned: {caption(run, one.view.burn_in, snapshot)} {_findings(run, one.result)}".strip())
     warnings = [page.warning(view.params), *(page.warning(pin.view.params) for pin in pins)]
     return Sheet(
         snapshot.subject.title if len(panels) > 1 else "",

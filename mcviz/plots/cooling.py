@@ -33,7 +33,7 @@ def _target(view: CoolingView) -> str:
 def _plot(view: CoolingView, title: str, draw: Callable[[Outcome, str], list[Mark]], x: str, y: Axis) -> Plot:
     outcomes = view.snapshot.outcomes
     if not outcomes:
-        return Plot(title, bare=True, message="Results appear here as the runs finish")
+        return Plot(title, message="Press Start to run the comparison." if draw is _gap_marks else "No runs yet.")
     marks = [mark for outcome in outcomes for mark in draw(outcome, series(view.params.rates.index(outcome.rate)))]
     return Plot(title, marks, Axis(x, log=True), y)
 
@@ -50,7 +50,7 @@ def _gap_marks(outcome: Outcome, colour: str) -> list[Mark]:
 def _success_marks(outcome: Outcome, colour: str) -> list[Mark]:
     steps, share, (low, high) = outcome.steps, 100 * outcome.success, outcome.success_interval
     return [
-        Curve(steps, share, colour=colour),
+        Curve(steps, share, colour=colour, label=f"r = {outcome.rate}"),
         Points(steps[-1:], share[-1:], 9, y_bars=(100 * low[-1:], 100 * high[-1:]), colour=colour),
     ]
 
@@ -58,7 +58,7 @@ def _success_marks(outcome: Outcome, colour: str) -> list[Mark]:
 def _run_marks(outcome: Outcome, colour: str) -> list[Mark]:
     gaps = outcome.gaps[:200, -1]
     spread = outcome.steps[-1] * 1.3 ** (np.arange(len(gaps)) * 0.618 % 1 * 2 - 1)
-    return [Points(spread, gaps, 4, colour=colour, alpha=0.6)]
+    return [Points(spread, gaps, 4, colour=colour, alpha=0.6, label=f"r = {outcome.rate}")]
 
 
 def _gap(view: CoolingView) -> Plot:

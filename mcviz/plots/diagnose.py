@@ -23,7 +23,7 @@ _EMPTY = "Open files of chains, or drop them here:\nmcviz or CmdStan CSV, CODA, 
 
 def _lane(view: View[ChainsSnapshot], name: str, floor: float) -> tuple[list[Mark], dict[float, str]]:
     """One quantity's traces, scaled to stand on `floor`, and the ticks of their least and greatest values."""
-    curves = [curve for curve in traces.trace_curves(view, name) if isinstance(curve, Curve)]
+    curves = traces.trace_curves(view, name)
     values = np.concatenate([curve.y for curve in curves])
     if not (values := values[np.isfinite(values)]).size:
         return [], {}

@@ -156,7 +156,7 @@ def draw(sheet: Sheet) -> Figure:
     width, height = _size(sheet)
 
     def wrap(text: str, scale: float) -> str:
-        room = int((width - 0.3) / (0.93 * scale * _CHARACTER))
+        room = int((width - 0.3) / (0.9 * scale * _CHARACTER))
         return "\n".join(textwrap.fill(line, room) for line in text.splitlines())
 
     caption = wrap(sheet.caption, 0.85)
@@ -176,7 +176,7 @@ def draw(sheet: Sheet) -> Figure:
     if heading:
         colour = theme["bad" if sheet.warning else "ink"]
         figure.suptitle(heading, x=0.01, ha="left", color=colour, size=1.2 * _FONT, weight="bold")
-    figure.supxlabel(caption, x=0.01, ha="left", color=theme["muted"], size=0.85 * _FONT)
+    figure.supxlabel(caption, x=0.01, ha="left", color=theme["ink"], size=0.85 * _FONT)
     return figure
 
 
@@ -194,6 +194,6 @@ def save_figure(
     path: str | os.PathLike[str], view: "View", which: str | None = None, pins: "Sequence[Pin]" = (), dark: bool = False
 ) -> None:
     """Write the whole tab, or the sheet or panel named by `which`."""
-    contents = render(compose.sheet(view, which, pins, dark), Path(path).suffix)
+    contents = render(compose.sheet(view, which, pins, dark, findings=True), Path(path).suffix)
     with replacing(path) as file:
         file.write(contents)

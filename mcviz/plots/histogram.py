@@ -10,6 +10,7 @@ from mcviz.stats.tally import Tally, sample_rows, tally
 
 _MOST_BINS = 80
 _MOST_PEAKED = 500
+_FEW = 30
 
 
 def _span(found: Tally) -> tuple[float, float]:
@@ -23,13 +24,16 @@ def _bins(found: Tally) -> int:
     return int(np.clip(2 * found.pooled.sum() ** (1 / 3), 8, _MOST_BINS))
 
 
-def _even_edges(found: Tally) -> np.ndarray:
+def _even_edges(found: Tally, law: Law | None) -> np.ndarray:
     """Multiples of a power of two, so that the bars stay put as draws arrive."""
     low, high = _span(found)
     span = high - low or abs(high) / 8 or 1
     # Long tails widen the span, so a sharp peak needs more bars: Freedman and Diaconis's rule gives them.
     peak = np.ptp(found.quantiles([0.25, 0.75])) * max(2 * found.pooled.sum() ** (-1 / 3), 1 / 8)
     width = max(min(span / _bins(found), peak or span), span / _MOST_PEAKED, 4 * np.spacing(max(-low, high)))
+    if law and found.pooled.sum() < _FEW:  # So few say nothing of the spread, and thin bars would dwarf the law.
+        mass = np.cumsum(law.p * np.gradient(law.x))
+        width = max(width, np.ptp(np.interp([0.25, 0.75], mass / mass[-1], law.x)) / 3)
     width = 2.0 ** ceil(log2(width))
     return np.arange(ceil(low / width) - 1, floor(high / width) + 2) * width
 
@@ -64,7 +68,7 @@ def histogram_marks(
     marks: list[Mark] = []
     merged = 1
     if found:
-        edges, merged = _level_edges(found, spacing) if spacing else (_even_edges(found), 1)
+        edges, merged = _level_edges(found, spacing) if spacing else (_even_edges(found, law), 1)
         widths = np.diff(edges)
         heights = np.diff(found.share_below(edges)) / (merged if spacing else widths)
         gap = 0.1 * widths if spacing and merged == 1 else 0

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcviz.files.atomic import replacing
-from mcviz.plots.marks import Axis, Curve, Image, Mark, Plot
+from mcviz.plots.marks import Axis, Image, Mark, Plot
 
 SPINS = ("down", "up")
 
@@ -15,11 +15,8 @@ def spins_plot(spins: np.ndarray, title: str, palette: Sequence[str] = SPINS, ex
     """uint8 values index `palette`; in other arrays, positive is up. A site's x is its column, its y rows − row."""
     rows, columns = spins.shape
     pixels = spins if spins.dtype == np.uint8 else (spins > 0).view(np.uint8)
-    # Without a frame, a lattice that is all down would vanish into white paper.
-    frame = Curve([0, columns, columns, 0, 0], [0, 0, rows, rows, 0], 1.0, colour="muted", compared=False)
-    marks = [Image(pixels, (0, columns, 0, rows), palette), frame, *extra]
-    margin = max(rows, columns) / 200
-    x, y = Axis("", -margin, columns + margin), Axis("", -margin, rows + margin)
+    marks = [Image(pixels, (0, columns, 0, rows), palette), *extra]
+    x, y = Axis("", 0, columns), Axis("", 0, rows)
     return Plot(title, marks, x, y, equal=True, bare=True)
 
 

@@ -32,7 +32,8 @@ def arrange(panels: "Sequence[Panel]") -> list[Cell]:
     if main > 2:  # Pictures in a row, with their supporting plots below.
         top, bottom = _tile(main, main, 0, GRID), _tile(side, side, 0, GRID)
         return [(0, c, 36, w) for _, c, _, w in top] + [(36, c, 24, w) for _, c, _, w in bottom]
-    return _tile(main, main, 0, 34) + _tile(side, 1, 34, GRID - 34)
+    wide = 34 if main == 1 else 40
+    return _tile(main, main, 0, wide) + _tile(side, 1, wide, GRID - wide)
 
 
 def _coordinates(mark: Mark, which: str) -> Iterator[Numbers]:

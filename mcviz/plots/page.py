@@ -113,6 +113,10 @@ class Page(ABC):
         """One line above the plots. Built every frame."""
         return ""
 
+    def readouts(self, view: View) -> Mapping[str, str]:
+        """A few words under the sliders of these parameters, on how well they are tuned. Built every frame."""
+        return {}
+
     def warning(self, p: Values) -> str:
         """A line that stands out on screen and in every export, for settings that are wrong on purpose."""
         return ""

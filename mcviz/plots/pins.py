@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from mcviz.experiment import Snapshot
+from mcviz.plots.captions import differences
 from mcviz.plots.marks import Axis, Bars, Curve, Image, Mark, Plot, Rules, Span
 from mcviz.plots.page import Panel, View
 from mcviz.snapshot import RunSnapshot
@@ -37,20 +38,9 @@ class Pin:
         return cached[1]
 
 
-def _settings(run: Snapshot) -> dict[str, str]:
-    p = run.params
-    shown = {d.name: d.show(p[d.name]) for d in run.subject.declared(p) if d.effect != "view" and d.when(p)}
-    if isinstance(run, RunSnapshot):
-        shown |= {"chains": str(run.trace.chains), "thin": str(run.trace.thin)}
-    return shown | {"seed": str(run.seed)}
-
-
 def names(current: Snapshot, pins: Sequence[Pin]) -> list[str]:
     """A name for the current run and for each pinned one."""
-    runs = [_settings(run) for run in (current, *(pin.view.snapshot for pin in pins))]
-    keys = dict.fromkeys(key for run in runs for key in run)
-    differing = [key for key in keys if len({run[key] for run in runs if key in run}) > 1]
-    told = [", ".join(f"{key} {run[key]}" for key in differing if key in run) for run in runs]
+    told = differences([current, *(pin.view.snapshot for pin in pins)])
     fallback = ["now", *(f"pin {i + 1}" for i in range(len(pins)))]
     return [
         name if name and told.count(name) == 1 else ": ".join(filter(None, (other, name)))
@@ -99,7 +89,7 @@ def overlay(plot: Plot, pinned: Sequence[Plot | None], labels: Sequence[str]) ->
     if not behind:
         return plot
     own = _named(plot.marks, labels[0])
-    ground = [mark for mark in own if isinstance(mark, Image | Span)]
+    ground = [mark for mark in own if isinstance(mark, Image | Span) or (mark.alpha < 1 and not mark.compared)]
     marks = [*ground, *behind, *(mark for mark in own if mark not in ground)]
     return replace(plot, marks=marks, x=_cover([p.x for p in plots]), y=_cover([p.y for p in plots]), message="")
 

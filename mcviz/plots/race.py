@@ -1,6 +1,6 @@
 """Two samplers side by side: their pictures, their tuning curves, and what each learns per step and per second."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -72,14 +72,14 @@ def _tuning(view: View[RaceSnapshot]) -> Plot:
         method = sampler(p)
         if method is GIBBS:
             level = 1 / gibbs_tau(p.rho)
-            marks.append(Rules("y", [level], colour=colour, label=f"{side}: exact, no step size", compared=False))
+            marks.append(Rules("y", [level], colour=colour, label=f"{side}: exact", compared=False))
             continue
         scales = method.reach * method.gauge(target(p))[0] * _FACTORS
         pilots = [pilot(Values({**p, "scale": float(scale)}), run.seed) or (np.nan, np.nan) for scale in scales]
         values, errors = np.transpose(pilots)
         marks += [
             Band(scales, values - errors, values + errors, colour=colour, compared=False),
-            Curve(scales, values, 1.5, colour=colour, label=f"{side}: trial runs"),
+            Curve(scales, values, 1.5, colour=colour, label=f"{side}: trials"),
             Rules("x", [p.scale], 1.0, colour=colour, alpha=0.6, compared=False),
             *_measured(side, p.scale, view),
         ]
@@ -152,6 +152,10 @@ $$\frac{\mathrm{ESS}}{n} = \frac{1 - \rho^2}{1 + \rho^2}$$
 
     def headline(self, view: View[RaceSnapshot]) -> str:
         return "     ".join(f"{side}: {acceptance(run)}." for side, run in view.snapshot.runs.items())
+
+    def readouts(self, view: View[RaceSnapshot]) -> Mapping[str, str]:
+        runs = zip(("scale", "rival_scale"), view.snapshot.runs.values(), strict=True)
+        return {name: traces.acceptance_readout(run) for name, run in runs if not sampler(run.params).certain}
 
     def table(self, view: View[RaceSnapshot]) -> Table:
         rows = []

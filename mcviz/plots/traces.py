@@ -29,7 +29,7 @@ def visible_rows(view: View[RunSnapshot]) -> tuple[int, int]:
     return int(first), int(last)
 
 
-def trace_curves(view: View[RunSnapshot], name: str, colour: str = "", label: str = "") -> list[Mark]:
+def trace_curves(view: View[RunSnapshot], name: str, colour: str = "", label: str = "") -> list[Curve]:
     """Each chain's values. A long trace is drawn as its lows and highs, so no spike is lost."""
     trace = view.snapshot.trace
     first, last = visible_rows(view)
@@ -90,6 +90,19 @@ def trace_plot(view: View[RunSnapshot], name: str, title: str = "", extra: Seque
     label = next(quantity.label for quantity in view.snapshot.quantities if quantity.name == name)
     marks = [*segment_marks(view), *trace_curves(view, name), *exact_line(view, name), *extra]
     return Plot(title or f"Trace of {label}", marks, step_axis(view), Axis(label))
+
+
+def accepted(run: RunSnapshot) -> tuple[float, int]:
+    """The mean acceptance since the settings last changed, and the number of rows behind it."""
+    trace = run.trace
+    ends = np.array([run.segments[-1].start // trace.thin, trace.rows])
+    rows = int(ends[1] - ends[0]) * trace.chains
+    return float(np.diff(trace.sums("acceptance", ends)).sum()) / rows if rows else 0.0, rows
+
+
+def acceptance_readout(run: RunSnapshot) -> str:
+    share, rows = accepted(run)
+    return f"{share:.1%} accepted" if rows else "no proposals yet"
 
 
 def _drag_burn_in(view: View[RunSnapshot], step: float) -> Change:

@@ -82,6 +82,7 @@ class Anatomy(QWidget):
         self.notes_open = False
         stack(body, self._left, centre, self.notes, across=True, grow=centre)
         stack(self, self.transport, body, grow=body)
+        self.alone: str | None = None  # The key of the plot that has been given all the room.
         self._shape: object = None
 
     def set_style(self, style: Style) -> None:
@@ -132,7 +133,8 @@ class Anatomy(QWidget):
 
     def display(self, frame: Frame, look: Look, settled: bool) -> None:
         snapshot = frame.snapshot
-        self.board.show_frame(frame)
+        self.board.show_frame(frame, self.alone)
+        self.form.show_readouts(self._page.readouts(frame.view))
         self.headline.set_text(frame.headline)
         self.transport.show_frame(frame, bool(look.pins), settled)
         self.results.show_frame(frame, look.first_row)
@@ -143,8 +145,7 @@ class Anatomy(QWidget):
         shape = (snapshot.params, frame.sheets, sheet, table and table.columns)
         if shape != self._shape:
             self._shape = shape
-            alone = [(MAIN, "Picture only")] if frame.sheets and frame.panels[0].sheet is None else []
-            options = [(name, name) for name in frame.sheets] + alone
+            options = [*((name, name) for name in frame.sheets), (MAIN, "Picture only")]
             self.sheets.show_options(options if len(options) > 1 else [], sheet)
             self.warning.say(self._page.warning(snapshot.params), bad=True)
             self.log_steps.setVisible(isinstance(snapshot, RunSnapshot) and not self.style_now.presenting)

@@ -5,7 +5,6 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from mcviz.plots.layout import GRID, arrange
-from mcviz.plots.marks import Plot
 from mcviz.plots.page import Panel
 from mcviz.ui.messages import Frame
 from mcviz.ui.panel_view import PanelView
@@ -16,6 +15,7 @@ class Board(QWidget):
     requested = Signal(object)
     zoomed = Signal(str, object)
     menu_wanted = Signal(str, object)
+    enlarged = Signal(str)
 
     def __init__(self, parent: QWidget, style: Style) -> None:
         super().__init__(parent)
@@ -29,15 +29,18 @@ class Board(QWidget):
         for view in self.views.values():
             view.set_style(style)
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: Frame, alone: str | None) -> None:
         shown = [self._view(panel) for panel in frame.panels]
         if shown != self._shown:
             for view in self._shown:
-                view.setVisible(view in shown)
+                if view not in shown:
+                    view.hide()
+                    view.forget()
             self._shown = shown
             self._place()
         for view in shown:
             view.view = frame.view
+            view.offer(view.panel.key == alone, len(shown) > 1)
             plot = frame.plots.get(view.panel.key)
             if plot is not None and plot is not view.plot:
                 view.show_plot(plot)
@@ -50,7 +53,7 @@ class Board(QWidget):
     def _view(self, panel: Panel) -> PanelView:
         if panel.key not in self.views:
             view = self.views[panel.key] = PanelView(self, self._style, panel)
-            view.show_plot(Plot(panel.title, message="Working it out…"))
+            view.enlarged.connect(self.enlarged)
             view.requested.connect(self.requested)
             view.zoomed.connect(self.zoomed)
             view.menu_wanted.connect(self.menu_wanted)

@@ -141,8 +141,10 @@ class Brush:
     def _points(self, mark: Points) -> None:
         x, y = self.x(mark.x), self.y(mark.y)
         if mark.x_bars is not None:
+            y = y.round()  # Or some bars would come out thicker than others.
             self._pairs(mark, self.x(mark.x_bars[0]), y, self.x(mark.x_bars[1]), y, 1.5, False)
         if mark.y_bars is not None:
+            x = x.round()
             self._pairs(mark, x, self.y(mark.y_bars[0]), x, self.y(mark.y_bars[1]), 1.5, False)
         self._stamp(mark, x, y, mark.size)
 

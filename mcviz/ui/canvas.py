@@ -46,7 +46,7 @@ class Canvas(pg.GraphicsView):
         self._ticks: dict[str, Ticks] = {}
         self._legend: list[tuple[Mark, QPointF]] = []
         self._arranged: object = None
-        self._margin = 0
+        self._margin = self._lowered = 0
         self.set_style(style)
 
     def set_style(self, style: Style) -> None:
@@ -86,6 +86,11 @@ class Canvas(pg.GraphicsView):
         line, framed = self._metrics.height(), bool(plot.marks) and not plot.bare
         top = self._place_legend(plot) + (0.5 * line if framed else 2)
         bottom = self.height() - (2.1 * line + 8 if framed and plot.x.label else line + 10 if framed else 6)
+        self._lowered = 0
+        if plot.bare and plot.equal and not self._legend:  # A wide picture's title stays just above it.
+            tall = (self.width() - 12) * abs((y[1] - y[0]) / (x[1] - x[0]))
+            self._lowered = max(0, int(bottom - top - tall) // 2)
+            top, bottom = top + self._lowered, bottom - self._lowered
         state = (x, y, top, bottom, self.width(), framed, plot.x, plot.y, plot.equal)
         if state == self._arranged:
             return
@@ -170,7 +175,7 @@ class Canvas(pg.GraphicsView):
         painter.setFont(self._bold)
         title = painter.fontMetrics().elidedText(plot.title, Qt.TextElideMode.ElideRight, self.width() - 12)
         side = Qt.AlignmentFlag.AlignHCenter if plot.bare and not self._legend else Qt.AlignmentFlag.AlignLeft
-        painter.drawText(QRectF(8, 3, self.width() - 12, 2 * line), side, title)
+        painter.drawText(QRectF(8, 3 + self._lowered, self.width() - 12, 2 * line), side, title)
         painter.setFont(self._small)
         for mark, at in self._legend:
             painter.drawText(QPointF(at.x() + 2.5 * gap, at.y() + self._metrics.ascent()), mark.label)

@@ -11,7 +11,7 @@ from mcviz.params import Choice, Data, Flag, Integer, Number, Param
 from mcviz.plots.page import Change
 from mcviz.ui import dialogs
 from mcviz.ui.data_editor import DataEditor
-from mcviz.ui.widgets import Box, Combo, Slider, button, label, tip
+from mcviz.ui.widgets import Box, Combo, Line, Slider, button, label, tip
 
 _NOTCHES = 1000
 
@@ -76,7 +76,7 @@ class NumberControl(Control):
         for text, value in param.marks.items():
             marks.addWidget(button(self, text, f"Set it to {value:.7g}.", partial(self.emit_value, value), True))
         self.grid.addLayout(marks, 0, 1)
-        self.grid.addWidget(self.add_box(8), 0, 2)
+        self.grid.addWidget(self.add_box(9), 0, 2)
         self._ends = param.slider or (param.low, param.high)
         whole = isinstance(param, Integer) and not param.log
         self.slider = Slider(self, int(min(_NOTCHES, self._ends[1] - self._ends[0])) if whole else _NOTCHES)
@@ -84,6 +84,9 @@ class NumberControl(Control):
         tip(self.slider, param.label, self.help)
         self.slider.valueChanged.connect(self._slid)
         self.grid.addWidget(self.slider, 1, 0, 1, 3)
+        self.readout = Line(self, right=True)
+        self.readout.hide()
+        self.grid.addWidget(self.readout, 2, 0, 1, 3)
 
     def _notch(self, value: float) -> int:
         low, high = self._ends
@@ -148,7 +151,7 @@ class DataControl(Control):
         self.load = button(self, "Open…", f"{self.help} You can also drop a file on the window.", self._load)
         self.grid.addWidget(self.load, 0, 2)
         if param.columns:
-            self.edit = button(self, "Edit…", "Edit the table, or paste one from a spreadsheet.", self._edit)
+            self.edit = button(self, "Edit…", "Edit the table, or paste one from a spreadsheet.", self.edit_table)
             self.grid.addWidget(self.edit, 0, 1)
         self._name = label(self, role="muted", wrap=True)
         self._name.setMinimumWidth(1)
@@ -160,8 +163,10 @@ class DataControl(Control):
         if paths := dialogs.ask_to_open(self, self.param.label, self.param.patterns, self.param.several):
             self.emit_value(paths if self.param.several else paths[0])
 
-    def _edit(self) -> None:
+    def edit_table(self, paste: bool = False) -> None:
         editor = DataEditor(self, self.param, self._value)
+        if paste:
+            editor.paste_table()
         if editor.exec():
             self.emit_value(editor.dataset)
         editor.deleteLater()
@@ -171,6 +176,7 @@ class DataControl(Control):
             self.complaint.hide()
         self._value = value
         self._name.setText(self.param.show(value))
+        self._name.setVisible(value is not None)
         self.drop.setVisible(value != self.param.default)
 
 

@@ -97,7 +97,7 @@ class DataEditor(QDialog):
         self.answers.accepted.connect(self.accept)
         self.answers.rejected.connect(self.reject)
         row = QHBoxLayout()
-        row.addWidget(button(self, "Paste table", "Replace the table with the clipboard's.", self._paste_table))
+        row.addWidget(button(self, "Paste table", "Replace the table with the clipboard's.", self.paste_table))
         row.addWidget(button(self, "Delete rows", "Remove the selected rows (Delete).", self._delete))
         row.addWidget(self.answers)
         column = QVBoxLayout(self)
@@ -123,7 +123,7 @@ class DataEditor(QDialog):
             self.complaint.setText(str(error))
             return None
 
-    def _paste_table(self) -> None:
+    def paste_table(self) -> None:
         if dataset := self._read(QApplication.clipboard().text()):
             self._cells.fill(_cells(dataset, self._param.columns))
 
@@ -133,7 +133,7 @@ class DataEditor(QDialog):
         block = list(csv.reader(io.StringIO(text.strip("\r\n")), delimiter="\t"))
         lone_cells = all(len(row) <= 1 for row in block) and (len(block) < 2 or self._read(text) is None)
         if not at.isValid() or (at.row() == 0 and not lone_cells):
-            self._paste_table()
+            self.paste_table()
         elif at.column() + max(map(len, block), default=0) > len(self._param.columns):
             self.complaint.setText("Those cells do not fit here. To replace the whole table, press Paste table.")
         else:

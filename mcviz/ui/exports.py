@@ -17,6 +17,7 @@ from mcviz.plots import animation, compose
 from mcviz.plots.layout import arrange
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Export, View
+from mcviz.snapshot import RunSnapshot
 from mcviz.table import Table
 from mcviz.ui import dialogs
 from mcviz.ui.analyst import analyse
@@ -67,9 +68,12 @@ class Exports(QObject):
     def _drawing(self, tab: Tab, panel: str | None) -> Callable[[str], bytes]:
         assert tab.frame
         view, look, dark = self._view(tab), tab.look, self.dark
-        which = panel or next((one.sheet for one in tab.frame.panels if one.sheet), compose.MAIN)
+        shown = tab.frame.panels
+        which = panel or (shown[0].key if len(shown) == 1 else shown[-1].sheet or compose.MAIN)
         return lambda suffix: elsewhere(
-            "mcviz.plots.figure:render", compose.sheet(view(), which, look.pins, dark, look.zooms), suffix
+            "mcviz.plots.figure:render",
+            compose.sheet(view(), which, look.pins, dark, look.zooms, findings=True),
+            suffix,
         )
 
     def figure(self, tab: Tab, panel: str | None = None) -> None:
@@ -95,6 +99,7 @@ class Exports(QObject):
 
         assert tab.frame
         snapshot = tab.frame.snapshot
+        assert isinstance(snapshot, RunSnapshot)
         self._to_file(tab, "Export CODA: the stem of its files' names", "", (), lambda path: write_coda(snapshot, path))
 
     def special(self, tab: Tab, export: Export) -> None:

@@ -1,6 +1,6 @@
 """The column of a tab's parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ from mcviz.params import CHAINS, THIN, Number, Param
 from mcviz.plots.compose import page_of
 from mcviz.plots.page import Button
 from mcviz.sim.model import Model
-from mcviz.ui.controls import Control, control
+from mcviz.ui.controls import Control, NumberControl, control
 from mcviz.ui.messages import Frame, Notice
 from mcviz.ui.widgets import button, clear, stack
 
@@ -68,6 +68,16 @@ class Form(QScrollArea):
                 self._arrange()
         for name, one in self.controls.items():
             one.show_value(values[name], force)
+
+    def show_readouts(self, readouts: Mapping[str, str]) -> None:
+        for name, one in self.controls.items():
+            if isinstance(one, NumberControl) and (text := readouts.get(name, "")) != one.readout.text:
+                one.readout.set_text(text)
+                one.readout.setVisible(bool(text))
+
+    def unfold(self) -> None:
+        self.fold.setChecked(True)
+        self._arrange()
 
     def refuse(self, notice: Notice) -> bool:
         """Show a refusal beside the control that it concerns, if there is one in sight."""

@@ -1,16 +1,19 @@
 """The dialog that asks how far to run."""
 
+import math
+
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QRadioButton, QWidget
 
 from mcviz.errors import InputError
 from mcviz.params import STEPS, TARGET
+from mcviz.report import number
 from mcviz.ui.widgets import Box, label, tip
 
 
 class GoalDialog(QDialog):
     """Once accepted, it holds either `steps` or `mcse`. `quantity` is None where there is no MCSE."""
 
-    def __init__(self, parent: QWidget, quantity: str | None) -> None:
+    def __init__(self, parent: QWidget, quantity: str | None, mcse: float | None = None) -> None:
         super().__init__(parent)
         self.setWindowTitle("Run until")
         self.steps: int | None = None
@@ -22,7 +25,8 @@ class GoalDialog(QDialog):
         self._complaint = label(self, role="bad", wrap=True)
         grid = QGridLayout(self)
         grid.addWidget(label(self, "Run at full speed until"), 0, 0)
-        rows = ((self._by_steps, self.steps_box, STEPS, "10000"), (self._by_error, self.mcse_box, TARGET, "0.01"))
+        target = f"{10.0 ** math.floor(math.log10(mcse / 2)):g}" if mcse else "0.01"
+        rows = ((self._by_steps, self.steps_box, STEPS, "10000"), (self._by_error, self.mcse_box, TARGET, target))
         for row, (choice, box, param, text) in enumerate(rows, 1):
             tip(box, param.label, param.help)
             box.setText(text)
@@ -32,7 +36,9 @@ class GoalDialog(QDialog):
         self._by_error.setVisible(quantity is not None)
         self.mcse_box.setVisible(quantity is not None)
         if quantity is not None:
-            grid.addWidget(label(self, "For another quantity, first click its row in the table.", "muted"), 3, 0, 1, 2)
+            now = f"It is now {number(mcse, mcse)}. " if mcse else ""
+            hint = label(self, f"{now}For another quantity, first click its row in the table.", "muted")
+            grid.addWidget(hint, 3, 0, 1, 2)
         answers = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel, self)
         answers.accepted.connect(self.accept)
         answers.rejected.connect(self.reject)

@@ -23,7 +23,8 @@ _MOUSE = {
     "Wheel, or + and −": "Zoom a plot (with Ctrl: its y axis)",
     "Drag, or the arrows": "Pan a plot (Shift+drag where dragging paints)",
     "Double-click, or 0": "Show the whole plot",
-    "Right-click": "Export or copy one plot",
+    "Enter": "Enlarge the plot that has the focus, or go back",
+    "Right-click": "Export, copy or enlarge one plot",
     "Escape": "Undo typing in a box, or leave presentation mode",
 }
 _ABOUT = """mcviz {}
@@ -116,6 +117,8 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(menu, "Copy as &command", "Ctrl+K", on_tab(exports.copy_command))
         self._add(menu, "Copy as &Python", "Ctrl+Shift+K", on_tab(exports.copy_python))
+        menu.addSeparator()
+        self._add(menu, "Paste a table of &data…", "Ctrl+V", on_tab(Tab.paste_table))
 
     def _run_menu(self, menu: QMenu) -> None:
         self._add(menu, "&Play or pause", "Space", self._space)
@@ -162,6 +165,7 @@ class Menus(QObject):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Export this plot…", partial(exports.figure, tab, key))
         menu.addAction("Copy this plot", partial(exports.copy_figure, tab, key))
+        menu.addAction("Back to all plots" if tab.alone else "Enlarge", partial(tab.enlarge, key))
         menu.addAction("Show all", tab.board.views[key].show_all)
         menu.popup(at)
 
@@ -171,7 +175,7 @@ class Menus(QObject):
         rows = "".join(f"<tr><td><b>{key}</b>&emsp;</td><td>{name}</td></tr>" for key, name in keys.items() if key)
         dialog = QDialog(self._window)
         dialog.setWindowTitle("Shortcuts")
-        dialog.resize(560, 640)
+        dialog.resize(600, 660)
         text = QTextBrowser(dialog)
         text.setHtml(f"<table cellspacing=2>{rows}</table>")
         QVBoxLayout(dialog).addWidget(text)

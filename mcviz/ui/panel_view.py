@@ -1,14 +1,17 @@
 """A panel's canvas, answering the mouse and the keyboard."""
 
-from PySide6.QtCore import QPointF, Qt, Signal
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from mcviz.plots.layout import scaled
-from mcviz.plots.marks import Rules, Zoom
+from mcviz.plots.marks import Plot, Rules, Zoom
 from mcviz.plots.page import Panel, Point, View
 from mcviz.ui.canvas import Canvas
 from mcviz.ui.style import Style
+from mcviz.ui.widgets import stack
 
 _REACH = 7  # Pixels within which a handle is grabbed, and a press and release make a click.
 _PANS: dict[int, Point] = {
@@ -21,24 +24,62 @@ class PanelView(Canvas):
     requested = Signal(object)
     zoomed = Signal(str, object)
     menu_wanted = Signal(str, object)
+    enlarged = Signal(str)
 
     def __init__(self, parent: QWidget, style: Style, panel: Panel) -> None:
         super().__init__(parent, style)
         self.panel = panel
         self.view: View | None = None
         self.setAccessibleName(panel.title)
-        self.setAccessibleDescription("Plus and minus zoom, the arrows pan, and 0 shows everything.")
+        self.setAccessibleDescription("Plus and minus zoom, the arrows pan, 0 shows all, and Enter enlarges.")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._handle: Rules | None = None
         self._pressed: QPointF | None = None
         self._last: Point | None = None  # Where the stroke in progress has reached.
-        self.unzoom = QToolButton(self)
-        self.unzoom.setText("Show all")
-        self.unzoom.setToolTip("Undo zooming and panning (double-click, or 0)")
-        self.unzoom.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.unzoom.hide()
-        self.unzoom.clicked.connect(self.show_all)
+        self._tools = QWidget(self)
+        self.unzoom = self._tool("Show all", "Undo zooming and panning (double-click, or 0)", self.show_all)
+        self.enlarge = self._tool("", "Give this plot all the room, or bring the others back (Enter)", self._enlarge)
+        stack(self._tools, self.unzoom, self.enlarge, across=True, gap=4)
+        self._offered = False, False
         self.view_box.sigRangeChangedManually.connect(self._moved)
+        self.forget()
+
+    def _tool(self, text: str, help: str, press: Callable[[], None]) -> QToolButton:
+        made = QToolButton(self._tools)
+        made.setText(text)
+        made.setToolTip(help)
+        made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        made.clicked.connect(press)
+        made.hide()
+        return made
+
+    def _enlarge(self) -> None:
+        if any(self._offered):
+            self.enlarged.emit(self.panel.key)
+
+    def forget(self) -> None:
+        """Let go of the run, which may be large and about to be discarded."""
+        self.view = None
+        self.show_plot(Plot(self.panel.title, message="Working it out…"))
+
+    def offer(self, alone: bool, among_others: bool) -> None:
+        if (alone, among_others) != self._offered:
+            self._offered = alone, among_others
+            self._place_tools()
+
+    def _place_tools(self) -> None:
+        alone, among_others = self._offered
+        self.unzoom.setVisible(any(self.held))
+        self.enlarge.setText("Back to all plots" if alone else "Enlarge")
+        self.enlarge.setVisible(alone or (among_others and self.underMouse()))
+        self._tools.adjustSize()
+        self._tools.move(self.width() - self._tools.width() - 4, self.height() - self._tools.height())
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave, QEvent.Type.Resize) and self.view:
+            self._place_tools()
+        return handled
 
     def point(self, position: QPointF) -> Point:
         """The data coordinates under a pixel."""
@@ -66,9 +107,7 @@ class PanelView(Canvas):
     def _announce(self) -> None:
         ranges = [tuple(self._unscaled(end, which) for end in self.ends(which)) for which in "xy"]
         zoom: Zoom = tuple(ends if held else None for ends, held in zip(ranges, self.held, strict=True))  # type: ignore[assignment]
-        self.unzoom.adjustSize()
-        self.unzoom.move(self.width() - self.unzoom.width() - 4, round(self.box.top()))
-        self.unzoom.setVisible(any(self.held))
+        self._place_tools()
         self.show_plot(self.plot)
         self.zoomed.emit(self.panel.key, zoom)
 
@@ -156,6 +195,8 @@ class PanelView(Canvas):
             self._moved()
         elif event.key() == Qt.Key.Key_0:
             self.show_all()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._enlarge()
         else:
             event.ignore()
 

@@ -78,7 +78,8 @@ class Results(QWidget):
 
     def set_style(self, style: Style) -> None:
         self._style = style
-        self.grid.setStyleSheet("* { font-size: 12px; }")
+        for part in (self.findings, self.grid):
+            part.setStyleSheet("* { font-size: 12px; }")
         self._metrics = QFontMetrics(Style().font(12 / 13))
         self.grid.verticalHeader().setDefaultSectionSize(self._metrics.height() + 4)
         table, self.table = self.table, None
@@ -110,7 +111,8 @@ class Results(QWidget):
         self._range.setText(f"Quantities {first_row + 1:,} to {last:,} of {self._quantities:,}")
         self._show_findings(frame.analysis.findings)
         table = frame.analysis.table
-        chosen = frame.view.quantity or (table.rows[0].key if table and table.rows and not first_row else "")
+        first = table.rows[0].key if table and table.rows and self._quantities and not first_row else ""
+        chosen = frame.view.quantity or first
         if chosen != self._chosen or frame.analysis.stretch != self._stretch:
             self._chosen, self._stretch, self.table = chosen, frame.analysis.stretch, None
         self._show_table(table)
@@ -124,7 +126,7 @@ class Results(QWidget):
 
     def _show_findings(self, findings: Sequence[str]) -> None:
         lines_before = self.findings.text().count("\n")
-        self.findings.setText("\n".join(findings))
+        self.findings.setText("\n".join(findings).replace("/", "/\N{WORD JOINER}"))
         self.findings.setVisible(bool(findings))
         height = self.findings.heightForWidth(self.width()) if findings else 0
         # The room for them does not shrink with every digit, or the plots would jump about.
@@ -148,8 +150,9 @@ class Results(QWidget):
         self.grid.blockSignals(False)
 
     def _show_columns(self, columns: Sequence[Column]) -> None:
+        header = self.grid.horizontalHeader()
+        header.moveSection(header.visualIndex(header.count() - 1), header.count() - 1)
         self.grid.setColumnCount(len(columns))
-        self.grid.horizontalHeader().setStretchLastSection(not columns[-1].numeric)
         self._widths = [0] * len(columns)
         for j, column in enumerate(columns):
             item = QTableWidgetItem(column.title if column.numeric else f" {column.title}")
@@ -170,6 +173,16 @@ class Results(QWidget):
         self._overflows = padding * len(self._widths) > spare
         for column, width in enumerate(self._widths):
             self.grid.setColumnWidth(column, width + padding)
+        if self.table:
+            self._place_status(self.table.columns)
+
+    def _place_status(self, columns: Sequence[Column]) -> None:
+        """A warning must never be out of sight: in a table too wide to fit, it goes before the numbers."""
+        header, last = self.grid.horizontalHeader(), len(columns) - 1
+        early = self._overflows and not columns[last].numeric
+        place = next((j for j, column in enumerate(columns) if j and column.numeric), last) if early else last
+        header.moveSection(header.visualIndex(last), place)
+        header.setStretchLastSection(not early and not columns[last].numeric)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():

@@ -80,7 +80,7 @@ def sheet(style: Style) -> str:
         QPushButton, QToolButton, QLineEdit {{
             background: {t["paper"]}; border: 1px solid {edge}; border-radius: 4px; padding: 3px 8px;
         }}
-        QToolButton {{ padding: 2px 4px; }}
+        QToolButton {{ padding: 0; font-size: {round(11 * k)}px; color: {t["c0"]}; border: none; }}
         QLineEdit {{ padding: 1px 3px; }}
         QPushButton:hover, QToolButton:hover, QPushButton:checked, QToolButton:checked {{ background: {tint}; }}
         QPushButton:checked, QToolButton:checked {{ border-color: {t["c0"]}; }}

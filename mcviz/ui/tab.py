@@ -20,6 +20,7 @@ from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.snapshot import RunSnapshot
 from mcviz.ui import dialogs
 from mcviz.ui.anatomy import Anatomy
+from mcviz.ui.controls import DataControl
 from mcviz.ui.goal import GoalDialog
 from mcviz.ui.jobs import Jobs
 from mcviz.ui.messages import Frame, Look, Notice
@@ -33,6 +34,7 @@ _THIN_BY = 10
 class Tab(Anatomy):
     framed = Signal(object)
     csv_wanted = Signal()
+    asking = Signal(str)
 
     def __init__(self, parent: QWidget, entry: Entry, jobs: Jobs) -> None:
         super().__init__(parent, entry, jobs)
@@ -54,7 +56,8 @@ class Tab(Anatomy):
         self.form.pressed.connect(self._press)
         self.board.requested.connect(self.request)
         self.board.zoomed.connect(self._zoom)
-        self.sheets.chosen.connect(lambda sheet: self.set_look(sheet=sheet))
+        self.sheets.chosen.connect(self._choose_sheet)
+        self.board.enlarged.connect(self.enlarge)
         self.log_steps.toggled.connect(self._set_log_steps)
         self.burn_in.entered.connect(lambda text: self.request(Change({"burn_in": text.strip() or None})))
         self.results.selected.connect(lambda quantity: self.set_look(quantity=quantity))
@@ -69,6 +72,9 @@ class Tab(Anatomy):
         self.set_speed(chosen.speed or self.entry.subject.speed)
         self.worker.post(Player.begin, preset, values, setup, wanted)
         self.notice.say(chosen.watch)
+        folded = [d for d in self.entry.subject.params if d.advanced and d.name in chosen.values]
+        if any(d.label.lower() in chosen.watch.lower() for d in folded):  # The text asks for it.
+            self.form.unfold()
 
     def adopt(self, experiment: Experiment) -> None:
         """Show an experiment that was opened from a file."""
@@ -77,7 +83,7 @@ class Tab(Anatomy):
         self.worker.post(Player.adopt, experiment)
 
     def _forget_view(self, **look: Any) -> None:
-        self._overwrite = True
+        self._overwrite, self.alone = True, None
         self.notice.hide()
         self.board.show_all()
         self.set_look(**look)
@@ -130,8 +136,17 @@ class Tab(Anatomy):
     def set_look(self, **changes: Any) -> None:
         self.look = replace(self.look, **changes)
         self.burn_in.show_text("" if self.look.burn_in is None else str(self.look.burn_in))
-        shown = replace(self.look, sheet=compose.MAIN) if self.style_now.presenting else self.look
-        self.worker.post(Player.set_look, shown)
+        sheet = self.alone or (compose.MAIN if self.style_now.presenting else self.look.sheet)
+        self.worker.post(Player.set_look, replace(self.look, sheet=sheet))
+
+    def enlarge(self, key: str) -> None:
+        """Give one plot all the room, or bring the others back."""
+        self.alone = None if self.alone else key
+        self.set_look()
+
+    def _choose_sheet(self, sheet: str) -> None:
+        self.alone = None
+        self.set_look(sheet=sheet)
 
     def set_speed(self, speed: float) -> None:
         self.speed = speed
@@ -156,15 +171,22 @@ class Tab(Anatomy):
     def ask_goal(self) -> None:
         if not self.frame:
             return
-        run, name, label = self.frame.snapshot, self.frame.view.quantity, None
+        run, name, label, now = self.frame.snapshot, self.frame.view.quantity, None, None
         if isinstance(run, RunSnapshot) and run.stationary and run.quantities:
             labels = {q.name: q.label for q in run.quantities} | {d.name: d.label for d in run.derived}
-            label = labels[name or run.quantities[0].name]
-        dialog = GoalDialog(self, label)
+            chosen = name or run.quantities[0].name
+            label, now = labels[chosen], self.frame.view.summary.get(chosen)
+        dialog = GoalDialog(self, label, now.mcse if now else None)
         if dialog.exec():
             goal = (Player.run_until, dialog.mcse, name) if dialog.mcse else (Player.run_for, dialog.steps)
             self.worker.post(*goal)
         dialog.deleteLater()
+
+    def paste_table(self) -> None:
+        for one in self.form.controls.values():
+            if isinstance(one, DataControl) and one.param.columns:
+                return one.edit_table(paste=True)
+        self.notice.say("This page has no table of data to paste into.")
 
     def pin(self) -> None:
         if frame := self.frame:
@@ -201,6 +223,8 @@ class Tab(Anatomy):
         if not edited and not unsaved:
             return True
         what = "the data that you edited" if edited else "results that are not saved"
+        if self.isHidden():  # The answer may be to save, and that acts on the tab in front.
+            self.asking.emit(self.entry.name)
         if agreed := dialogs.may_discard(self, f"{what} ({snapshot.subject.title})"):
             self._kept |= {mark}
         return agreed

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from mcviz.experiment import Preset
@@ -55,6 +55,8 @@ class Transport(QWidget):
             action = menu.addAction(preset.title, partial(self.preset_chosen.emit, name))
             action.setToolTip(rich(preset.watch))
         self.presets.setMenu(menu)
+        # Qt misses the mouse leaving while a menu is open, and the button would stay lit.
+        menu.aboutToHide.connect(lambda: self.presets.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
         b = self.buttons
         self._pacing = [label(self, "Speed"), self.speed, self._speed_text]
         self._seeding = [label(self, "Seed"), self.seed, self.new_seed]
@@ -105,6 +107,6 @@ class Transport(QWidget):
         b["reset"].setEnabled(moves)
         b["unpin"].setEnabled(pinned)
         for part in self._pacing:
-            part.setEnabled(not background and not finished)
+            part.setVisible(not background and not finished)
         for part in (*self._seeding, b["ask_goal"], b["pin"], b["unpin"], b["toggle_notes"]):
             part.setVisible(full)

@@ -34,6 +34,11 @@ def rich(text: str) -> str:
     return f"<qt>{escape(text)}</qt>" if text else ""
 
 
+def unbroken(text: str) -> str:
+    """Text that does not wrap within an equation."""
+    return text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
+
+
 def restyle(widget: QWidget, name: str, value: object) -> None:
     """Set a property that the style sheet selects on."""
     if widget.property(name) != value:
@@ -112,7 +117,7 @@ class Line(QWidget):
         room = int(self.width() * (1 + 0.9 * (self._lines - 1)))
         with QPainter(self) as painter:
             painter.setPen(self.palette().color(QPalette.ColorRole.WindowText))
-            text = self.fontMetrics().elidedText(self.text, Qt.TextElideMode.ElideRight, room)
+            text = self.fontMetrics().elidedText(unbroken(self.text), Qt.TextElideMode.ElideRight, room)
             painter.drawText(self.rect(), self._flags | Qt.TextFlag.TextWordWrap, text)
 
 

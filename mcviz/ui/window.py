@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from time import perf_counter
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
 
@@ -23,6 +23,9 @@ from mcviz.ui.messages import Frame
 from mcviz.ui.status import Status
 from mcviz.ui.tab import Tab
 from mcviz.ui.widgets import stack
+
+_SIZE = QSize(1400, 900)
+_NEWS_LASTS = 15_000  # Milliseconds.
 
 
 class Window(QMainWindow):
@@ -46,6 +49,8 @@ class Window(QMainWindow):
         self.exports.saved_to.connect(memory.add_recent)
         self.exports.recording_changed.connect(self._show_recording)
         self._news = ""
+        self._fading = QTimer(self, interval=_NEWS_LASTS, singleShot=True)
+        self._fading.timeout.connect(lambda: self._say(""))
         body = QWidget(self)
         self.bar = QTabBar(body, expanding=False, drawBase=False)
         self.bar.setAccessibleName("Tabs")
@@ -61,7 +66,10 @@ class Window(QMainWindow):
         self.set_theme(memory.recall("theme", "system"))
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self.menus = Menus(self)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1400, 900)))
+        room = self.screen().availableSize() - QSize(20, 60)  # Less the window's frame and title.
+        self.resize(room.boundedTo(_SIZE))
+        if self.size() != _SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.restoreGeometry(QByteArray.fromBase64(memory.recall("geometry", "").encode()))
 
     def show_page(self, name: str, resume: bool = True) -> Tab:
@@ -72,6 +80,7 @@ class Window(QMainWindow):
             self._stack.addWidget(tab)
             tab.set_style(self.style_now)
             tab.pages.chosen.connect(self.show_page)
+            tab.asking.connect(self.show_page)
             tab.board.menu_wanted.connect(self.menus.show_plot_menu)
             tab.copy_menu.addActions(self.menus.table_copies)
             tab.csv_wanted.connect(self.menus.actions["Export CSV"].trigger)
@@ -142,6 +151,7 @@ class Window(QMainWindow):
 
     def _say(self, text: str) -> None:
         self._news = text
+        self._fading.start() if text else self._fading.stop()
         self._show_jobs()
 
     def _show_recording(self, recording: bool) -> None:

@@ -28,13 +28,13 @@ def test_a_figure_has_labels_a_legend_and_its_settings():
     (axes,) = figure.axes
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("step n", "mean of x")
     assert {"chain", "independent draws", "exact limit"} <= {text.get_text() for text in axes.get_legend().texts}
-    assert re.search(r"alpha = 0\.5, .*seed = 3\. 1,000 steps", figure.get_supxlabel())
+    assert re.search(r"α = 0\.5, .*seed = 3\. 1,000 steps", figure.get_supxlabel())
 
 
 def test_exports_include_pinned_runs_named_by_what_differs():
     sheet = compose.sheet(view(alpha=0.5), "mean", [compose.pin(view(alpha=0.1))])
-    assert {"chain: alpha 0.5", "alpha 0.1"} <= {mark.label for mark in sheet.plots[0].marks}
-    assert "Pinned: alpha = 0.1" in sheet.caption
+    assert {"chain: α = 0.5", "α = 0.1"} <= {mark.label for mark in sheet.plots[0].marks}
+    assert "Pinned: α = 0.1" in sheet.caption
 
 
 def test_a_zoomed_plot_exports_as_it_is_seen():

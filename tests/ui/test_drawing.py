@@ -134,7 +134,7 @@ def test_a_pinned_run_stays_on_the_plot_and_in_the_table(launch):
     app.finish_jobs()
     app.enter("alpha", "0.1")
     app.run_for(1000)
-    assert [app.cell(row, "run") for row in (0, 1)] == ["alpha 0.1", "alpha 0.75"]
+    assert [app.cell(row, "run") for row in (0, 1)] == ["α = 0.1", "α = 0.75"]
     assert near(app.inside(), LIGHT["c5"]).sum() > 100
     app.press("unpin")
     assert near(app.inside(), LIGHT["c5"]).sum() < 10

@@ -1,11 +1,10 @@
 """The Gibbs tab's page: Figure 3 and its relatives, with the marginal histograms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
-import numpy as np
-
 from mcviz.params import Values
+from mcviz.plots import traces
 from mcviz.plots.gibbs.plane import move_start, plane
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Axis, Plot
@@ -26,13 +25,9 @@ def _marginal(axis: int, name: str, view: View[RunSnapshot]) -> Plot:
 
 def acceptance(run: RunSnapshot) -> str:
     """How many of the recorded proposals were accepted since the settings last changed."""
-    trace = run.trace
-    ends = np.array([run.segments[-1].start // trace.thin, trace.rows])
-    moves = sampler(run.params).moves
-    proposals = int(ends[1] - ends[0]) * trace.chains * moves
-    if not proposals:
+    share, rows = traces.accepted(run)
+    if not (proposals := rows * sampler(run.params).moves):
         return "no proposals yet"
-    share = float(np.diff(trace.sums("acceptance", ends)).sum()) * moves / proposals
     return f"{share:.1%} of {proposals:,} proposal{'s' * (proposals > 1)} accepted"
 
 
@@ -80,6 +75,9 @@ Choose the target **Your own** to type a log-density in x and y.
         if method.certain:
             return f"{method.title}: a slice step stands in for each conditional draw."
         return f"{method.title}: {acceptance(view.snapshot)}."
+
+    def readouts(self, view: View[RunSnapshot]) -> Mapping[str, str]:
+        return {} if sampler(view.params).certain else {"scale": traces.acceptance_readout(view.snapshot)}
 
     def warning(self, p: Values) -> str:
         if sampler(p).asymmetric and not p.hastings:

@@ -71,7 +71,7 @@ With no field the exact ⟨m⟩ is 0. A cold lattice that keeps one colour never
             main = [Panel(f"step-{n}", f"Step {n}", partial(pictures.stage, i)) for i, n in enumerate(STAGES)]
         traces = [trace_panel("energy", "Energy"), trace_panel("magnetisation", "Magnetisation")]
         if p.ramp:
-            return [*main, Panel("loop", "Hysteresis loop", measurements.loop, sheet="Hysteresis"), *traces]
+            return [*main, Panel("loop", "Hysteresis loop", measurements.loop), *traces]
         histograms = [
             Panel(f"{name}-law", title, partial(measurements.histogram, name, title), sheet="Distributions", heavy=True)
             for name, title in (("energy", "Histogram of the energy"), ("magnetisation", "Histogram of m"))

@@ -30,7 +30,7 @@ def stage(index: int, view: View[RunSnapshot]) -> Plot:
     elif run.step >= (0, *STAGES)[index]:
         spins, step = run.picture.sites & 1, run.step
     else:
-        return Plot(f"Step {step}", bare=True, message="Not reached yet")
+        return Plot(f"Step {step}", equal=True, bare=True, message="Not reached yet")
     return spins_plot(spins, f"Step {step}: {1 - np.count_nonzero(spins) / size**2:.1%} white")
 
 

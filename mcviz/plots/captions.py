@@ -1,0 +1,49 @@
+"""A run's settings in words, as the window labels them: for captions, and to tell pinned runs apart."""
+
+import re
+from collections.abc import Sequence
+
+from mcviz.experiment import Snapshot
+from mcviz.params import Number, Param
+from mcviz.snapshot import RunSnapshot
+
+
+def _name(param: Param, brief: bool) -> str:
+    """The label "α, from 0 to 1" gives α, and "Temperature T" gives "temperature T" or, in brief, T."""
+    if symbol := re.fullmatch(r"(\w), .*", param.label) or (brief and re.fullmatch(r"\w+ ([^\WAB]₀?)", param.label)):
+        return symbol[1]
+    return re.sub(r"^(?!Hastings)[A-Z](?=[a-z])", lambda first: first[0].lower(), param.label)
+
+
+def settings(run: Snapshot, brief: bool = False) -> dict[str, str]:
+    """Such as "temperature T = 2.4", for each parameter that matters to the run, and the seed."""
+    p, told = run.params, {}
+    for d in run.subject.declared(p):
+        if d.effect != "view" and d.when(p) and p[d.name] is not None:
+            value = d.show(p[d.name])
+            told[d.name] = f"{_name(d, brief)} = {value.replace('-', '−') if isinstance(d, Number) else value}"
+    return told | {"seed": f"seed = {run.seed}"}
+
+
+def caption(run: Snapshot, burn_in: int | None = None, beside: Snapshot | None = None) -> str:
+    """The settings in force and the length. Beside another run, only the settings that differ."""
+    shared = settings(beside).values() if beside else ()
+    text = (", ".join(told for told in settings(run).values() if told not in shared) or "the same settings") + "."
+    if not isinstance(run, RunSnapshot):
+        return text
+    trace, start = run.trace, run.segments[-1].start
+    text += f" {run.step:,} steps" + (f" in each of {trace.chains} chains" if trace.chains > 1 else "")
+    text += f", one in {trace.thin:,} recorded" if trace.thin > 1 else ""
+    text += f"; these settings since step {start:,}" if start else ""
+    return text + (f"; burn-in {run.burn_in(burn_in):,}." if run.stationary else ".")
+
+
+def differences(runs: Sequence[Snapshot]) -> list[str]:
+    """For each run, what sets it apart from the others."""
+    told = [settings(run, brief=True) for run in runs]
+    for own, run in zip(told, runs, strict=True):
+        if isinstance(run, RunSnapshot):
+            own |= {"chains": f"chains = {run.trace.chains}", "thin": f"thin = {run.trace.thin}"}
+    keys = dict.fromkeys(key for own in told for key in own)
+    differing = [key for key in keys if len({own[key] for own in told if key in own}) > 1]
+    return [", ".join(own[key] for key in differing if key in own) for own in told]
