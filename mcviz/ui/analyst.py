@@ -45,7 +45,10 @@ def analyse(view: View, look: Look, panels: Sequence[Panel], wanted: Sequence[st
         if table is not None:
             tables.append(table)
             names.append(name)
-    results = [snapshot.result(view.burn_in), *(pin.result for pin in look.pins)]
+    results = [
+        snapshot.result(view.burn_in),
+        *({key: f for key, f in pin.result.items() if f.value is not None} for pin in look.pins),
+    ]
     for result, name in zip(results, pins.names(snapshot, look.pins), strict=True):
         texts = [_unbroken(report.finding_text(finding)) for finding in result.values()]
         if texts:

@@ -38,7 +38,7 @@ class Player:
         self.visible = False
         self.dirty = False  # Whether there is anything new to show.
         self._target: _Target | None = None
-        self._planned: int | None = None  # Where the preset or the command line said to pause.
+        self._planned: int | None = None  # Where a preset or --steps said to pause, until the user plays on.
         self._rested = False  # It paused by itself, and the user has not asked for a pause since.
         self._next_rehearsal = 0.0
 
@@ -143,7 +143,7 @@ class Player:
         new = self.subject.resolve(given, experiment.params)
         effects = self.subject.effects(experiment.params, new)
         if "restart" in effects or any(getattr(experiment, name) != value for name, value in setup.items()):
-            self._restart(new, setup, None)
+            self._restart(new, setup)
             return
         experiment.set(**{name: new[name] for name in given})
         if "live" in effects:
@@ -163,11 +163,11 @@ class Player:
             self.play()
 
     def reset(self) -> None:
-        self._restart(self.experiment.params, {}, self._planned)
+        self._restart(self.experiment.params, {})
 
-    def _restart(self, p: Values, setup: dict[str, int], planned: int | None) -> None:
+    def _restart(self, p: Values, setup: dict[str, int]) -> None:
         new = self.subject.start(p, **{name: getattr(self.experiment, name) for name in SETUP} | setup)
-        self._take(new, (self.clock.playing or self._rested) and not new.background, planned)
+        self._take(new, (self.clock.playing or self._rested) and not new.background, self._planned)
 
     def thin(self, factor: int) -> None:
         self._run.thin_by(factor)
@@ -177,6 +177,8 @@ class Player:
         if self.experiment.step != self.experiment.total:
             self.clock.play()
             self._rested = False
+            if self.clock.end is None:
+                self._planned = None
 
     def pause(self, single: bool = False) -> None:
         if self.clock.hurried:
