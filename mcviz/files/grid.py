@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -38,9 +39,16 @@ class Grid:
         cells = [cell.strip() for cell in self.joined[int(row)].split(CELL)[: self.width]]
         return cells + [""] * (self.width - len(cells))
 
+    @cached_property
+    def first(self) -> list[str]:
+        return self.row(0)
+
+    @cached_property
+    def _cells(self) -> pl.Series:
+        return self.joined.str.split(CELL)
+
     def text(self, column: int) -> list[str]:
-        cells = self.joined.str.split(CELL).list.get(column, null_on_oob=True)
-        return cells.fill_null("").str.strip_chars().to_list()
+        return self._cells.list.get(column, null_on_oob=True).fill_null("").str.strip_chars().to_list()
 
     def is_numeric(self, column: int) -> bool:
         """Whether it has numbers, and no more text than numbers."""

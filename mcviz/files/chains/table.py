@@ -26,7 +26,7 @@ def _numbers(grid: Grid, column: int) -> np.ndarray | None:
     """A column's values, with true as 1 and false as 0. None if it holds words, or nothing."""
     if grid.is_numeric(column) or np.mean(~np.isnan(grid.parsed.values[:, column])) > 0.1:  # Then words are mistakes.
         return grid.numbers(column)
-    if grid.row(0)[column].lower() in _TRUTH and not grid.is_empty(column):
+    if grid.first[column].lower() in _TRUTH and not grid.is_empty(column):
         words = [text.lower() for text in grid.text(column)]
         if set(words) <= _TRUTH.keys():
             return np.array([_TRUTH[word] for word in words])
@@ -40,7 +40,7 @@ def _marked_warm_up(grid: Grid, keys: Mapping[int, str], numbers: Mapping[int, n
         if column in numbers:
             if _WARM_UP.fullmatch(key) and np.isin(numbers[column], (0, 1)).all():
                 marked[column] = numbers[column] == 1
-        elif _WARM_UP.fullmatch(_key(word := grid.row(0)[column])):
+        elif _WARM_UP.fullmatch(_key(word := grid.first[column])):
             marked[column] = np.array(grid.text(column), object) == word
     return marked
 
@@ -141,7 +141,7 @@ def read(grid: Grid) -> Part:
         notes.append(f"Left out, for holding words or nothing: {listed(words)}.")
     columns = [column for column in columns if column in numbers]
     if not columns:
-        example = quote(" ".join(grid.row(0)))
+        example = quote(" ".join(grid.first))
         raise InputError(f"{grid.source} has no column of draws as plain numbers: its rows are like {example}")
     kept = [names[column] for column in columns]
     chains = [np.stack([numbers[column][rows] for column in columns]).T for rows in found.chains]
