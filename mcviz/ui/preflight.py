@@ -25,14 +25,28 @@ def _check_library(path: Path) -> None:
         ) from None
 
 
-def _check_x_server(display: str) -> None:
+def _check_x_server() -> None:
     xcb = ctypes.CDLL("libxcb.so.1")
     xcb.xcb_connect.restype = ctypes.c_void_p
-    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
-    refused = xcb.xcb_connection_has_error(connection)
-    if refused:
-        raise InputError(f"cannot connect to the display {display!r}; {_HEADLESS}")
+    screen = ctypes.c_int()  # Only when asked for it does xcb check that the screen exists.
+    if xcb.xcb_connection_has_error(ctypes.c_void_p(xcb.xcb_connect(None, ctypes.byref(screen)))):
+        raise InputError(f"cannot connect to the display {os.environ['DISPLAY']!r}; {_HEADLESS}")
     # The connection stays open: an X server may reset itself when its last client leaves.
+
+
+def _check_platform(name: str, qt: Path) -> None:
+    if name == "xcb" and not os.environ.get("DISPLAY"):
+        raise InputError(f"there is no display: DISPLAY is not set; {_HEADLESS}")
+    wayland = os.environ.get("WAYLAND_DISPLAY") or "wayland-0"
+    if name == "wayland" and not Path(os.environ.get("XDG_RUNTIME_DIR", ""), wayland).is_socket():
+        raise InputError(f"cannot connect to the Wayland display {wayland!r}; {_HEADLESS}")
+    if qt.exists():  # A PySide6 from a system's own packages keeps Qt elsewhere, and brings its libraries with it.
+        plugin = qt / f"plugins/platforms/libq{name}.so"
+        if not plugin.exists():
+            raise InputError(f"QT_QPA_PLATFORM asks for {name!r}, which Qt does not have")
+        _check_library(plugin)
+    if name == "xcb":
+        _check_x_server()
 
 
 def check() -> None:
@@ -40,14 +54,11 @@ def check() -> None:
     spec = find_spec("PySide6")
     if sys.platform != "linux" or spec is None or spec.origin is None:
         return
-    qt = Path(spec.origin).parent / "Qt"
-    display, wayland = os.environ.get("DISPLAY"), os.environ.get("WAYLAND_DISPLAY")
-    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if wayland else "xcb")
-    if platform == "xcb" and not display:
-        raise InputError(f"there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set; {_HEADLESS}")
-    # A PySide6 from a system's own packages keeps Qt elsewhere, and brings its libraries with it.
-    needed = qt / "plugins/platforms/libqxcb.so" if platform == "xcb" else qt / "lib/libQt6Widgets.so.6"
-    if needed.exists():
-        _check_library(needed)
-    if platform == "xcb" and display:
-        _check_x_server(display)
+    wanted = os.environ.get("QT_QPA_PLATFORM") or ("wayland;xcb" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+    causes = []
+    for platform in wanted.lower().split(";"):  # Qt takes the first that works; each is name[-variant][:options].
+        try:
+            return _check_platform(re.split("[-:]", platform)[0], Path(spec.origin).parent / "Qt")
+        except InputError as cause:
+            causes.append(cause)
+    raise causes[-1 if os.environ.get("DISPLAY") else 0]
