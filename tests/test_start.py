@@ -1,18 +1,24 @@
-"""The launcher's decisions, with the programs that it would run recorded instead."""
+"""The launcher's decisions, with the programs that it would run recorded instead, and what it installs."""
 
+import ast
 import io
 import os
+import re
 import runpy
+import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+
+ROOT = Path(__file__).parent.parent
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="apt-get and sudo belong to Linux")
 
 
 @pytest.fixture
 def start(monkeypatch):
-    scope = runpy.run_path(str(Path(__file__).parent.parent / "start"))["main"].__globals__
+    scope = runpy.run_path(str(ROOT / "start"))["main"].__globals__
     scope["ran"] = []
     scope["succeeds"] = lambda *command: scope["ran"].append(" ".join(map(str, command))) or True
     monkeypatch.setattr("shutil.which", lambda name, path=None: None if path else f"/bin/{name}")
@@ -48,7 +54,26 @@ def test_what_each_command_installs_and_runs(start, monkeypatch, words, program,
     monkeypatch.setattr("os.execv", lambda _, command: start["ran"].append(" ".join(command)))
     start["main"](words)
     *apt, sync, launched = start["ran"]
-    assert any("libxcb-cursor0" in line for line in apt) == libraries
+    assert [line.partition("--no-install-recommends ")[2] for line in apt[1:]] == ["libxcb-cursor0"] * libraries
     assert "--frozen" in sync
     assert ("--no-dev" in sync) == (program == "mcviz")
     assert f".venv/bin/{program}" in launched
+
+
+def test_the_declared_dependencies_are_the_imported_ones():
+    imported = set()
+    for path in (ROOT / "mcviz").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.split(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module.split(".")[0])
+    packages = {"PIL": "pillow", "PySide6": "PySide6-Essentials", "arviz_stats": "arviz-stats"}
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    assert {packages.get(name, name) for name in imported - sys.stdlib_module_names - {"mcviz"}} == {
+        re.match(r"[\w-]+", line)[0] for line in declared
+    }
+
+
+def test_the_lock_file_names_no_mirror():
+    assert set(re.findall(r"://([^/]+)", (ROOT / "uv.lock").read_text())) == {"pypi.org", "files.pythonhosted.org"}
