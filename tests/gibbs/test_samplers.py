@@ -153,6 +153,17 @@ def test_a_new_sampler_or_target_brings_its_step_unless_one_is_given():
     assert made.restarted().params == made.params
 
 
+@pytest.mark.parametrize("method", LABELS)
+@pytest.mark.parametrize(
+    "settings", [{"rho": 0.99}, {"rho": -0.99}, *({"target": name} for name in FROM_UNIFORM)], ids=str
+)
+def test_every_default_pair_moves_at_once(settings, method):
+    for seed in range(5):
+        made = mcviz.Run("gibbs", sampler=method, seed=seed, **settings)
+        made.advance(100)
+        assert made.trace["acceptance"].any()
+
+
 @pytest.mark.parametrize(("point", "count"), [((np.nan, 1), 0), ((-1, 1), 0), ((1, 1), -1)])
 def test_a_damaged_state_is_refused(point, count):
     made = mcviz.Run("gibbs", log_density="log(x) - x - y^2")

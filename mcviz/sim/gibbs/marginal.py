@@ -30,6 +30,8 @@ class Marginal:
         self.log_total = float(cells.log_total[0])
         order = np.argsort(cells.left)
         self._left, self._right, self._area = cells.left[order], cells.right[order], cells.area[order]
+        below = np.cumsum(self._area)
+        self._ends, self._below = np.c_[self._left, self._right].ravel(), np.c_[below - self._area, below].ravel()
         _, errors, pinched = self._line((cells.left + cells.right) / 2).T
         self.pinched = float(cells.area @ np.where(cells.pinched, 1, pinched))  # The share piled up at a point.
         self.error = float(cells.error.sum() + cells.area @ errors) + self.pinched
@@ -52,16 +54,11 @@ class Marginal:
 
     def quantiles(self, probabilities: np.ndarray) -> np.ndarray:
         """Approximate: good for choosing views and steps."""
-        below = np.cumsum(self._area)
-        return np.interp(
-            probabilities, np.c_[below - self._area, below].ravel(), np.c_[self._left, self._right].ravel()
-        )
+        return np.interp(probabilities, self._below, self._ends)
 
     def share(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """Roughly how much of the mass lies between these."""
-        below = np.cumsum(self._area)
-        ends, held = np.c_[self._left, self._right].ravel(), np.c_[below - self._area, below].ravel()
-        return np.interp(high, ends, held) - np.interp(low, ends, held)
+        return np.interp(high, self._ends, self._below) - np.interp(low, self._ends, self._below)
 
     def points(self, most: int) -> np.ndarray:
         """Points that are close together where the density changes fast, over all but a trace of the mass."""

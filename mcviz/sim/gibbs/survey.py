@@ -27,6 +27,10 @@ class Contour(NamedTuple):
     y: np.ndarray
 
 
+def _swapped(function: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+    return lambda y, x: function(x, y)
+
+
 def _overlooked(patches: Patches, marginal: Marginal, axis: int) -> np.ndarray:
     """The patches that hold clearly more than the marginal has found there, the fullest first."""
     low, high = patches.boxes[axis]
@@ -43,7 +47,8 @@ def _overlooked(patches: Patches, marginal: Marginal, axis: int) -> np.ndarray:
 def _landmarks(boxes: np.ndarray) -> np.ndarray:
     """Coordinates within the first of these boxes, passing over any that are near one already taken."""
     centres, sizes = boxes.mean(axis=1), boxes[:, 1] - boxes[:, 0]
-    left, taken = np.ones(boxes.shape[2], bool), []
+    left = np.ones(boxes.shape[2], bool)
+    taken: list[np.intp] = []
     while left.any() and len(taken) < 12:
         taken.append(first := left.argmax())
         left &= (abs(centres - centres[:, [first]]) > 10 * sizes[:, [first]]).any(axis=0)
@@ -100,13 +105,13 @@ class Survey:
         def may_hold(x: Range, y: Range) -> np.ndarray:
             return bounds(self._formula, x, y)[1] > patches.highest - _DEPTH
 
-        ways = (self._log_f, may_hold), (lambda y, x: self._log_f(x, y), lambda y, x: may_hold(x, y))
         found: dict[int, Marginal] = {}
         across, agree, retries, whole = np.empty(0), False, 4, [False, False]
         for turn in range(5):
             axis = turn % 2
+            log_f, holds = (_swapped(self._log_f), _swapped(may_hold)) if axis else (self._log_f, may_hold)
             while True:
-                latest = found[axis] = Marginal(*ways[axis], edges[axis], np.union1d(edges[1 - axis], across))
+                latest = found[axis] = Marginal(log_f, holds, edges[axis], np.union1d(edges[1 - axis], across))
                 missed = _overlooked(patches, latest, axis)
                 whole[axis] = not len(missed)
                 if whole[axis] or not retries or latest.far > TRUSTED:

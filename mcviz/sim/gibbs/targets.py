@@ -130,7 +130,7 @@ LABELS = {
 }
 _BUILT_IN = {
     # x is standard normal, and y given x is N(x² − 1, 1/4).
-    "banana": Known("-x^2/2 - 2*(y - x^2 + 1)^2", ((0.0, 1.0), (0.0, 1.5)), (-2.0, 1.0), 0.3, (0.5, 1.25)),
+    "banana": Known("-x^2/2 - 2*(y - x^2 + 1)^2", ((0.0, 1.0), (0.0, 1.5)), (-1.4, 1.0), 0.3, (0.5, 1.25)),
     # E r² = 2² + 3 (1/4)², to within e⁻³².
     "ring": Known("-8*(hypot(x, y) - 2)^2", ((0.0, math.sqrt(67 / 32)),) * 2, START, 0.4, (1.0, 1.0)),
     # An even mixture of normals at (±3, 0), with sd 1/2 in x and 1 in y.
@@ -144,5 +144,6 @@ _BUILT_IN = {
 
 def target(p: Values) -> Target:
     if p.target == "normal":
-        return Normal("-(x^2 + (y - rho*x)^2/(1 - rho^2))/2", ((0.0, 1.0),) * 2, START, 0.7, rho=p.rho)
+        width = min(0.7, math.sqrt(1 - p.rho**2))
+        return Normal("-(x^2 + (y - rho*x)^2/(1 - rho^2))/2", ((0.0, 1.0),) * 2, START, width, (0.7, 0.7), p.rho)
     return Target(p.log_density) if p.target == "custom" else _BUILT_IN[p.target]
