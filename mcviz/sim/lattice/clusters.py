@@ -15,8 +15,8 @@ from mcviz.sim.lattice import simd, tiles
 from mcviz.sim.lattice.rules import bond_count, record, thresholds
 from mcviz.sim.lattice.simd import LANES, count
 from mcviz.sim.lattice.streams import next_lanes, resume, suspend, uniform
+from mcviz.sim.sfc import Word
 
-Word = np.uint64
 Tile = int | Word  # A tile's number.
 _NONE, _ONE, _EIGHT = Word(0), Word(1), Word(8)
 _FIRST_COLUMN, _FIRST_ROW = Word(0x0101010101010101), Word(0xFF)
@@ -233,7 +233,7 @@ def advance(
     """One Wolff cluster or Swendsen-Wang sweep for each row of `out`. `flipped` gets the sites the last changed."""
     rows, columns = spins.shape
     words = tiles.pack(spins)
-    last = np.zeros_like(words)
+    before, last = words.copy(), np.zeros_like(words)
     work, queue = np.zeros((len(words), 4), np.uint64), np.empty(1 << len(words).bit_length(), np.uint32)
     chance = thresholds(-np.expm1([-2 / temperature]))[0]
     ALGORITHMS[algorithm](
@@ -241,5 +241,6 @@ def advance(
         bond_count(rows, columns, periodic), streams, chance, temperature, np.array(field, float, ndmin=1), out,
     )  # fmt: skip
     if len(out):
-        tiles.unpack(words, spins)
-        tiles.unpack(last, flipped)
+        flipped[...] = 0
+        tiles.toggle(last, flipped)
+        tiles.toggle(words ^ before, spins)
