@@ -94,7 +94,7 @@ def _gap(gap: float | None) -> str:
 def summary_row(name: str, label: str, summary: "Summary", help: str = "") -> Row:
     s = summary
     rough = s.sd / 10 if s.sd else None  # The sd and quantiles show the spread to about three figures.
-    error = s.mcse or rough
+    error = s.mcse or rough or (abs(s.mean) / 10 if s.mean and s.sd is None and s.draws > 1 else None)
     cells = (
         label, number(s.mean, error), number(s.mcse, s.mcse), number(s.sd, s.sd, 3),
         *(number(q, s.sd, 3) for q in (s.q025, s.q50, s.q975)),

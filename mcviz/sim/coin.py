@@ -15,8 +15,8 @@ from mcviz.experiment import Finding, Preset
 from mcviz.params import Integer, Number, Values
 from mcviz.sim.jit import inline, kernel
 from mcviz.sim.model import Exact, Law, Model, Quantity
-from mcviz.sim.sfc import seed_streams
-from mcviz.sim.variates import load, normal, store, uniform
+from mcviz.sim.sfc import load, seed_streams, store
+from mcviz.sim.variates import normal, uniform
 
 if TYPE_CHECKING:
     from mcviz.snapshot import RunSnapshot

@@ -6,11 +6,22 @@ from numpy.typing import NDArray
 from mcviz.sim.jit import inline
 
 Word = np.uint64
+Stream = tuple[Word, Word, Word, Word]
 
 
 def seed_streams(rng: np.random.Generator, count: int) -> NDArray[np.uint64]:
     """States of `count` independent streams, shaped (4, count) so that a loop over streams vectorises."""
     return rng.integers(0, 2**64, size=(4, count), dtype=np.uint64)
+
+
+@inline
+def load(words: np.ndarray) -> Stream:
+    return words[0, 0], words[1, 0], words[2, 0], words[3, 0]
+
+
+@inline
+def store(words: np.ndarray, stream: Stream) -> None:
+    words[0, 0], words[1, 0], words[2, 0], words[3, 0] = stream
 
 
 @inline

@@ -14,7 +14,7 @@ from mcviz.experiment import Preset
 from mcviz.params import Integer, Number, Values
 from mcviz.sim.jit import kernel
 from mcviz.sim.model import Exact, Law, Model, Quantity
-from mcviz.sim.sfc import next_word, seed_streams
+from mcviz.sim.sfc import load, next_word, seed_streams, store
 
 _ONE = 2**53  # Probabilities become integers on this scale, which holds 0 and 1 exactly.
 
@@ -26,7 +26,7 @@ class State(NamedTuple):
 
 @kernel
 def _advance(x: np.ndarray, stream: np.ndarray, rise: int, stay: int, below: int, out: np.ndarray) -> None:
-    a, b, c, counter = stream[0, 0], stream[1, 0], stream[2, 0], stream[3, 0]
+    a, b, c, counter = load(stream)
     now = before = np.int64(x[0] != 0)
     flat = out.reshape(-1)
     for i in range(len(out)):
@@ -39,7 +39,7 @@ def _advance(x: np.ndarray, stream: np.ndarray, rise: int, stay: int, below: int
         flat[2 * i + 1] = u >= below
     if len(out):
         x[0], x[1] = now, before
-    stream[0, 0], stream[1, 0], stream[2, 0], stream[3, 0] = a, b, c, counter
+    store(stream, (a, b, c, counter))
 
 
 def equilibrium(p: Values) -> float | None:

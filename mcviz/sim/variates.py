@@ -8,9 +8,7 @@ import math
 import numpy as np
 
 from mcviz.sim.jit import inline
-from mcviz.sim.sfc import Word, next_word
-
-Stream = tuple[Word, Word, Word, Word]
+from mcviz.sim.sfc import Stream, Word, next_word
 
 _LAYERS = 1024
 _TAIL = 4.038849846109505  # The edge of the bottom layer for which the top one ends at the density's peak.
@@ -29,16 +27,6 @@ def _ziggurat() -> np.ndarray:
 
 WIDTHS = _ziggurat()
 _HEIGHTS = np.exp(-(WIDTHS**2) / 2)
-
-
-@inline
-def load(words: np.ndarray) -> Stream:
-    return words[0, 0], words[1, 0], words[2, 0], words[3, 0]
-
-
-@inline
-def store(words: np.ndarray, stream: Stream) -> None:
-    words[0, 0], words[1, 0], words[2, 0], words[3, 0] = stream
 
 
 @inline

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mcviz.sim.sfc import seed_streams
-from mcviz.sim.variates import WIDTHS, gamma, gamma_constants, load, normal
+from mcviz.sim.sfc import load, seed_streams
+from mcviz.sim.variates import WIDTHS, gamma, gamma_constants, normal
 from tests.exactness import assert_frequencies
 
 TAILS = np.geomspace(1e-6, 0.01, 12, endpoint=False)

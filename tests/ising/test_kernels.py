@@ -135,6 +135,18 @@ def test_a_schedule_equals_its_steps_one_by_one(order):
     assert np.array_equal(whole.advance(4100, temperatures, fields), np.concatenate(rows))
 
 
+def test_the_textbook_flip_would_be_wrong_in_a_fixed_order():
+    """From the exact transition matrix of a sweep of the 2×2 torus. The other rules are right."""
+    states, _ = boltzmann((2, 2), True, 2.269, 0)
+    entries = (rules.UP * states + 4 + neighbour_sums(2 * states - 1, True)).reshape(16, 4)
+    for rule, limit in ("flip", -1.7864), ("metropolis", -1.6971), ("heat-bath", -1.6971):
+        chances, law = rules.flip_chances(rule, 0.5, np.array([2.269]), np.zeros(1))[0][entries], np.eye(16)[0]
+        for site in [0, 1, 2, 3] * 1000:
+            leaving = law * chances[:, site]
+            law += leaving[np.arange(16) ^ 1 << site] - leaving
+        assert law @ energy(states, True, 0) == pytest.approx(limit, abs=5e-5)
+
+
 def test_the_textbook_flip_only_visits_at_random():
     rows = [
         Chain((4, 4), ("flip", order), True).advance(50, 2.269, 0.0)

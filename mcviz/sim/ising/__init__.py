@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mcviz.snapshot import RunSnapshot
 
 STAGES = (1, 10, 50, 100)  # The steps that Figure 2 shows.
-_LENGTH = "correlation length ξ"
+_LENGTH = "Correlation length ξ"
 _STARTS = ("down", "up", "random")
 
 

@@ -5,7 +5,7 @@ The state is 29 words: a, b and c of the eight, the counter that they share, and
 
 import numpy as np
 
-from mcviz.sim import sfc
+from mcviz.sim import sfc, variates
 from mcviz.sim.jit import inline
 from mcviz.sim.lattice import simd
 from mcviz.sim.lattice.simd import LANES, Lanes
@@ -41,8 +41,7 @@ def next_lanes(generator: Generator) -> tuple[Lanes, Generator]:
 
 @inline
 def uniform(streams: np.ndarray) -> float:
-    """A number from [0, 1), drawn from the ninth stream."""
-    word, streams[_A], streams[_B], streams[_C], streams[_D] = sfc.next_word(
-        streams[_A], streams[_B], streams[_C], streams[_D]
-    )
-    return np.int64(word >> np.uint64(11)) * 2.0**-53
+    """A number between 0 and 1, drawn from the ninth stream."""
+    u, stream = variates.uniform((streams[_A], streams[_B], streams[_C], streams[_D]))
+    streams[_A], streams[_B], streams[_C], streams[_D] = stream
+    return u

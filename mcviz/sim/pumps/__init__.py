@@ -19,8 +19,8 @@ from mcviz.sim.model import Exact, Model, Quantity
 from mcviz.sim.pumps import data
 from mcviz.sim.pumps.exact import Answers
 from mcviz.sim.pumps.quadrature import Conditionals
-from mcviz.sim.sfc import seed_streams
-from mcviz.sim.variates import gamma, gamma_constants, load, store
+from mcviz.sim.sfc import load, seed_streams, store
+from mcviz.sim.variates import gamma, gamma_constants
 
 if TYPE_CHECKING:
     from mcviz.snapshot import RunSnapshot
@@ -153,7 +153,7 @@ class Pumps(Model[State]):
             watch="β starts a hundredfold apart in the four chains, yet they agree within a few steps and R̂ goes to 1.",
             speed=10,
             chains=4,
-            sheet="Diagnostics",
+            sheet="Traces",
         ),
     }
 
@@ -193,11 +193,11 @@ class Pumps(Model[State]):
             note = f"δ = {p.delta:g} outweighs the data in this unit of time: δ = {vague_delta(p):g} would not"
         findings = {
             "total": estimate("Total rate", draws, note),
-            "observed": Finding("observed Σy/t", observed_total(p)),
+            "observed": Finding("Observed Σy/t", observed_total(p)),
         }
         for steps, error in PAPER_ERRORS.items() if is_papers(p) and snapshot.trace.thin == 1 else ():
             if draws.shape[1] >= steps:
-                found = estimate(f"first {steps:,} kept steps", draws[:1, :steps], f"the paper ± {error}")
+                found = estimate(f"First {steps:,} kept steps", draws[:1, :steps], f"the paper ± {error}")
                 findings[f"total_{steps}"] = Finding(found.label, found.value, found.mcse, note=found.note)
         return findings
 

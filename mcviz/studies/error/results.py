@@ -82,8 +82,8 @@ class ErrorSnapshot(Snapshot):
         last = {name: finite(column[-1]) for name, column in self._columns.items()}
         exact = None if self.inflation is None else last["equation_9"]
         return {
-            "error": Finding(f"actual error (n = {last['n']:,.0f})", last["error"], last["error_mcse"], exact),
-            "naive_coverage": Finding("naive coverage", last["naive_coverage"], last["naive_coverage_mcse"]),
+            "error": Finding(f"Actual error (n = {last['n']:,.0f})", last["error"], last["error_mcse"], exact),
+            "naive_coverage": Finding("Naive coverage", last["naive_coverage"], last["naive_coverage_mcse"]),
             "aware_coverage": Finding("MCSE coverage", last["aware_coverage"], last["aware_coverage_mcse"]),
         }
 
