@@ -9,6 +9,7 @@ from mcviz import InputError, Run
 from mcviz.plots import compose
 from mcviz.plots.animation import gif, lighten
 from mcviz.plots.marks import Image, Plot
+from mcviz.plots.theme import LIGHT
 
 
 def frames(contents):
@@ -27,7 +28,7 @@ def test_frames_show_the_data_in_true_colours_and_hold_still():
     sheets = [picture(np.uint8(np.arange(16).reshape(4, 4) < 4 * n), "word " * 12 * n) for n in shares]
     found = frames(gif(sheets, 0.08))
     assert [duration for _, duration in found] == [80, 80, 1500]
-    dark = [(pixels == (0x16, 0x20, 0x2C)).all(axis=2) for pixels, _ in found]
+    dark = [(pixels == tuple(bytes.fromhex(LIGHT["up"][1:]))).all(axis=2) for pixels, _ in found]
     assert [mask.sum() / dark[-1].sum() for mask in dark] == pytest.approx([0.25, 0.5, 1], abs=0.01)
     assert len({(np.argmax(mask.sum(axis=0) > 50), np.argmax(mask.sum(axis=1) > 200)) for mask in dark}) == 1
     assert all((pixels[0, 0] == 255).all() for pixels, _ in found)

@@ -8,7 +8,12 @@ from mcviz.params import Number, Param
 from mcviz.snapshot import RunSnapshot
 
 
-def _name(param: Param, brief: bool) -> str:
+def unbroken(text: str) -> str:
+    """Text that does not wrap within an equation."""
+    return text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
+
+
+def called(param: Param, brief: bool = False) -> str:
     """The label "α, from 0 to 1" gives α, and "Temperature T" gives "temperature T" or, in brief, T."""
     if symbol := re.fullmatch(r"(\w), .*", param.label) or (brief and re.fullmatch(r"\w+ ([^\WAB]₀?)", param.label)):
         return symbol[1]
@@ -21,18 +26,18 @@ def settings(run: Snapshot, brief: bool = False) -> dict[str, str]:
     for d in run.subject.declared(p):
         if d.effect != "view" and d.when(p) and p[d.name] is not None:
             value = d.show(p[d.name])
-            told[d.name] = f"{_name(d, brief)} = {value.replace('-', '−') if isinstance(d, Number) else value}"
+            told[d.name] = f"{called(d, brief)} = {value.replace('-', '−') if isinstance(d, Number) else value}"
     return told | {"seed": f"seed = {run.seed}"}
 
 
 def caption(run: Snapshot, burn_in: int | None = None, beside: Snapshot | None = None) -> str:
     """The settings in force and the length. Beside another run, only the settings that differ."""
     shared = settings(beside).values() if beside else ()
-    text = (", ".join(told for told in settings(run).values() if told not in shared) or "the same settings") + "."
+    text = ", ".join(told for told in settings(run).values() if told not in shared) or "the same settings"
     if not isinstance(run, RunSnapshot):
-        return text
+        return f"{text}."
     trace, start = run.trace, run.segments[-1].start
-    text += f" {run.step:,} steps" + (f" in each of {trace.chains} chains" if trace.chains > 1 else "")
+    text += f"; {run.step:,} steps" + (f" in each of {trace.chains} chains" if trace.chains > 1 else "")
     text += f", one in {trace.thin:,} recorded" if trace.thin > 1 else ""
     text += f"; these settings since step {start:,}" if start else ""
     return text + (f"; burn-in {run.burn_in(burn_in):,}." if run.stationary else ".")

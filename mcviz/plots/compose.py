@@ -127,7 +127,7 @@ def sheet(
     lines = [page.headline(view), results, caption(snapshot, view.burn_in)]
     for one in pins:
         run = one.view.snapshot
-        lines.append(f"Pinned: {caption(run, one.view.burn_in, snapshot)} {_findings(run, one.result)}".strip())
+        lines += [f"Pinned: {caption(run, one.view.burn_in, snapshot)}", _findings(run, one.result)]
     warnings = [page.warning(view.params), *(page.warning(pin.view.params) for pin in pins)]
     return Sheet(
         snapshot.subject.title if len(panels) > 1 else "",

@@ -94,7 +94,7 @@ def _ranks(view: View[RunSnapshot]) -> Plot:
     draws = view.snapshot.draws(selected(view).name, view.burn_in)
     alone = len(draws) == 1  # One chain's ranks are always even, so its halves are compared.
     found = tally(halves(draws) if alone else draws)
-    title, x, y = "Ranks", Axis("rank among all draws, %", 0, 100), Axis("count ÷ count if mixed", 0)
+    title, x, y = "Rank plot", Axis("rank among all draws, %", 0, 100), Axis("count ÷ count if mixed", 0)
     if found is None or not found.sd:
         return Plot(title, (), x, y, message=_FLAT if found else _NO_DRAWS)
     bins = 20 if draws.shape[1] >= 1000 else 10

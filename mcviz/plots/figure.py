@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from mcviz.errors import InputError
 from mcviz.files.atomic import replacing
 from mcviz.plots import compose
+from mcviz.plots.captions import unbroken
 from mcviz.plots.compose import SUFFIXES, Sheet
 from mcviz.plots.layout import GRID, legend, limits, scaled
 from mcviz.plots.marks import Band, Bars, Curve, Image, Label, Mark, Plot, Points, Rules, Shape, Span
@@ -146,7 +147,7 @@ def _size(sheet: Sheet) -> tuple[float, float]:
     """Inches for the plots."""
     if len(sheet.plots) == 1:
         return (5.8, 5.4) if sheet.plots[0].equal else (6.6, 4.0)
-    if all(plot.equal for plot in sheet.plots):
+    if all(plot.equal for plot in sheet.plots) and not any(row for row, *_ in sheet.cells):
         return (10.0, 4.8) if len(sheet.plots) == 2 else (11.0, 11.0 / len(sheet.plots) + 0.3)
     return 11.0, 6.0
 
@@ -157,7 +158,8 @@ def draw(sheet: Sheet) -> Figure:
 
     def wrap(text: str, scale: float) -> str:
         room = int((width - 0.3) / (0.9 * scale * _CHARACTER))
-        return "\n".join(textwrap.fill(line, room) for line in text.splitlines())
+        lines = unbroken(text).splitlines()
+        return "\n".join(textwrap.fill(line, room) for line in lines).replace("\N{NO-BREAK SPACE}", " ")
 
     caption = wrap(sheet.caption, 0.85)
     heading = wrap("\n".join(filter(None, (sheet.title, sheet.warning))), 1.35)

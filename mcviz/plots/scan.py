@@ -104,8 +104,9 @@ def _against_temperature(name: str, view: View[ScanSnapshot]) -> Plot:
         marks.append(Points([], [], 9, "cross", colour="ink", label="not converged", compared=False))
     title, symbol, _ = _NAMES[name]
     title += "; lines are exact" * (name in _FINITE)
-    y_axis = Axis(symbol) if scan.step or not main else Axis(symbol, 0, 0.7)
-    return Plot(title, marks, Axis(_X, low, high), y_axis, message=_WAITING * (main and not scan.step))
+    if not scan.step and name not in _INFINITE:  # Nothing exact to show meanwhile.
+        return Plot(title, (), Axis(_X, low, high), Axis(symbol), message=_WAITING if main else "No points yet.")
+    return Plot(title, marks, Axis(_X, low, high), Axis(symbol))
 
 
 def _crossing(view: View[ScanSnapshot]) -> Plot:

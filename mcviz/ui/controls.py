@@ -1,6 +1,7 @@
 """A control for each kind of parameter."""
 
 import math
+import re
 from functools import partial
 from typing import Any
 
@@ -8,6 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QWidget
 
 from mcviz.params import Choice, Data, Flag, Integer, Number, Param
+from mcviz.plots.captions import called
 from mcviz.plots.page import Change
 from mcviz.ui import dialogs
 from mcviz.ui.data_editor import DataEditor
@@ -55,7 +57,8 @@ class Control(QWidget):
             self.complaint.hide()
 
     def refuse(self, text: str, position: int | None) -> None:
-        self.complaint.setText(text)
+        # Messages begin with the parameter's flag, which the window never shows.
+        self.complaint.setText(re.sub(rf"^{self.param.name}\b", lambda _: called(self.param), text))
         self.complaint.show()
         if self.box:
             self.box.refuse(position)

@@ -117,9 +117,12 @@ class Form(QScrollArea):
         self.pressed.emit(self._buttons[index])
 
     def _arrange(self) -> None:
-        for name, one in self.controls.items():
-            main = isinstance(one.param, Number) and one.param.effect != "restart"
-            one.setVisible(name in self._relevant and (main or not self._presenting))
+        shown = [one for name, one in self.controls.items() if name in self._relevant]
+        if self._presenting:  # The live sliders or, in a study where every change restarts it, all of them.
+            shown = [one for one in shown if isinstance(one.param, Number) and not one.param.advanced]
+            shown = [one for one in shown if one.param.effect != "restart"] or shown
+        for one in self.controls.values():
+            one.setVisible(one in shown)
         folded = any(one.param.advanced and name in self._relevant for name, one in self.controls.items())
         self.fold.setVisible(folded and not self._presenting)
         self.fold.setText(("▾" if self.fold.isChecked() else "▸") + " Advanced")

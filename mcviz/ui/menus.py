@@ -165,7 +165,7 @@ class Menus(QObject):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Export this plot…", partial(exports.figure, tab, key))
         menu.addAction("Copy this plot", partial(exports.copy_figure, tab, key))
-        menu.addAction("Back to all plots" if tab.alone else "Enlarge", partial(tab.enlarge, key))
+        menu.addAction("Back to all plots" if tab.alone == key else "Enlarge", partial(tab.enlarge, key))
         menu.addAction("Show all", tab.board.views[key].show_all)
         menu.popup(at)
 

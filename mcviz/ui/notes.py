@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 from mcviz.catalogue import Entry
 from mcviz.elsewhere import elsewhere
 from mcviz.plots import formulas
+from mcviz.plots.captions import unbroken
 from mcviz.table import Column
 from mcviz.ui.jobs import Jobs
 from mcviz.ui.style import Style
@@ -43,8 +44,9 @@ class Notes(QScrollArea):
                 self.pictures[i // 2].setAccessibleName(part)
                 self.pictures[i // 2].setMinimumHeight(36)
                 column.addWidget(self.pictures[i // 2])
-            elif part:
-                column.addWidget(self._prose(part))
+            elif part:  # Qt would leave no space between paragraphs.
+                for paragraph in part.split("\n\n"):
+                    column.addWidget(self._prose(paragraph))
         self.experiments: dict[str, QWidget] = {}
         for name, preset in entry.subject.presets.items():
             if preset.watch:
@@ -58,7 +60,7 @@ class Notes(QScrollArea):
                 )
                 self.experiments[name].setMinimumWidth(1)
                 column.addWidget(self.experiments[name])
-                column.addWidget(label(body, preset.watch, wrap=True))
+                column.addWidget(label(body, unbroken(preset.watch), wrap=True))
         self._glossary = QLabel(body, wordWrap=True, textFormat=Qt.TextFormat.RichText)
         column.addWidget(self._glossary)
         column.addStretch()
@@ -67,7 +69,7 @@ class Notes(QScrollArea):
         self.hide()
 
     def _prose(self, markdown: str) -> QLabel:
-        prose = QLabel(markdown, self, wordWrap=True, textFormat=Qt.TextFormat.MarkdownText)
+        prose = QLabel(unbroken(markdown), self, wordWrap=True, textFormat=Qt.TextFormat.MarkdownText)
         prose.setMinimumWidth(1)
         return prose
 

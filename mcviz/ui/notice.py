@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
+from mcviz.plots.captions import unbroken
 from mcviz.ui.widgets import button, clear, label, restyle, stack
 
 
@@ -26,7 +27,7 @@ class NoticeBar(QFrame):
 
     def say(self, text: str, bad: bool = False, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
         """With no text, the strip goes away."""
-        self.text.setText(text)
+        self.text.setText(unbroken(text))
         self.setAccessibleName(text)
         restyle(self, "bad", bad)
         clear(self.offers)

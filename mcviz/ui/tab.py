@@ -141,7 +141,7 @@ class Tab(Anatomy):
 
     def enlarge(self, key: str) -> None:
         """Give one plot all the room, or bring the others back."""
-        self.alone = None if self.alone else key
+        self.alone = None if self.alone == key else key
         self.set_look()
 
     def _choose_sheet(self, sheet: str) -> None:

@@ -21,6 +21,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from mcviz.plots.captions import unbroken
+
 
 def tip(widget: QWidget, name: str, text: str = "") -> None:
     """Give a widget its accessible name and a tooltip that wraps."""
@@ -32,11 +34,6 @@ def tip(widget: QWidget, name: str, text: str = "") -> None:
 def rich(text: str) -> str:
     """Plain text for places where Qt would read it as markup."""
     return f"<qt>{escape(text)}</qt>" if text else ""
-
-
-def unbroken(text: str) -> str:
-    """Text that does not wrap within an equation."""
-    return text.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}")
 
 
 def restyle(widget: QWidget, name: str, value: object) -> None:

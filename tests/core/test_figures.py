@@ -8,13 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mcviz
+from mcviz import report
 from mcviz.elsewhere import elsewhere
-from mcviz.plots import compose
-from mcviz.plots.figure import draw, render
+from mcviz.plots import captions, compose
+from mcviz.plots.figure import draw, render, save_figure
+from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.layout import GRID, arrange
 from mcviz.plots.marks import Axis, Curve, Plot
 from mcviz.plots.page import Panel
 from mcviz.plots.ticks import ticks
+from mcviz.sim.model import Law
 
 
 def view(**params):
@@ -28,7 +31,7 @@ def test_a_figure_has_labels_a_legend_and_its_settings():
     (axes,) = figure.axes
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("step n", "mean of x")
     assert {"chain", "independent draws", "exact limit"} <= {text.get_text() for text in axes.get_legend().texts}
-    assert re.search(r"α = 0\.5, .*seed = 3\. 1,000 steps", figure.get_supxlabel())
+    assert re.search(r"α = 0\.5, .*seed = 3; 1,000 steps", figure.get_supxlabel())
 
 
 def test_exports_include_pinned_runs_named_by_what_differs():
@@ -72,3 +75,26 @@ def test_panels_never_overlap(main, side):
         used[row : row + rows, column : column + columns] += 1
     assert used.max() == 1
     assert len(arrange(panels)) == len(panels)
+
+
+def test_a_caption_uses_the_labels_of_the_window_and_a_legend_their_symbols():
+    cold, hot = (mcviz.Run("ising", size=4, temperature=t, field=-0.5).snapshot() for t in (1, 2.4))
+    assert captions.caption(cold).startswith("temperature T = 1, field h = −0.5, algorithm = Metropolis, size L = 4")
+    assert captions.caption(hot, beside=cold) == "temperature T = 2.4; 0 steps; burn-in 0."
+    assert captions.differences([cold, hot]) == ["T = 1", "T = 2.4"]
+
+
+def test_an_exported_figure_states_the_findings(tmp_path):
+    run = mcviz.Run("pumps", seed=1)
+    run.advance(2500)
+    total = run.summary()["total"]
+    save_figure(tmp_path / "a.svg", compose.full_view(run.snapshot()), "forest")
+    assert f"Total rate = {report.estimate(total.mean, total.mcse)}" in (tmp_path / "a.svg").read_text()
+
+
+def test_a_few_draws_close_together_do_not_dwarf_their_law():
+    x = np.linspace(-5, 5, 201)
+    bars, law = histogram_marks(np.array([0.1, 0.11, 0.12]), Law(x, np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)))
+    assert set(bars.right - bars.left) == {0.5}
+    assert bars.height.max() == 2
+    assert law.label == "exact"

@@ -47,7 +47,7 @@ def test_rubbish_is_refused_in_place_and_escape_undoes_it(launch, text):
     app.enter("alpha", text)
     control = app.control("alpha")
     assert control.complaint.isVisible()
-    assert control.complaint.text().startswith("alpha must be a number from 0 to 1")
+    assert control.complaint.text().startswith("α must be a number from 0 to 1")
     assert (control.box.text(), app.snapshot.params.alpha, app.tab.frame.playing) == (text, 0.75, True)
     QTest.keyClick(control.box, Qt.Key.Key_Escape)
     assert (control.box.text(), control.complaint.isVisible()) == ("0.75", False)

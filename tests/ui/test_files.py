@@ -31,7 +31,8 @@ def drop(window, path):
 @pytest.mark.parametrize("name", [*catalogue.MODELS, "error"])
 def test_every_tab_exports_a_figure_and_a_csv_while_it_runs(launch, tmp_path, name):
     app = launch(name)
-    app.until(lambda: app.snapshot.step > 2)
+    app.until(lambda: app.snapshot.step > 2 and app.tab.frame.fresh)
+    app.until(lambda: app.tab.results.table is None or app.tab.results.table.rows)
     step = app.snapshot.step
     app.export("Export figure", tmp_path / "figure")
     app.export("Export CSV", tmp_path / "trace.csv")

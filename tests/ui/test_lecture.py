@@ -1,0 +1,77 @@
+"""What a lecturer needs in front of a class."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialogButtonBox
+
+from mcviz.ui.goal import GoalDialog
+from tests.ui.driver import click, press_answer
+
+
+def test_any_plot_can_have_all_the_room_even_when_presenting(launch, tmp_path):
+    app = launch("two-state")
+    app.pause()
+
+    def shown():
+        app.settle()
+        return [key for key, view in app.tab.board.views.items() if view.isVisible()]
+
+    QTest.keyClick(app.view("approach"), Qt.Key.Key_Return)
+    assert shown() == ["approach"]
+    assert app.view("approach").size() == app.tab.board.size()
+    assert app.view("mean").view is None  # A hidden plot must not keep a discarded run alive.
+    app.export("Export figure", tmp_path / "a.svg")
+    assert "Forgetting" in (svg := (tmp_path / "a.svg").read_text())
+    assert "Running mean" not in svg
+    app.window.toggle_presenting()
+    assert shown() == ["approach"]
+    click(app.view("approach").enlarge)
+    assert shown() == ["mean"]
+
+
+def test_the_acceptance_rate_is_under_the_step_size_and_starts_afresh_with_it(launch):
+    app = launch("gibbs", sampler="random-walk")
+    app.pause()
+    app.enter("scale", "5")
+    readout = app.control("scale").readout
+    assert readout.isVisible()
+    assert readout.text == "no proposals yet"
+    app.run_for(500)
+    assert readout.text == f"{app.snapshot.trace['acceptance'][0, -500:].mean():.1%} accepted"
+
+
+def test_a_study_keeps_its_sliders_when_presenting(launch):
+    app = launch("race", "tune-random-walk")
+    app.window.toggle_presenting()
+    assert {name for name, one in app.tab.form.controls.items() if one.isVisible()} == {"rho", "rival_scale"}
+
+
+def test_a_preset_unfolds_the_setting_that_it_asks_for_and_the_status_stays_in_sight(launch):
+    app = launch("coin", "timid")
+    assert app.tab.form.controls["scale"].isVisible()
+    app.pause()
+    grid = app.tab.results.grid
+    status = grid.columnCount() - 1
+    assert grid.horizontalHeader().visualIndex(status) == status
+    app.tab.results.setFixedWidth(500)
+    app.until(lambda: grid.horizontalHeader().visualIndex(status) == 1)
+
+
+def test_a_table_pastes_straight_on_to_its_page_which_comes_forward_before_it_is_lost(launch):
+    app = launch("pumps")
+    QApplication.clipboard().setText("failures\ttime\n3\t10\n0\t2,5\n")
+    app.answer(lambda dialog: click(dialog.answers.button(QDialogButtonBox.StandardButton.Ok)))
+    app.keys("Ctrl+V")
+    app.settle()
+    assert app.snapshot.params.data["time"].tolist() == [10, 2.5]
+    app.window.show_page("two-state")
+    app.answer(press_answer("Cancel"))
+    assert not app.window.close()
+    assert app.tab.entry.name == "pumps"
+
+
+@pytest.mark.parametrize(("now", "offered"), [(0.00027, 0.0001), (0.011, 0.001), (45, 10), (None, 0.01)])
+def test_run_until_offers_a_precision_that_is_not_yet_reached(qtbot, now, offered):
+    qtbot.addWidget(dialog := GoalDialog(None, "x", now))
+    assert float(dialog.mcse_box.text()) == offered
