@@ -10,7 +10,7 @@ from mcviz.plots.page import Panel, View
 from mcviz.snapshot import RunSnapshot
 from mcviz.table import Column, Table
 
-COLOURS = ("c5", "c2", "c3", "c6")
+COLOURS = ("c3", "c2", "c5", "c6")  # Those least like the blue and orange of the current run come first.
 MOST_PINS = len(COLOURS)
 
 

@@ -119,7 +119,7 @@ def _total(view: View[RunSnapshot]) -> Plot:
     observed = pumps.observed_total(view.params)
     near = bool(exact and exact.sd and abs(observed - exact.mean) < 8 * exact.sd)
     if pumps.is_papers(view.params):
-        marks.append(Rules("x", [PAPER_TOTAL], 2, colour="c3", label=f"paper {PAPER_TOTAL}", compared=False))
+        marks.append(Rules("x", [PAPER_TOTAL], 2, colour="c2", label=f"paper {PAPER_TOTAL}", compared=False))
     if near:
         marks.append(Rules("x", [observed], 2, colour="c1", label="observed", compared=False))
     message = "" if marks else "No draws yet."
@@ -144,7 +144,7 @@ def _error(view: View[RunSnapshot]) -> Plot:
         marks.append(Points(steps, list(errors.values()), 7, label="this run"))
     if pumps.is_papers(view.params):
         paper = list(PAPER_ERRORS), list(PAPER_ERRORS.values())
-        marks.append(Points(*paper, 13, "ring", colour="c3", label="paper", compared=False))
+        marks.append(Points(*paper, 13, "ring", colour="c2", label="paper", compared=False))
     message = "" if marks else "Too few steps so far to estimate the error."
     return Plot(
         "Monte Carlo error of the total", marks, Axis("kept steps n", log=True), Axis("MCSE", log=True), message=message

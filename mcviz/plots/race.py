@@ -21,7 +21,7 @@ from mcviz.studies.race import SIDES, RaceSnapshot
 from mcviz.studies.race.efficiency import Rate, pilot
 from mcviz.table import Column, Row, Table
 
-_COLOURS = {"A": "c0", "B": "c3"}
+_COLOURS = {"A": "c0", "B": "c2"}
 _FACTORS = 2.0 ** (np.arange(-9, 7, 1.25) / 2)
 _RHOS = np.linspace(0, 0.995, 120)
 _PER_STEP = Axis("ESS per step", log=True)

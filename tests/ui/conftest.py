@@ -20,9 +20,11 @@ def launch(qtbot, tmp_path):
 
     def launch(name=None, preset=None, setup=None, file=None, **values):
         windows.append(open_window(name, preset, values, setup or {}, file))
+        windows[-1].showNormal()  # On a small screen it opens maximised.
         windows[-1].resize(1280, 720)
         driver = Driver(qtbot, windows[-1])
         driver.settle()
+        assert windows[-1].width() == 1280
         return driver
 
     yield launch

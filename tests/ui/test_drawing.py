@@ -9,6 +9,7 @@ import mcviz
 from mcviz import report
 from mcviz.plots.marks import Axis, Bars, Curve, Image, Plot, Points, Rules
 from mcviz.plots.page import Panel
+from mcviz.plots.pins import COLOURS
 from mcviz.plots.theme import DARK, LIGHT
 from mcviz.ui.panel_view import PanelView
 from mcviz.ui.style import Style
@@ -135,9 +136,9 @@ def test_a_pinned_run_stays_on_the_plot_and_in_the_table(launch):
     app.enter("alpha", "0.1")
     app.run_for(1000)
     assert [app.cell(row, "run") for row in (0, 1)] == ["α = 0.1", "α = 0.75"]
-    assert near(app.inside(), LIGHT["c5"]).sum() > 100
+    assert near(app.inside(), LIGHT[COLOURS[0]]).sum() > 100
     app.press("unpin")
-    assert near(app.inside(), LIGHT["c5"]).sum() < 10
+    assert near(app.inside(), LIGHT[COLOURS[0]]).sum() < 10
 
 
 def test_the_dark_theme_reaches_the_plots(launch):

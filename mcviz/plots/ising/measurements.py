@@ -62,10 +62,13 @@ def correlations(view: View[RunSnapshot]) -> Plot:
     if found.settled:
         marks.append(Band(distance, value - error, value + error, label="95%"))
     marks += [Curve(distance, value, 1.5), Points(distance, value, 5)]
-    if found.length:
-        marks.append(Rules("x", [found.length], label=f"ξ = {estimate(found.length, found.length_error)}"))
+    length = run.result(view.burn_in)["correlation_length"]  # It also heeds what the trace says of the run.
+    if length.value:
+        marks.append(Rules("x", [length.value], label=f"ξ = {estimate(length.value, length.mcse)}"))
     else:
-        marks.append(Label(0.97, 0.5, f"ξ: {found.doubt}", anchor=(1, 0.5), fixed=True, colour="muted"))
+        marks.append(
+            Label(0.97, 0.5, f"ξ: {length.note.partition(';')[0]}", anchor=(1, 0.5), fixed=True, colour="muted")
+        )
     return Plot(title, marks, x, y)
 
 
