@@ -56,6 +56,7 @@ class Stage:
 
         canvas.Canvas.paintEvent = timed
         self.window = app.open_window(None, None, {}, {}, None)
+        self.window.showNormal()
         self.window.resize(1400, 900)
 
     def until(self, done: Callable[[], object], seconds: float = 120.0) -> None:

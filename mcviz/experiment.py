@@ -34,6 +34,7 @@ class Finding:
     mcse: float | None = None
     exact: float | None = None
     note: str = ""
+    figures: int = 6  # To show of a value that has no error.
 
 
 class Subject(ABC):

@@ -118,7 +118,8 @@ def finding_text(finding: Finding) -> str:
     remarks += [finding.note] if finding.note else []
     if finding.value is None:
         return f"{finding.label}: {'; '.join(reversed(remarks)) if finding.note else '; '.join(['unknown', *remarks])}"
-    text = f"{finding.label} = {estimate(finding.value, finding.mcse)}"
+    value = finding.value if finding.mcse else float(f"{finding.value:.{finding.figures}g}")
+    text = f"{finding.label} = {estimate(value, finding.mcse)}"
     return f"{text} ({'; '.join(remarks)})" if remarks else text
 
 
@@ -167,11 +168,28 @@ def _plain(cell: str, column: Column) -> str:
     return spreadsheet_safe(cell)
 
 
+def _for_programs(column: Column, cells: Sequence[str]) -> list[list[str]]:
+    """A column with its title on top: two columns if it holds estimates with their errors, or intervals."""
+    title = column.title.removeprefix("± ")
+    parts = {title: list(cells)}
+    if column.numeric:
+        title += ", %" if any(cell.endswith("%") for cell in cells) else ""
+        cells = [re.sub(r"(?<=\d)(,(?=\d{3})|%)", "", cell) for cell in cells]
+        parts = {title: cells}
+        for sign, titles in ((" ± ", (title, f"{title} MCSE")), (" to ", (f"{title} from", f"{title} to"))):
+            if any(sign in cell for cell in cells):
+                parts = {name: [cell.partition(sign)[2 * i] for cell in cells] for i, name in enumerate(titles)}
+    return [[spreadsheet_safe(name), *(_plain(_printable(c), column) for c in part)] for name, part in parts.items()]
+
+
 def as_csv(table: Table) -> str:
+    columns = [
+        part
+        for j, column in enumerate(table.columns)
+        for part in _for_programs(column, [r.cells[j] for r in table.rows])
+    ]
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(spreadsheet_safe(column.title.removeprefix("± ")) for column in table.columns)
-    writer.writerows(map(_plain, map(_printable, row.cells), table.columns) for row in table.rows)
+    csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
     return text.getvalue()
 
 
@@ -203,3 +221,6 @@ def as_latex(table: Table) -> str:
     alignment = "".join("r" if column.numeric else "l" for column in table.columns)
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}"]
     return "\n".join(lines)
+
+
+FORMATS = {".csv": ("CSV", as_csv), ".tex": ("LaTeX", as_latex), ".txt": ("text", as_text)}

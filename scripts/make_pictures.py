@@ -58,7 +58,7 @@ def film(window: Window, tab: Tab, speed: float, frames: int, **ramp: tuple[floa
 
 
 def tour(window: Window) -> None:
-    frames = film(window, stage(window, "ising", 300, size=128, temperature=2.9), 400, 26, temperature=(2.9, 2.269))
+    frames = film(window, stage(window, "ising", 3000, size=128, temperature=2.9), 4000, 26, temperature=(2.9, 2.35))
     frames += film(window, stage(window, "gibbs", 4), 1.5, 20)
     frames += film(window, stage(window, "gibbs", 300, target="banana", sampler="hmc"), 600, 16)
     frames += film(window, stage(window, "annealing", 1, problem="picture"), 900, 22)
@@ -84,6 +84,7 @@ def main() -> None:
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, settings)
         window = open_window(None, None, {}, {}, None)
+        window.showNormal()
         window.resize(1280, 720)
         tour(window)
         diagnostics(window)

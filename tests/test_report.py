@@ -103,3 +103,13 @@ def test_any_name_stays_one_cell_of_text(name):
 def test_text_columns_line_up():
     lines = report.as_text(table_named("θ₁")).replace("R̂", "R").splitlines()
     assert lines[0].index("status") == lines[1].index("ok")
+
+
+def test_a_studys_table_becomes_plain_numbers_in_csv():
+    columns = [Column(title) for title in ("energy", "steps", "success", "interval")]
+    rows = [Row(("−1.66069 ± 0.00087", "3,400", "56.0%", "46.2% to 65.3%")), Row(("−2", "33", "–", "–"))]
+    assert report.as_csv(Table(columns, rows)).splitlines() == [
+        'energy,energy MCSE,steps,"success, %","interval, % from","interval, % to"',
+        "-1.66069,0.00087,3400,56.0,46.2,65.3",
+        "-2,,33,,,",
+    ]

@@ -16,7 +16,7 @@ from mcviz.cli.progress import new_bar
 from mcviz.errors import InputError
 from mcviz.experiment import Experiment
 from mcviz.files import saved
-from mcviz.files.atomic import check_replaceable, replacing
+from mcviz.files.atomic import check_replaceable, write_whole
 from mcviz.files.csv import write_csv
 from mcviz.params import Integer, unknown
 from mcviz.plots import animation, compose
@@ -27,8 +27,7 @@ from mcviz.snapshot import RunSnapshot
 FRAMES = Integer("frames", "Frames", "How many frames the animation has.", 60, 2, 1000)
 _FRAME_SECONDS = 0.1
 _PRINTED = 100  # Quantities in the readable table.
-_TABLES = {".txt": report.as_text, ".csv": report.as_csv, ".tex": report.as_latex}
-_SUFFIXES = {"plot": (".png", ".svg", ".pdf"), "animation": (".gif",), "table": tuple(_TABLES)}
+_SUFFIXES = {"plot": (".png", ".svg", ".pdf"), "animation": (".gif",), "table": tuple(report.FORMATS)}
 # Any other name will do for these, but one that promises another format is a mistake, and may replace a result.
 _MISLEADING = {
     "save": (".csv", ".txt", ".json", ".npy", ".npz", ".png", ".svg", ".pdf", ".gif"),
@@ -77,11 +76,6 @@ def _check_path(name: str, text: str, suffixes: Iterable[str]) -> None:
         raise InputError(f"cannot write {text}: {error.strerror}") from error
 
 
-def _write(path: str, contents: bytes) -> None:
-    with replacing(path) as file:
-        file.write(contents)
-
-
 class Outputs:
     """`options` are the parsed flags, and `inputs` the files that must not be overwritten."""
 
@@ -109,6 +103,8 @@ class Outputs:
                 raise InputError(f"{flag(name)} would overwrite {path}, which is also {other}")
         if "save" in self.paths and not saved.can_save(experiment):
             saved.freeze(experiment)  # It says why not.
+        if "table" in self.paths and isinstance(snapshot, RunSnapshot) and not snapshot.stationary:
+            raise InputError("this run is not stationary, so it has no table of statistics: --json has its findings")
         if options["panel"] != "list":
             compose.select(compose.all_panels(self._page, snapshot), options["panel"])
         known = compose.quantity_names(snapshot)
@@ -165,10 +161,10 @@ class Outputs:
         export.write(self._view, Path(path))
 
     def _table(self, path: str) -> None:
-        table = printing.table_of(self._view)
+        table = compose.table_of(self._view)
         if table is None:
-            raise InputError(f"cannot write {path}: this run has no table of statistics")
-        _write(path, _TABLES[Path(path).suffix.lower()](table).encode())
+            raise InputError(f"cannot write {path}: there are no results to put in a table")
+        write_whole(path, report.FORMATS[Path(path).suffix.lower()][1](table).encode())
 
     def _plot(self, path: str) -> None:
         from mcviz.plots.figure import save_figure
@@ -178,7 +174,7 @@ class Outputs:
     def _animation(self, path: str) -> None:
         hidden = self.options["quiet"] or None  # None: unless stderr is a terminal.
         with new_bar(desc=path, total=len(self._sheets), unit=" frames", delay=1, leave=False, disable=hidden) as bar:
-            _write(path, animation.gif(self._sheets, _FRAME_SECONDS, bar.update))
+            write_whole(path, animation.gif(self._sheets, _FRAME_SECONDS, bar.update))
 
     def fail(self, message: object) -> None:
         complain(message)

@@ -12,7 +12,6 @@ from mcviz.dataset import Dataset
 from mcviz.plots import compose
 from mcviz.plots.page import View
 from mcviz.snapshot import RunSnapshot
-from mcviz.table import Table
 
 
 def _strict(value: Any) -> Any:
@@ -44,19 +43,12 @@ def as_json(view: View) -> str:
     return json.dumps(_strict(fields | snapshot.as_json(view.burn_in)), indent=2, allow_nan=False)
 
 
-def table_of(view: View) -> Table | None:
-    own = compose.page_of(view.snapshot).table(view)
-    if own is None and isinstance(view.snapshot, RunSnapshot) and view.summary:
-        return report.summary_table(view.snapshot, view.summary)
-    return own
-
-
 def as_text(view: View) -> str:
     snapshot, page = view.snapshot, compose.page_of(view.snapshot)
     heading = [f"{snapshot.subject.title}: {compose.caption(snapshot, view.burn_in)}"]
     heading += [page.warning(view.params), page.headline(view)]
     parts = ["\n".join(filter(None, heading))]
-    if table := table_of(view):
+    if table := compose.table_of(view):
         parts.append(report.as_text(table).rstrip("\n"))
     statuses = {summary.status for summary in view.summary.values()}
     parts.append("\n".join(f"{status}: {advice}" for status, advice in report.ADVICE.items() if status in statuses))

@@ -39,3 +39,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def write_whole(path: str | os.PathLike[str], contents: bytes) -> None:
+    with replacing(path) as file:
+        file.write(contents)

@@ -15,6 +15,7 @@ from mcviz.plots.page import Page, Panel, View
 from mcviz.plots.pins import Pin, names, overlay
 from mcviz.sim.model import Model
 from mcviz.snapshot import RunSnapshot
+from mcviz.table import Table
 
 MAIN = "main"
 SUFFIXES = (".png", ".svg", ".pdf")
@@ -106,10 +107,21 @@ def pin(view: View) -> Pin:
     return Pin(full, all_panels(page_of(view.snapshot), view.snapshot))
 
 
+def table_of(view: View, names: Sequence[str] | None = None) -> Table | None:
+    """The page's own table, or else the statistics of `names`: by default, all that the view has."""
+    own = page_of(view.snapshot).table(view)
+    if own is not None or not view.summary:
+        return own
+    return report.summary_table(view.snapshot, {n: view.summary[n] for n in names or view.summary if n in view.summary})
+
+
+def settled(snapshot: Snapshot, result: Mapping[str, Finding]) -> list[Finding]:
+    """Of a model's findings, those that have a value; a study's verdict may be in words alone."""
+    return [one for one in result.values() if one.value is not None or not isinstance(snapshot.subject, Model)]
+
+
 def _findings(snapshot: Snapshot, result: Mapping[str, Finding]) -> str:
-    """Of a model, those that have a value; a study's verdict may be in words alone."""
-    found = [one for one in result.values() if one.value is not None or not isinstance(snapshot.subject, Model)]
-    return ";   ".join(map(report.finding_text, found))
+    return ";   ".join(map(report.finding_text, settled(snapshot, result)))
 
 
 def sheet(

@@ -14,7 +14,7 @@ from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
 
 from mcviz.errors import InputError
-from mcviz.files.atomic import replacing
+from mcviz.files.atomic import write_whole
 from mcviz.plots import compose
 from mcviz.plots.captions import unbroken
 from mcviz.plots.compose import SUFFIXES, Sheet
@@ -197,5 +197,4 @@ def save_figure(
 ) -> None:
     """Write the whole tab, or the sheet or panel named by `which`."""
     contents = render(compose.sheet(view, which, pins, dark, findings=True), Path(path).suffix)
-    with replacing(path) as file:
-        file.write(contents)
+    write_whole(path, contents)

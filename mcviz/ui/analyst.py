@@ -32,29 +32,22 @@ def _unbroken(text: str) -> str:
 
 def analyse(view: View, look: Look, panels: Sequence[Panel], wanted: Sequence[str] | None = None) -> Analysis:
     """The table, the findings and these panels' plots, pinned runs included."""
-    snapshot, page = view.snapshot, compose.page_of(view.snapshot)
+    snapshot = view.snapshot
     if wanted is None:
         wanted = compose.quantity_names(snapshot)[look.first_row :][: compose.SUMMARISED]
     view = compose.full_view(snapshot, wanted, quantity=view.quantity, burn_in=view.burn_in, log_steps=view.log_steps)
-    tables, names, findings = [], [], []
-    views = [view, *(pin.view for pin in look.pins)]
-    for one, name in zip(views, pins.names(snapshot, look.pins), strict=True):
-        table = page.table(one)
-        if table is None and compose.has_statistics(one.snapshot):
-            table = report.summary_table(one.snapshot, {key: one.summary[key] for key in wanted if key in one.summary})
-        if table is not None:
-            tables.append(table)
-            names.append(name)
-    results = [
-        snapshot.result(view.burn_in),
-        *({key: f for key, f in pin.result.items() if f.value is not None} for pin in look.pins),
+    names = pins.names(snapshot, look.pins)
+    tables = [compose.table_of(one, wanted) for one in (view, *(pin.view for pin in look.pins))]
+    named = {name: table for name, table in zip(names, tables, strict=True) if table}
+    results = [list(snapshot.result(view.burn_in).values()), *(compose.settled(snapshot, p.result) for p in look.pins)]
+    findings = [
+        (f"[{name}]  " if look.pins else "") + (" " * 9).join(_unbroken(report.finding_text(one)) for one in result)
+        for name, result in zip(names, results, strict=True)
+        if result
     ]
-    for result, name in zip(results, pins.names(snapshot, look.pins), strict=True):
-        texts = [_unbroken(report.finding_text(finding)) for finding in result.values()]
-        if texts:
-            findings.append((f"[{name}]  " if look.pins else "") + (" " * 9).join(texts))
     plots = {panel.key: compose.build(panel, view, look.pins, look.zoom(panel)) for panel in panels}
-    return Analysis(None, snapshot.step, view.summary, pins.stack(tables, names) if tables else None, findings, plots)
+    table = pins.stack(list(named.values()), list(named)) if named else None
+    return Analysis(None, snapshot.step, view.summary, table, findings, plots)
 
 
 class Analyst:

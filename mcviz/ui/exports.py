@@ -11,14 +11,13 @@ from PySide6.QtWidgets import QApplication
 from mcviz import report, reproduce
 from mcviz.elsewhere import elsewhere
 from mcviz.files import saved
-from mcviz.files.atomic import replacing
+from mcviz.files.atomic import write_whole
 from mcviz.files.csv import write_csv
 from mcviz.plots import animation, compose
 from mcviz.plots.layout import arrange
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Export, View
 from mcviz.snapshot import RunSnapshot
-from mcviz.table import Table
 from mcviz.ui import dialogs
 from mcviz.ui.analyst import analyse
 from mcviz.ui.jobs import Jobs
@@ -26,16 +25,8 @@ from mcviz.ui.messages import Frame
 from mcviz.ui.player import Player
 from mcviz.ui.tab import Tab
 
-TABLE_FORMATS: dict[str, tuple[str, Callable[[Table], str]]] = {
-    ".txt": ("text", report.as_text), ".csv": ("CSV", report.as_csv), ".tex": ("LaTeX", report.as_latex),
-}  # fmt: skip
 _GIF_FRAME = 0.08  # Seconds.
 _GIF_FRAMES = 150
-
-
-def _write(path: Path, contents: bytes) -> None:
-    with replacing(path) as file:
-        file.write(contents)
 
 
 class Exports(QObject):
@@ -78,7 +69,9 @@ class Exports(QObject):
 
     def figure(self, tab: Tab, panel: str | None = None) -> None:
         draw = self._drawing(tab, panel)
-        self._to_file(tab, "Export figure", panel or "", compose.SUFFIXES, lambda path: _write(path, draw(path.suffix)))
+        self._to_file(
+            tab, "Export figure", panel or "", compose.SUFFIXES, lambda path: write_whole(path, draw(path.suffix))
+        )
 
     def copy_figure(self, tab: Tab, panel: str | None = None) -> None:
         draw = self._drawing(tab, panel)
@@ -114,14 +107,14 @@ class Exports(QObject):
         def write(path: Path) -> None:
             table = analyse(view, look, (), compose.quantity_names(view.snapshot)).table
             assert table
-            _, as_format = TABLE_FORMATS.get(path.suffix.lower(), TABLE_FORMATS[".csv"])
-            _write(path, as_format(table).encode())
+            _, as_format = report.FORMATS.get(path.suffix.lower(), report.FORMATS[".csv"])
+            write_whole(path, as_format(table).encode())
 
-        self._to_file(tab, "Export table", "table", (".csv", ".tex", ".txt"), write)
+        self._to_file(tab, "Export table", "table", tuple(report.FORMATS), write)
 
     def copy_table(self, tab: Tab, suffix: str) -> None:
         if tab.results.table:
-            self._copy(TABLE_FORMATS[suffix][1](tab.results.table))
+            self._copy(report.FORMATS[suffix][1](tab.results.table))
 
     def copy_command(self, tab: Tab) -> None:
         self._jobs.start("Copying", tab.borrow(reproduce.as_command).result, self._copy)
@@ -181,6 +174,6 @@ class Exports(QObject):
             self.recording_changed.emit(False)
             self._jobs.start(
                 f"Drawing {len(film)} frames of {path.name}",
-                lambda: _write(path, elsewhere("mcviz.plots.animation:gif", film, _GIF_FRAME)),
+                lambda: write_whole(path, elsewhere("mcviz.plots.animation:gif", film, _GIF_FRAME)),
                 lambda _: self.said.emit(f"Wrote {path}"),
             )

@@ -9,10 +9,10 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QMenu, QTextBrowser, QVBoxLayout
 
+from mcviz import report
 from mcviz.plots import compose
 from mcviz.snapshot import RunSnapshot
 from mcviz.ui import dialogs, memory
-from mcviz.ui.exports import TABLE_FORMATS
 from mcviz.ui.tab import Tab
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ class Menus(QObject):
         self._add(menu, "Copy &figure", "Ctrl+Shift+C", on_tab(exports.copy_figure))
         self.table_copies = [
             self._add(menu, f"Copy table as {name}", "Ctrl+C" * (name == "text"), on_tab(exports.copy_table, suffix))
-            for suffix, (name, _) in TABLE_FORMATS.items()
+            for suffix, (name, _) in report.FORMATS.items()
         ]
         menu.addSeparator()
         self._add(menu, "Copy as &command", "Ctrl+K", on_tab(exports.copy_command))

@@ -1,9 +1,12 @@
 """A seeded monkey. MONKEY_SECONDS=600 lets it loose for ten minutes, and MONKEY_SEED changes what it does."""
 
+import gc
 import os
 import random
 import time
+import weakref
 
+import pytest
 from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessageBox
 
@@ -95,3 +98,21 @@ def test_a_monkey_breaks_nothing(launch, tmp_path, capfd):
     app.settle()
     assert app.window.close()
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("name", catalogue.MODELS)
+def test_no_plot_or_cache_keeps_a_discarded_trace(launch, name):
+    app = launch(name, setup={"steps": 0})
+    app.run_for(600)
+    rows = weakref.ref(app.snapshot.trace.array.base)
+    for sheet in app.tab.frame.sheets:
+        app.tab.set_look(sheet=sheet)
+        app.settle()
+        app.until(lambda: all(app.view(panel.key).plot.message != "Working it out…" for panel in app.tab.frame.panels))
+    gc.disable()  # It runs too seldom to be trusted with gigabytes.
+    try:
+        app.press("reset")
+        app.rest()
+        app.qtbot.waitUntil(lambda: rows() is None)
+    finally:
+        gc.enable()

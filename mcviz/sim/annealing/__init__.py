@@ -137,9 +137,9 @@ class Annealing(Model[State]):
             "optimum": Finding("Exact minimum", lowest.energy if lowest else None, note=note),
         }
         if lowest:
-            findings["gap"] = Finding("Gap", scene.best_energy - lowest.energy)
+            findings["gap"] = Finding("Gap", scene.best_energy - lowest.energy, figures=3)
         if (original := scene.problem.original) is not None:
-            findings["error_rate"] = Finding("Error rate", float(np.mean(scene.best != original)))
+            findings["error_rate"] = Finding("Error rate", float(np.mean(scene.best != original)), figures=3)
         return findings
 
 
