@@ -158,7 +158,7 @@ class Numbers(Param):
 
     def parse(self, value: Any) -> tuple[Any, ...]:
         numbers = []
-        several = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1)
+        several = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
         for part in value if several else [value]:
             for word in self._words(part) if isinstance(part, str) else [part]:
                 numbers += self._range(word) if ":" in str(word) else [self.item.parse(word)]

@@ -10,6 +10,7 @@ import mcviz
 from mcviz import report
 from mcviz.experiment import Finding
 from mcviz.stats import Summary
+from mcviz.table import Column, Row, Table
 from mcviz.table import Table
 
 
