@@ -28,7 +28,8 @@ _SINGLE_SITE: list[tuple[str, dict[str, Any], float]] = [
         for order in ("sequential", "random")
         for n in (256, 1024)
     ),
-    ("textbook flip 256²", {"algorithm": "flip"}, 1.5),
+    *((f"random order {n}²", {"order": "random", "size": n}, 1.5) for n in (2048, 4096)),
+    *((f"textbook flip {n}²", {"algorithm": "flip", "size": n}, 1.5) for n in (256, 2048)),
     *((f"metropolis {n}², odd", {"size": n}, 1.5) for n in (33, 255)),
 ]
 

@@ -14,6 +14,8 @@ from mcviz.stats import passes
 from mcviz.stats.tally import DIRECT, Tally, frozen
 
 BLOCKS = 1 << 14
+_COARSE = 256  # Blocks in a half-chain that are enough for a sluggish one.
+_SLUGGISH = 20  # The ESS of a half-chain below which it is so, and too short anyway.
 _TAILS = (0.05, 0.95)
 _FLAT = 1e-24  # A variance below this share of the draws' own is rounding error.
 
@@ -42,12 +44,22 @@ class Series:
     def size(self) -> int:
         return self.means.size * self.width
 
+    def _merged(self, blocks: int) -> "Series":
+        pieces, length = self.means.shape
+        means = self.means[:, : length - length % blocks].reshape(pieces, -1, blocks).mean(axis=2)
+        return Series(means, self.width * blocks, self.variance)
+
     def ess(self) -> float:
         """As in arviz, it is at most size × log₁₀ size."""
         spread = float(self.means.var())
         most = self.size * log10(self.size)
         if spread <= _FLAT * self.variance:
             return most
+        if self.means.shape[1] >= 4 * _COARSE:
+            # arviz sums the lags in a Python loop, which takes seconds if they never die away.
+            coarse = self._merged(self.means.shape[1] // _COARSE)
+            if (ess := coarse.ess()) < _SLUGGISH * len(self.means):
+                return ess
         blocks = float(_arviz().ess(self.means / sqrt(spread), method="identity"))
         return min(blocks * self.variance / spread, most)
 
@@ -56,8 +68,7 @@ class Series:
         ess, (pieces, length) = self.ess(), self.means.shape
         if ess < 0.999 * self.size * log10(self.size) or length < 16:
             return ess
-        width = 2 * round(length ** (1 / 3) / 2)
-        blocks = self.means[:, : length - length % width].reshape(pieces, -1, width).mean(axis=2)
+        blocks = self._merged(2 * round(length ** (1 / 3) / 2)).means
         spread = float(blocks.var())
         # One draw more or less moves a chain's mean by about sd / length, which no cancellation removes.
         most = 2 * self.size**2 / pieces

@@ -37,6 +37,13 @@ def test_it_matches_arviz(draws):
     assert (s.status, s.draws) == ("ok", draws.size)
 
 
+@pytest.mark.parametrize("phi", [0.999, 0.9999, 1 - 1e-6])
+def test_a_sluggish_chain_gets_arvizs_ess_to_within_its_own_noise(phi):
+    draws = ar1(phi, 20_000, 2)
+    # An ESS of about 40 or less is itself uncertain by a third.
+    assert summarise(draws).ess_bulk == pytest.approx(array_stats.ess(draws), rel=0.1)
+
+
 @pytest.mark.parametrize("phi", [0.9, 0, -0.8])
 def test_tau_is_right_on_average_even_below_one(phi):
     taus = [summarise(ar1(phi, 20_000, seed=seed)).tau for seed in range(20)]
