@@ -5,7 +5,7 @@ A frame is a repaint of the main picture with a new plot in it.
 
 import os
 import pickle
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -214,10 +214,9 @@ def _resting(stage: Stage) -> Iterator[Figure]:
         stage.window.show_page(name)
         stage.until(lambda: stage.settled() and stage.window.tab.frame.fresh)
         stage.wait(1)
-    unit = 1e6 if sys.platform == "darwin" else 1e6 / 1024
-    yield Figure(
-        "memory with every page visited", "MB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / unit, at_most=500
-    )
+    if sys.platform == "linux":  # getrusage would report the parent's peak, which a child inherits.
+        peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+        yield Figure("peak memory with every page visited", "MB", int(peak) * 1024 / 1e6, at_most=500)
     stage.show("ising", 600).toggle()
     stage.wait(1.5)
     began = time.process_time()

@@ -11,7 +11,6 @@ from mcviz import report
 from mcviz.experiment import Finding
 from mcviz.stats import Summary
 from mcviz.table import Column, Row, Table
-from mcviz.table import Table
 
 
 @pytest.mark.parametrize(
