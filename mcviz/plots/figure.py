@@ -121,13 +121,10 @@ def _draw_plot(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]
     artists = {mark: _draw(axes, mark, plot, theme, 2 + i / len(plot.marks)) for i, mark in enumerate(plot.marks)}
     width = min(inches) if plot.equal and not plot.bare else inches[0]
     _draw_axes(axes, plot, theme, (width, inches[1]))
-    entries, rows = legend(plot), 0
+    entries, (labels, rows) = legend(plot), _legend(plot, inches[0])
     if entries:
-        lengths = [len(mark.label) + 4.5 for mark in entries]
-        room = (inches[0] - (0 if plot.bare else 0.6)) / (0.8 * _CHARACTER)
-        rows = next(r for r in range(1, len(entries) + 1) if _legend_width(lengths, r) <= room or r == len(entries))
         axes.legend(
-            [artists[mark] for mark in entries], [mark.label for mark in entries],
+            [artists[mark] for mark in entries], labels,
             loc="lower left", bbox_to_anchor=(0, 1), ncols=-(-len(entries) // rows), frameon=False,
             fontsize=0.85 * _FONT, labelcolor=theme["ink"], borderpad=0, borderaxespad=0.35,
             handlelength=1.4, handletextpad=0.45, columnspacing=1.1, labelspacing=0.25,
@@ -137,6 +134,15 @@ def _draw_plot(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]
     if plot.message:
         message = textwrap.fill(plot.message, max(12, int(0.75 * inches[0] / _CHARACTER)))
         axes.text(0.5, 0.5, message, transform=axes.transAxes, ha="center", va="center", color=theme["muted"])
+
+
+def _legend(plot: Plot, inches: float) -> tuple[list[str], int]:
+    """The labels, cut to the plot's width, and how many rows they need."""
+    room = int((inches - (0 if plot.bare else 0.6)) / (0.8 * _CHARACTER))
+    most = max(8, room - 5)
+    labels = [mark.label if len(mark.label) <= most else f"{mark.label[: most - 1]}…" for mark in legend(plot)]
+    lengths = [len(label) + 4.5 for label in labels]
+    return labels, next((r for r in range(1, len(labels)) if _legend_width(lengths, r) <= room), len(labels))
 
 
 def _legend_width(lengths: Sequence[float], rows: int) -> float:
@@ -164,6 +170,9 @@ def draw(sheet: Sheet) -> Figure:
     caption = wrap(sheet.caption, 0.85)
     heading = wrap("\n".join(filter(None, (sheet.title, sheet.warning))), 1.35)
     extra = 0.15 * len(caption.splitlines()) + 0.22 * len(heading.splitlines())
+    for edge in range(GRID):  # Long legends make the figure taller, not the plots shorter.
+        beside = [(plot, cell) for plot, cell in zip(sheet.plots, sheet.cells, strict=True) if cell[0] == edge]
+        extra += 0.16 * max([0, *(_legend(plot, width * cell[3] / GRID)[1] - 2 for plot, cell in beside)])
     figure = Figure((width, height + extra), facecolor=theme["paper"], layout="constrained")
     # Constrained layout slows with the number of grid lines, so keep only those that cells use.
     rows = sorted({edge for r, _, n, _ in sheet.cells for edge in (r, r + n)})

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from textwrap import shorten
 
 from mcviz.experiment import Snapshot
 from mcviz.plots.captions import differences
@@ -12,6 +13,7 @@ from mcviz.table import Column, Table
 
 COLOURS = ("c3", "c2", "c5", "c6")  # Those least like the blue and orange of the current run come first.
 MOST_PINS = len(COLOURS)
+_LONGEST_NAME = 48  # Characters. A caption has the settings in full.
 
 
 class Pin:
@@ -40,7 +42,8 @@ class Pin:
 
 def names(current: Snapshot, pins: Sequence[Pin]) -> list[str]:
     """A name for the current run and for each pinned one."""
-    told = differences([current, *(pin.view.snapshot for pin in pins)])
+    differing = differences([current, *(pin.view.snapshot for pin in pins)])
+    told = [shorten(name, _LONGEST_NAME, placeholder=" …") for name in differing]
     fallback = ["now", *(f"pin {i + 1}" for i in range(len(pins)))]
     return [
         name if name and told.count(name) == 1 else ": ".join(filter(None, (other, name)))

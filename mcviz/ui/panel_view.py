@@ -91,7 +91,7 @@ class PanelView(Canvas):
         return self.view_box.mapViewToScene(QPointF(scaled([x], self.plot.x)[0], scaled([y], self.plot.y)[0]))
 
     def _unscaled(self, value: float, which: str) -> float:
-        return 10 ** min(max(value, -300), 300) if self.plot and getattr(self.plot, which).log else value
+        return 10.0 ** min(max(value, -300), 300) if self.plot and getattr(self.plot, which).log else value
 
     def _moved(self, *unused: object) -> None:
         if self.plot is None:

@@ -114,7 +114,8 @@ class Line(QWidget):
         room = int(self.width() * (1 + 0.9 * (self._lines - 1)))
         with QPainter(self) as painter:
             painter.setPen(self.palette().color(QPalette.ColorRole.WindowText))
-            text = self.fontMetrics().elidedText(unbroken(self.text), Qt.TextElideMode.ElideRight, room)
+            text = unbroken(self.text).replace("/", "/\N{WORD JOINER}")
+            text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
             painter.drawText(self.rect(), self._flags | Qt.TextFlag.TextWordWrap, text)
 
 

@@ -98,3 +98,11 @@ def test_a_few_draws_close_together_do_not_dwarf_their_law():
     assert set(bars.right - bars.left) == {0.5}
     assert bars.height.max() == 2
     assert law.label == "exact"
+
+
+def test_many_long_names_leave_room_for_the_plots():
+    marks = [Curve([0, 1], [0, i], label=f"{i} " + "a very long name " * 20) for i in range(20)]
+    cells = arrange([Panel("", "", None, sheet="a")] * 6)
+    figure = draw(compose.Sheet("", [Plot("Title", marks, Axis("x"), Axis("y"))] * 6, cells, ""))
+    figure.draw_without_rendering()
+    assert all(min(axes.get_position().size * figure.get_size_inches()) > 1.5 for axes in figure.axes)

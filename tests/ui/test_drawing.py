@@ -79,6 +79,16 @@ def test_zooming_into_a_long_trace_shows_single_steps(launch):
     np.testing.assert_array_equal(curve.y, app.snapshot.trace["energy"][0, curve.x - 1])
 
 
+def test_zooming_far_out_on_a_logarithmic_axis_breaks_nothing(launch):
+    app = launch("error", setup={"steps": 0}, replicates=10)
+    app.tab.log_steps.setChecked(True)
+    app.run_for(300)
+    wheel(app.view(), app.view().box.center().toPoint(), -40)
+    app.settle()
+    assert app.view().plot.x.high == 1e300
+    assert not app.tab.notice.isVisible()
+
+
 def test_the_running_mean_is_drawn_at_its_value(launch):
     app = launch("two-state", setup={"steps": 0}, alpha=0.1, beta=0.4)
     app.run_for(1000)

@@ -23,6 +23,14 @@ class Monkey:
         self.app, self.folder, self.dice = app, folder, random.Random(seed)
         self.files = 0
 
+    def move(self, moves):
+        """An earlier change may take away the control in its hand. Faults in mcviz's slots never surface here."""
+        try:
+            self.dice.choice(moves)()
+        except RuntimeError as error:
+            if "already deleted" not in str(error):
+                raise
+
     def some(self, kind, within=None):
         found = [w for w in (within or self.app.tab).findChildren(kind) if w.isVisible() and w.isEnabled()]
         found = [w for w in found if not getattr(w, "menu", lambda: None)()]
@@ -31,8 +39,7 @@ class Monkey:
     def slide(self):
         if slider := self.some(Slider):
             for share in [*self.dice.sample([-0.1, 1.1], 2), self.dice.random() ** 2]:
-                if slider in self.app.tab.findChildren(Slider) and slider.isVisible():
-                    self.app.slide(slider, share)
+                self.app.slide(slider, share)
 
     def type(self):
         if box := self.some(Box):
@@ -89,7 +96,7 @@ def test_a_monkey_breaks_nothing(launch, tmp_path, capfd):
     moves += [monkey.switch, monkey.switch, monkey.export]
     end, done = time.monotonic() + float(os.environ.get("MONKEY_SECONDS", 0)), 0
     while done < 120 or time.monotonic() < end:
-        monkey.dice.choice(moves)()
+        monkey.move(moves)
         app.qtbot.wait(10)
         done += 1
         if done % 10 == 0:
@@ -97,7 +104,8 @@ def test_a_monkey_breaks_nothing(launch, tmp_path, capfd):
     app.finish_jobs()
     app.settle()
     assert app.window.close()
-    assert capfd.readouterr().err == ""
+    complaints = capfd.readouterr().err
+    assert not complaints, complaints
 
 
 @pytest.mark.parametrize("name", catalogue.MODELS)
