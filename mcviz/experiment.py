@@ -11,6 +11,8 @@ import numpy as np
 from mcviz.errors import InputError
 from mcviz.params import Param, Values, parse_all, unknown
 
+Z95 = 1.96  # Standard errors on each side of a 95% interval.
+
 
 @dataclass(frozen=True)
 class Preset:

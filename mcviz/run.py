@@ -15,7 +15,7 @@ from mcviz import catalogue
 from mcviz.errors import InputError, TraceFull
 from mcviz.experiment import Experiment, Finding
 from mcviz.pace import Pace
-from mcviz.params import CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, Values, parse_all, unknown
+from mcviz.params import CHAINS, MEMORY, SEED, STEPS, THIN, Values, parse_all, unknown
 from mcviz.sim.model import Model
 from mcviz.snapshot import Event, RunSnapshot, Segment
 from mcviz.trace import Recorder, Trace
@@ -27,6 +27,11 @@ _BATCH_SECONDS = 0.1  # Kernels cannot be interrupted, so this is how long Ctrl-
 BRIEF = 0.003  # Seconds. The time of a shorter batch is largely overhead.
 _SCRATCH_BYTES = 8 << 20
 _WORTH_THREADS = 0.001  # Seconds of work below which starting threads costs more than it saves.
+
+
+def spawn_streams(seed: int, count: int) -> list[np.random.Generator]:
+    """Independent streams. The i-th is the same however many there are."""
+    return [np.random.Generator(np.random.SFC64(own)) for own in np.random.SeedSequence(seed).spawn(count)]
 
 
 class Run(Experiment):
@@ -58,8 +63,7 @@ class Run(Experiment):
         self.events: list[Event] = []
         self.segments: tuple[Segment, ...] = (Segment(0, self.params),)
         self.seconds = 0.0
-        seeds = np.random.SeedSequence(self.seed).spawn(self.chains)
-        self.streams = [np.random.Generator(np.random.SFC64(seed)) for seed in seeds]
+        self.streams = spawn_streams(self.seed, self.chains)
         self.states = [self.subject.init(self.params, rng, chain) for chain, rng in enumerate(self.streams)]
         self._quantities = self.subject.quantities(self.params)
         names = [quantity.name for quantity in self._quantities]
@@ -141,7 +145,7 @@ class Run(Experiment):
         from mcviz.stats import steps_to_target
 
         self._require_stationary()
-        return steps_to_target(self.snapshot(), quantity or self._quantities[0].name, TARGET.parse(mcse), burn_in)
+        return steps_to_target(self.snapshot(), quantity or self._quantities[0].name, mcse, burn_in)
 
     def _require_stationary(self) -> None:
         if not self.subject.stationary(self.params):

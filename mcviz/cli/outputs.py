@@ -27,7 +27,7 @@ from mcviz.snapshot import RunSnapshot
 FRAMES = Integer("frames", "Frames", "How many frames the animation has.", 60, 2, 1000)
 _FRAME_SECONDS = 0.1
 _PRINTED = 100  # Quantities in the readable table.
-_SUFFIXES = {"plot": (".png", ".svg", ".pdf"), "animation": (".gif",), "table": tuple(report.FORMATS)}
+_SUFFIXES = {"plot": compose.SUFFIXES, "animation": (".gif",), "table": tuple(report.FORMATS)}
 # Any other name will do for these, but one that promises another format is a mistake, and may replace a result.
 _MISLEADING = {
     "save": (".csv", ".txt", ".json", ".npy", ".npz", ".png", ".svg", ".pdf", ".gif"),

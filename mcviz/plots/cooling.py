@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mcviz import report
+from mcviz.experiment import Z95
 from mcviz.params import Values
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points
 from mcviz.plots.page import Page, Panel, View
@@ -39,7 +40,7 @@ def _plot(view: CoolingView, title: str, draw: Callable[[Outcome, str], list[Mar
 
 
 def _gap_marks(outcome: Outcome, colour: str) -> list[Mark]:
-    steps, gap, error = outcome.steps, outcome.gap, 1.96 * outcome.gap_mcse
+    steps, gap, error = outcome.steps, outcome.gap, Z95 * outcome.gap_mcse
     return [
         Band(steps, gap - error, gap + error, colour=colour, scales=False, compared=False),
         Curve(steps, gap, colour=colour, label=f"r = {outcome.rate}"),

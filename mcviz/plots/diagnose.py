@@ -75,7 +75,7 @@ def _growth(view: View[ChainsSnapshot]) -> Plot:
 def _mean(view: View[ChainsSnapshot]) -> Plot:
     if not view.snapshot.quantities:
         return Plot("Running mean", (), Axis("step"), Axis("mean"), message="No chains yet.")
-    return next(panel for panel in diagnostics.PANELS if panel.key == "running-mean").build(view)
+    return diagnostics.running_mean(view)
 
 
 def _drop_burn_in(view: View[ChainsSnapshot]) -> Change | None:

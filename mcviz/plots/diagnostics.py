@@ -4,6 +4,7 @@ from math import ceil
 
 import numpy as np
 
+from mcviz.experiment import Z95
 from mcviz.plots import traces
 from mcviz.plots.histogram import histogram_marks as histogram_marks
 from mcviz.plots.marks import Axis, Band, Bars, Curve, Mark, Plot, Points, Rules
@@ -38,7 +39,7 @@ def _trace(view: View[RunSnapshot]) -> Plot:
 
 
 @np.errstate(invalid="ignore")
-def _running_mean(view: View[RunSnapshot]) -> Plot:
+def running_mean(view: View[RunSnapshot]) -> Plot:
     run, quantity = view.snapshot, selected(view)
     summary, _ = _known(view, quantity.name)
     first = run.first_row(view.burn_in)
@@ -50,7 +51,7 @@ def _running_mean(view: View[RunSnapshot]) -> Plot:
     marks = traces.segment_marks(view)
     reach = [means[:, settled].ravel()]
     if summary.mcse:
-        error = 1.96 * summary.mcse * np.sqrt(summary.draws / (rows * len(means)))
+        error = Z95 * summary.mcse * np.sqrt(summary.draws / (rows * len(means)))
         marks.append(Band(steps, pooled - error, pooled + error, label="95%", scales=False))
         reach += [(pooled - error)[settled], (pooled + error)[settled]]
     if len(means) > 1:
@@ -63,7 +64,7 @@ def _running_mean(view: View[RunSnapshot]) -> Plot:
     return Plot("Running mean", marks, traces.step_axis(view), Axis(f"mean of {quantity.label}"))
 
 
-def _histogram(view: View[RunSnapshot]) -> Plot:
+def histogram(view: View[RunSnapshot]) -> Plot:
     quantity = selected(view)
     _, exact = _known(view, quantity.name)
     law = exact.law() if exact and exact.law else None
@@ -110,8 +111,8 @@ def _ranks(view: View[RunSnapshot]) -> Plot:
 
 PANELS = (
     Panel("trace", "Trace", _trace, sheet=SHEET, drags=traces.BURN_IN_DRAG),
-    Panel("running-mean", "Running mean", _running_mean, sheet=SHEET, drags=traces.BURN_IN_DRAG),
-    Panel("histogram", "Histogram", _histogram, sheet=SHEET, heavy=True),
+    Panel("running-mean", "Running mean", running_mean, sheet=SHEET, drags=traces.BURN_IN_DRAG),
+    Panel("histogram", "Histogram", histogram, sheet=SHEET, heavy=True),
     Panel("autocorrelation", "Autocorrelation", _autocorrelation, sheet=SHEET, heavy=True),
     Panel("ranks", "Rank plot", _ranks, sheet=SHEET, heavy=True),
 )

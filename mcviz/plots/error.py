@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcviz import catalogue, report
+from mcviz.experiment import Z95
 from mcviz.params import Values
 from mcviz.plots.funnel import funnel, waiting
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Page, Panel, View
 from mcviz.studies.error.replicates import model_values
-from mcviz.studies.error.results import Z95, ErrorSnapshot, finite
+from mcviz.studies.error.results import ErrorSnapshot, finite
 from mcviz.table import Column, Row, Table
 
 _COLUMNS = (

@@ -170,7 +170,7 @@ def draw(sheet: Sheet) -> Figure:
     caption = wrap(sheet.caption, 0.85)
     heading = wrap("\n".join(filter(None, (sheet.title, sheet.warning))), 1.35)
     extra = 0.15 * len(caption.splitlines()) + 0.22 * len(heading.splitlines())
-    for edge in range(GRID):  # Long legends make the figure taller, not the plots shorter.
+    for edge in sorted({row for row, *_ in sheet.cells}):  # Long legends make the figure taller, not the plots shorter.
         beside = [(plot, cell) for plot, cell in zip(sheet.plots, sheet.cells, strict=True) if cell[0] == edge]
         extra += 0.16 * max([0, *(_legend(plot, width * cell[3] / GRID)[1] - 2 for plot, cell in beside)])
     figure = Figure((width, height + extra), facecolor=theme["paper"], layout="constrained")

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from mcviz.experiment import Z95
 from mcviz.plots import traces
 from mcviz.plots.layout import scaled
 from mcviz.plots.marks import Axis, Curve, Image, Mark, Plot, Rules
 from mcviz.plots.page import View
 from mcviz.sim.jit import kernel
 from mcviz.studies.error.record import MARKS
-from mcviz.studies.error.results import Z95, ErrorSnapshot
+from mcviz.studies.error.results import ErrorSnapshot
 
 _PIXELS = (560, 800)
 _MOST_DRAWN = 400

@@ -87,7 +87,7 @@ def _forest(view: View[RunSnapshot]) -> Plot:
     units = np.arange(len(data["time"]))
     axis = _rate_axis(view.params)
     marks = _forest_marks(view, units, units + 1.0, axis, _CELLS if view.thorough else _LIVE_CELLS)
-    if run.trace.rows > run.segments[-1].start // run.trace.thin and not view.thorough:
+    if run.trace.rows > run.first_row(0) and not view.thorough:
         latest = np.maximum(run.trace.array[0, -1, FIRST_RATE:], axis.low or 0)
         marks.append(Points(latest, units + 1.28, 5, colour="muted", label="latest draw", scales=False, compared=False))
     ticks = {unit + 1.0: pumps.shortened(name, 24) for unit, name in enumerate(data["name"].tolist())}

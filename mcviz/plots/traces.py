@@ -95,7 +95,7 @@ def trace_plot(view: View[RunSnapshot], name: str, title: str = "", extra: Seque
 def accepted(run: RunSnapshot) -> tuple[float, int]:
     """The mean acceptance since the settings last changed, and the number of rows behind it."""
     trace = run.trace
-    ends = np.array([run.segments[-1].start // trace.thin, trace.rows])
+    ends = np.array([run.first_row(0), trace.rows])
     rows = int(ends[1] - ends[0]) * trace.chains
     return float(np.diff(trace.sums("acceptance", ends)).sum()) / rows if rows else 0.0, rows
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from mcviz.experiment import Z95
 from mcviz.params import Values
 from mcviz.plots import traces
 from mcviz.plots.marks import Axis, Curve, Label, Mark, Plot, Points, Rules, Shape
@@ -77,7 +78,7 @@ def _running_mean(view: View[RunSnapshot]) -> Plot:
     states = np.repeat([0.0, 1.0], [len(zeros), len(ones)])
     marks = traces.segment_marks(view)
     marks.append(Points(np.r_[zeros, ones], states, 3, colour="muted", label="visited states", compared=False))
-    first = run.segments[-1].start // run.trace.thin
+    first = run.first_row(0)
     for name, colour, label in (("x_independent", "c1", "independent draws"), ("x", "c0", "chain")):
         x, means = traces.running_mean(view, name, first)
         marks.append(Curve(x, means[0], colour=colour, label=label, compared=name == "x"))
@@ -93,7 +94,7 @@ def _approach_plot(p: Values, start: int, seed: int) -> Plot:
     steps = int(np.clip(-5 / np.log(decay), 10, 200)) if 0 < decay < 1 else 10
     n = np.arange(steps + 1)
     share = replicate_frequency(p, start, steps, seed)
-    error = 1.96 * np.sqrt(share * (1 - share) / p.replicates)
+    error = Z95 * np.sqrt(share * (1 - share) / p.replicates)
     marks: list[Mark] = [
         Points(n, share, 6 if steps < 40 else 3, y_bars=(share - error, share + error),
                label=f"{p.replicates:,} chains (95%)"),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcviz.experiment import Finding
+from mcviz.experiment import Z95, Finding
 from mcviz.sim.model import Derived
 from mcviz.stats import OK, STUCK, TOO_SHORT, summarise_derived
 from mcviz.stats.tally import tally
@@ -33,6 +33,6 @@ def quantiles(
         if not found or share.mcse is None:
             findings.append(Finding(label, None, None, truth, share.note))
             continue
-        low, high = found.quantiles(np.clip(level + 1.96 * share.mcse * np.array([-1, 1]), 0, 1))
-        findings.append(Finding(label, value, float(high - low) / (2 * 1.96), truth, share.note))
+        low, high = found.quantiles(np.clip(level + Z95 * share.mcse * np.array([-1, 1]), 0, 1))
+        findings.append(Finding(label, value, float(high - low) / (2 * Z95), truth, share.note))
     return findings

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from mcviz.experiment import Finding, Preset
+from mcviz.experiment import Z95, Finding, Preset
 from mcviz.params import SEED, Integer, Number, Numbers, Values
 from mcviz.run import Run
 from mcviz.sim.annealing import SUBJECT as ANNEALING
@@ -68,7 +68,7 @@ class Outcome:
     @property
     def success_interval(self) -> tuple[np.ndarray, np.ndarray]:
         """Wilson's 95% interval, which stays honest when none or all succeed."""
-        share, pull = self.success, 1.96**2 / self.runs
+        share, pull = self.success, Z95**2 / self.runs
         spread = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
         low, high = (share + pull / 2 - spread) / (1 + pull), (share + pull / 2 + spread) / (1 + pull)
         return np.clip(low, 0, share), np.clip(high, share, 1)

@@ -70,10 +70,10 @@ class Brush:
                 self._bars(mark)
             case Rules() if mark.axis == "x":
                 at = self.x(mark.at).round()
-                self._pairs(mark, at, box.top(), at, box.bottom(), mark.width, mark.dashed)
+                self._pairs(mark, at, box.top(), at, box.bottom(), width=mark.width, dashed=mark.dashed)
             case Rules():
                 at = self.y(mark.at).round()
-                self._pairs(mark, box.left(), at, box.right(), at, mark.width, mark.dashed)
+                self._pairs(mark, box.left(), at, box.right(), at, width=mark.width, dashed=mark.dashed)
             case Span():
                 x = self.x([mark.low, mark.high]) if mark.axis == "x" else np.array([box.left(), box.right()])
                 y = self.y([mark.low, mark.high]) if mark.axis == "y" else (box.top(), box.bottom())
@@ -119,11 +119,10 @@ class Brush:
         elif len(segments := arrayToLineSegments(x, y, connect, True)):
             self._painter.drawLines(*segments.drawargs())
 
-    def _pairs(self, mark: Mark, *ends_and_look: np.ndarray | float) -> None:
-        *ends, width, dashed = ends_and_look
+    def _pairs(self, mark: Mark, *ends: np.ndarray | float, width: float = 1.5, dashed: bool = False) -> None:
         x0, y0, x1, y1 = np.broadcast_arrays(*ends)
         x, y = np.stack([x0, x1], axis=1).ravel(), np.stack([y0, y1], axis=1).ravel()
-        self.line(mark, x, y, float(width), bool(dashed), "pairs")
+        self.line(mark, x, y, width, dashed, "pairs")
 
     def _fill(self, mark: Mark, x: np.ndarray, y: np.ndarray, smooth: bool = True) -> None:
         known = np.isfinite(x + y)
@@ -142,10 +141,10 @@ class Brush:
         x, y = self.x(mark.x), self.y(mark.y)
         if mark.x_bars is not None:
             y = y.round()  # Or some bars would come out thicker than others.
-            self._pairs(mark, self.x(mark.x_bars[0]), y, self.x(mark.x_bars[1]), y, 1.5, False)
+            self._pairs(mark, self.x(mark.x_bars[0]), y, self.x(mark.x_bars[1]), y)
         if mark.y_bars is not None:
             x = x.round()
-            self._pairs(mark, x, self.y(mark.y_bars[0]), x, self.y(mark.y_bars[1]), 1.5, False)
+            self._pairs(mark, x, self.y(mark.y_bars[0]), x, self.y(mark.y_bars[1]))
         self._stamp(mark, x, y, mark.size)
 
     def _stamp(self, mark: Points, x: np.ndarray, y: np.ndarray, size: float) -> None:

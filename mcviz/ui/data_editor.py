@@ -13,7 +13,6 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QHBoxLayout,
     QHeaderView,
-    QMessageBox,
     QTableView,
     QVBoxLayout,
     QWidget,
@@ -161,10 +160,5 @@ class DataEditor(QDialog):
             super().accept()
 
     def reject(self) -> None:
-        answers = QMessageBox.StandardButton
-        question = "Discard your changes to the table?"
-        if (
-            not self._edited
-            or dialogs.tell(self, "Discard?", question, answers.Discard | answers.Cancel) == answers.Discard
-        ):
+        if not self._edited or dialogs.may_discard(self, "Discard your changes to the table?"):
             super().reject()

@@ -50,7 +50,6 @@ def tell(parent: QWidget, title: str, text: str, buttons: QMessageBox.StandardBu
     return answer
 
 
-def may_discard(parent: QWidget, what: str) -> bool:
+def may_discard(parent: QWidget, question: str) -> bool:
     answers = QMessageBox.StandardButton
-    text = f"This discards {what}. To keep it, cancel and choose File ▸ Save."
-    return tell(parent, "Discard?", text, answers.Discard | answers.Cancel) == answers.Discard
+    return tell(parent, "Discard?", question, answers.Discard | answers.Cancel) == answers.Discard

@@ -54,10 +54,8 @@ class Form(QScrollArea):
         snapshot, p = frame.snapshot, frame.view.params
         declared = list(snapshot.subject.declared(p))
         values = {"chains": frame.chains, "thin": frame.thin, **p}
-        if isinstance(snapshot.subject, Model) and frame.end != 0:
-            declared += [
-                d for d in _SETUP if d.name not in p and (d.name != "chains" or snapshot.subject.stationary(p))
-            ]
+        if isinstance(snapshot.subject, Model):
+            declared += [d for d in _SETUP if d.name != "chains" or snapshot.subject.stationary(p)]
         if declared != self._declared:
             self._rebuild(declared)
         if values != self._values or force:

@@ -11,7 +11,7 @@ from mcviz.plots.compose import SUMMARISED, count_quantities
 from mcviz.table import Column, Row, Table
 from mcviz.ui.messages import Analysis, Frame
 from mcviz.ui.style import Style
-from mcviz.ui.widgets import button, label, rich, stack
+from mcviz.ui.widgets import button, label, rich, stack, unsplit
 
 _PADDING = 8, 30  # Pixels, at least and at most.
 _LONGEST = 44  # Characters. A longer cell is cut short, and whole in its tooltip.
@@ -126,7 +126,7 @@ class Results(QWidget):
 
     def _show_findings(self, findings: Sequence[str]) -> None:
         lines_before = self.findings.text().count("\n")
-        self.findings.setText("\n".join(findings).replace("/", "/\N{WORD JOINER}"))
+        self.findings.setText(unsplit("\n".join(findings)))
         self.findings.setVisible(bool(findings))
         height = self.findings.heightForWidth(self.width()) if findings else 0
         # The room for them does not shrink with every digit, or the plots would jump about.

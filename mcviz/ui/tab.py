@@ -225,7 +225,8 @@ class Tab(Anatomy):
         what = "the data that you edited" if edited else "results that are not saved"
         if self.isHidden():  # The answer may be to save, and that acts on the tab in front.
             self.asking.emit(self.entry.name)
-        if agreed := dialogs.may_discard(self, f"{what} ({snapshot.subject.title})"):
+        question = f"This discards {what} ({snapshot.subject.title}). To keep it, cancel and choose File ▸ Save."
+        if agreed := dialogs.may_discard(self, question):
             self._kept |= {mark}
         return agreed
 

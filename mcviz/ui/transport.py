@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QMenu, QWidget
 from mcviz.experiment import Preset
 from mcviz.params import SEED, UNLIMITED
 from mcviz.plots.page import Change
-from mcviz.report import count
 from mcviz.ui.messages import Frame
 from mcviz.ui.style import Style, icon
 from mcviz.ui.widgets import Box, Line, Slider, button, label, rich, stack, tip
@@ -77,7 +76,7 @@ class Transport(QWidget):
     def show_speed(self, speed: float) -> None:
         unlimited = speed == UNLIMITED
         self.speed.show_value(_UNLIMITED_NOTCH if unlimited else round(_DECADE * math.log10(speed)))
-        text = f"{speed:g}" if speed < 1e4 else count(speed).replace(".0", "").replace("0M", "M")
+        text = f"{speed:g}" if speed < 1e4 else f"{speed / 1e3:g}k" if speed < 1e6 else f"{speed / 1e6:g}M"
         self._speed_text.set_text("unlimited" if unlimited else f"{text} {'step' if speed == 1 else 'steps'}/s")
 
     def set_style(self, style: Style) -> None:

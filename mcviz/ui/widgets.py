@@ -36,6 +36,11 @@ def rich(text: str) -> str:
     return f"<qt>{escape(text)}</qt>" if text else ""
 
 
+def unsplit(text: str) -> str:
+    """Text that Qt will not wrap after the slash of a fraction."""
+    return text.replace("/", "/\N{WORD JOINER}")
+
+
 def restyle(widget: QWidget, name: str, value: object) -> None:
     """Set a property that the style sheet selects on."""
     if widget.property(name) != value:
@@ -114,7 +119,7 @@ class Line(QWidget):
         room = int(self.width() * (1 + 0.9 * (self._lines - 1)))
         with QPainter(self) as painter:
             painter.setPen(self.palette().color(QPalette.ColorRole.WindowText))
-            text = unbroken(self.text).replace("/", "/\N{WORD JOINER}")
+            text = unsplit(unbroken(self.text))
             text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
             painter.drawText(self.rect(), self._flags | Qt.TextFlag.TextWordWrap, text)
 

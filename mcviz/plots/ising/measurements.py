@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from mcviz.experiment import Z95
 from mcviz.plots import diagnostics
 from mcviz.plots.marks import Axis, Band, Curve, Label, Mark, Plot, Points, Rules
 from mcviz.plots.page import View
@@ -22,8 +23,7 @@ def _zero(axis: Literal["x", "y"]) -> Rules:
 
 
 def histogram(name: str, title: str, view: View[RunSnapshot]) -> Plot:
-    panel = next(panel for panel in diagnostics.PANELS if panel.key == "histogram")
-    return replace(panel.build(replace(view, quantity=name)), title=title)
+    return replace(diagnostics.histogram(replace(view, quantity=name)), title=title)
 
 
 def forgetting(view: View[RunSnapshot]) -> Plot:
@@ -57,7 +57,7 @@ def correlations(view: View[RunSnapshot]) -> Plot:
         return Plot(title, (), x, y, message="Too few measurements yet.")
     # Far beyond ξ there is only noise, which would squeeze the decay against the axis.
     shown = found.distance <= (max(8, 8 * found.length) if found.length else p.size)
-    distance, value, error = found.distance[shown], found.value[shown], 1.96 * found.error[shown]
+    distance, value, error = found.distance[shown], found.value[shown], Z95 * found.error[shown]
     marks: list[Mark] = [_zero("y")]
     if found.settled:
         marks.append(Band(distance, value - error, value + error, label="95%"))
@@ -77,7 +77,7 @@ def loop(view: View[RunSnapshot]) -> Plot:
     trace = run.trace
     cycle = max(1, p.ramp_period // trace.thin)
     stride = 1 + cycle // 300
-    first = max(run.segments[-1].start // trace.thin, trace.rows - _LOOPS * max(cycle, 100))
+    first = max(run.first_row(0), trace.rows - _LOOPS * max(cycle, 100))
     marks: list[Mark] = [_zero("x"), _zero("y")]
     if first < trace.rows:
         rows = np.r_[first + -first % stride : trace.rows - 1 : stride, trace.rows - 1]

@@ -16,6 +16,7 @@ from mcviz.errors import InputError
 from mcviz.experiment import Experiment, Subject
 from mcviz.pace import Pace
 from mcviz.params import SEED, STEPS, Integer, Values
+from mcviz.run import spawn_streams
 from mcviz.sim.model import Exact
 from mcviz.studies.error.record import CHECKS, MARKS, Record, absorb
 from mcviz.studies.error.results import ErrorSnapshot
@@ -81,8 +82,7 @@ class Replicates(Experiment):
         self._exact = exact if exact and np.isfinite(exact.mean) else None
         if exact and exact.autocorrelation and exact.sd:
             self._inflation = inflation(exact.autocorrelation, MARKS)
-        seeds = np.random.SeedSequence(self.seed).spawn(self.params.replicates)
-        streams = [np.random.Generator(np.random.SFC64(seed)) for seed in seeds]
+        streams = spawn_streams(self.seed, self.params.replicates)
         self._chains = [(self.model.init(self._values, rng, 0), rng) for rng in streams]
 
     def advance(self, steps: int = 1) -> None:

@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.experiment import Finding, Snapshot
+from mcviz.experiment import Z95, Finding, Snapshot
 from mcviz.sim.model import Exact, Quantity
 from mcviz.studies.error.record import CHECKS, MARKS
 from mcviz.studies.error.theory import estimated_inflation
-
-Z95 = 1.96
 
 
 def finite(value: float) -> float | None:
