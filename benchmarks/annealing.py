@@ -13,8 +13,8 @@ import numpy as np
 
 import mcviz
 from benchmarks.timing import Figure, Ratio, rates
-from mcviz.dataset import Dataset
-from mcviz.sim.annealing import SUBJECT
+from mcviz.core.dataset import Dataset
+from mcviz.sim.annealing import SPEC
 
 SWEEPS = 1000
 LADDER = [round(200 * 1.15**rung) for rung in range(30)]
@@ -35,7 +35,7 @@ def _race(size: int, law: str, runs: int) -> Ratio:
     theirs = runs / (samples.info["timing"]["sampling_ns"] / 1e9)
 
     instance = Dataset("glass", {"right": right, "down": down})
-    settings = SUBJECT.initial(
+    settings = SPEC.initial(
         None, {"instance": instance, "boundary": "periodic", "algorithm": "heat-bath", "schedule": "linear", "t0": 2}
     )
 
@@ -54,9 +54,9 @@ def _race(size: int, law: str, runs: int) -> Ratio:
 
 
 def _minimum(problem: str, size: int) -> Figure:
-    SUBJECT.exact(SUBJECT.initial(None, {"problem": problem, "size": 4}))
+    SPEC.exact(SPEC.initial(None, {"problem": problem, "size": 4}))
     began = perf_counter()
-    method = SUBJECT.exact(SUBJECT.initial(None, {"problem": problem, "size": size}))["energy"].detail.method
+    method = SPEC.exact(SPEC.initial(None, {"problem": problem, "size": size}))["energy"].detail.method
     return Figure(f"exact minimum of a {size}² {problem} problem, by {method}", "s", perf_counter() - began)
 
 

@@ -14,7 +14,7 @@ import mcviz
 from benchmarks.timing import Figure, Ratio, rates
 from mcviz.files.tables import parse_table
 from mcviz.stats import summarise
-from tests.bayes import jags
+from tests.sim.pumps import jags
 
 
 def _fleet(units: int) -> dict[str, np.ndarray]:

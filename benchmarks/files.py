@@ -8,10 +8,10 @@ import numpy as np
 
 import mcviz
 from benchmarks.timing import Figure, Ratio, rates
+from mcviz.engine.run import Run
 from mcviz.files.csv import write_csv
 from mcviz.plots import compose
 from mcviz.plots.animation import gif
-from mcviz.run import Run
 
 
 def _counting(work: float, job: Callable[[], object]) -> Callable[[], float]:

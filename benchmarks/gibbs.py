@@ -9,8 +9,8 @@ import numpy as np
 
 import mcviz
 from benchmarks.timing import Figure, Ratio, rates
-from mcviz.plots.gibbs.plane import plane
 from mcviz.plots.page import View
+from mcviz.plots.pages.gibbs.plane import plane
 from mcviz.sim.gibbs.samplers import LABELS
 from mcviz.stats import mean_error
 

@@ -8,7 +8,7 @@ import numpy as np
 from mcising._core import IsingSimulation
 
 from benchmarks.timing import Figure, Ratio, rates
-from mcviz.run import Run
+from mcviz.engine.run import Run
 from mcviz.stats import mean_error
 
 _T = 2.269

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks.timing import Figure, rates
-from mcviz.catalogue import MODELS
+from mcviz.engine.registry import MODELS
 
 
 def _seconds(*words: str) -> float:

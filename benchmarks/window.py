@@ -38,7 +38,8 @@ class Stage:
     def __init__(self) -> None:
         from PySide6.QtWidgets import QApplication
 
-        from mcviz.ui import app, canvas
+        from mcviz.ui import app
+        from mcviz.ui.render import canvas
 
         self.app = QApplication([])
         self.frames: list[tuple[float, Any]] = []
@@ -106,10 +107,10 @@ def _smoothness(work: str, gaps: list[float]) -> Iterator[Figure]:
 
 
 def _headless_rate(name: str, values: dict[str, Any], steps: int) -> float:
-    from mcviz import catalogue
+    from mcviz.engine import registry
 
-    subject = catalogue.entry(name).subject
-    experiment = subject.start(subject.initial(None, values), 1)
+    spec = registry.entry(name).spec
+    experiment = spec.start(spec.initial(None, values), 1)
     experiment.advance(1)
     count, began = min(steps, getattr(experiment, "room", steps)), perf_counter()
     experiment.advance(count)
@@ -158,8 +159,8 @@ def _dragging(stage: Stage) -> Iterator[Figure]:
 
 
 def _busy(stage: Stage) -> Iterator[Figure]:
-    from mcviz.ui import dialogs
-    from mcviz.ui.player import Player
+    from mcviz.ui.widgets import dialogs
+    from mcviz.workspace.player import Player
 
     window = stage.window
     stage.show("ising", 10_000, "Diagnostics", size=32)
@@ -184,7 +185,7 @@ def _busy(stage: Stage) -> Iterator[Figure]:
 
 def _long_trace(stage: Stage) -> Iterator[Figure]:
     from mcviz.plots import compose
-    from mcviz.ui.player import Player
+    from mcviz.workspace.player import Player
 
     costs = []
     for steps in (10**4, 10**8):
@@ -208,9 +209,9 @@ def _long_trace(stage: Stage) -> Iterator[Figure]:
 def _resting(stage: Stage) -> Iterator[Figure]:
     from PySide6.QtCore import QTimer
 
-    from mcviz import catalogue
+    from mcviz.engine import registry
 
-    for name in catalogue.ENTRIES:
+    for name in registry.ENTRIES:
         stage.window.show_page(name)
         stage.until(lambda: stage.settled() and stage.window.tab.frame.fresh)
         stage.wait(1)

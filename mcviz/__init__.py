@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import Any
 
-from mcviz.errors import InputError as InputError
+from mcviz.core.errors import InputError as InputError
 
 # Imported on first use, so that `mcviz --help` does not wait for numba.
 _PUBLIC = {
-    "Run": "mcviz.run",
-    "load": "mcviz.files.saved",
+    "Run": "mcviz.engine.run",
+    "load": "mcviz.engine.saving",
     "scan": "mcviz.studies.scan",
     "race": "mcviz.studies.race",
     "compare_cooling": "mcviz.studies.cooling",

@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 import mcviz
-from mcviz.dataset import Dataset
-from mcviz.errors import InputError
-from mcviz.experiment import Experiment
-from mcviz.params import MEMORY
-from mcviz.run import Run
+from mcviz.core.dataset import Dataset
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Experiment
+from mcviz.core.params import MEMORY
+from mcviz.engine.run import Run
 
 _INLINE = 5000  # Values of data without a file that are still written out in Python.
 
@@ -20,7 +20,7 @@ def _settings(experiment: Experiment) -> dict[str, Any]:
     for name in reversed(list(given)):
         fewer = {other: value for other, value in given.items() if other != name}
         with suppress(InputError):
-            if experiment.subject.resolve(fewer) == experiment.params:
+            if experiment.spec.resolve(fewer) == experiment.params:
                 given = fewer
     return given
 
@@ -36,8 +36,8 @@ def _has_no_file(name: str) -> InputError:
 
 def as_command(experiment: Experiment) -> str:
     """A line for a POSIX shell that opens the window on these settings."""
-    params = {param.name: param for param in experiment.subject.declared(experiment.params)}
-    words = ["mcviz", "--tab", experiment.subject.name]
+    params = {param.name: param for param in experiment.spec.declared(experiment.params)}
+    words = ["mcviz", "--tab", experiment.spec.name]
     for name, value in (_settings(experiment) | _setup(experiment)).items():
         if isinstance(value, Dataset) and not value.path:
             raise _has_no_file(name)
@@ -61,17 +61,17 @@ def _literal(name: str, value: Any) -> str:
 
 def as_python(experiment: Experiment) -> str:
     """A script that runs these settings from step 0, for as long as they have been in force."""
-    subject, given = experiment.subject, _settings(experiment) | _setup(experiment)
+    spec, given = experiment.spec, _settings(experiment) | _setup(experiment)
     if isinstance(experiment, Run) and experiment.memory != MEMORY.default:
         given["memory"] = experiment.memory
     if not isinstance(experiment, Run) and experiment.total is None and experiment.step:
         given["steps"] = experiment.step
     arguments = ", ".join(f"{name}={_literal(name, value)}" for name, value in given.items())
     if isinstance(experiment, Run):
-        steps = experiment.step - experiment.segments[-1].start or experiment.subject.steps
-        shown = "dict(run.summary())" if experiment.subject.stationary(experiment.params) else "run.result()"
-        lines = [f"run = mcviz.Run({subject.name!r}, {arguments})", f"run.advance({steps:_})", f"print({shown})"]
+        steps = experiment.step - experiment.segments[-1].start or experiment.spec.steps
+        shown = "dict(run.summary())" if experiment.spec.stationary(experiment.params) else "run.result()"
+        lines = [f"run = mcviz.Run({spec.name!r}, {arguments})", f"run.advance({steps:_})", f"print({shown})"]
     else:
-        function = next(name for name, module in mcviz._PUBLIC.items() if module == f"mcviz.studies.{subject.name}")
+        function = next(name for name, module in mcviz._PUBLIC.items() if module == f"mcviz.studies.{spec.name}")
         lines = [f"study = mcviz.{function}({arguments})"]
     return "\n".join(["import mcviz", "", *lines, ""])

@@ -10,7 +10,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from mcviz.catalogue import MODELS
+from mcviz.engine.registry import MODELS
 
 ROOT = Path(__file__).resolve().parent.parent
 

@@ -9,18 +9,18 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from mcviz import InputError, catalogue
-from mcviz.files import saved
-from mcviz.params import Choice, Integer, Number, Numbers
-from mcviz.run import Run
+from mcviz import InputError
+from mcviz.core.params import Choice, Integer, Number, Numbers
+from mcviz.engine import registry, saving
+from mcviz.engine.run import Run
 from mcviz.studies.batch import Batch, Study
 
 FIXTURES = Path(__file__).resolve().parent.parent / "tests" / "fixtures"
 SMALL = {"size": 8, "sizes": (4, 6), "temperatures": (2.0, 2.6), "steps": 200, "runs": 2, "rates": (0.8, 0.9)}
 
 
-def small(subject, preset=None):
-    declared = subject.declared(subject.preset(preset).values)
+def small(spec, preset=None):
+    declared = spec.declared(spec.preset(preset).values)
     changes = {}
     for param in declared:
         if param.name in SMALL:
@@ -42,12 +42,12 @@ def _another(param, value):
 
 def disturb(run, every=7):
     """What a user does to a run: each live number and choice is moved, and each action is tried."""
-    for param in run.subject.declared(run.params):
+    for param in run.spec.declared(run.params):
         if param.effect == "live" and param.when(run.params):
             run.advance(every)
             with suppress(InputError):  # Not every combination is allowed.
                 run.set(**{param.name: _another(param, run.params[param.name])})
-    for action in run.subject.actions:
+    for action in run.spec.actions:
         run.advance(every)
         with suppress(InputError):
             run.act(action)
@@ -56,7 +56,7 @@ def disturb(run, every=7):
 
 
 def eventful(name, preset=None, **setup):
-    return disturb(Run(name, preset=preset, **{"seed": 5, "chains": 2} | setup, **small(catalogue.model(name), preset)))
+    return disturb(Run(name, preset=preset, **{"seed": 5, "chains": 2} | setup, **small(registry.model(name), preset)))
 
 
 def part_finished(study):
@@ -67,18 +67,18 @@ def part_finished(study):
 
 
 def _layout(run):
-    return [(name, array.dtype, array.ndim, not array.size) for name, array in saved.freeze(run).arrays.items()]
+    return [(name, array.dtype, array.ndim, not array.size) for name, array in saving.freeze(run).arrays.items()]
 
 
 def experiments():
-    for name in catalogue.MODELS:
+    for name in registry.MODELS:
         seen = []
-        for preset in (None, *catalogue.model(name).presets):  # One for each kind of state that the model has.
+        for preset in (None, *registry.model(name).presets):  # One for each kind of state that the model has.
             if _layout(run := eventful(name, preset)) not in seen:
                 seen.append(_layout(run))
                 yield f"{name}-{preset}" if preset else name, run
-    for name in catalogue.STUDIES:
-        if isinstance(study := catalogue.entry(name).subject, Study):
+    for name in registry.STUDIES:
+        if isinstance(study := registry.entry(name).spec, Study):
             yield name, part_finished(study)
 
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from mcviz import catalogue
 from mcviz.cli.flags import flag
-from mcviz.params import Data
-from mcviz.sim.model import Model
+from mcviz.core.model import Model
+from mcviz.core.params import Data
+from mcviz.engine import registry
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "parameters.md"
 EFFECTS = {"live": "new segment", "restart": "restart", "view": "view only"}
@@ -36,34 +36,34 @@ def default(param):
     return param.show(param.default) if isinstance(param, Data) else code(param.text(param.default))
 
 
-def settings(subject, name):
-    preset, p = subject.presets[name], subject.initial(name, {})
-    values = [f"{d.name} = {d.show(p[d.name])}" for d in subject.declared(p) if d.name in preset.values]
+def settings(spec, name):
+    preset, p = spec.presets[name], spec.initial(name, {})
+    values = [f"{d.name} = {d.show(p[d.name])}" for d in spec.declared(p) if d.name in preset.values]
     values += [f"{preset.chains} chains"] * (preset.chains > 1)
     values += [f"{preset.steps:,} steps"] if preset.steps else []
     return ", ".join(values).replace("*", r"\*") or "the defaults"
 
 
-def section(subject):
-    p = subject.resolve({})
-    rows = [(code(flag(d.name)), d.help, d.expects, default(d), EFFECTS[d.effect]) for d in subject.declared(p)]
-    presets = [(code(name), preset.title, settings(subject, name)) for name, preset in subject.presets.items()]
+def section(spec):
+    p = spec.resolve({})
+    rows = [(code(flag(d.name)), d.help, d.expects, default(d), EFFECTS[d.effect]) for d in spec.declared(p)]
+    presets = [(code(name), preset.title, settings(spec, name)) for name, preset in spec.presets.items()]
     parts = [
-        f"## {subject.name}\n\n{subject.title}.\n",
+        f"## {spec.name}\n\n{spec.title}.\n",
         table(("flag", "meaning", "values", "default", "a change"), rows),
         table(("preset", "title", "settings"), presets),
     ]
-    if isinstance(subject, Model):
-        rows = [(code(quantity.name), quantity.help) for quantity in subject.quantities(p)]
-        rows += [(code(derived.name), f"{derived.help} Not a column of the trace.") for derived in subject.derived(p)]
+    if isinstance(spec, Model):
+        rows = [(code(quantity.name), quantity.help) for quantity in spec.quantities(p)]
+        rows += [(code(derived.name), f"{derived.help} Not a column of the trace.") for derived in spec.derived(p)]
         parts.append(table(("quantity", "meaning"), rows))
-        rows = [(code(name), ", ".join(code(d.name) for d in params)) for name, params in subject.actions.items()]
+        rows = [(code(name), ", ".join(code(d.name) for d in params)) for name, params in spec.actions.items()]
         parts.append(table(("action, for `Run.act`", "arguments"), rows))
     return "\n".join(filter(None, parts))
 
 
 def text():
-    return "\n".join([OPENING, *(section(entry.subject) for entry in catalogue.ENTRIES.values())])
+    return "\n".join([OPENING, *(section(entry.spec) for entry in registry.ENTRIES.values())])
 
 
 if __name__ == "__main__":

@@ -16,9 +16,9 @@ import mcviz
 from mcviz.plots import compose
 from mcviz.plots.figure import save_figure
 from mcviz.ui.app import open_window
-from mcviz.ui.player import Player
 from mcviz.ui.tab import Tab
 from mcviz.ui.window import Window
+from mcviz.workspace.player import Player
 
 ASSETS = Path(__file__).parent.parent / "assets"
 FRAME = 0.1  # Seconds.
@@ -94,7 +94,7 @@ def main() -> None:
     for number, model in enumerate(("two-state", "ising", "gibbs"), 1):
         preset = f"figure-{number}"
         run = mcviz.Run(model, preset=preset)
-        run.advance(run.subject.presets[preset].steps)
+        run.advance(run.spec.presets[preset].steps)
         save_figure(ASSETS / f"{preset}.png", compose.full_view(run.snapshot()), compose.MAIN)
 
 

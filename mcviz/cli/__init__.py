@@ -7,17 +7,17 @@ import os
 import sys
 from collections.abc import Sequence
 
-from mcviz import catalogue
 from mcviz.cli.flags import Parser, complain
-from mcviz.errors import InputError
-from mcviz.params import unknown
+from mcviz.core.errors import InputError
+from mcviz.core.params import unknown
+from mcviz.engine import registry
 
-COMMANDS = ("open", "run", "resume", "replay", *catalogue.STUDIES)
+COMMANDS = ("open", "run", "resume", "replay", *registry.STUDIES)
 
 
 def overview() -> str:
-    studies = "\n".join(f"  mcviz {name + ' …':<31}{catalogue.entry(name).tab}: {catalogue.entry(name).label.lower()}"
-                        for name in catalogue.STUDIES)  # fmt: skip
+    studies = "\n".join(f"  mcviz {name + ' …':<31}{registry.entry(name).tab}: {registry.entry(name).label.lower()}"
+                        for name in registry.STUDIES)  # fmt: skip
     return f"""\
 usage: mcviz [--tab MODEL] [--preset NAME] [--PARAMETER VALUE …]
        mcviz COMMAND …
@@ -36,7 +36,7 @@ Without a display:
   mcviz replay FILE.mcviz …            recompute a saved run and check it
 {studies}
 
-Models: {", ".join(catalogue.MODELS)}.
+Models: {", ".join(registry.MODELS)}.
 
 `mcviz run MODEL --help` and `mcviz COMMAND --help` list the options.
 `mcviz --version` prints the version."""
@@ -63,12 +63,12 @@ def _dispatch(words: list[str], alone: bool) -> int:
         parser = Parser("mcviz open", "Open a saved run or study in the window.")
         parser.add_argument("file", metavar="FILE.mcviz")
         return open_file(parser.read(rest).file)
-    if command in catalogue.MODELS:
+    if command in registry.MODELS:
         raise InputError(f"{command} is a model: use `mcviz run {command}`, or `mcviz --tab {command}` for the window")
     if command not in COMMANDS:
         raise unknown("command", command, COMMANDS)
     if command == "run" and (not rest or rest[0].startswith("-")):
-        raise InputError(f"`mcviz run` needs a model first: one of {', '.join(catalogue.MODELS)}")
+        raise InputError(f"`mcviz run` needs a model first: one of {', '.join(registry.MODELS)}")
 
     if alone:  # Sifting the libraries' objects for garbage, on import and at exit, is a quarter of a short run.
         gc.set_threshold(200_000)

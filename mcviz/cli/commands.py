@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from mcviz import catalogue
 from mcviz.cli import outputs
-from mcviz.cli.flags import Parser, complain, declared, flag, glance, take
+from mcviz.cli.flags import Parser, complain, declared, flag, prescan_flags, take
 from mcviz.cli.job import Job, Options
-from mcviz.experiment import Experiment, Subject
-from mcviz.files import saved
-from mcviz.params import BURN_IN, CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, Data, Param
-from mcviz.run import Run
-from mcviz.sim.model import Model
+from mcviz.core.experiment import Experiment, ExperimentSpec
+from mcviz.core.model import Model
+from mcviz.core.params import BURN_IN, CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, Data, Param
+from mcviz.engine import registry, saving
+from mcviz.engine.run import Run
 
 
-def _read(parser: Parser, subject: Subject, words: Sequence[str], own: Sequence[Param] = ()) -> tuple[Options, Options]:
-    """The values given for the subject's `own` parameters, and every other flag."""
-    outputs.declare(parser, catalogue.entry(subject.name).page, isinstance(subject, Model))
+def _read(
+    parser: Parser, spec: ExperimentSpec, words: Sequence[str], own: Sequence[Param] = ()
+) -> tuple[Options, Options]:
+    """The values given for the spec's `own` parameters, and every other flag."""
+    outputs.declare(parser, registry.entry(spec.name).page, isinstance(spec, Model))
     found = vars(parser.read(words))
     options = found | take(found, (param for param in parser.params.values() if param not in own))
     shared = dict.fromkeys(("preset", "steps", "mcse", "burn_in", "quantity"))
@@ -28,25 +29,25 @@ def _read(parser: Parser, subject: Subject, words: Sequence[str], own: Sequence[
 def _unused(experiment: Experiment) -> list[str]:
     """Those of the flags that every command takes which mean nothing to this one."""
     if isinstance(experiment, Run):
-        return [] if experiment.subject.stationary(experiment.params) else ["burn_in"]
+        return [] if experiment.spec.stationary(experiment.params) else ["burn_in"]
     if experiment.background:
         return ["steps", "burn_in"]
     return ["steps"] if experiment.step == experiment.total else []
 
 
 def run(name: str, words: Sequence[str]) -> int:
-    subject = catalogue.entry(name).subject
-    params, model = declared(subject, words), isinstance(subject, Model)
-    parser = Parser(f"mcviz run {name}" if model else f"mcviz {name}", f"{subject.title}, without a display.")
+    spec = registry.entry(name).spec
+    params, model = declared(spec, words), isinstance(spec, Model)
+    parser = Parser(f"mcviz run {name}" if model else f"mcviz {name}", f"{spec.title}, without a display.")
     positional = next((param for param in params if isinstance(param, Data) and param.several), None)
     if positional:
         parser.add_argument("paths", nargs="*", metavar="FILE", help=f"The usual way to give {flag(positional.name)}.")
-    parser.declare_subject(subject, params)
-    usual = getattr(subject, "steps", STEPS.default)
+    parser.declare_spec(spec, params)
+    usual = getattr(spec, "steps", STEPS.default)
     setup = [CHAINS, THIN, TARGET, MEMORY] if model else []
     steps = replace(STEPS, default=usual, help="How many steps to run. A preset or a schedule may bring its own.")
     parser.declare("run", [SEED, steps, BURN_IN, *setup])
-    found, options = _read(parser, subject, words, params)
+    found, options = _read(parser, spec, words, params)
     if positional:
         if found["paths"] and found[positional.name]:
             parser.error(f"give the files either after {flag(positional.name)} or on their own")
@@ -54,21 +55,21 @@ def run(name: str, words: Sequence[str]) -> int:
         if not options["preset"] and not any(found[param.name] for param in params):
             parser.error("at least one FILE is needed")
 
-    preset, seed = subject.preset(options["preset"]), SEED.default if options["seed"] is None else options["seed"]
-    p = subject.initial(options["preset"], take(found, params))
+    preset, seed = spec.preset(options["preset"]), SEED.default if options["seed"] is None else options["seed"]
+    p = spec.initial(options["preset"], take(found, params))
     experiment: Experiment
-    if isinstance(subject, Model):
+    if isinstance(spec, Model):
         given = {param.name: options[param.name] for param in (CHAINS, THIN, MEMORY) if options[param.name]}
-        experiment = Run(subject, seed=seed, **{"chains": preset.chains, **given}, **p)
+        experiment = Run(spec, seed=seed, **{"chains": preset.chains, **given}, **p)
     else:
-        experiment = subject.start(p, seed)
+        experiment = spec.start(p, seed)
     files = [found[param.name] for param in params if isinstance(param, Data) and found[param.name]]
     inputs = [path for paths in files for path in ([paths] if isinstance(paths, str) else paths)]
     job = Job(experiment, options, inputs)
     idle = [param.name for param in params if found[param.name] and not param.when(p)]
     if idle := idle + [name for name in _unused(experiment) if options[name] is not None]:
         complain(f"these settings do not use {' or '.join(map(flag, idle))}")
-    return job.carry_out(preset.steps or subject.pause_at(p) or usual)
+    return job.carry_out(preset.steps or spec.pause_at(p) or usual)
 
 
 def reopen(command: str, words: Sequence[str]) -> int:
@@ -84,8 +85,8 @@ def reopen(command: str, words: Sequence[str]) -> int:
         path = parser.read(words).file
     else:
         path = words[0]
-    stored = saved.load(path, glance(words).get("memory"))
-    _, options = _read(parser, stored.subject, words)
+    stored = saving.load(path, prescan_flags(words).get("memory"))
+    _, options = _read(parser, stored.spec, words)
     # Saving over the file that was resumed is the usual way to take it further.
     inputs = [] if resuming and options["save"] and Path(options["save"]).resolve() == Path(path).resolve() else [path]
     job = Job(stored, options, inputs)

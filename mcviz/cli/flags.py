@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from mcviz.errors import InputError
-from mcviz.params import Choice, Data, Flag, Integer, Number, Numbers, Param, quote, unknown
+from mcviz.core.errors import InputError
+from mcviz.core.params import Choice, Data, Flag, Integer, Number, Numbers, Param, quote, unknown
 
 if TYPE_CHECKING:
-    from mcviz.experiment import Subject
+    from mcviz.core.experiment import ExperimentSpec
 
 _METAVARS = ((Integer, "N"), (Number, "X"), (Numbers, "X…"), (Choice, "NAME"), (Flag, "yes|no"), (Data, "FILE"))
 
@@ -28,15 +28,15 @@ def _split(word: str) -> tuple[str, str | None]:
     return name.replace("-", "_"), value if equals else None
 
 
-def glance(words: Sequence[str]) -> dict[str, str]:
+def prescan_flags(words: Sequence[str]) -> dict[str, str]:
     """Each flag's name and first value, unchecked: enough to work out which flags there can be."""
     flags = [(_split(word), after) for word, after in zip(words, [*words[1:], ""], strict=False) if _is_flag(word)]
     return {name: after if value is None else value for (name, value), after in flags}
 
 
-def declared(subject: "Subject", words: Sequence[str]) -> Sequence[Param]:
-    given = glance(words)
-    return subject.declared({**subject.preset(given.get("preset")).values, **given})
+def declared(spec: "ExperimentSpec", words: Sequence[str]) -> Sequence[Param]:
+    given = prescan_flags(words)
+    return spec.declared({**spec.preset(given.get("preset")).values, **given})
 
 
 class Parser(argparse.ArgumentParser):
@@ -67,9 +67,9 @@ class Parser(argparse.ArgumentParser):
                 default = f"; default {param.text(param.default)}" if defaults and param.default is not None else ""
                 self.option(group, param.name, metavar, f"{param.help} ({param.expects}{default})")
 
-    def declare_subject(self, subject: "Subject", params: Iterable[Param]) -> None:
-        if subject.presets:
-            self.option("parameters", "preset", "NAME", f"Named settings to start from: {', '.join(subject.presets)}.")
+    def declare_spec(self, spec: "ExperimentSpec", params: Iterable[Param]) -> None:
+        if spec.presets:
+            self.option("parameters", "preset", "NAME", f"Named settings to start from: {', '.join(spec.presets)}.")
         self.declare("parameters", params)
 
     def read(self, words: Sequence[str]) -> argparse.Namespace:

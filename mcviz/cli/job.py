@@ -9,15 +9,15 @@ from typing import Any
 from mcviz.cli.flags import complain, flag
 from mcviz.cli.outputs import Outputs
 from mcviz.cli.progress import Interrupted, Progress
-from mcviz.errors import InputError
-from mcviz.experiment import Experiment
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Experiment
+from mcviz.core.params import THIN
+from mcviz.engine.run import Run
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files import archive
 from mcviz.files.csv import streaming
 from mcviz.files.replay import NotReproduced, replay
-from mcviz.params import THIN
 from mcviz.plots import compose
-from mcviz.run import Run
-from mcviz.snapshot import RunSnapshot
 
 Options = Mapping[str, Any]
 

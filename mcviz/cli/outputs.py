@@ -9,20 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from mcviz import report
 from mcviz.cli import printing
 from mcviz.cli.flags import Parser, complain, flag
 from mcviz.cli.progress import new_bar
-from mcviz.errors import InputError
-from mcviz.experiment import Experiment
-from mcviz.files import saved
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Experiment
+from mcviz.core.params import Integer, unknown
+from mcviz.engine import saving
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import check_replaceable, write_whole
 from mcviz.files.csv import write_csv
-from mcviz.params import Integer, unknown
 from mcviz.plots import animation, compose
 from mcviz.plots.page import Export, Page, View
 from mcviz.plots.pins import MOST_PINS, Pin
-from mcviz.snapshot import RunSnapshot
+from mcviz.stats import report
 
 FRAMES = Integer("frames", "Frames", "How many frames the animation has.", 60, 2, 1000)
 _FRAME_SECONDS = 0.1
@@ -101,8 +101,8 @@ class Outputs:
             _check_path(name, path, exports[name].suffixes if name in exports else _SUFFIXES.get(name, ()))
             if name != "coda" and (other := taken.setdefault(Path(path).resolve(), flag(name))) != flag(name):
                 raise InputError(f"{flag(name)} would overwrite {path}, which is also {other}")
-        if "save" in self.paths and not saved.can_save(experiment):
-            saved.freeze(experiment)  # It says why not.
+        if "save" in self.paths and not saving.can_save(experiment):
+            saving.freeze(experiment)  # It says why not.
         if "table" in self.paths and isinstance(snapshot, RunSnapshot) and not snapshot.stationary:
             raise InputError("this run is not stationary, so it has no table of statistics: --json has its findings")
         if options["panel"] != "list":
@@ -116,12 +116,12 @@ class Outputs:
         self._phases = 1
 
     def _load_pins(self, paths: Iterable[str]) -> list[Pin]:
-        others = {path: saved.load(path) for path in paths}
+        others = {path: saving.load(path) for path in paths}
         if len(others) > MOST_PINS:
             raise InputError(f"--pin takes at most {MOST_PINS} files")
         for path, other in others.items():
-            if other.subject is not self.experiment.subject:
-                raise InputError(f"cannot pin {path}: it is {other.subject.name}, not {self.experiment.subject.name}")
+            if other.spec is not self.experiment.spec:
+                raise InputError(f"cannot pin {path}: it is {other.spec.name}, not {self.experiment.spec.name}")
         return [compose.pin(View(other.snapshot(), burn_in=self._looks["burn_in"])) for other in others.values()]
 
     def stops(self, first: int, last: int) -> list[int]:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from mcviz import report
-from mcviz.dataset import Dataset
+from mcviz.core.dataset import Dataset
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import compose
 from mcviz.plots.page import View
-from mcviz.snapshot import RunSnapshot
+from mcviz.stats import report
 
 
 def _strict(value: Any) -> Any:
@@ -30,7 +30,7 @@ def _strict(value: Any) -> Any:
 def as_json(view: View) -> str:
     snapshot, p = view.snapshot, view.params
     fields = {
-        "model": snapshot.subject.name,
+        "model": snapshot.spec.name,
         "params": p,
         "seed": snapshot.seed,
         "steps": p.get("steps", snapshot.step),
@@ -45,7 +45,7 @@ def as_json(view: View) -> str:
 
 def as_text(view: View) -> str:
     snapshot, page = view.snapshot, compose.page_of(view.snapshot)
-    heading = [f"{snapshot.subject.title}: {compose.caption(snapshot, view.burn_in)}"]
+    heading = [f"{snapshot.spec.title}: {compose.caption(snapshot, view.burn_in)}"]
     heading += [page.warning(view.params), page.headline(view)]
     parts = ["\n".join(filter(None, heading))]
     if table := compose.table_of(view):

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from time import perf_counter
 from typing import Any, Self
 
-from mcviz.experiment import Experiment
-from mcviz.pace import Pace
+from mcviz.core.batch_sizer import BatchSizer
+from mcviz.core.experiment import Experiment
 
 _BATCH_SECONDS = 0.1
 _PATIENCE = 1.0  # Seconds of work before a bar appears.
@@ -39,20 +39,20 @@ class Progress:
         self._asked_to_stop = False
 
     def advance(self, experiment: Experiment, steps: int, **keywords: Any) -> None:
-        pace, end = Pace(), experiment.step + steps
+        sizer, end = BatchSizer(), experiment.step + steps
         try:
             with self._catching_signals():
                 experiment.advance(0)  # Compiling is not progress.
                 self._visit(experiment)
                 while experiment.step < end:
-                    count = min(pace.batch(_BATCH_SECONDS), min([end, *self._stops[:1]]) - experiment.step)
+                    count = min(sizer.batch(_BATCH_SECONDS), min([end, *self._stops[:1]]) - experiment.step)
                     began = perf_counter()
                     experiment.advance(count, **keywords)
-                    pace.record(count, seconds := perf_counter() - began)
+                    sizer.record(count, seconds := perf_counter() - began)
                     self._worked += seconds
                     self._visit(experiment)
         finally:
-            experiment.rest()
+            experiment.suspend()
 
     def _visit(self, experiment: Experiment) -> None:
         if self._asked_to_stop:
@@ -63,7 +63,7 @@ class Progress:
         if self._bar is None and self._worked > _PATIENCE and not self._quiet:
             jobs, log = experiment.background, not sys.stderr.isatty()
             self._bar = new_bar(
-                desc=experiment.subject.name, total=self._total, initial=experiment.step, leave=log,
+                desc=experiment.spec.name, total=self._total, initial=experiment.step, leave=log,
                 unit=" jobs" if jobs else " steps", unit_scale=not jobs, mininterval=10 if log else 0.1, miniters=0,
             )  # fmt: skip
         if self._bar is not None:

@@ -3,44 +3,44 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mcviz import catalogue
-from mcviz.cli.flags import Parser, declared, flag, glance, take
-from mcviz.errors import InputError
-from mcviz.params import BURN_IN, CHAINS, SEED, STEPS, THIN, quote
+from mcviz.cli.flags import Parser, declared, flag, prescan_flags, take
+from mcviz.core.errors import InputError
+from mcviz.core.params import BURN_IN, CHAINS, SEED, STEPS, THIN, quote
+from mcviz.engine import registry
 
 _SETUP = (SEED, CHAINS, THIN, STEPS, BURN_IN)
 
 
 def _infer(words: Sequence[str]) -> str | None:
     """The first model that has the preset and every parameter given, for when --tab is left out."""
-    given = glance(words)
+    given = prescan_flags(words)
     names = given.keys() - {"preset", "help", *(param.name for param in _SETUP)}
     if not names and "preset" not in given:
         return None
-    for name in (*catalogue.MODELS, *catalogue.STUDIES):
-        subject = catalogue.entry(name).subject
-        if given.get("preset") in (None, *subject.presets) and names <= {p.name for p in declared(subject, words)}:
+    for name in (*registry.MODELS, *registry.STUDIES):
+        spec = registry.entry(name).spec
+        if given.get("preset") in (None, *spec.presets) and names <= {p.name for p in declared(spec, words)}:
             return name
     wanted = [f"the preset {quote(given['preset'])}"] if "preset" in given else []
     raise InputError(f"no model has {' and '.join(wanted + sorted(map(flag, names)))}; see `mcviz --help`")
 
 
 def window(words: Sequence[str]) -> int:
-    given = glance(words)
-    name = catalogue.entry(given["tab"].lower()).name if "tab" in given else _infer(words)
+    given = prescan_flags(words)
+    name = registry.entry(given["tab"].lower()).name if "tab" in given else _infer(words)
     parser = Parser(f"mcviz --tab {name}" if name else "mcviz", "Open the window with these settings.")
-    parser.option("window", "tab", "MODEL", f"One of {', '.join(catalogue.ENTRIES)}.")
+    parser.option("window", "tab", "MODEL", f"One of {', '.join(registry.ENTRIES)}.")
     # The window comes up while its model loads, unless there is something to check against the model first.
-    subject = catalogue.entry(name).subject if name and given.keys() - {"tab", "seed"} else None
-    params = declared(subject, words) if subject else ()
-    if subject:
-        parser.declare_subject(subject, params)
+    spec = registry.entry(name).spec if name and given.keys() - {"tab", "seed"} else None
+    params = declared(spec, words) if spec else ()
+    if spec:
+        parser.declare_spec(spec, params)
     setup = [param for param in _SETUP if param.name not in parser.params]
     parser.declare("run", setup, defaults=False)
     found = vars(parser.read(words))
     preset, values, chosen = found.get("preset"), take(found, params), take(found, setup)
-    if subject:
-        subject.initial(preset, values)
+    if spec:
+        spec.initial(preset, values)
 
     from mcviz.ui.app import launch
 

@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 from mcviz.files.atomic import replacing
 
 VERSION = 1

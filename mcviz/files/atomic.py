@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 
 
 def check_replaceable(path: str | os.PathLike[str]) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import replacing
-from mcviz.snapshot import RunSnapshot
 
 _CELLS = 1 << 19  # Formatted at a time, which bounds memory.
 

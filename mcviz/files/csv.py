@@ -12,12 +12,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from mcviz.errors import InputError
-from mcviz.experiment import Snapshot
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Snapshot
+from mcviz.core.params import Param
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import replacing
-from mcviz.params import Param
-from mcviz.report import spreadsheet_safe
-from mcviz.snapshot import RunSnapshot
+from mcviz.stats.report import spreadsheet_safe
 
 _CELLS = 1 << 19  # Formatted at a time, which bounds memory.
 _LEAST_ROWS = 256  # Each column costs a call, so very wide traces take longer blocks.
@@ -44,7 +44,7 @@ class _Format:
     def __init__(self, run: RunSnapshot) -> None:
         import polars
 
-        live = [param for param in run.subject.declared(run.params) if param.effect == "live"]
+        live = [param for param in run.spec.declared(run.params) if param.effect == "live"]
         shown = [param for param in live if any(param.when(segment.params) for segment in run.segments)]
         names = ["chain", "step", "segment", *run.trace]
         names += [f"{param.name}_setting" if param.name in names else param.name for param in shown]

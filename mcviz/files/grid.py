@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
+from mcviz.core.params import quote
 from mcviz.files.numerals import Numbers
-from mcviz.params import quote
 
 CELL = "\x1f"  # Between the cells of a row, whatever the file had.
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mcviz.dataset import Dataset
-from mcviz.errors import InputError
-from mcviz.params import quote
+from mcviz.core.dataset import Dataset
+from mcviz.core.errors import InputError
+from mcviz.core.params import quote
 
 PATTERNS = "NumPy archives (*.npz)"
 MOST_SPINS = 1024**2

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mcviz.dataset import Dataset
-from mcviz.errors import InputError
+from mcviz.core.dataset import Dataset
+from mcviz.core.errors import InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image

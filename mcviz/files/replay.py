@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from mcviz.errors import InputError
-from mcviz.run import Run
+from mcviz.core.errors import InputError
+from mcviz.engine.run import Run
 from mcviz.studies.batch import Batch
 
 E = TypeVar("E", bound=Run | Batch)
@@ -37,7 +37,7 @@ def replay(stored: E, advance: Callable[[Any, int], None] = _advance) -> E:
 
 def _replay_run(stored: Run, advance: Callable[[Any, int], None]) -> Run:
     setup = {name: getattr(stored, name) for name in ("seed", "chains", "thin", "memory")}
-    run = Run(stored.subject, **setup, **stored.initial)
+    run = Run(stored.spec, **setup, **stored.initial)
     for event in stored.events:
         advance(run, event.step - run.step)
         if event.action == "set":

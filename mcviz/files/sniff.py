@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import mode
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
+from mcviz.core.params import quote
 from mcviz.files.grid import CELL
 from mcviz.files.numerals import is_name, is_number, is_text
-from mcviz.params import quote
 
 SPACES = " "  # Any run of blanks.
 GAPS = "  "  # Runs of two or more, as between aligned columns whose names have spaces.

@@ -16,7 +16,7 @@ from typing import TextIO
 import numpy as np
 import polars as pl
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 from mcviz.files import sniff
 from mcviz.files.grid import CELL, Grid
 from mcviz.files.numerals import is_text, read_numbers

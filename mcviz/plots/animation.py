@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 from mcviz.plots.compose import Sheet
 from mcviz.plots.marks import Image, Mark
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from mcviz.experiment import Snapshot
-from mcviz.params import Number, Param
-from mcviz.snapshot import RunSnapshot
+from mcviz.core.experiment import Snapshot
+from mcviz.core.params import Number, Param
+from mcviz.engine.snapshot import RunSnapshot
 
 
 def unbroken(text: str) -> str:
@@ -23,7 +23,7 @@ def called(param: Param, brief: bool = False) -> str:
 def settings(run: Snapshot, brief: bool = False) -> dict[str, str]:
     """Such as "temperature T = 2.4", for each parameter that matters to the run, and the seed."""
     p, told = run.params, {}
-    for d in run.subject.declared(p):
+    for d in run.spec.declared(p):
         if d.effect != "view" and d.when(p) and p[d.name] is not None:
             value = d.show(p[d.name])
             told[d.name] = f"{called(d, brief)} = {value.replace('-', '−') if isinstance(d, Number) else value}"

@@ -4,18 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mcviz import catalogue, report
-from mcviz.experiment import Finding, Snapshot
-from mcviz.params import unknown
+from mcviz.core.experiment import Finding, Snapshot
+from mcviz.core.model import Model
+from mcviz.core.params import unknown
+from mcviz.core.table import Table
+from mcviz.engine import registry
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import diagnostics
 from mcviz.plots.captions import caption as caption
 from mcviz.plots.layout import Cell, arrange
 from mcviz.plots.marks import Plot, Zoom
 from mcviz.plots.page import Page, Panel, View
 from mcviz.plots.pins import Pin, names, overlay
-from mcviz.sim.model import Model
-from mcviz.snapshot import RunSnapshot
-from mcviz.table import Table
+from mcviz.stats import report
 
 MAIN = "main"
 SUFFIXES = (".png", ".svg", ".pdf")
@@ -35,7 +36,7 @@ class Sheet:
 
 
 def page_of(snapshot: Snapshot) -> Page:
-    return catalogue.entry(snapshot.subject.name).page
+    return registry.entry(snapshot.spec.name).page
 
 
 def has_statistics(snapshot: Snapshot) -> bool:
@@ -117,7 +118,7 @@ def table_of(view: View, names: Sequence[str] | None = None) -> Table | None:
 
 def settled(snapshot: Snapshot, result: Mapping[str, Finding]) -> list[Finding]:
     """Of a model's findings, those that have a value; a study's verdict may be in words alone."""
-    return [one for one in result.values() if one.value is not None or not isinstance(snapshot.subject, Model)]
+    return [one for one in result.values() if one.value is not None or not isinstance(snapshot.spec, Model)]
 
 
 def _findings(snapshot: Snapshot, result: Mapping[str, Finding]) -> str:
@@ -142,7 +143,7 @@ def sheet(
         lines += [f"Pinned: {caption(run, one.view.burn_in, snapshot)}", _findings(run, one.result)]
     warnings = [page.warning(view.params), *(page.warning(pin.view.params) for pin in pins)]
     return Sheet(
-        snapshot.subject.title if len(panels) > 1 else "",
+        snapshot.spec.title if len(panels) > 1 else "",
         [build(panel, view, pins, (zooms or {}).get(panel.key, (None, None))) for panel in panels],
         arrange(panels),
         "\n".join(filter(None, lines)),

@@ -4,14 +4,14 @@ from math import ceil
 
 import numpy as np
 
-from mcviz.experiment import Z95
+from mcviz.core.experiment import Z95
+from mcviz.core.model import Exact, Quantity
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.histogram import histogram_marks as histogram_marks
 from mcviz.plots.marks import Axis, Band, Bars, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Panel, View
 from mcviz.plots.theme import series
-from mcviz.sim.model import Exact, Quantity
-from mcviz.snapshot import RunSnapshot
 from mcviz.stats import Summary
 from mcviz.stats.mixing import autocorrelation, halves
 from mcviz.stats.tally import tally

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 from mcviz.files.atomic import write_whole
 from mcviz.plots import compose
 from mcviz.plots.captions import unbroken

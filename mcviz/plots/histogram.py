@@ -4,8 +4,8 @@ from math import ceil, floor, log2
 
 import numpy as np
 
+from mcviz.core.model import Law
 from mcviz.plots.marks import Bars, Curve, Mark, Points
-from mcviz.sim.model import Law
 from mcviz.stats.tally import Tally, sample_rows, tally
 
 _MOST_BINS = 80

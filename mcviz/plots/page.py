@@ -6,11 +6,11 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from mcviz.experiment import Snapshot
-from mcviz.params import Values
+from mcviz.core.experiment import Snapshot
+from mcviz.core.model import Exact
+from mcviz.core.params import Values
+from mcviz.core.table import Table
 from mcviz.plots.marks import Plot
-from mcviz.sim.model import Exact
-from mcviz.table import Table
 
 if TYPE_CHECKING:
     from mcviz.stats import Summary

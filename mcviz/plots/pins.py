@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import shorten
 
-from mcviz.experiment import Snapshot
+from mcviz.core.experiment import Snapshot
+from mcviz.core.table import Column, Table
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots.captions import differences
 from mcviz.plots.marks import Axis, Bars, Curve, Image, Mark, Plot, Rules, Span
 from mcviz.plots.page import Panel, View
-from mcviz.snapshot import RunSnapshot
-from mcviz.table import Column, Table
 
 COLOURS = ("c3", "c2", "c5", "c6")  # Those least like the blue and orange of the current run come first.
 MOST_PINS = len(COLOURS)

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Rules, Span
 from mcviz.plots.page import Change, Panel, View
 from mcviz.plots.theme import series
-from mcviz.snapshot import RunSnapshot
 
 _MOST_MARKED = 200  # A drag makes a segment a frame; more lines than this only blot the plot.
 

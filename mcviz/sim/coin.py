@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from mcviz.errors import InputError
-from mcviz.experiment import Finding, Preset
-from mcviz.params import Integer, Number, Values
-from mcviz.sim.jit import inline, kernel
-from mcviz.sim.model import Exact, Law, Model, Quantity
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Finding, Preset
+from mcviz.core.jit import inline, kernel
+from mcviz.core.model import Exact, Law, Model, Quantity
+from mcviz.core.params import Integer, Number, Values
 from mcviz.sim.sfc import load, seed_streams, store
 from mcviz.sim.variates import normal, uniform
 
 if TYPE_CHECKING:
-    from mcviz.snapshot import RunSnapshot
+    from mcviz.engine.snapshot import RunSnapshot
 
 MOST_TOSSES = 10**9
 _STARTS = (0.0, 3.0, -3.0, 1.5, -1.5, 4.0, -4.0, 2.25)  # Each chain's distance from the peak, in spreads.
@@ -229,7 +229,7 @@ class Coin(Model[State]):
         return {"theta": Exact(law.mean, law.sd, law.law)}
 
     def result(self, snapshot: "RunSnapshot", burn_in: int | None) -> Mapping[str, Finding]:
-        from mcviz.sim.credible import probability_below, quantiles
+        from mcviz.stats.credible import probability_below, quantiles
 
         p, draws = snapshot.params, snapshot.draws("theta", burn_in)
         law, level = posterior(p), f"{100 * p.level:.4g}%"
@@ -238,4 +238,4 @@ class Coin(Model[State]):
         return {"lower": lower, "upper": upper, "below": below}
 
 
-SUBJECT = Coin()
+SPEC = Coin()

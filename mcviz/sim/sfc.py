@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mcviz.sim.jit import inline
+from mcviz.core.jit import inline
 
 Word = np.uint64
 Stream = tuple[Word, Word, Word, Word]

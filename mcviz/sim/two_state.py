@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.experiment import Preset
-from mcviz.params import Integer, Number, Values
-from mcviz.sim.jit import kernel
-from mcviz.sim.model import Exact, Law, Model, Quantity
+from mcviz.core.experiment import Preset
+from mcviz.core.jit import kernel
+from mcviz.core.model import Exact, Law, Model, Quantity
+from mcviz.core.params import Integer, Number, Values
 from mcviz.sim.sfc import load, next_word, seed_streams, store
 
 _ONE = 2**53  # Probabilities become integers on this scale, which holds 0 and 1 exactly.
@@ -154,4 +154,4 @@ class TwoState(Model[State]):
         }
 
 
-SUBJECT = TwoState()
+SPEC = TwoState()

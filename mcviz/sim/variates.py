@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from mcviz.sim.jit import inline
+from mcviz.core.jit import inline
 from mcviz.sim.sfc import Stream, Word, next_word
 
 _LAYERS = 1024

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcviz.sim.jit import kernel
+from mcviz.core.jit import kernel
 
 _MOST_BLOCKS = 2048
 

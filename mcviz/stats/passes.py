@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcviz.sim.jit import inline, kernel
+from mcviz.core.jit import inline, kernel
 
 SIDE = 1 << 14  # Classes on each side of the centre.
 

@@ -5,15 +5,15 @@ from functools import cached_property, reduce
 from math import ceil
 from typing import TYPE_CHECKING
 
-from mcviz.errors import InputError
-from mcviz.params import TARGET, unknown
-from mcviz.sim.model import Derived, Exact, Quantity
+from mcviz.core.errors import InputError
+from mcviz.core.model import Derived, Exact, Quantity
+from mcviz.core.params import TARGET, unknown
 from mcviz.stats import verdict
 from mcviz.stats.derived import summarise_derived
 from mcviz.stats.summary import Summary, confined, limited, summarise
 
 if TYPE_CHECKING:
-    from mcviz.snapshot import RunSnapshot
+    from mcviz.engine.snapshot import RunSnapshot
 
 _FIRST_ROWS = 200
 _PATIENCE = 100_000  # Rows for which a stuck chain is given the benefit of the doubt.
@@ -87,7 +87,7 @@ def steps_to_target(snapshot: "RunSnapshot", name: str, mcse: float, burn_in: in
     """How many more steps to take before asking again: 0 once the MCSE can be trusted and is at most `mcse`."""
     target = TARGET.parse(mcse)
     if not snapshot.stationary:
-        raise InputError(f"this {snapshot.subject.name} run is not stationary, so it has no Monte Carlo error")
+        raise InputError(f"this {snapshot.spec.name} run is not stationary, so it has no Monte Carlo error")
     summary = summarise_run(snapshot, burn_in, [name])[name]
     length = snapshot.step - snapshot.segments[-1].start
     rows = summary.draws // snapshot.trace.chains

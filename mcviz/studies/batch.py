@@ -14,19 +14,19 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcviz.errors import InputError
-from mcviz.experiment import Experiment, Snapshot, Subject
-from mcviz.pace import Pace
-from mcviz.params import SEED, Values
+from mcviz.core.batch_sizer import BatchSizer
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Experiment, ExperimentSpec, Snapshot
+from mcviz.core.params import SEED, Values
 
 if TYPE_CHECKING:
-    from mcviz.run import Run
+    from mcviz.engine.run import Run
 
 Result = Mapping[str, Any]
 Work = Generator[None, None, Result]
 
 _MOMENT = 0.015  # Seconds that `advance` waits, and that a job works between looks at its stop signal.
-_PATIENCE = 0.25  # Seconds that `rest` waits for jobs to notice. One that is compiling ends later, by itself.
+_PATIENCE = 0.25  # Seconds that `suspend` waits for jobs to notice. One that is compiling ends later, by itself.
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class BatchSnapshot(Snapshot):
         return [(job, result) for job, result in zip(self.jobs, self.results, strict=True) if result is not None]
 
 
-class Study(Subject):
+class Study(ExperimentSpec):
     """Independent jobs. Its parameters restart it or change the view: none is live."""
 
     # Each key of a result, with its type: float (finite, or None), int, bool, str, or list (of floats).
@@ -69,11 +69,11 @@ def job_seed(seed: int, *key: int) -> int:
 
 def advancing(run: "Run", steps: int) -> Iterator[None]:
     """`yield from advancing(run, steps)` is `run.advance(steps)` in a job that can be stopped."""
-    pace, end = Pace(), run.step + steps
+    sizer, end = BatchSizer(), run.step + steps
     while run.step < end:
-        count, began = min(end - run.step, pace.batch(_MOMENT)), perf_counter()
+        count, began = min(end - run.step, sizer.batch(_MOMENT)), perf_counter()
         run.advance(count)
-        pace.record(count, perf_counter() - began)
+        sizer.record(count, perf_counter() - began)
         yield
 
 
@@ -107,12 +107,12 @@ def _fits(value: object, kind: type) -> bool:
 class Batch(Experiment):
     """A study under way: `step` of its `total` jobs have finished. `executor` is left open."""
 
-    subject: Study
+    spec: Study
     total: int
     background = True
 
     def __init__(self, study: Study, p: Values, seed: int, executor: Executor | None = None) -> None:
-        self.subject, self.params, self.seed, self.executor = study, p, SEED.parse(seed), executor
+        self.spec, self.params, self.seed, self.executor = study, p, SEED.parse(seed), executor
         self.jobs = tuple(study.jobs(p))
         self.total = len(self.jobs)
         self.results: list[Result | None] = [None] * self.total
@@ -134,10 +134,10 @@ class Batch(Experiment):
             while not self._ended.empty():
                 self._take(self._ended.get())
         except BaseException:
-            self.rest()
+            self.suspend()
             raise
         if not self._pending:
-            self.rest()
+            self.suspend()
 
     def _submit(self) -> None:
         self._signal, self._ended = _Signal(), SimpleQueue()
@@ -147,7 +147,7 @@ class Batch(Experiment):
             executor = self._pool = ThreadPoolExecutor(os.cpu_count(), "mcviz-job")
         for index, job in enumerate(self.jobs):
             if self.results[index] is None:
-                future = executor.submit(_perform, self.subject, self.params, job, self.seed, self._signal)
+                future = executor.submit(_perform, self.spec, self.params, job, self.seed, self._signal)
                 self._pending[future] = index
                 future.add_done_callback(self._ended.put)
 
@@ -157,7 +157,7 @@ class Batch(Experiment):
             self.results[index] = result
             self.step += 1
 
-    def rest(self) -> None:
+    def suspend(self) -> None:
         self._signal.stop()
         started = [future for future in self._pending if not future.cancel()]
         done, running = wait(started, _PATIENCE)
@@ -174,18 +174,18 @@ class Batch(Experiment):
             while self.step < self.total:
                 self.advance()
         finally:
-            self.rest()
+            self.suspend()
 
     def restore(self, results: object) -> None:
         """Take up the `results` of a saved batch with the same parameters and seed."""
-        fields = self.subject.fields
+        fields = self.spec.fields
         if not isinstance(results, list) or len(results) != self.total:
             raise InputError(f"the saved results are not those of these {self.total:,} jobs")
         for number, result in enumerate(results, 1):
             whole = isinstance(result, dict) and result.keys() == fields.keys()
             if result is not None and not (whole and all(_fits(result[key], fields[key]) for key in fields)):
                 raise InputError(f"the saved result of job {number:,} is damaged")
-        self.rest()
+        self.suspend()
         self.results, self._snapshot = list(results), None
         self.step = sum(result is not None for result in results)
 
@@ -193,6 +193,6 @@ class Batch(Experiment):
         """The same object until something changes, so that what it has worked out is kept."""
         last = self._snapshot
         if last is None or last.step != self.step or last.params is not self.params:
-            fields = self.subject, self.params, self.seed, self.step, self.jobs, tuple(self.results)
-            last = self._snapshot = self.subject.snapshot_type(*fields)
+            fields = self.spec, self.params, self.seed, self.step, self.jobs, tuple(self.results)
+            last = self._snapshot = self.spec.snapshot_type(*fields)
         return last

@@ -9,10 +9,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from mcviz.experiment import Z95, Finding, Preset
-from mcviz.params import SEED, Integer, Number, Numbers, Values
-from mcviz.run import Run
-from mcviz.sim.annealing import SUBJECT as ANNEALING
+from mcviz.core.experiment import Z95, Finding, Preset
+from mcviz.core.params import SEED, Integer, Number, Numbers, Values
+from mcviz.engine.run import Run
+from mcviz.sim.annealing import SPEC as ANNEALING
 from mcviz.sim.annealing import problems, settings
 from mcviz.sim.annealing.minimum import minimum
 from mcviz.studies.batch import Batch, BatchSnapshot, Study, Work, advancing, job_seed
@@ -182,13 +182,13 @@ class CoolingStudy(Study):
         return {"steps": steps.astype(float).tolist(), "best": best.tolist(), "optimum": lowest and lowest.energy}
 
 
-SUBJECT = CoolingStudy()
+SPEC = CoolingStudy()
 
 
 def compare_cooling(
     *, preset: str | None = None, seed: int = SEED.default, executor: Executor | None = None, **params: Any
 ) -> CoolingSnapshot:
     """Anneal one problem `runs` times at each of `rates`, on all cores or on `executor`."""
-    batch = Batch(SUBJECT, SUBJECT.initial(preset, params), seed, executor)
+    batch = Batch(SPEC, SPEC.initial(preset, params), seed, executor)
     batch.finish()
     return cast(CoolingSnapshot, batch.snapshot())

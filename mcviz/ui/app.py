@@ -9,7 +9,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mcviz import catalogue, elsewhere
+from mcviz.core import subprocesses
+from mcviz.engine import registry
 from mcviz.ui import preflight
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def open_window(
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    from mcviz.ui import memory
+    from mcviz.ui import settings
     from mcviz.ui.window import Window
 
     QApplication.setOrganizationName("mcviz")
@@ -43,11 +44,11 @@ def open_window(
     heartbeat = QTimer(window, interval=200)  # It also lets Python see Ctrl-C while the window is idle.
     heartbeat.timeout.connect(lambda: _spare_libraries(len(sys.modules)))
     heartbeat.start()
-    first, last = catalogue.MODELS[0], memory.recall("page", "")
+    first, last = registry.MODELS[0], settings.recall("page", "")
     if name or setup:
         window.show_page(name or first, resume=False).begin(preset, values, setup, wanted=bool(preset or values))
     else:
-        window.show_page(last if last in catalogue.ENTRIES else first)
+        window.show_page(last if last in registry.ENTRIES else first)
     window.show()
     if file:
         window.open_saved(file)
@@ -70,6 +71,6 @@ def launch(
     window.shut_down()
     if not window.wait_for_threads(_GRACE):
         QSettings().sync()
-        elsewhere.stop_all()
+        subprocesses.stop_all()
         os._exit(status)  # Qt aborts if a running thread is destroyed.
     return status

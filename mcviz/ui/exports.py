@@ -8,22 +8,23 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from mcviz import report, reproduce
-from mcviz.elsewhere import elsewhere
-from mcviz.files import saved
+from mcviz import reproduce
+from mcviz.core.subprocesses import run_in_subprocess
+from mcviz.engine import saving
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import write_whole
 from mcviz.files.csv import write_csv
 from mcviz.plots import animation, compose
 from mcviz.plots.layout import arrange
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Export, View
-from mcviz.snapshot import RunSnapshot
-from mcviz.ui import dialogs
-from mcviz.ui.analyst import analyse
-from mcviz.ui.jobs import Jobs
-from mcviz.ui.messages import Frame
-from mcviz.ui.player import Player
+from mcviz.stats import report
 from mcviz.ui.tab import Tab
+from mcviz.ui.threads.analyst import analyse
+from mcviz.ui.threads.jobs import Jobs
+from mcviz.ui.widgets import dialogs
+from mcviz.workspace.messages import Frame
+from mcviz.workspace.player import Player
 
 _GIF_FRAME = 0.08  # Seconds.
 _GIF_FRAMES = 150
@@ -61,7 +62,7 @@ class Exports(QObject):
         view, look, dark = self._view(tab), tab.look, self.dark
         shown = tab.frame.panels
         which = panel or (shown[0].key if len(shown) == 1 else shown[-1].sheet or compose.MAIN)
-        return lambda suffix: elsewhere(
+        return lambda suffix: run_in_subprocess(
             "mcviz.plots.figure:render",
             compose.sheet(view(), which, look.pins, dark, look.zooms, findings=True),
             suffix,
@@ -126,16 +127,16 @@ class Exports(QObject):
         if not (tab.frame and tab.frame.savable):
             tab.notice.say("This page has no run to save: export its results, or use Edit ▸ Copy as command.")
             return
-        if not (path := dialogs.ask_to_save(tab, "Save", tab.entry.name, (saved.SUFFIX,))):
+        if not (path := dialogs.ask_to_save(tab, "Save", tab.entry.name, (saving.SUFFIX,))):
             return
-        frozen = tab.borrow(lambda experiment: (saved.freeze(experiment), experiment.snapshot()))
+        frozen = tab.borrow(lambda experiment: (saving.freeze(experiment), experiment.snapshot()))
 
         def done(_: None) -> None:
             tab.mark_saved(frozen.result()[1])
             self.saved_to.emit(path)
             self.said.emit(f"Saved {path}")
 
-        self._jobs.start(f"Saving {path.name}", lambda: saved.write(frozen.result()[0], path), done)
+        self._jobs.start(f"Saving {path.name}", lambda: saving.write(frozen.result()[0], path), done)
 
     def record(self, tab: Tab) -> None:
         """Start filming the main picture, or stop and write the film."""
@@ -174,6 +175,6 @@ class Exports(QObject):
             self.recording_changed.emit(False)
             self._jobs.start(
                 f"Drawing {len(film)} frames of {path.name}",
-                lambda: write_whole(path, elsewhere("mcviz.plots.animation:gif", film, _GIF_FRAME)),
+                lambda: write_whole(path, run_in_subprocess("mcviz.plots.animation:gif", film, _GIF_FRAME)),
                 lambda _: self.said.emit(f"Wrote {path}"),
             )

@@ -9,11 +9,12 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QMenu, QTextBrowser, QVBoxLayout
 
-from mcviz import report
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import compose
-from mcviz.snapshot import RunSnapshot
-from mcviz.ui import dialogs, memory
+from mcviz.stats import report
+from mcviz.ui import settings
 from mcviz.ui.tab import Tab
+from mcviz.ui.widgets import dialogs
 
 if TYPE_CHECKING:
     from mcviz.ui.window import Window
@@ -87,7 +88,7 @@ class Menus(QObject):
     def _fill_file_menu(self) -> None:
         window, tab = self._window, self._window.tab
         self.recent.clear()
-        for path in memory.recent_files():
+        for path in settings.recent_files():
             self.recent.addAction(path.replace("&", "&&"), partial(window.open_files, [path]))
         self.recent.setEnabled(not self.recent.isEmpty())
         self.one_plot.clear()

@@ -9,7 +9,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 
 _HEADLESS = "`mcviz run` works without one"
 

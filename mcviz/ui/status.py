@@ -5,10 +5,10 @@ from time import perf_counter
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
-from mcviz.report import count
-from mcviz.ui.messages import Frame
+from mcviz.stats.report import count
 from mcviz.ui.tab import Tab
-from mcviz.ui.widgets import Line
+from mcviz.ui.widgets.basic import Line
+from mcviz.workspace.messages import Frame
 
 _TICK = 200  # Milliseconds.
 _PATIENCE = 0.7  # Seconds that one batch may take before the wait is explained.

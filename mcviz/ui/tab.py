@@ -8,30 +8,30 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
-from mcviz.catalogue import Entry
-from mcviz.dataset import Dataset
-from mcviz.errors import InputError
-from mcviz.experiment import Experiment
-from mcviz.params import BURN_IN
+from mcviz.core.dataset import Dataset
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Experiment
+from mcviz.core.params import BURN_IN
+from mcviz.engine.registry import Entry
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import compose
 from mcviz.plots.marks import Zoom
 from mcviz.plots.page import Act, Button, Change, Request
 from mcviz.plots.pins import MOST_PINS, Pin
-from mcviz.snapshot import RunSnapshot
-from mcviz.ui import dialogs
-from mcviz.ui.anatomy import Anatomy
-from mcviz.ui.controls import DataControl
-from mcviz.ui.goal import GoalDialog
-from mcviz.ui.jobs import Jobs
-from mcviz.ui.messages import Frame, Look, Notice
-from mcviz.ui.player import SETUP, Player
-from mcviz.ui.worker import Worker
+from mcviz.ui.tab_layout import TabLayout
+from mcviz.ui.threads.jobs import Jobs
+from mcviz.ui.threads.worker import Worker
+from mcviz.ui.widgets import dialogs
+from mcviz.ui.widgets.controls import DataControl
+from mcviz.ui.widgets.goal import GoalDialog
+from mcviz.workspace.messages import Frame, Notice, ViewState
+from mcviz.workspace.player import SETUP, Player
 
 T = TypeVar("T")
 _THIN_BY = 10
 
 
-class Tab(Anatomy):
+class Tab(TabLayout):
     framed = Signal(object)
     csv_wanted = Signal()
     asking = Signal(str)
@@ -40,7 +40,7 @@ class Tab(Anatomy):
         super().__init__(parent, entry, jobs)
         self.entry, self._jobs = entry, jobs
         self.frame: Frame | None = None
-        self.look = Look()
+        self.look = ViewState()
         self.speed = 1.0
         self._kept: set[object] = set()  # Data and results that are saved, or that the user has let go.
         self._overwrite = False  # Whether the next settled frame replaces what is half typed.
@@ -62,17 +62,17 @@ class Tab(Anatomy):
         self.burn_in.entered.connect(lambda text: self.request(Change({"burn_in": text.strip() or None})))
         self.results.selected.connect(lambda quantity: self.set_look(quantity=quantity))
         self.results.paged.connect(lambda row: self.set_look(first_row=row))
-        self.set_speed(entry.subject.speed)
+        self.set_speed(entry.spec.speed)
         self.worker.start()
 
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh, from a preset and changes to it. A long job starts at once only if `wanted`."""
-        chosen = self.entry.subject.preset(preset)
+        chosen = self.entry.spec.preset(preset)
         self._forget_view(sheet=chosen.sheet, burn_in=setup.get("burn_in"), quantity=None)
-        self.set_speed(chosen.speed or self.entry.subject.speed)
+        self.set_speed(chosen.speed or self.entry.spec.speed)
         self.worker.post(Player.begin, preset, values, setup, wanted)
         self.notice.say(chosen.watch)
-        folded = [d for d in self.entry.subject.params if d.advanced and d.name in chosen.values]
+        folded = [d for d in self.entry.spec.params if d.advanced and d.name in chosen.values]
         if any(d.label.lower() in chosen.watch.lower() for d in folded):  # The text asks for it.
             self.form.unfold()
 
@@ -107,7 +107,7 @@ class Tab(Anatomy):
             values, p = dict(request.values), self.frame.view.params
             if "burn_in" in values and "burn_in" not in p:
                 self._set_burn_in(values.pop("burn_in"))
-            effects = {d.name: d.effect for d in self.entry.subject.declared(p)}
+            effects = {d.name: d.effect for d in self.entry.spec.declared(p)}
             restarts = any(effects.get(name, "restart") == "restart" for name in values)
             if not self.may_discard(results=restarts, data=[p.get(name) for name in values], replacing=values):
                 self.form.show_frame(self.frame, force=True)
@@ -213,7 +213,7 @@ class Tab(Anatomy):
         if not self.frame:
             return True
         snapshot = self.frame.snapshot
-        defaults = _data(d.default for d in snapshot.subject.declared(snapshot.params))
+        defaults = _data(d.default for d in snapshot.spec.declared(snapshot.params))
         edited = {d for d in _data(snapshot.params.values() if data is None else data) if d.path is None}
         edited -= self._kept | defaults
         if replacing and _data(replacing.values()):  # Editing the table again is not discarding it.
@@ -225,7 +225,7 @@ class Tab(Anatomy):
         what = "the data that you edited" if edited else "results that are not saved"
         if self.isHidden():  # The answer may be to save, and that acts on the tab in front.
             self.asking.emit(self.entry.name)
-        question = f"This discards {what} ({snapshot.subject.title}). To keep it, cancel and choose File ▸ Save."
+        question = f"This discards {what} ({snapshot.spec.title}). To keep it, cancel and choose File ▸ Save."
         if agreed := dialogs.may_discard(self, question):
             self._kept |= {mark}
         return agreed

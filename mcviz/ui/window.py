@@ -10,19 +10,19 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
 
-from mcviz import catalogue
-from mcviz.experiment import Experiment
-from mcviz.files import saved
-from mcviz.params import Data
+from mcviz.core.experiment import Experiment
+from mcviz.core.params import Data
+from mcviz.engine import registry, saving
 from mcviz.plots.page import Change
-from mcviz.ui import dialogs, memory, style
+from mcviz.ui import settings, style
 from mcviz.ui.exports import Exports
-from mcviz.ui.jobs import Jobs
 from mcviz.ui.menus import THEMES, Menus
-from mcviz.ui.messages import Frame
 from mcviz.ui.status import Status
 from mcviz.ui.tab import Tab
-from mcviz.ui.widgets import stack
+from mcviz.ui.threads.jobs import Jobs
+from mcviz.ui.widgets import dialogs
+from mcviz.ui.widgets.basic import stack
+from mcviz.workspace.messages import Frame
 
 _SIZE = QSize(1400, 900)
 _NEWS_LASTS = 15_000  # Milliseconds.
@@ -38,15 +38,15 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.tabs: dict[str, Tab] = {}
         self.tab: Tab
-        self.titles = list(dict.fromkeys(entry.tab for entry in catalogue.ENTRIES.values()))
-        self._last_page = {entry.tab: name for name, entry in reversed(catalogue.ENTRIES.items())}
+        self.titles = list(dict.fromkeys(entry.tab for entry in registry.ENTRIES.values()))
+        self._last_page = {entry.tab: name for name, entry in reversed(registry.ENTRIES.items())}
         self._leaving = self._closed = False
         self.jobs = Jobs(self)
         self.jobs.changed.connect(self._show_jobs)
         self.jobs.failed.connect(self._fail)
         self.exports = Exports(self, self.jobs)
         self.exports.said.connect(self._say)
-        self.exports.saved_to.connect(memory.add_recent)
+        self.exports.saved_to.connect(settings.add_recent)
         self.exports.recording_changed.connect(self._show_recording)
         self._news = ""
         self._fading = QTimer(self, interval=_NEWS_LASTS, singleShot=True)
@@ -63,18 +63,18 @@ class Window(QMainWindow):
         self.status = Status(self)
         self.setStatusBar(self.status)
         self.style_now = style.Style()
-        self.set_theme(memory.recall("theme", "system"))
+        self.set_theme(settings.recall("theme", "system"))
         QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self.menus = Menus(self)
         room = self.screen().availableSize() - QSize(20, 60)  # Less the window's frame and title.
         self.resize(room.boundedTo(_SIZE))
         if self.size() != _SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
-        self.restoreGeometry(QByteArray.fromBase64(memory.recall("geometry", "").encode()))
+        self.restoreGeometry(QByteArray.fromBase64(settings.recall("geometry", "").encode()))
 
     def show_page(self, name: str, resume: bool = True) -> Tab:
         """A new tab starts as it was last left, unless the caller is about to start it."""
-        entry = catalogue.entry(name)
+        entry = registry.entry(name)
         if name not in self.tabs:
             tab = self.tabs[name] = Tab(self._stack, entry, self.jobs)
             self._stack.addWidget(tab)
@@ -86,7 +86,7 @@ class Window(QMainWindow):
             tab.csv_wanted.connect(self.menus.actions["Export CSV"].trigger)
             tab.framed.connect(self._show_progress)
             if resume:
-                memory.resume_tab(tab)
+                settings.resume_tab(tab)
         self.exports.stop_recording()
         self.tab, self._last_page[entry.tab] = self.tabs[name], name
         self.bar.blockSignals(True)
@@ -112,7 +112,7 @@ class Window(QMainWindow):
     def _show_progress(self, frame: Frame) -> None:
         self.status.poke()
         if frame.background and frame.end:
-            title = catalogue.entry(frame.snapshot.subject.name).tab
+            title = registry.entry(frame.snapshot.spec.name).tab
             share = f"  {frame.snapshot.step / frame.end:.0%}" if frame.playing else ""
             self.bar.setTabText(self.titles.index(title), title + share)
 
@@ -167,15 +167,15 @@ class Window(QMainWindow):
         self.tab.notice.say(text, bad=True)
 
     def ask_to_open(self) -> None:
-        self.open_files(dialogs.ask_to_open(self, "Open", f"Saved runs (*{saved.SUFFIX})", several=True))
+        self.open_files(dialogs.ask_to_open(self, "Open", f"Saved runs (*{saving.SUFFIX})", several=True))
 
     def open_files(self, paths: Sequence[str]) -> None:
         """Saved runs go to their own tabs. Other files are data: for this tab if it takes them, else chains."""
-        data = [path for path in paths if not path.lower().endswith(saved.SUFFIX)]
+        data = [path for path in paths if not path.lower().endswith(saving.SUFFIX)]
         for path in (Path(path) for path in paths if path not in data):
             self.open_saved(path)
-        for entry in (self.tab.entry, *reversed(catalogue.ENTRIES.values())) if data else ():
-            for param in (param for param in entry.subject.params if isinstance(param, Data)):
+        for entry in (self.tab.entry, *reversed(registry.ENTRIES.values())) if data else ():
+            for param in (param for param in entry.spec.params if isinstance(param, Data)):
                 patterns = param.patterns.partition("(")[2].rstrip(")").split()
                 fits = len(data) == 1 and any(fnmatch(data[0].lower(), pattern) for pattern in patterns)
                 if param.several or (fits and entry is self.tab.entry):
@@ -184,13 +184,13 @@ class Window(QMainWindow):
 
     def open_saved(self, path: Path) -> None:
         def show(experiment: Experiment) -> None:
-            memory.add_recent(path)
-            tab = self.show_page(experiment.subject.name, resume=False)
+            settings.add_recent(path)
+            tab = self.show_page(experiment.spec.name, resume=False)
             if tab.may_discard():
                 tab.adopt(experiment)
                 self._say(f"Opened {path}")
 
-        self.jobs.start(f"Opening {path.name}", lambda: saved.load(path), show)
+        self.jobs.start(f"Opening {path.name}", lambda: saving.load(path), show)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -214,11 +214,11 @@ class Window(QMainWindow):
         self._closed = True
         if self.style_now.presenting:
             self.toggle_presenting()
-        memory.remember("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
-        memory.remember("theme", self.theme)
-        memory.remember("page", self.tab.entry.name)
+        settings.remember("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
+        settings.remember("theme", self.theme)
+        settings.remember("page", self.tab.entry.name)
         for tab in self.tabs.values():
-            memory.remember_tab(tab)
+            settings.remember_tab(tab)
         self.hide()
         self.jobs.close()
         for tab in self.tabs.values():

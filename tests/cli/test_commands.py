@@ -9,7 +9,8 @@ import polars
 import pytest
 
 import mcviz
-from mcviz import Run, catalogue
+from mcviz import Run
+from mcviz.engine import registry
 from mcviz.files import csv
 from scripts.make_fixtures import eventful
 
@@ -18,7 +19,7 @@ def files():
     return sorted(path.name for path in Path().iterdir())
 
 
-@pytest.mark.parametrize("name", catalogue.MODELS)
+@pytest.mark.parametrize("name", registry.MODELS)
 def test_the_command_line_and_the_library_agree(cli, name):
     report = cli(f"run {name} --steps 120 --seed 9 --chains 2 --thin 2 --burn-in 20 --csv a.csv --json").json
     run = Run(name, seed=9, chains=2, thin=2)
@@ -34,17 +35,17 @@ def test_the_command_line_and_the_library_agree(cli, name):
         assert report["result"][key] == finding.value
 
 
-@pytest.mark.parametrize("name", catalogue.MODELS)
+@pytest.mark.parametrize("name", registry.MODELS)
 @pytest.mark.parametrize("steps", [0, 1, 3])
 def test_the_shortest_runs_print_and_give_strict_json(cli, name, steps):
     assert cli(f"run {name} --steps {steps} --json").json["steps"] == steps
     assert not re.search(r"\b(nan|None)\b", cli(f"run {name} --steps {steps}").out)
 
 
-@pytest.mark.parametrize("name", catalogue.ENTRIES)
+@pytest.mark.parametrize("name", registry.ENTRIES)
 def test_help_lists_every_parameter(cli, name):
     text = cli(f"run {name} --help").out
-    for param in catalogue.entry(name).subject.declared({}):
+    for param in registry.entry(name).spec.declared({}):
         assert f"--{param.name.replace('_', '-')} " in text
 
 

@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mcviz
-from mcviz import catalogue
-from mcviz.params import STEPS, Data, Integer, Number, Numbers
+from mcviz.core.params import STEPS, Data, Integer, Number, Numbers
+from mcviz.engine import registry
 
 REAL = Number("t", "", "", 1.0, -10, 10)
 TEMPERATURES = Numbers("ts", "", "", (), REAL, 50)
 SIZES = Numbers("sizes", "", "", (), Integer("size", "", "", 2, 2, 4096), 8)
-DECLARED = [p for entry in catalogue.ENTRIES.values() for p in entry.subject.params if not isinstance(p, Data)]
+DECLARED = [p for entry in registry.ENTRIES.values() for p in entry.spec.params if not isinstance(p, Data)]
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcviz import InputError, Run
-from mcviz.experiment import Snapshot
+from mcviz.core.experiment import Snapshot
+from mcviz.core.params import Number, Text, Values
+from mcviz.core.trace import Trace
 from mcviz.files.csv import streaming, write_csv
-from mcviz.params import Number, Text, Values
 from mcviz.sim.two_state import TwoState
-from mcviz.trace import Trace
 
 
 def read(path):

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 from mcviz.files import tables
 from mcviz.files.tables import parse_table, read_table
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mcviz import InputError, Run
-from mcviz.params import Integer
+from mcviz.core.params import Integer
 from mcviz.studies.batch import Batch, Study, advancing, job_seed
 
 
@@ -70,7 +70,7 @@ def test_rest_stops_jobs_midway_and_keeps_the_finished():
     batch = begin(study)
     while not (batch.step and study.waiting.is_set()):
         batch.advance()
-    batch.rest()
+    batch.suspend()
     for thread in job_threads():
         thread.join(10)
     assert not job_threads()

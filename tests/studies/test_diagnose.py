@@ -8,8 +8,8 @@ import mcviz
 from mcviz import InputError
 from mcviz.cli import main
 from mcviz.plots import compose
-from mcviz.plots.diagnose import PAGE
-from mcviz.studies.diagnose import SUBJECT
+from mcviz.plots.pages.diagnose import PAGE
+from mcviz.studies.diagnose import SPEC
 
 
 def autoregression(rho, shape, seed=0):
@@ -67,7 +67,7 @@ def test_unequal_chains_are_cut_and_each_can_be_seen_whole(tmp_path):
     assert found["column 1"].mean == pytest.approx(x[:400].mean())
     assert found.notes == ["The chains have 200 to 300 draws: only the first 200 of each are used."]
     assert mcviz.diagnose(paths, chain=2)["column 1"].mean == pytest.approx(x[200:].mean())
-    files = SUBJECT.params[0]
+    files = SPEC.params[0]
     assert files.parse(files.text(found.snapshot.params.files)) == found.snapshot.params.files
 
 
@@ -113,7 +113,7 @@ def test_tiny_chains_and_the_empty_page_can_be_drawn(draws):
     found = mcviz.diagnose({name: autoregression(0, draws) for name in "abcde"})
     assert "Long enough" not in found.verdict
     assert "2 to 5 of 5" in every_plot(found.snapshot, quantity="e", burn_in=10)["traces"].title
-    assert "Open files" in every_plot(SUBJECT.start(SUBJECT.resolve({}), 1).snapshot())["traces"].message
+    assert "Open files" in every_plot(SPEC.start(SPEC.resolve({}), 1).snapshot())["traces"].message
 
 
 @pytest.mark.parametrize("data", [None, [], 3, {}, {"a": ["x"]}, {"a": [1, 2], "b": [1]}, np.zeros((2, 2, 2))])

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 import mcviz
 from mcviz.cli import main
 from mcviz.plots import compose, layout
-from mcviz.plots.error import PAGE
 from mcviz.plots.marks import Image
+from mcviz.plots.pages.error import PAGE
 from mcviz.stats import summarise
-from mcviz.studies.error import MODEL, SUBJECT, replicates
+from mcviz.studies.error import MODEL, SPEC, replicates
 from mcviz.studies.error.theory import estimated_inflation, inflation
 from tests.exactness import SIGMAS
 from tests.stats.chains import ar1
@@ -29,7 +29,7 @@ def same(one, other):
 
 
 def started(**changes):
-    return SUBJECT.start(SUBJECT.initial(None, {"replicates": 12, **changes}), 1)
+    return SPEC.start(SPEC.initial(None, {"replicates": 12, **changes}), 1)
 
 
 @pytest.mark.parametrize("decay", [0, 0.96, -0.8, -1, 1 - 1e-5, -1 + 1e-5, 1 - 1e-9])
@@ -42,7 +42,7 @@ def test_equation_9_has_its_closed_form(decay):
 
 def test_working_ahead_changes_nothing():
     straight = mcviz.monte_carlo_error(replicates=20, steps=3000)
-    ahead = straight.subject.start(straight.params, straight.seed)
+    ahead = straight.spec.start(straight.params, straight.seed)
     while ahead.step < 3000:
         ahead.advance(min(ahead.prepare(1e-4), 3000 - ahead.step, 170))
     np.testing.assert_array_equal(ahead.snapshot().means, straight.means)

@@ -9,9 +9,9 @@ import mcviz
 from mcviz import InputError
 from mcviz.cli import main
 from mcviz.plots import compose
-from mcviz.plots.scan import PAGE
+from mcviz.plots.pages.scan import PAGE
 from mcviz.sim.ising.exact import CRITICAL
-from mcviz.studies.scan import SUBJECT, point
+from mcviz.studies.scan import SPEC, point
 from mcviz.studies.scan.critical import Cumulant
 from tests.exactness import SIGMAS
 
@@ -140,7 +140,7 @@ def test_the_command_gives_json_csv_and_a_file_that_opens(tmp_path, capsys):
 
 def test_every_panel_builds_as_points_arrive():
     results = mcviz.scan(**SMALL).results
-    study = SUBJECT.start(SUBJECT.resolve(SMALL), 1)
+    study = SPEC.start(SPEC.resolve(SMALL), 1)
     for done in range(7):
         study.restore(results[:done] + [None] * (6 - done))
         view = compose.full_view(study.snapshot())

@@ -3,7 +3,7 @@ from PySide6.QtCore import QLocale, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QApplication, QComboBox, QLineEdit, QScrollBar
 
-from mcviz import catalogue
+from mcviz.engine import registry
 from tests.ui.driver import click, pixels, press_answer
 
 
@@ -117,7 +117,7 @@ def test_a_bad_paste_names_its_row_and_keeps_the_old_data(launch):
 
 def test_every_page_fits_a_small_projector_and_names_its_controls(launch):
     app = launch("two-state")
-    for name in catalogue.ENTRIES:
+    for name in registry.ENTRIES:
         app.window.show_page(name)
         app.pause()
         app.keys("F1")

@@ -6,12 +6,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 import mcviz
-from mcviz import report
 from mcviz.plots.marks import Axis, Bars, Curve, Image, Plot, Points, Rules
 from mcviz.plots.page import Panel
 from mcviz.plots.pins import COLOURS
 from mcviz.plots.theme import DARK, LIGHT
-from mcviz.ui.panel_view import PanelView
+from mcviz.stats import report
+from mcviz.ui.render.panel_view import PanelView
 from mcviz.ui.style import Style
 from tests.ui.driver import LEFT, PLAIN, click, near, pixels, wheel
 

@@ -12,8 +12,9 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 import mcviz
-from mcviz import catalogue, cli
-from mcviz.ui import memory
+from mcviz import cli
+from mcviz.engine import registry
+from mcviz.ui import settings
 from tests.ui.driver import LEFT, PLAIN, click, name_file, pick, press_answer
 from tests.ui.test_drawing import drawn_spins
 
@@ -28,7 +29,7 @@ def drop(window, path):
     QApplication.sendEvent(window, QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
 
 
-@pytest.mark.parametrize("name", [*catalogue.MODELS, "error"])
+@pytest.mark.parametrize("name", [*registry.MODELS, "error"])
 def test_every_tab_exports_a_figure_and_a_csv_while_it_runs(launch, tmp_path, name):
     app = launch(name)
     app.until(lambda: app.snapshot.step > 2 and app.tab.frame.fresh)
@@ -38,7 +39,7 @@ def test_every_tab_exports_a_figure_and_a_csv_while_it_runs(launch, tmp_path, na
     app.export("Export CSV", tmp_path / "trace.csv")
     assert app.snapshot.step > step
     assert np.asarray(PIL.Image.open(tmp_path / "figure.png").convert("L")).std() > 10
-    assert len((tmp_path / "trace.csv").read_text().splitlines()) > (step if name in catalogue.MODELS else 1)
+    assert len((tmp_path / "trace.csv").read_text().splitlines()) > (step if name in registry.MODELS else 1)
 
 
 def test_one_plot_exports_as_pdf_and_the_figure_copies(launch, tmp_path):
@@ -117,7 +118,7 @@ def test_a_dropped_run_opens_paused_and_continues_exactly(launch, tmp_path):
     app.finish_jobs()
     app.rest()
     assert (app.tab.entry.name, app.snapshot.step, app.control("rho").box.text()) == ("gibbs", 500, "0.3")
-    assert memory.recent_files() == [str(tmp_path / "a.mcviz")]
+    assert settings.recent_files() == [str(tmp_path / "a.mcviz")]
     app.run_for(100)
     run.advance(100)
     np.testing.assert_array_equal(app.snapshot.trace.array, run.trace.array)
@@ -187,8 +188,8 @@ def test_the_window_comes_back_as_it_was_left_unless_told_otherwise(launch):
 
 def test_damaged_settings_are_ignored(launch):
     launch().window.close()
-    memory.remember("tabs/two-state", {"values": {"alpha": 7}, "setup": [], "speed": "x"})
-    memory.remember("geometry", 3)
+    settings.remember("tabs/two-state", {"values": {"alpha": 7}, "setup": [], "speed": "x"})
+    settings.remember("geometry", 3)
     assert launch().snapshot.params.alpha == 0.75
 
 
@@ -196,7 +197,8 @@ CLOSING = """
 import os, signal, sys
 from PySide6.QtCore import QTimer
 from mcviz import cli
-from mcviz.ui import app, dialogs
+from mcviz.ui import app
+from mcviz.ui.widgets import dialogs
 opened, (when, path) = app.open_window, sys.argv[1:]
 
 def open_window(*arguments):

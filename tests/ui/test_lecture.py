@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
-from mcviz.ui.goal import GoalDialog
+from mcviz.ui.widgets.goal import GoalDialog
 from tests.ui.driver import click, press_answer
 
 

@@ -10,8 +10,8 @@ import pytest
 from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessageBox
 
-from mcviz import catalogue
-from mcviz.ui.widgets import Box, Combo, Slider
+from mcviz.engine import registry
+from mcviz.ui.widgets.basic import Box, Combo, Slider
 from tests.ui.driver import choose, click, name_file, pick, type_into, wheel
 
 RUBBISH = ["", " ", "nan", "-inf", "1e999", "0", "-1", "2,5", "3", "1e-300", "9" * 30, "x^", "<b>", "$x$", "1:2:3"]
@@ -61,7 +61,7 @@ class Monkey:
         pick(menu, self.dice.choice(menu.actions()).text())
 
     def switch(self):
-        self.app.window.show_page(self.dice.choice(list(catalogue.ENTRIES)))
+        self.app.window.show_page(self.dice.choice(list(registry.ENTRIES)))
 
     def poke(self):
         if views := [view for view in self.app.tab.board.views.values() if view.isVisible()]:
@@ -108,7 +108,7 @@ def test_a_monkey_breaks_nothing(launch, tmp_path, capfd):
     assert not complaints, complaints
 
 
-@pytest.mark.parametrize("name", catalogue.MODELS)
+@pytest.mark.parametrize("name", registry.MODELS)
 def test_no_plot_or_cache_keeps_a_discarded_trace(launch, name):
     app = launch(name, setup={"steps": 0})
     app.run_for(600)

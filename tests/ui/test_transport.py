@@ -7,13 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 import mcviz
-from mcviz import catalogue
-from mcviz.params import UNLIMITED
+from mcviz.core.params import UNLIMITED
+from mcviz.engine import registry
 from mcviz.sim.two_state import TwoState
 from tests.ui.driver import click, pixels, type_into
 
 
-@pytest.mark.parametrize("name", catalogue.MODELS)
+@pytest.mark.parametrize("name", registry.MODELS)
 def test_every_model_opens_running_and_obeys_the_transport(launch, name):
     app = launch(name, setup={"seed": 7})
     before = pixels(app.tab.board)

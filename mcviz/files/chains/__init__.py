@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 from mcviz.files.chains.chains import MOST_BYTES, MOST_CHAINS, Chains, combine, from_arrays
 
 __all__ = ["Chains", "from_arrays", "from_text", "read_chains"]

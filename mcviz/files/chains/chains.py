@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.dataset import Dataset
-from mcviz.errors import InputError
-from mcviz.params import quote
+from mcviz.core.dataset import Dataset
+from mcviz.core.errors import InputError
+from mcviz.core.params import quote
 
 MOST_BYTES = 512 << 20
 MOST_CHAINS = 128

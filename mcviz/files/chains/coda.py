@@ -12,11 +12,11 @@ from pathlib import Path
 
 import numpy as np
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
+from mcviz.core.params import quote
 from mcviz.files.chains.chains import MOST_BYTES, Part, check_size, distinct, thinning
 from mcviz.files.numerals import is_number
 from mcviz.files.tables import read_table, read_text
-from mcviz.params import quote
 
 _INDEX_BYTES = 4 << 20
 _INDEX_NAME = re.compile(r"(.*?)[-_. ]?(?:index(?:\.txt)?|\.ind)", re.IGNORECASE)

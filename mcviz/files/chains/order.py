@@ -7,7 +7,7 @@ from itertools import permutations
 
 import numpy as np
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 from mcviz.files.chains.chains import MOST_CHAINS, check_size
 from mcviz.files.grid import Grid
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 from mcviz.files.chains.chains import MOST_THIN
 from mcviz.files.grid import Grid
 

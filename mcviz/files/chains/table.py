@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from mcviz import catalogue
-from mcviz.errors import InputError
-from mcviz.files.chains import order, stan, strays
+from mcviz.core.errors import InputError
+from mcviz.core.params import quote
+from mcviz.engine import registry
+from mcviz.files.chains import non_draw_rows, order, stan
 from mcviz.files.chains.chains import Part, check_size, distinct, listed, thinning
 from mcviz.files.grid import Grid
-from mcviz.params import quote
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "": np.nan, "na": np.nan}
 _WARM_UP = re.compile(r"(is)?(warmup|burnin|tune|tuning|adaptation)")
@@ -47,7 +47,7 @@ def _marked_warm_up(grid: Grid, keys: Mapping[int, str], numbers: Mapping[int, n
 
 @cache
 def _parameter_keys() -> set[str]:
-    return {_key(param.name) for name in catalogue.MODELS for param in catalogue.model(name).params}
+    return {_key(param.name) for name in registry.MODELS for param in registry.model(name).params}
 
 
 def _segments(grid: Grid, labels: np.ndarray, chains: Sequence[np.ndarray]) -> dict[int, int]:
@@ -106,8 +106,8 @@ def read(grid: Grid) -> Part:
     if warm.all():
         raise InputError(f"{grid.source} has only warm-up rows")
     notes = [f"The {np.count_nonzero(warm):,} rows marked as warm-up are left out."] if warm.any() else []
-    stray = strays.rows(grid)
-    notes += strays.notes(grid, stray)
+    stray = non_draw_rows.rows(grid)
+    notes += non_draw_rows.notes(grid, stray)
     warm[list(stray)] = True
     if warm.all():
         raise InputError(f"{grid.source} has no whole row of draws")

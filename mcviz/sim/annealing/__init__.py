@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from mcviz.errors import InputError
-from mcviz.experiment import Finding
-from mcviz.params import Number, Values
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Finding
+from mcviz.core.model import Exact, Model, Quantity
+from mcviz.core.params import Number, Values
 from mcviz.sim.annealing import problems, schedule, settings
 from mcviz.sim.annealing.minimum import minimum, why_none
 from mcviz.sim.annealing.schedule import Cooling
 from mcviz.sim.annealing.sweep import sweep
-from mcviz.sim.model import Exact, Model, Quantity
 
 if TYPE_CHECKING:
-    from mcviz.snapshot import RunSnapshot
+    from mcviz.engine.snapshot import RunSnapshot
 
 
 class State(NamedTuple):
@@ -143,4 +143,4 @@ class Annealing(Model[State]):
         return findings
 
 
-SUBJECT = Annealing()
+SPEC = Annealing()

@@ -7,8 +7,8 @@ The flow is found by push-relabel in 64-bit integers, so nothing is rounded.
 
 import numpy as np
 
+from mcviz.core.jit import kernel
 from mcviz.sim.annealing.instance import Instance
-from mcviz.sim.jit import kernel
 
 
 def _around(east: np.ndarray, west: np.ndarray, south: np.ndarray, north: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from mcviz.sim.jit import kernel
+from mcviz.core.jit import kernel
 
 DECIMALS = 6  # Values with no more decimals than this are held exactly.
 _DIVISIBLE = 5040  # So are simple fractions of the smallest value.

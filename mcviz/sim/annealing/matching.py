@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.elsewhere import elsewhere
+from mcviz.core.subprocesses import run_in_subprocess
 
 MOST_SITES = 512**2
 _SECONDS = 60
@@ -86,6 +86,6 @@ def match(couplings: np.ndarray) -> np.ndarray | None:
 def match_apart(couplings: np.ndarray) -> np.ndarray | None:
     """`match` in another process. None also if it takes too long."""
     try:
-        return elsewhere(f"{__name__}:match", couplings, timeout=_SECONDS)
+        return run_in_subprocess(f"{__name__}:match", couplings, timeout=_SECONDS)
     except subprocess.TimeoutExpired:
         return None

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
+from mcviz.core.params import Choice, Data, Integer, Number, Values
 from mcviz.files import instances, pictures
-from mcviz.params import Choice, Data, Integer, Number, Values
 from mcviz.sim.annealing.instance import DECIMALS, Instance
 
 PROBLEMS = {

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.params import Values
-from mcviz.sim.jit import kernel
+from mcviz.core.jit import kernel
+from mcviz.core.params import Values
 
 SCHEDULES = {"geometric": "Geometric", "logarithmic": "Logarithmic", "linear": "Linear", "manual": "Manual"}
 

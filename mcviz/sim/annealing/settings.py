@@ -1,7 +1,7 @@
 """Annealing's parameters and presets."""
 
-from mcviz.experiment import Preset
-from mcviz.params import Choice, Flag, Integer, Number
+from mcviz.core.experiment import Preset
+from mcviz.core.params import Choice, Flag, Integer, Number
 from mcviz.sim.annealing import problems
 from mcviz.sim.annealing.schedule import SCHEDULES
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcviz.core.jit import inline, kernel
 from mcviz.sim.annealing.instance import Instance
-from mcviz.sim.jit import inline, kernel
 from mcviz.sim.sfc import Word
 
 F = np.float32

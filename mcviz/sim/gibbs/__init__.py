@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcviz.errors import InputError
-from mcviz.experiment import Finding
-from mcviz.params import Values
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Finding
+from mcviz.core.model import Exact, Law, Model, Quantity
+from mcviz.core.params import Values
 from mcviz.sim.gibbs import settings
 from mcviz.sim.gibbs.moves import State, new_state
-from mcviz.sim.gibbs.samplers import GIBBS, Job, sampler
+from mcviz.sim.gibbs.samplers import GIBBS, advance, sampler
 from mcviz.sim.gibbs.targets import Target, target
-from mcviz.sim.model import Exact, Law, Model, Quantity
 
 if TYPE_CHECKING:
-    from mcviz.snapshot import RunSnapshot
+    from mcviz.engine.snapshot import RunSnapshot
 
 COORDINATES = {"theta1": "θ₁", "theta2": "θ₂"}
 
@@ -76,18 +76,7 @@ class Gibbs(Model[State]):
             state.made[0] = 0
 
     def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
-        method = sampler(p)
-        code = None if method is GIBBS else target(p).code
-        value, gradient = code.addresses if code else (0, 0)
-        x, y = state.point.tolist()
-        job = Job(
-            (value, gradient, p.rho), (p.scale, p.scale * p.stretch), (p.centre1, p.centre2), p.hastings, p.leaps,
-            (x, y), int(state.made[0]), state.moves, state.trajectory,
-        )  # fmt: skip
-        method.run(job, rng, out)
-        if len(out):
-            state.point[:] = out[-1, :2]
-            state.made[0] += method.moves * len(out)
+        advance(state, p, rng, out)
 
     def snapshot(self, state: State, p: Values) -> State:
         return State(*(part.copy() for part in state))
@@ -121,4 +110,4 @@ class Gibbs(Model[State]):
         return findings
 
 
-SUBJECT = Gibbs()
+SPEC = Gibbs()

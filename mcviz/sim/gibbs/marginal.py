@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mcviz.sim.gibbs.bounds import Range
+from mcviz.compiler.bounds import Range
 from mcviz.sim.gibbs.quadrature import integrate, quartered
 
 FAR = 1e12  # The mass must lie within this distance of the origin.

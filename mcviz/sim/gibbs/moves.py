@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.sim.jit import inline
+from mcviz.core.jit import inline
 
 KEPT = 32  # Moves remembered.
 MOST_LEAPS = 100

@@ -11,11 +11,11 @@ from typing import Literal, NamedTuple
 from numpy import ndarray
 from numpy.random import Generator
 
-from mcviz.params import Values
-from mcviz.sim.gibbs.moves import Pair, judge, report
-from mcviz.sim.gibbs.native import Pointers, log_density, slope
-from mcviz.sim.gibbs.targets import Target
-from mcviz.sim.jit import inline, kernel
+from mcviz.compiler.native import Pointers, log_density, slope
+from mcviz.core.jit import inline, kernel
+from mcviz.core.params import Values
+from mcviz.sim.gibbs.moves import Pair, State, judge, report
+from mcviz.sim.gibbs.targets import Target, target
 
 _MOST_WIDTHS = 100  # How far a slice's bracket may step out.
 _MOST_SHRINKS = 4000  # Enough to shrink any bracket to one floating-point number.
@@ -228,3 +228,18 @@ LABELS = dict(zip(_SAMPLERS, ("Gibbs", "Component-wise", "Random walk", "Indepen
 def sampler(p: Values) -> Sampler:
     """Gibbs draws exactly from the normal's conditionals, and by a slice step from any other's."""
     return GIBBS if p.sampler == "gibbs" and p.target == "normal" else _SAMPLERS[p.sampler]
+
+
+def advance(state: State, p: Values, rng: Generator, out: ndarray) -> None:
+    method = sampler(p)
+    code = None if method is GIBBS else target(p).code
+    value, gradient = code.addresses if code else (0, 0)
+    x, y = state.point.tolist()
+    job = Job(
+        (value, gradient, p.rho), (p.scale, p.scale * p.stretch), (p.centre1, p.centre2), p.hastings, p.leaps,
+        (x, y), int(state.made[0]), state.moves, state.trajectory,
+    )  # fmt: skip
+    method.run(job, rng, out)
+    if len(out):
+        state.point[:] = out[-1, :2]
+        state.made[0] += method.moves * len(out)

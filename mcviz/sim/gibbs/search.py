@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.sim.gibbs.bounds import bounds
-from mcviz.sim.gibbs.formula import Formula
+from mcviz.compiler.bounds import bounds
+from mcviz.compiler.formula import Formula
 
 _ROUNDS = 70
 _BATCH = 250  # Boxes cut in one round, for each of two reasons.

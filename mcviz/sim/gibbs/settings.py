@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from mcviz.experiment import Preset
-from mcviz.params import Choice, Flag, Integer, Number, Text, Values
+from mcviz.compiler.formula import FUNCTIONS, parse
+from mcviz.core.experiment import Preset
+from mcviz.core.params import Choice, Flag, Integer, Number, Text, Values
 from mcviz.sim.gibbs import samplers, targets
-from mcviz.sim.gibbs.formula import FUNCTIONS, parse
 from mcviz.sim.gibbs.moves import MOST_LEAPS
 from mcviz.sim.gibbs.samplers import GIBBS, sampler
 from mcviz.sim.gibbs.targets import START, Target, target

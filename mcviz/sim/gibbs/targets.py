@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mcviz.params import Values
+from mcviz.compiler.native import Compiled, compiled
+from mcviz.core.model import Law
+from mcviz.core.params import Values
+from mcviz.sim.gibbs.analysis import PROBABILITIES, Contour, analysis
 from mcviz.sim.gibbs.moves import Pair
-from mcviz.sim.gibbs.native import Compiled, compiled
-from mcviz.sim.gibbs.survey import PROBABILITIES, Contour, survey
-from mcviz.sim.model import Law
 
 Moments = Sequence[tuple[float | None, float | None]]  # Each coordinate's mean and sd: see `Marginal.moments`.
 
@@ -34,15 +34,15 @@ class Target:
         return math.isfinite(self.code.at(x, y))
 
     def start(self) -> Pair:
-        found = survey(self.formula)
+        found = analysis(self.formula)
         return START if found.covers(*START) else found.starts[0]
 
     def dispersed(self, chain: int) -> Pair:
-        return survey(self.formula).starts[chain]
+        return analysis(self.formula).starts[chain]
 
     def widths(self) -> Pair:
         """Each coordinate's spread given the other, which sets the size of a local step."""
-        return survey(self.formula).widths
+        return analysis(self.formula).widths
 
     def strides(self) -> Pair:
         """The same for a step that ignores the gradient, and so might hop between modes."""
@@ -54,20 +54,20 @@ class Target:
 
     def extent(self) -> Sequence[Pair]:
         """Each coordinate's centre and spread, whether or not it has a mean and an sd."""
-        ends = [marginal.quantiles(np.array([0.025, 0.975])) for marginal in survey(self.formula).marginals]
+        ends = [marginal.quantiles(np.array([0.025, 0.975])) for marginal in analysis(self.formula).marginals]
         return [(float(low + high) / 2, float(high - low) / 3.92) for low, high in ends]
 
     def view(self) -> Sequence[Pair]:
-        return survey(self.formula).view
+        return analysis(self.formula).view
 
     def moments(self) -> Moments:
-        return survey(self.formula).moments
+        return analysis(self.formula).moments
 
     def laws(self) -> Sequence[Law]:
-        return survey(self.formula).laws
+        return analysis(self.formula).laws
 
     def contours(self) -> Sequence[Contour]:
-        return survey(self.formula).contours
+        return analysis(self.formula).contours
 
 
 @dataclass(frozen=True)

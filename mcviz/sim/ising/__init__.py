@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mcviz.errors import InputError
-from mcviz.experiment import Finding
-from mcviz.params import MOST_STEPS, Values
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Finding
+from mcviz.core.model import Derived, Exact, Model, Quantity
+from mcviz.core.params import MOST_STEPS, Values
 from mcviz.sim import lattice
 from mcviz.sim.ising import correlation, quantities, settings
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
 from mcviz.sim.lattice import clusters
-from mcviz.sim.model import Derived, Exact, Model, Quantity
 
 if TYPE_CHECKING:
-    from mcviz.snapshot import RunSnapshot
+    from mcviz.engine.snapshot import RunSnapshot
 
 STAGES = (1, 10, 50, 100)  # The steps that Figure 2 shows.
 _LENGTH = "Correlation length ξ"
@@ -161,4 +161,4 @@ class Ising(Model[State]):
         return {"correlation_length": Finding(_LENGTH, length, error, note="; ".join(notes))}
 
 
-SUBJECT = Ising()
+SPEC = Ising()

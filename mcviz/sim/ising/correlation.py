@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.params import Values
+from mcviz.core.jit import kernel
+from mcviz.core.params import Values
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
-from mcviz.sim.jit import kernel
 from mcviz.sim.lattice.simd import count, pack_pairs
 
 _BLOCKS = 64

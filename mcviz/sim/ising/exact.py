@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcviz.sim.model import Law
+from mcviz.core.model import Law
 
 CRITICAL = 2 / math.log(1 + math.sqrt(2))
 

@@ -6,9 +6,9 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from mcviz.params import Values
+from mcviz.core.model import Derived, Exact, Law, Quantity
+from mcviz.core.params import Values
 from mcviz.sim.ising import counting, exact
-from mcviz.sim.model import Derived, Exact, Law, Quantity
 
 
 def columns(p: Values) -> Sequence[Quantity]:

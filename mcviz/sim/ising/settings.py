@@ -1,7 +1,7 @@
 """The Ising model's parameters, its brush and its presets."""
 
-from mcviz.experiment import Preset
-from mcviz.params import UNLIMITED, Choice, Flag, Integer, Number, Values
+from mcviz.core.experiment import Preset
+from mcviz.core.params import UNLIMITED, Choice, Flag, Integer, Number, Values
 from mcviz.sim.ising.exact import CRITICAL
 
 LARGEST = 4096

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.errors import InputError
+from mcviz.core.errors import InputError
 from mcviz.sim.lattice import checkerboard, plain
 from mcviz.sim.lattice.rules import COLUMNS, flip_chances, thresholds
 from mcviz.sim.lattice.streams import new_streams

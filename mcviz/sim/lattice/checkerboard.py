@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mcviz.sim.jit import inline, kernel
+from mcviz.core.jit import inline, kernel
 from mcviz.sim.lattice import simd
 from mcviz.sim.lattice.rules import UP, bond_count, record
 from mcviz.sim.lattice.simd import BITS, LANES, Lanes, count, load_bits

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mcviz.sim.jit import inline, kernel
+from mcviz.core.jit import inline, kernel
 from mcviz.sim.lattice import simd, tiles
 from mcviz.sim.lattice.rules import bond_count, record, thresholds
 from mcviz.sim.lattice.simd import LANES, count

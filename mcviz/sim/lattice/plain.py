@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.sim.jit import inline, kernel
+from mcviz.core.jit import inline, kernel
 from mcviz.sim.lattice import simd
 from mcviz.sim.lattice.rules import UP, record
 from mcviz.sim.lattice.simd import LANES

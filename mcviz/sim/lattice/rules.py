@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mcviz.sim.jit import inline
+from mcviz.core.jit import inline
 
 COLUMNS = ("energy", "magnetisation", "abs_magnetisation", "fraction_down", "acceptance")
 

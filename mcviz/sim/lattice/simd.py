@@ -14,7 +14,7 @@ from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from mcviz.sim.jit import inline
+from mcviz.core.jit import inline
 
 LANES = 8
 BITS = 64 * LANES

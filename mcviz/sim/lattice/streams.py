@@ -5,8 +5,8 @@ The state is 29 words: a, b and c of the eight, the counter that they share, and
 
 import numpy as np
 
+from mcviz.core.jit import inline
 from mcviz.sim import sfc, variates
-from mcviz.sim.jit import inline
 from mcviz.sim.lattice import simd
 from mcviz.sim.lattice.simd import LANES, Lanes
 

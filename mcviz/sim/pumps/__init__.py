@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mcviz.dataset import Dataset
-from mcviz.errors import InputError
-from mcviz.experiment import Finding, Preset
-from mcviz.params import Data, Number, Values
-from mcviz.sim.jit import kernel
-from mcviz.sim.model import Exact, Model, Quantity
+from mcviz.core.dataset import Dataset
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Finding, Preset
+from mcviz.core.jit import kernel
+from mcviz.core.model import Exact, Model, Quantity
+from mcviz.core.params import Data, Number, Values
 from mcviz.sim.pumps import data
 from mcviz.sim.pumps.exact import Answers
 from mcviz.sim.pumps.quadrature import Conditionals
@@ -23,7 +23,7 @@ from mcviz.sim.sfc import load, seed_streams, store
 from mcviz.sim.variates import gamma, gamma_constants
 
 if TYPE_CHECKING:
-    from mcviz.snapshot import RunSnapshot
+    from mcviz.engine.snapshot import RunSnapshot
 
 FIRST_RATE = 2  # The trace's column of θ₁.
 PAPER_TOTAL = 6.465
@@ -202,4 +202,4 @@ class Pumps(Model[State]):
         return findings
 
 
-SUBJECT = Pumps()
+SPEC = Pumps()

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mcviz.dataset import Dataset
-from mcviz.errors import InputError
-from mcviz.params import quote
+from mcviz.core.dataset import Dataset
+from mcviz.core.errors import InputError
+from mcviz.core.params import quote
 
 if TYPE_CHECKING:
     from mcviz.files.grid import Grid

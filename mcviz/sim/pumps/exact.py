@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.sim.model import Exact, Law
+from mcviz.core.model import Exact, Law
 from mcviz.sim.pumps.quadrature import Conditionals, moments, nodes
 
 Cdf = Callable[[Any], Any]

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcviz.errors import InputError
-from mcviz.experiment import Experiment, Preset, Subject
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Experiment, ExperimentSpec, Preset
+from mcviz.core.params import SEED, Choice, Data, Integer, Values, frame_text
 from mcviz.files.chains import Chains, from_arrays, from_text, read_chains
 from mcviz.files.chains.chains import MOST_CHAINS, listed
-from mcviz.params import SEED, Choice, Data, Integer, Values, frame_text
 from mcviz.studies.diagnose.examples import EXAMPLES, example
 from mcviz.studies.diagnose.snapshot import ChainsSnapshot, look_at
 
@@ -45,9 +45,9 @@ class ChainFiles(Data):
 class Diagnosis(Experiment):
     """There is nothing to run: it is finished from the start."""
 
-    def __init__(self, subject: Subject, p: Values, seed: int) -> None:
-        self.subject, self.params, self.seed = subject, p, SEED.parse(seed)
-        self._snapshot = look_at(subject, p, self.seed, p.files or example(p.example, self.seed))
+    def __init__(self, spec: ExperimentSpec, p: Values, seed: int) -> None:
+        self.spec, self.params, self.seed = spec, p, SEED.parse(seed)
+        self._snapshot = look_at(spec, p, self.seed, p.files or example(p.example, self.seed))
         self.step = self.total = self._snapshot.step
 
     def advance(self, steps: int = 1) -> None:
@@ -57,7 +57,7 @@ class Diagnosis(Experiment):
         return self._snapshot
 
 
-class Diagnose(Subject):
+class Diagnose(ExperimentSpec):
     name = "diagnose"
     title = "Your own chains"
     params = (
@@ -96,7 +96,7 @@ class Diagnose(Subject):
         return Diagnosis(self, p, seed)
 
 
-SUBJECT = Diagnose()
+SPEC = Diagnose()
 
 
 class Report(Mapping[str, "Summary"]):
@@ -124,7 +124,7 @@ class Report(Mapping[str, "Summary"]):
         return len(self.trace)
 
     def __repr__(self) -> str:
-        from mcviz import report
+        from mcviz.stats import report
 
         return "\n".join([report.as_text(report.summary_table(self.snapshot, self)), self.verdict, *self.notes])
 
@@ -135,7 +135,7 @@ def diagnose(*sources: Any, burn_in: int = 0, seed: int = SEED.default, **params
     Other keywords are the study's parameters, such as `segment` and `chain`.
     """
     given = {"files": sources[0] if len(sources) == 1 else sources} if sources else {}
-    snapshot = SUBJECT.start(SUBJECT.resolve(given | params), seed).snapshot()
+    snapshot = SPEC.start(SPEC.resolve(given | params), seed).snapshot()
     if not snapshot.quantities:
         raise InputError("there are no chains to diagnose: give files or arrays")
     return Report(snapshot, burn_in)

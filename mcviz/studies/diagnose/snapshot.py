@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mcviz.experiment import Finding, Subject
+from mcviz.core.experiment import ExperimentSpec, Finding
+from mcviz.core.model import Derived, Exact, Quantity
+from mcviz.core.params import Values, unknown
+from mcviz.core.trace import Trace
+from mcviz.engine.snapshot import RunSnapshot, Segment
 from mcviz.files.chains import Chains
 from mcviz.files.chains.chains import listed
-from mcviz.params import Values, unknown
-from mcviz.sim.model import Derived, Exact, Quantity
-from mcviz.snapshot import RunSnapshot, Segment
 from mcviz.studies.diagnose.verdict import Verdict, judge
-from mcviz.trace import Trace
 
 if TYPE_CHECKING:
     from mcviz.stats import Summary
@@ -147,10 +147,10 @@ def _comparable(lengths: Sequence[int]) -> tuple[Any, list[str]]:
     return [chain for chain in range(len(lengths)) if chain not in short], [note]
 
 
-def look_at(subject: Subject, p: Values, seed: int, data: Chains | None) -> ChainsSnapshot:
+def look_at(spec: ExperimentSpec, p: Values, seed: int, data: Chains | None) -> ChainsSnapshot:
     """The chosen chains, up to the end of the chosen segment."""
     if data is None:
-        return ChainsSnapshot(subject, p, seed, 0, (), Trace({}, np.empty((1, 0, 0))), (Segment(0, p),), 0.0, None)
+        return ChainsSnapshot(spec, p, seed, 0, (), Trace({}, np.empty((1, 0, 0))), (Segment(0, p),), 0.0, None)
     chosen, notes = (slice(p.chain - 1, p.chain), []) if p.files and p.chain else _comparable(data.lengths)
     number = p.segment if p.files and p.segment else max(data.segments)
     lengths = np.array(data.lengths)[chosen].tolist()
@@ -178,4 +178,4 @@ def look_at(subject: Subject, p: Values, seed: int, data: Chains | None) -> Chai
     smooth = draws.min() > -_DRAWABLE and draws.max() < _DRAWABLE
     trace = (Trace if smooth else _GappyTrace)(columns, draws, data.thin)
     segments = [Segment(row * data.thin, p) for row in starts]
-    return ChainsSnapshot(subject, p, seed, rows * data.thin, quantities, trace, segments, 0.0, None, notes, gappy)
+    return ChainsSnapshot(spec, p, seed, rows * data.thin, quantities, trace, segments, 0.0, None, notes, gappy)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.chains.chains import listed
-from mcviz.snapshot import RunSnapshot
 
 if TYPE_CHECKING:
     from mcviz.stats import Summary

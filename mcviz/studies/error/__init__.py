@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from mcviz import catalogue
-from mcviz.errors import InputError
-from mcviz.experiment import Preset, Subject
-from mcviz.params import SEED, STEPS, Choice, Integer, Param, Values
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import ExperimentSpec, Preset
+from mcviz.core.params import SEED, STEPS, Choice, Integer, Param, Values
+from mcviz.engine import registry
 from mcviz.studies.error.replicates import Replicates, model_values
 from mcviz.studies.error.results import ErrorSnapshot
 
@@ -17,7 +17,7 @@ _SMALL = {"size": 8}  # Defaults that hundreds of copies can afford, in place of
 
 MODEL = Choice(
     "model", "Model", "The chain that is run many times over.", "gibbs",
-    {model.name: model.title for model in map(catalogue.model, catalogue.MODELS)
+    {model.name: model.title for model in map(registry.model, registry.MODELS)
      if model.stationary(model.initial(None, {}))},
     effect="restart",
 )  # fmt: skip
@@ -34,7 +34,7 @@ BURN_IN = Integer(
 @cache
 def _model_params(name: str) -> Sequence[Param]:
     """Those that only change the model's own plots are left out."""
-    params = [param for param in catalogue.model(name).params if param.effect != "view"]
+    params = [param for param in registry.model(name).params if param.effect != "view"]
     return [replace(param, default=_SMALL[param.name]) if param.name in _SMALL else param for param in params]
 
 
@@ -47,7 +47,7 @@ def _lenient(params: Sequence[Param], given: Mapping[str, Any]) -> dict[str, Any
     return values
 
 
-class MonteCarloError(Subject):
+class MonteCarloError(ExperimentSpec):
     name = "error"
     title = "Monte Carlo error"
     speed = 1000.0
@@ -97,7 +97,7 @@ class MonteCarloError(Subject):
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
         name = MODEL.parse(given.get("model", MODEL.default))
         own = _model_params(name)
-        quantities = catalogue.model(name).quantities(model_values({"model": name, **_lenient(own, given)}))
+        quantities = registry.model(name).quantities(model_values({"model": name, **_lenient(own, given)}))
         options = {quantity.name: quantity.label for quantity in quantities}
         quantity = Choice("quantity", "Quantity", "What is averaged.", quantities[0].name, options, effect="restart")
         return MODEL, quantity, REPLICATES, *own, BURN_IN
@@ -106,11 +106,11 @@ class MonteCarloError(Subject):
         name = changes.get("model", current.model)
         own = {param.name for param in _model_params(name)}
         theirs = {key: value for key, value in changes.items() if key in own}
-        implied = catalogue.model(name).implied(theirs, model_values({**current, "model": name}))
+        implied = registry.model(name).implied(theirs, model_values({**current, "model": name}))
         return {key: value for key, value in implied.items() if key in own}
 
     def check(self, p: Values) -> None:
-        model, values = catalogue.model(p.model), model_values(p)
+        model, values = registry.model(p.model), model_values(p)
         model.check(values)
         if not model.stationary(values):
             raise InputError(f"with these settings {model.name} is not stationary, so its mean has no limit")
@@ -119,7 +119,7 @@ class MonteCarloError(Subject):
         return Replicates(self, p, seed)
 
 
-SUBJECT = MonteCarloError()
+SPEC = MonteCarloError()
 
 
 def monte_carlo_error(
@@ -136,9 +136,9 @@ def monte_carlo_error(
     Other keywords are `quantity`, `replicates`, `burn_in` and the model's parameters. `workers` threads
     share the work, by default one for each core; the results do not depend on it.
     """
-    p = SUBJECT.initial(preset, params if model is None else {"model": model, **params})
-    study = Replicates(SUBJECT, p, seed, workers)
-    steps = SUBJECT.preset(preset).steps or SUBJECT.steps if steps is None else STEPS.parse(steps)
+    p = SPEC.initial(preset, params if model is None else {"model": model, **params})
+    study = Replicates(SPEC, p, seed, workers)
+    steps = SPEC.preset(preset).steps or SPEC.steps if steps is None else STEPS.parse(steps)
     if steps < p.burn_in + 2:
         raise InputError(f"{steps:,} steps leave too few to average after a burn-in of {p.burn_in:,}")
     study.advance(steps)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.sim.jit import kernel
+from mcviz.core.jit import kernel
 from mcviz.stats.geyer import long_run_variance
 
 _DECADES = 10 ** np.arange(14)

@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from mcviz import catalogue
-from mcviz.errors import InputError
-from mcviz.experiment import Experiment, Subject
-from mcviz.pace import Pace
-from mcviz.params import SEED, STEPS, Integer, Values
-from mcviz.run import spawn_streams
-from mcviz.sim.model import Exact
+from mcviz.core.batch_sizer import BatchSizer
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Experiment, ExperimentSpec
+from mcviz.core.model import Exact
+from mcviz.core.params import SEED, STEPS, Integer, Values
+from mcviz.engine import registry
+from mcviz.engine.run import spawn_streams
 from mcviz.studies.error.record import CHECKS, MARKS, Record, absorb
 from mcviz.studies.error.results import ErrorSnapshot
 from mcviz.studies.error.theory import inflation
@@ -39,7 +39,7 @@ class _Round:
 
 def model_values(p: Mapping[str, Any]) -> Values:
     """The chosen model's own parameters, out of the study's."""
-    params = catalogue.model(p["model"]).params
+    params = registry.model(p["model"]).params
     return Values({param.name: param.default if param.effect == "view" else p[param.name] for param in params})
 
 
@@ -49,10 +49,10 @@ class Replicates(Experiment):
     That lets it work ahead of `step`, in rounds: calling hundreds of kernels for a few steps each is all overhead.
     """
 
-    def __init__(self, subject: Subject, p: Values, seed: int, workers: int | None = None) -> None:
-        self.subject, self.params, self.seed = subject, p, SEED.parse(seed)
+    def __init__(self, spec: ExperimentSpec, p: Values, seed: int, workers: int | None = None) -> None:
+        self.spec, self.params, self.seed = spec, p, SEED.parse(seed)
         self.workers = (os.cpu_count() or 1) if workers is None else _WORKERS.parse(workers)
-        self.model = catalogue.model(p.model)
+        self.model = registry.model(p.model)
         each = sum(array.nbytes for array in self.model.init(model_values(p), np.random.default_rng(0), 0))
         if each * p.replicates > _STATE_BYTES:
             raise InputError(
@@ -73,7 +73,7 @@ class Replicates(Experiment):
         self._chains: list[tuple[Any, np.random.Generator]] = []
         self._exact: Exact | None = None
         self._inflation: np.ndarray | None = None
-        self._pace = Pace()
+        self._sizer = BatchSizer()
 
     def _begin(self) -> None:
         """The slow part of starting."""
@@ -105,10 +105,10 @@ class Replicates(Experiment):
     def _go_on(self, most: float, seconds: float, deadline: float) -> None:
         """Work on the round until `deadline`. A new one has up to `most` steps, and lasts about `seconds`."""
         everyone = range(len(self._chains))
-        self._round = now = self._round or _Round(int(min(most, self._pace.batch(seconds))), deque(everyone))
+        self._round = now = self._round or _Round(int(min(most, self._sizer.batch(seconds))), deque(everyone))
         began = perf_counter()
         try:
-            if self.workers == 1 or self._pace.cost(now.steps) < _WORTH_THREADS * len(everyone):
+            if self.workers == 1 or self._sizer.cost(now.steps) < _WORTH_THREADS * len(everyone):
                 self._work(now, deadline)
             else:
                 with ThreadPoolExecutor(self.workers) as pool:
@@ -118,7 +118,7 @@ class Replicates(Experiment):
             raise
         now.seconds += perf_counter() - began
         if not now.waiting:
-            self._pace.record(now.steps, now.seconds)
+            self._sizer.record(now.steps, now.seconds)
             self._round, self._before, self._done = None, self._done, self._done + now.steps
 
     def _work(self, now: _Round, deadline: float) -> None:
@@ -142,6 +142,6 @@ class Replicates(Experiment):
         record, n = self._record, max(0, self.step - self.params.burn_in)
         marks, checks = MARKS.searchsorted(n, "right"), CHECKS.searchsorted(n, "right")
         return ErrorSnapshot(
-            self.subject, self.params, self.seed, self.step, self._quantity, self._exact, self._inflation,
+            self.spec, self.params, self.seed, self.step, self._quantity, self._exact, self._inflation,
             record.means[:, :marks], record.naive[:, :checks], record.aware[:, :checks], record.opening[:, :n],
         )  # fmt: skip

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.experiment import Z95, Finding, Snapshot
-from mcviz.sim.model import Exact, Quantity
+from mcviz.core.experiment import Z95, Finding, Snapshot
+from mcviz.core.model import Exact, Quantity
 from mcviz.studies.error.record import CHECKS, MARKS
 from mcviz.studies.error.theory import estimated_inflation
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from mcviz.experiment import Experiment, Finding, Preset, Snapshot, Subject
-from mcviz.params import SEED, STEPS, Integer, Param, Values
-from mcviz.run import Run
-from mcviz.sim.gibbs import SUBJECT as GIBBS
+from mcviz.core.experiment import Experiment, ExperimentSpec, Finding, Preset, Snapshot
+from mcviz.core.params import SEED, STEPS, Integer, Param, Values
+from mcviz.engine.run import Run
+from mcviz.engine.snapshot import RunSnapshot
+from mcviz.sim.gibbs import SPEC as GIBBS
 from mcviz.sim.gibbs.samplers import sampler
-from mcviz.snapshot import RunSnapshot
 from mcviz.studies.race.efficiency import Score, score
 
 SIDES = {"A": "", "B": "rival_"}  # Each side's prefix to the names of its own parameters.
@@ -94,8 +94,8 @@ class Race(Experiment):
 
     total: int
 
-    def __init__(self, subject: Subject, p: Values, seed: int) -> None:
-        self.subject, self.params, self.seed, self.total = subject, p, SEED.parse(seed), p.steps
+    def __init__(self, spec: ExperimentSpec, p: Values, seed: int) -> None:
+        self.spec, self.params, self.seed, self.total = spec, p, SEED.parse(seed), p.steps
         # With one stream for both, their errors would not be independent.
         self.runs = {side: Run(GIBBS, seed=self.seed ^ (i << 62), **settings(side, p)) for i, side in enumerate(SIDES)}
 
@@ -107,10 +107,10 @@ class Race(Experiment):
 
     def snapshot(self) -> RaceSnapshot:
         runs = {side: run.snapshot() for side, run in self.runs.items()}
-        return RaceSnapshot(self.subject, self.params, self.seed, self.step, runs)
+        return RaceSnapshot(self.spec, self.params, self.seed, self.step, runs)
 
 
-class RaceStudy(Subject):
+class RaceStudy(ExperimentSpec):
     name = "race"
     title = "Two samplers side by side"
     speed = 3000.0
@@ -162,11 +162,11 @@ class RaceStudy(Subject):
         return Race(self, p, seed)
 
 
-SUBJECT = RaceStudy()
+SPEC = RaceStudy()
 
 
 def race(*, preset: str | None = None, seed: int = SEED.default, **params: Any) -> RaceSnapshot:
     """Run two samplers to the end. `scores()` of the result has each one's ESS per step and per second."""
-    experiment = SUBJECT.start(SUBJECT.initial(preset, params), seed)
+    experiment = SPEC.start(SPEC.initial(preset, params), seed)
     experiment.advance(experiment.total)
     return experiment.snapshot()

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from mcviz.params import Values
-from mcviz.run import Run
-from mcviz.sim.gibbs import COORDINATES, SUBJECT
-from mcviz.snapshot import RunSnapshot
+from mcviz.core.params import Values
+from mcviz.engine.run import Run
+from mcviz.engine.snapshot import RunSnapshot
+from mcviz.sim.gibbs import COORDINATES, SPEC
 
 if TYPE_CHECKING:
     from mcviz.stats import Summary
@@ -44,11 +44,11 @@ def _per_step(ess: float, steps: int, blocks: int) -> Rate:
 @lru_cache(maxsize=16)
 def step_time(p: Values) -> Rate:
     """Seconds for one step. It is timed apart, as a run shown step by step spends its time on other things."""
-    run, rows = Run(SUBJECT, **p), np.zeros((_TIMED, 3))
+    run, rows = Run(SPEC, **p), np.zeros((_TIMED, 3))
     times = []
     for _ in range(10):
         began = perf_counter()
-        SUBJECT.advance(run.states[0], p, run.streams[0], 0, rows)
+        SPEC.advance(run.states[0], p, run.streams[0], 0, rows)
         times.append((perf_counter() - began) / _TIMED)
     quickest = sorted(times)[:5]  # The others were compiling or interrupted.
     return Rate(float(np.mean(quickest)), float(np.std(quickest, ddof=1)))
@@ -85,7 +85,7 @@ def pilot(p: Values, seed: int) -> Rate | None:
     """ESS per step from one short run, unless that is too short to tell or misses the exact mean."""
     from mcviz.stats import mean_error
 
-    run = Run(SUBJECT, seed=seed, **p)
+    run = Run(SPEC, seed=seed, **p)
     run.advance(_PILOT)
     snapshot, sizes = run.snapshot(), []
     exact = snapshot.exact()

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from mcviz.experiment import Finding, Preset
-from mcviz.params import SEED, Choice, Integer, Number, Numbers, Values
+from mcviz.core.experiment import Finding, Preset
+from mcviz.core.params import SEED, Choice, Integer, Number, Numbers, Values
 from mcviz.sim.ising.exact import CRITICAL
 from mcviz.studies.batch import Batch, BatchSnapshot, Result, Study, Work
 from mcviz.studies.scan import critical, point
@@ -84,7 +84,7 @@ class Scan(Batch):
         return self.snapshot().tc
 
     def __repr__(self) -> str:
-        from mcviz.report import finding_text
+        from mcviz.stats.report import finding_text
 
         return f"<Scan, {self.step} of {self.total} points; {finding_text(self.snapshot().result()['tc'])}>"
 
@@ -160,7 +160,7 @@ class TemperatureScan(Study):
         return Scan(self, p, seed)
 
 
-SUBJECT = TemperatureScan()
+SPEC = TemperatureScan()
 
 
 def scan(
@@ -174,6 +174,6 @@ def scan(
 ) -> Scan:
     """Run a scan on every core, or on `executor`. Other keywords are `steps`, `algorithm` and `focus`."""
     grid = {name: value for name, value in (("sizes", sizes), ("temperatures", temperatures)) if value is not None}
-    study = Scan(SUBJECT, SUBJECT.initial(preset, grid | params), seed, executor)
+    study = Scan(SPEC, SPEC.initial(preset, grid | params), seed, executor)
     study.finish()
     return study

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.params import Values
-from mcviz.run import Run
-from mcviz.sim.model import Derived
+from mcviz.core.model import Derived
+from mcviz.core.params import Values
+from mcviz.engine.run import Run
 from mcviz.studies.batch import Result, Work, advancing, job_seed
 
 QUANTITIES = ("energy", "abs_magnetisation", "specific_heat", "susceptibility", "binder")
@@ -72,9 +72,9 @@ def _averages(run: Run, first: int) -> Result:
 
     columns = {name: np.ascontiguousarray(run.trace[name][0, first:]) for name in QUANTITIES[:2]}
     plain = [Derived(name, "", "", [name], lambda x: [x], float) for name in columns]
-    exact = run.subject.exact(run.params)
+    exact = run.spec.exact(run.params)
     result: dict[str, Any] = {"status": OK, "nearby": [], "nearby_binder": [], "nearby_binder_mcse": []}
-    for each in (*plain, *run.subject.derived(run.params)):
+    for each in (*plain, *run.spec.derived(run.params)):
         blocks = [_blocks(term) for term in each.terms(*(columns[name] for name in each.needs))]
         found = summarise_derived(replace(each, terms=lambda *same: same), blocks, exact=exact.get(each.name))
         result |= {each.name: found.mean, f"{each.name}_mcse": found.mcse, f"{each.name}_exact": found.exact}
@@ -93,7 +93,7 @@ def measure(p: Values, size: int, temperature: float, seed: int) -> Work:
     run.thin_by(spread)
     yield from advancing(run, settling * run.thin)
     # The burn-in alone decides on the length, so that the draws kept cannot influence their own number.
-    binder = next(derived for derived in run.subject.derived(run.params) if derived.name == "binder")
+    binder = next(derived for derived in run.spec.derived(run.params) if derived.name == "binder")
     rough = binder.combine(*(t.mean() for t in binder.terms(run.trace["abs_magnetisation"][0, -settling * 3 // 4 :])))
     steps = p.steps * (p.focus if CRITICAL_BINDER[0] < rough < CRITICAL_BINDER[1] else 1)
     wider = -(-steps // (spread * _MOST_ROWS))

@@ -1,0 +1,1 @@
+"""Typed formulas: parsing, derivatives, bounds and machine code."""

@@ -1,0 +1,216 @@
+"""Typed formulas: parsed into a flat list of whitelisted operations, and differentiated.
+
+Formulas travel in saved files. Nothing of the text survives parsing but numbers and keys of the tables below.
+"""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+
+from mcviz.core.errors import InputError
+from mcviz.core.params import quote
+
+LONGEST = 500
+DEEPEST = 40
+
+Operand = float | str  # A constant, or the name of a variable or of an earlier step's result.
+Step = tuple[str, tuple[Operand, ...]]
+
+# Each operation, with one differential for each argument: a, b and c are the arguments, v is the value,
+# and d is that argument's own differential.
+_OPERATORS = {
+    "+": ("d", "d"),
+    "-": ("d", "-d"),
+    "*": ("d*b", "a*d"),
+    "/": ("d/b", "-d*v/b"),
+    "^": ("d*b*a^(b - 1)", "d*v*log(a)"),
+}
+COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+PRIMITIVES = {
+    "abs": ("if(a < 0, -d, d)",),
+    "sqrt": ("d/(2*v)",),
+    "exp": ("d*v",),
+    "log": ("d/a",),
+    "log1p": ("d/(1 + a)",),
+    "sin": ("d*cos(a)",),
+    "cos": ("-d*sin(a)",),
+    "tan": ("d*(1 + v^2)",),
+    "asin": ("d/sqrt(1 - a^2)",),
+    "acos": ("-d/sqrt(1 - a^2)",),
+    "atan": ("d/(1 + a^2)",),
+    "atan2": ("d*b/(a^2 + b^2)", "-d*a/(a^2 + b^2)"),
+    "sinh": ("d*cosh(a)",),
+    "cosh": ("d*sinh(a)",),
+    "tanh": ("d*(1 - v^2)",),
+    "erf": ("d*2/sqrt(pi)*exp(-a^2)",),
+    # C has no digamma. An inexact gradient can only cost acceptance, never bias a sampler.
+    "lgamma": ("d*(lgamma(1.00001*a) - lgamma(0.99999*a))/(0.00002*a)",),
+    "floor": ("0",),
+    "if": ("0", "if(a, d, 0)", "if(a, 0, d)"),
+}
+_DIFFERENTIALS = _OPERATORS | PRIMITIVES | dict.fromkeys(COMPARISONS, ("0", "0"))
+_COMPOSITES = {
+    "ln": (1, "log(a)"),
+    "log10": (1, "log(a)/log(10)"),
+    "min": (2, "if(a < b, a, if(a >= b, b, a + b))"),  # The sum passes NaN on.
+    "max": (2, "-min(-a, -b)"),
+    "hypot": (2, "sqrt(a^2 + b^2)"),
+    "logaddexp": (2, "max(a, b) + log1p(exp(-abs(a - b)))"),
+}
+FUNCTIONS = {name: len(rules) for name, rules in PRIMITIVES.items()} | {k: n for k, (n, _) in _COMPOSITES.items()}
+_CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "inf": math.inf}
+_FOLD = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.float_power}
+
+_TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?|[A-Za-z_][A-Za-z_0-9]*|\*\*|[<>=!]=|\S")
+_SPELLINGS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="}
+_SUPERSCRIPTS = {"²": 2.0, "³": 3.0, "⁴": 4.0}
+_NUMBER = re.compile(r"\.?[0-9]")
+
+
+class Formula(NamedTuple):
+    """`steps` maps each step to the name of its result, in the order in which they are to be worked out."""
+
+    steps: Mapping[Step, str]
+    results: tuple[Operand, ...]
+
+    @property
+    def constants(self) -> set[float]:
+        return {arg for _, args in self.steps for arg in args if isinstance(arg, float) and math.isfinite(arg)}
+
+
+class _Parser:
+    """Recursive descent, from the loosest binding to the tightest. It appends to `steps`."""
+
+    def __init__(self, text: str, names: Mapping[str, Operand], steps: dict[Step, str]) -> None:
+        found = [(_SPELLINGS.get(m[0], m[0].lower() if m[0].isascii() else m[0]), m) for m in _TOKEN.finditer(text)]
+        self.tokens = [token for token, _ in found] + [""]
+        self.positions = [match.start() for _, match in found] + [len(text)]
+        self.names, self.steps = names, steps
+        self.at = self.depth = 0
+
+    def fail(self, problem: str, at: int) -> NoReturn:
+        raise InputError(f"log_density, character {self.positions[at] + 1}: {problem}", self.positions[at])
+
+    def take(self, *wanted: str) -> str:
+        if self.tokens[self.at] not in wanted:
+            return ""
+        self.at += 1
+        return self.tokens[self.at - 1]
+
+    def unexpected(self, wanted: str) -> NoReturn:
+        token = self.tokens[self.at]
+        if token == "," and _NUMBER.match(self.tokens[self.at - 1]) and _NUMBER.match(self.tokens[self.at + 1]):
+            self.fail("a comma separates arguments; write decimals with a point", self.at)
+        if wanted != "a value" and (token == "(" or token in self.names or token in FUNCTIONS or token in _CONSTANTS):
+            self.fail(f"write * before {quote(token)} to multiply", self.at)
+        self.fail(f"expected {wanted}, not {quote(token) if token else 'the end'}", self.at)
+
+    def emit(self, operation: str, *args: Operand) -> Operand:
+        if operation in _FOLD and all(isinstance(arg, float) for arg in args):
+            with np.errstate(all="ignore"):
+                return float(_FOLD[operation](args[0], args[1]))
+        return self.steps.setdefault((operation, args), f"#{len(self.steps)}")
+
+    def whole(self) -> Operand:
+        value = self.comparison()
+        if self.tokens[self.at]:
+            self.unexpected("an operator")
+        return value
+
+    def comparison(self) -> Operand:
+        value = left = self.sum()
+        chained = False
+        while operator := self.take(*COMPARISONS):
+            right = self.sum()
+            holds = self.emit(operator, left, right)
+            value, left, chained = self.emit("*", value, holds) if chained else holds, right, True
+        return value
+
+    def sum(self) -> Operand:
+        value = self.product()
+        while operator := self.take("+", "-"):
+            value = self.emit(operator, value, self.product())
+        return value
+
+    def product(self) -> Operand:
+        value = self.signed()
+        while operator := self.take("*", "/"):
+            value = self.emit(operator, value, self.signed())
+        return value
+
+    def signed(self) -> Operand:
+        self.depth += 1
+        if self.depth > DEEPEST:
+            self.fail(f"nested more than {DEEPEST} deep", self.at)
+        if sign := self.take("+", "-"):
+            value = self.signed() if sign == "+" else self.emit("*", -1.0, self.signed())
+        else:
+            value = self.atom()
+            if superscript := self.take(*_SUPERSCRIPTS):
+                value = self.emit("^", value, _SUPERSCRIPTS[superscript])
+            elif self.take("^"):
+                value = self.emit("^", value, self.signed())
+        self.depth -= 1
+        return value
+
+    def atom(self) -> Operand:
+        token = self.tokens[self.at]
+        if self.take("("):
+            value = self.comparison()
+            return value if self.take(")") else self.unexpected("an operator or )")
+        if self.take(*FUNCTIONS):
+            return self.call(token, self.at - 1)
+        if self.take(*self.names, *_CONSTANTS):
+            return self.names.get(token, _CONSTANTS.get(token, 0.0))
+        if _NUMBER.match(token):
+            self.at += 1
+            number = float(token.replace("−", "-").replace("E", "e"))
+            return number if math.isfinite(number) else self.fail("this number is too large", self.at - 1)
+        if token.isidentifier() and self.tokens[self.at + 1] == "(":
+            self.fail(f"unknown function {quote(token)}; choose from: {', '.join(sorted(FUNCTIONS))}", self.at)
+        if token.isidentifier():
+            self.fail(f"unknown name {quote(token)}; the variables are x and y", self.at)
+        self.unexpected("a value")
+
+    def call(self, name: str, at: int) -> Operand:
+        count = FUNCTIONS[name]
+        if not self.take("("):
+            self.fail(f"{name} needs its argument in brackets", self.at)
+        args = [self.comparison()]
+        while len(args) < count and self.take(","):
+            args.append(self.comparison())
+        if len(args) < count and self.tokens[self.at] == ")":
+            self.fail(f"{name} takes {count} arguments", at)
+        if not self.take(")"):
+            self.unexpected("an operator or " + ("a comma" if len(args) < count else f"the ) of {name}"))
+        if name in _COMPOSITES:
+            return _Parser(_COMPOSITES[name][1], dict(zip("ab", args, strict=False)), self.steps).whole()
+        return self.emit(name, *args)
+
+
+def parse(text: str, variables: tuple[str, ...] = ("x", "y")) -> Formula:
+    """Raise InputError, with the position of the mistake, for anything but a formula in `variables`."""
+    if len(text) > LONGEST:
+        raise InputError(f"log_density is longer than {LONGEST} characters", LONGEST)
+    steps: dict[Step, str] = {}
+    return Formula(steps, (_Parser(text, {name: name for name in variables}, steps).whole(),))
+
+
+def gradient(formula: Formula) -> Formula:
+    """The derivatives in x and y, by the chain rule applied forwards."""
+    steps = dict(formula.steps)
+    results = []
+    for variable in "xy":
+        slopes: dict[Operand, Operand] = {variable: 1.0}  # What is absent does not depend on the variable.
+        for (operation, args), value in formula.steps.items():
+            names = dict(zip("abc", args, strict=False), v=value)
+            for arg, rule in zip(args, _DIFFERENTIALS[operation], strict=True):
+                if arg in slopes and rule != "0":
+                    text = f"s + {rule}" if value in slopes else rule
+                    known = {"d": slopes[arg], "s": slopes.get(value, 0.0)}
+                    slopes[value] = _Parser(text, names | known, steps).whole()
+        results.append(slopes.get(formula.results[0], 0.0))
+    return Formula(steps, tuple(results))

@@ -1,0 +1,1 @@
+"""What every layer shares: parameters, errors, recorded draws, the protocol of a model, kernel decorators."""

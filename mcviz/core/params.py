@@ -1,0 +1,318 @@
+"""Parameters, declared once. Controls, flags, validation, saved files and reference docs follow from these."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from decimal import Decimal, InvalidOperation
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
+
+from mcviz.core.errors import InputError
+
+if TYPE_CHECKING:
+    from mcviz.core.dataset import Dataset
+
+
+class Values(Mapping[str, Any]):
+    """Checked parameter values: frozen, hashable, and readable as `p.size` or `p["size"]`."""
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        vars(self).update(values)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("parameters change through set()")
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(vars(self))
+
+    def __len__(self) -> int:
+        return len(vars(self))
+
+    def __hash__(self) -> int:
+        return hash(frozenset(vars(self).items()))
+
+    def __repr__(self) -> str:
+        return repr(vars(self))
+
+
+def quote(value: object) -> str:
+    """A user's value as it appears in a one-line message."""
+    text = repr(str(value))
+    return text if len(text) <= 42 else f"{text[:40]}…{text[-1]}"
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the known ones."""
+    names = list(known)
+    close = [each for each in names if each.startswith(str(name))] or get_close_matches(str(name), names, n=1)
+    listed = ", ".join(names[:20]) + (", …" if len(names) > 20 else "")
+    hint = f" (did you mean {close[0]}?)" if close and name != "" else ""
+    return InputError(f"unknown {kind} {quote(name)}{hint}; choose from: {listed or 'none'}")
+
+
+@dataclass(frozen=True)
+class Param:
+    """`effect` says what a change does: start a new segment, restart the run, or only change what is shown."""
+
+    name: str
+    label: str
+    help: str
+    default: Any
+    _: KW_ONLY
+    effect: Literal["live", "restart", "view"] = "live"
+    advanced: bool = False
+    when: Callable[[Values], bool] = lambda p: True  # Whether it matters, given the other values.
+
+    def parse(self, value: Any) -> Any:
+        """Check a Python value or typed text, and return the value in its one canonical type."""
+        raise NotImplementedError
+
+    def text(self, value: Any) -> str:
+        """Text that `parse` reads back as exactly `value`."""
+        return str(value)
+
+    def show(self, value: Any) -> str:
+        """Short text for captions and legends."""
+        return self.text(value)
+
+    @property
+    def expects(self) -> str:
+        """The valid values, in words."""
+        return "text"
+
+    def refuse(self, value: object) -> NoReturn:
+        raise InputError(f"{self.name} must be {self.expects}, not {quote(value)}")
+
+
+@dataclass(frozen=True)
+class Number(Param):
+    """A real number from `low` to `high` inclusive. A comma or a point marks the decimals, in any locale."""
+
+    low: float
+    high: float
+    _: KW_ONLY
+    slider: tuple[float, float] | None = None  # Defaults to the valid range.
+    log: bool = False
+    marks: Mapping[str, float] = field(default_factory=dict)  # Special values, one click away.
+
+    def parse(self, value: Any) -> Any:
+        try:
+            number = float(value.replace(",", ".").replace("−", "-") if isinstance(value, str) else value)
+        except (TypeError, ValueError, OverflowError):
+            self.refuse(value)
+        if not self.low <= number <= self.high:
+            self.refuse(value)
+        return number + 0.0  # Minus zero would print as "-0".
+
+    def text(self, value: Any) -> str:
+        return repr(value).removesuffix(".0")
+
+    def show(self, value: Any) -> str:
+        return f"{value:.7g}"
+
+    @property
+    def expects(self) -> str:
+        return f"a number from {self.low:g} to {self.high:g}"
+
+
+@dataclass(frozen=True)
+class Integer(Number):
+    """A whole number. "10000", "10,000", "10 000" and "1e4" are all ten thousand."""
+
+    def parse(self, value: Any) -> Any:
+        text = str(value).strip().replace("−", "-")
+        if isinstance(value, str) and re.fullmatch(r"[1-9]\d{0,2}([,.\s'])\d{3}(\1\d{3})*", text):
+            if re.fullmatch(r"\d+\.000", text):
+                raise InputError(f"{self.name} {quote(value)} is ambiguous: write it without the point")
+            text = re.sub(r"\D", "", text)
+        try:
+            number = Decimal(text.replace(",", "."))
+            if self.low <= number <= self.high and number == number.to_integral_value():
+                return int(number)
+        except InvalidOperation:
+            pass
+        self.refuse(value)
+
+    def show(self, value: Any) -> str:
+        return str(value)
+
+    @property
+    def expects(self) -> str:
+        return f"a whole number from {int(self.low):,} to {int(self.high):,}"
+
+
+@dataclass(frozen=True)
+class Numbers(Param):
+    """Up to `most` distinct values of `item`, sorted. As text: "16 32 64", or "2.1:2.4:13" for even spacing."""
+
+    item: Number
+    most: int
+
+    def parse(self, value: Any) -> tuple[Any, ...]:
+        numbers = []
+        several = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
+        for part in value if several else [value]:
+            for word in self._words(part) if isinstance(part, str) else [part]:
+                numbers += self._range(word) if ":" in str(word) else [self.item.parse(word)]
+        if not 1 <= len(set(numbers)) <= self.most:
+            raise InputError(f"{self.name} needs 1 to {self.most} values, not {len(set(numbers))}")
+        return tuple(sorted(set(numbers)))
+
+    def _words(self, text: str) -> list[str]:
+        # A comma between digits is a decimal comma, unless that reading is impossible.
+        listing = isinstance(self.item, Integer) or "." in text
+        return [w for w in re.split(r"[\s;,]+" if listing else r",?[\s;]+", text) if w]
+
+    def _range(self, word: str) -> list[Any]:
+        if word.count(":") != 2:
+            self.refuse(word)
+        first, last, points = word.split(":")
+        low, high = self.item.parse(first), self.item.parse(last)
+        count = Integer(f"the count in {self.name}", "", "", 2, 2, self.most).parse(points)
+        return [self.item.parse(float(f"{low + (high - low) * i / (count - 1):.12g}")) for i in range(count)]
+
+    def text(self, value: Any) -> str:
+        if len(value) > 4:
+            short = f"{self.item.text(value[0])}:{self.item.text(value[-1])}:{len(value)}"
+            try:
+                if self.parse(short) == value:
+                    return short
+            except InputError:
+                pass
+        return " ".join(map(self.item.text, value))
+
+    @property
+    def expects(self) -> str:
+        return f"a list, or FIRST:LAST:COUNT, each {self.item.expects}"
+
+
+@dataclass(frozen=True)
+class Choice(Param):
+    """One of `options`, which maps each value to its label."""
+
+    options: Mapping[str, str]
+
+    def parse(self, value: Any) -> str:
+        key = str(value).strip().lower()
+        for option in self.options:
+            if key.replace("_", "-") == option.replace("_", "-"):
+                return option
+        raise unknown(self.name, value, self.options)
+
+    def show(self, value: Any) -> str:
+        return self.options[value]
+
+    @property
+    def expects(self) -> str:
+        return "one of " + ", ".join(self.options)
+
+
+@dataclass(frozen=True)
+class Flag(Param):
+    """Yes or no."""
+
+    def parse(self, value: Any) -> bool:
+        word = str(value).strip().lower()
+        if word not in ("yes", "true", "on", "1", "no", "false", "off", "0"):
+            self.refuse(value)
+        return word in ("yes", "true", "on", "1")
+
+    def text(self, value: Any) -> str:
+        return "yes" if value else "no"
+
+    @property
+    def expects(self) -> str:
+        return "yes or no"
+
+
+@dataclass(frozen=True)
+class Text(Param):
+    """One line of text. `check` raises InputError, with a position where it can give one."""
+
+    check: Callable[[str], object] = lambda text: None
+
+    def parse(self, value: Any) -> str:
+        if not isinstance(value, str):
+            self.refuse(value)
+        self.check(value)
+        return str(value)  # Not NumPy's own kind of text.
+
+
+def frame_text(value: Any) -> str | None:
+    """A pandas or polars table as CSV, so that it is read just as its file would be."""
+    write = getattr(value, "to_csv", None) or getattr(value, "write_csv", None)
+    return write() if write else None
+
+
+@dataclass(frozen=True)
+class Data(Param):
+    """The user's own data: a file's path, a mapping of arrays, a data frame or a Dataset. The default may be None.
+
+    Every source passes through `check`, which returns the data in canonical form. With `columns` and
+    `read_text` the window edits the data as a table: pastes and edited cells arrive as delimited text.
+    """
+
+    read: Callable[[str], "Dataset"]
+    check: Callable[["Dataset"], "Dataset"]
+    patterns: str  # For the file dialog, such as "Tables (*.csv *.txt)".
+    _: KW_ONLY
+    columns: Sequence[str] = ()
+    read_text: Callable[[str], "Dataset"] | None = None
+
+    several = False  # Whether `parse` also takes a list of paths.
+
+    def parse(self, value: Any) -> "Dataset | None":
+        from mcviz.core.dataset import Dataset  # NumPy would slow down --help.
+
+        if value is None:
+            return self.default
+        if isinstance(value, str | os.PathLike):
+            value = self.read(os.fspath(value))
+        elif self.read_text and (text := frame_text(value)):
+            value = self.read_text(text)
+        elif isinstance(value, Mapping):
+            try:
+                value = Dataset("your data", value)
+            except ValueError:
+                raise InputError(f"{self.name} must hold plain arrays of numbers or text") from None
+        elif not isinstance(value, Dataset):
+            self.refuse(value)
+        return self.check(value)
+
+    def text(self, value: Any) -> str:
+        return "" if value is None else value.path or value.name
+
+    def show(self, value: Any) -> str:
+        return "none" if value is None else value.name
+
+    @property
+    def expects(self) -> str:
+        return f"a file: {self.patterns}"
+
+
+def parse_all(declared: Sequence[Param], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check each given value against its declaration."""
+    params = {param.name: param for param in declared}
+    for name in given:
+        if name not in params:
+            raise unknown("parameter", name, params)
+    return {name: params[name].parse(value) for name, value in given.items()}
+
+
+MOST_STEPS = 10**15
+SEED = Integer("seed", "Seed", "The same seed and settings give the same trace.", 1, 0, 2**63 - 1)
+STEPS = Integer("steps", "Steps", "How many steps to run.", 10_000, 0, MOST_STEPS)
+CHAINS = Integer("chains", "Chains", "Chains run side by side, from dispersed starts.", 1, 1, 8)
+THIN = Integer("thin", "Thin", "Record only every k-th step.", 1, 1, 10**9, slider=(1, 1000), log=True)
+BURN_IN = Integer("burn_in", "Burn-in", "Steps left out at the start of the segment.", None, 0, MOST_STEPS)
+MEMORY = Number("memory", "Memory", "The trace's memory budget in MiB.", 1024.0, 0.001, 2**20)
+TARGET = Number("mcse", "Target MCSE", "Run until the Monte Carlo error is below this.", None, 1e-12, 1e12)
+UNLIMITED = math.inf

@@ -1,0 +1,157 @@
+"""The record of a run: every row in memory, with overviews whose cost does not grow with its length."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from mcviz.core.jit import kernel
+from mcviz.core.params import unknown
+
+_BLOCK = 256  # Rows summarised by one entry of an index.
+_SMALL = 4 << 20  # Bytes up to which storage grows by copying.
+
+
+@kernel
+def _summarise(column: np.ndarray, first: int, last: int, table: np.ndarray) -> None:
+    for chain in range(len(column)):
+        for block in range(first, last):
+            part = column[chain, block * _BLOCK : (block + 1) * _BLOCK]
+            low, high, total = part[0], part[0], 0
+            for i in range(_BLOCK):
+                low, high, total = min(low, part[i]), max(high, part[i]), total + part[i]
+            table[0, chain, block], table[1, chain, block] = low, high
+            table[2, chain, block + 1] = table[2, chain, block] + total
+
+
+class _Index:
+    """Minimum, maximum and running sum of one column, block by block, extended on demand."""
+
+    def __init__(self, chains: int) -> None:
+        self._lock = threading.Lock()
+        self._blocks = 0
+        self._table = np.zeros((3, chains, 1))
+
+    def upto(self, column: np.ndarray) -> np.ndarray:
+        """Lows and highs of each whole block, and the sum before each block (one entry more)."""
+        blocks = column.shape[1] // _BLOCK
+        with self._lock:
+            if blocks >= self._table.shape[2]:
+                grown = np.empty((3, len(column), 16 * blocks))
+                grown[:, :, : self._blocks + 1] = self._table[:, :, : self._blocks + 1]
+                self._table = grown
+            if blocks > self._blocks:
+                _summarise(column, self._blocks, blocks, self._table)
+            self._blocks = max(self._blocks, blocks)
+            return self._table
+
+
+class Trace(Mapping[str, np.ndarray]):
+    """Read-only columns by name, each shaped (chains, rows). Row i holds step (i + 1) × thin."""
+
+    def __init__(
+        self,
+        columns: Mapping[str, int],
+        array: np.ndarray,
+        thin: int = 1,
+        indexes: dict[str, _Index] | None = None,
+    ) -> None:
+        self._columns = columns
+        self._indexes = {} if indexes is None else indexes
+        self.array = array.view()  # (chains, rows, columns)
+        self.array.flags.writeable = False
+        self.chains, self.rows = array.shape[:2]
+        self.thin = thin
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self._columns:
+            raise KeyError(str(unknown("quantity", name, self._columns)))
+        return self.array[:, :, self._columns[name]]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._columns
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def steps(self, rows: np.ndarray) -> np.ndarray:
+        """The step that each of these rows holds."""
+        return (rows + 1) * self.thin
+
+    def _index(self, name: str) -> np.ndarray:
+        return self._indexes.setdefault(name, _Index(self.chains)).upto(self[name])
+
+    def envelope(self, name: str, first: int, last: int, bins: int = 400) -> tuple[np.ndarray, ...]:
+        """Rows `first` to `last` in at most about `bins` stretches: (starting rows, lows, highs).
+
+        Stretches are a power of two long and aligned, so the picture holds still as the trace grows.
+        """
+        column = self[name]
+        width = 1 << max(0, (last - first - 1) // bins).bit_length()
+        starts = np.arange(first - first % width, last, width)
+        if last <= first:
+            return starts[:0], column[:, :0], column[:, :0]
+        whole = last // _BLOCK if width >= _BLOCK else 0
+        if not whole:
+            part, cuts = column[:, starts[0] : last], starts - starts[0]
+            return starts, np.minimum.reduceat(part, cuts, axis=1), np.maximum.reduceat(part, cuts, axis=1)
+        starts = starts[starts < whole * _BLOCK]
+        rest = column[:, whole * _BLOCK - 1 : last]
+        extremes = []
+        for blocks, extreme in zip(self._index(name), (np.minimum, np.maximum), strict=False):
+            values = extreme.reduceat(blocks[:, :whole], starts // _BLOCK, axis=1)
+            values[:, -1] = extreme(values[:, -1], extreme.reduce(rest, axis=1))
+            extremes.append(values)
+        return starts, *extremes
+
+    def sums(self, name: str, ends: np.ndarray) -> np.ndarray:
+        """For each chain, the sum of the rows before each of `ends`: shaped (chains, len(ends))."""
+        column = self[name]
+        total = self._index(name)[2][:, ends // _BLOCK]
+        ragged = np.flatnonzero(ends % _BLOCK)
+        rows = (ends[ragged] // _BLOCK * _BLOCK)[:, None] + np.arange(_BLOCK)
+        inside = rows < ends[ragged, None]
+        total[:, ragged] += column[:, np.minimum(rows, self.rows - 1)].sum(axis=2, where=inside, dtype=float)
+        return total
+
+
+class Recorder:
+    """Append-only storage. Recorded rows never change, so a Trace of them is safe on any thread."""
+
+    def __init__(self, names: Sequence[str], dtype: type, chains: int, thin: int, budget: int) -> None:
+        self._columns = {name: i for i, name in enumerate(names)}
+        self._array: np.ndarray = np.empty((chains, 0, len(names)), dtype)
+        self._indexes: dict[str, _Index] = {}
+        self.row_bytes = chains * len(names) * self._array.itemsize
+        self.capacity = budget // self.row_bytes
+        self.rows = 0
+        self.thin = thin
+
+    def space(self, count: int) -> np.ndarray:
+        """The next `count` rows, to be filled before `rows` is raised to include them."""
+        needed = self.rows + count
+        if needed > self._array.shape[1]:
+            # Untouched pages cost no memory, so a long trace reserves its whole budget and never moves again.
+            small = needed * self.row_bytes <= _SMALL
+            rows = max(needed, min(2 * needed, self.capacity) if small else self.capacity)
+            grown = np.empty((len(self._array), rows, len(self._columns)), self._array.dtype)
+            grown[:, : self.rows] = self._array[:, : self.rows]
+            self._array = grown
+        return self._array[:, self.rows : needed]
+
+    def append(self, rows: np.ndarray) -> None:
+        self.space(rows.shape[1])[...] = rows
+        self.rows += rows.shape[1]
+
+    def thin_by(self, factor: int) -> None:
+        """Keep every `factor`-th row, in new storage: others may still be reading the old."""
+        kept = self._array[:, factor - 1 : self.rows : factor]
+        self._array, self._indexes, self.rows = self._array[:, :0], {}, 0
+        self.thin *= factor
+        self.append(kept)
+
+    def trace(self) -> Trace:
+        return Trace(self._columns, self._array[:, : self.rows], self.thin, self._indexes)

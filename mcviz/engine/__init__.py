@@ -1,0 +1,1 @@
+"""Running, finding and saving experiments. It knows models by name only."""

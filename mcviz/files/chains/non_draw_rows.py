@@ -1,0 +1,43 @@
+"""Rows at either end of a table that are numbers, but not draws."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from mcviz.core.params import quote
+from mcviz.files.chains import stan
+from mcviz.files.chains.chains import listed
+from mcviz.files.grid import Grid
+
+
+def _is_heading(grid: Grid) -> bool:
+    """Whether whole numbers head columns of decimals: the table's size, or pandas' names 0 and 1."""
+    first, below = grid.first, grid.parsed.values[1:200]
+    if grid.header is not None or len(below) < 8 or not all(cell.isascii() and cell.isdigit() for cell in first):
+        return False
+    if str(grid.rows - 1) in first:
+        return bool((below != np.rint(below)).any())
+    return first == [str(i) for i in range(grid.width)] and (below != np.rint(below)).any(axis=0).all()
+
+
+def _is_cut(grid: Grid) -> bool:
+    """Whether the program was stopped, or is still writing, in the middle of the last row."""
+    if not grid.unfinished or grid.rows < 3:
+        return False
+    last, *before = (grid.row(grid.rows - i)[-1].lower() for i in range(1, min(grid.rows, 20) + 1))
+    short = not last and all(before)
+    no_exponent = "e" not in last and all(cell[-1:].isdigit() and "e" in cell for cell in before)
+    return (stan.wrote(grid) and bool(grid.comments)) or short or no_exponent
+
+
+def rows(grid: Grid) -> dict[int, str]:
+    """Each such row, and why it is left out."""
+    heading = {0: "it is taken for a heading"} if _is_heading(grid) else {}
+    return heading | ({grid.rows - 1: "it is cut short"} if _is_cut(grid) else {})
+
+
+def notes(grid: Grid, strays: Mapping[int, str]) -> list[str]:
+    found = [f"{grid.where(row)} is left out: {why}." for row, why in strays.items()]
+    if grid.remarks:
+        found.append(f"Left out, as text around the table: {listed((quote(text) for _, text in grid.remarks), 3)}.")
+    return found

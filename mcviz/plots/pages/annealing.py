@@ -1,0 +1,249 @@
+"""Annealing's page: the spins beside the exact minimum, the energy, the temperature, and equation (10)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from mcviz.core.params import Values
+from mcviz.engine.snapshot import RunSnapshot
+from mcviz.files.atomic import replacing
+from mcviz.plots import traces
+from mcviz.plots.lattice import SPINS, spins_plot, write_png
+from mcviz.plots.marks import Axis, Bars, Curve, Plot, Points, Rules
+from mcviz.plots.page import Act, Button, Export, Page, Panel, View
+from mcviz.sim.annealing import Scene, schedule
+from mcviz.sim.annealing.enumeration import MOST_LISTED, Spectrum
+from mcviz.sim.annealing.minimum import Minimum, why_none
+
+RunView = View[RunSnapshot]
+_ENERGY = "energy per spin"
+_BINS = 48
+
+
+def _scene(view: RunView) -> Scene:
+    return view.snapshot.picture
+
+
+def _minimum(view: RunView) -> Minimum | None:
+    return view.exact["energy"].detail if view.exact else None
+
+
+def _temperature(view: RunView) -> float:
+    return schedule.temperature(view.params, _scene(view).cooling, view.snapshot.step)
+
+
+def _without_minimum(view: RunView, title: str) -> Plot:
+    message = "Finding the exact minimum…" if view.exact is None else "No exact minimum is available"
+    return Plot(title, bare=True, message=message)
+
+
+def _picture(view: RunView, title: str, which: str) -> Plot:
+    scene = _scene(view)
+    spins = scene.spins if which == "spins" else getattr(scene.problem, which)
+    wrong = np.count_nonzero(spins != scene.problem.original) / spins.size
+    return spins_plot(spins, title if which == "original" else f"{title}: {wrong:.1%} wrong")
+
+
+def _differing(scene: Scene, lowest: Minimum) -> tuple[np.ndarray, str]:
+    """Which spins differ from the minimum, and their share."""
+    differ = scene.spins != lowest.spins
+    # With no field, turning every spin over gives another minimum: compare with the nearer of the two.
+    if not scene.problem.instance.has_field and 2 * np.count_nonzero(differ) > differ.size:
+        differ = ~differ
+    return differ, f"{np.count_nonzero(differ) / differ.size:.1%}"
+
+
+def _spins(view: RunView) -> Plot:
+    scene, lowest = _scene(view), _minimum(view)
+    if not (lowest and view.params.differences) or view.params.problem == "uniform-field":
+        return spins_plot(scene.spins, "Spins")
+    differ, share = _differing(scene, lowest)
+    codes = (scene.spins > 0).view(np.uint8) + 2 * differ.view(np.uint8)
+    return spins_plot(
+        codes, f"Spins: {share} (orange) differ from the minimum", (*SPINS, "highlight", "highlight-dark")
+    )
+
+
+def _differences(view: RunView) -> Plot:
+    lowest = _minimum(view)
+    if not lowest:
+        return _without_minimum(view, "Unlike the minimum")
+    differ, share = _differing(_scene(view), lowest)
+    return spins_plot(differ, f"Unlike the minimum: {share}", ("paper", "highlight"))
+
+
+def _exact_spins(view: RunView) -> Plot:
+    lowest = _minimum(view)
+    return spins_plot(lowest.spins, "An exact minimum") if lowest else _without_minimum(view, "An exact minimum")
+
+
+def _energy_curves(view: RunView) -> list[Curve]:
+    best = traces.trace_curves(view, "best_energy", "c1" if view.snapshot.trace.chains == 1 else "", "best so far")
+    # The energy mostly runs along the best so far, which is therefore broad and behind it.
+    width = 3.5 if len(best) == 1 else 1.0
+    behind = [replace(curve, width=width, compared=False) for curve in best]
+    return [*behind, *traces.trace_curves(view, "energy", label="energy")]
+
+
+def _energy(view: RunView) -> Plot:
+    axis = traces.step_axis(view)
+    marks = [*traces.segment_marks(view), *_energy_curves(view)]
+    if lowest := _minimum(view):
+        x = np.array([max(_scene(view).posed, axis.low or 0), axis.high], float)
+        marks.append(Curve(x, [lowest.energy] * 2, 1.5, dashed=True, colour="exact", label="exact minimum"))
+    return Plot("Energy", marks, axis, Axis(_ENERGY))
+
+
+def _gap(view: RunView) -> Plot:
+    title, lowest = "Gap to the minimum", _minimum(view)
+    if not lowest:
+        return _without_minimum(view, title)
+    marks = traces.segment_marks(view)
+    for curve in _energy_curves(view):
+        gap = np.subtract(curve.y, lowest.energy)
+        marks.append(replace(curve, y=np.where(np.greater(curve.x, _scene(view).posed), gap, np.nan)))
+    return Plot(title, marks, traces.step_axis(view), Axis("gap per spin", log=True))
+
+
+def _schedule(view: RunView) -> Plot:
+    axis, step = traces.step_axis(view), view.snapshot.step
+    ahead = np.unique(np.geomspace(1, (axis.high or 0) - step + 1, 80).round().astype(np.int64)) + step - 1
+    planned = schedule.temperatures(view.params, _scene(view).cooling, ahead)
+    marks = [
+        *traces.segment_marks(view),
+        Curve(ahead, planned, 1.0, dashed=True, colour="muted", compared=False),
+        *traces.trace_curves(view, "temperature")[:1],
+    ]
+    return Plot("Temperature", marks, axis, Axis("T", 0))
+
+
+def _law(view: RunView) -> Plot:
+    title, lowest, scene = "Exact law of the energy", _minimum(view), _scene(view)
+    if not lowest or not lowest.spectrum:
+        return _without_minimum(view, title)
+    temperature, levels = _temperature(view), lowest.spectrum.levels
+    law, width = lowest.spectrum.law(temperature), (np.ptp(levels) or 1) / _BINS
+    if len(levels) > _BINS:
+        law = np.r_[law[0], np.bincount(np.ceil((levels[1:] - levels[0]) / width).astype(int) - 1, law[1:])]
+        levels = levels[0] + width * np.arange(len(law))
+    elif len(levels) > 1:
+        width = max(width, np.diff(levels).min())
+    left, right = levels - 0.45 * width, levels + 0.45 * width
+    marks = [
+        Bars(left[1:], right[1:], law[1:]),
+        Bars(left[:1], right[:1], law[:1], colour="c2", alpha=0.9, label="minima"),
+        Rules("x", [scene.energy], colour="c1", label="the chain now", compared=False),
+    ]
+    return Plot(f"{title} at T = {temperature:.3g}", marks, Axis(_ENERGY), Axis("probability", 0, 1.05))
+
+
+@lru_cache(maxsize=4)
+def _on_minima(spectrum: Spectrum, hottest: float) -> Curve:
+    temperatures = hottest * np.linspace(0, 1, 50) ** 2
+    return Curve(temperatures, [spectrum.law(t)[0] for t in temperatures], colour="exact", label="exact")
+
+
+def _concentration(view: RunView) -> Plot:
+    title, lowest = "Probability of the minima", _minimum(view)
+    if not lowest or not lowest.spectrum:
+        return _without_minimum(view, title)
+    spectrum, now, hottest = lowest.spectrum, _temperature(view), view.params.t0 or 1.0
+    marks = [_on_minima(spectrum, hottest), Points([now], [spectrum.law(now)[0]], 10, colour="c1", label="now")]
+    title += f": {spectrum.counts[0]:,} of {2**spectrum.sites:,} states"
+    return Plot(title, marks, Axis("temperature T", 1.02 * hottest, -0.02 * hottest), Axis("probability", 0, 1.05))
+
+
+def _write_best(view: RunView, path: Path) -> None:
+    best = _scene(view).best
+    if path.suffix.lower() == ".png":
+        write_png(best, path)
+    else:
+        with replacing(path) as file:
+            np.save(file, best)
+
+
+class AnnealingPage(Page):
+    notes = r"""
+Annealing looks for the spins with the least energy (§5 of the paper):
+
+$$H(x) = -\sum_{s \sim t} J_{st}\,x_s x_t - \sum_s h_s x_s$$
+
+Step n visits every site with a sampler whose target is
+
+$$P_n(x) \propto e^{-H(x)/T_n}$$
+
+While Tₙ is high the chain climbs out of any valley. As Tₙ → 0 the target becomes uniform on the global minima
+(equation 10), but the chain needs ever longer to reach it. Logarithmic cooling from high enough is sure to end
+there, and is far too slow. Geometric cooling is quick, and promises nothing:
+
+$$T_n = \frac{T_0}{\log(n + e)} \qquad\quad T_n = r^n\,T_0$$
+
+The dashed line under the energy is the true minimum, found by a minimum cut, a matching or enumeration.
+White is −1. Orange spins differ from one minimum; there may be others just as low.
+"""
+    exports = (Export("best", "Best configuration", (".png", ".npy"), _write_best),)
+
+    def panels(self, p: Values) -> Sequence[Panel]:
+        panels = [Panel("spins", "Spins", _spins)]
+        if p.problem == "picture":
+            panels = [
+                Panel(key, title, partial(_picture, title=title, which=key))
+                for key, title in (("original", "Original"), ("noisy", "Noisy"), ("spins", "Restored"))
+            ]
+        panels += [
+            Panel("energy", "Energy", _energy, sheet="Cooling"),
+            Panel("temperature", "Temperature", _schedule, sheet="Cooling"),
+            Panel("gap", "Gap to the minimum", _gap, sheet="Progress"),
+            traces.trace_panel("acceptance", "Spins flipped in a step", "Progress"),
+            Panel("best", "Best so far", lambda view: spins_plot(_scene(view).best, "Best so far"), sheet="Minimum"),
+            Panel("exact", "An exact minimum", _exact_spins, sheet="Minimum"),
+            Panel(
+                "differences",
+                "Spins unlike the minimum",
+                _differences,
+                sheet="Cooling" if p.problem == "picture" else "Minimum",
+            ),
+        ]
+        sites = p.instance["right"].size if p.instance else p.size**2
+        if sites <= MOST_LISTED:
+            panels += [
+                Panel("law", "Exact law of the energy", _law, sheet="Equation (10)", heavy=sites > 16),
+                Panel("minima", "Probability of the minima", _concentration, sheet="Equation (10)", heavy=True),
+            ]
+        return panels
+
+    def headline(self, view: RunView) -> str:
+        scene, lowest = _scene(view), _minimum(view)
+        if view.exact is None:
+            verdict = "Finding the exact minimum…"
+        elif not lowest:
+            verdict = f"No exact minimum is available: {why_none(scene.problem.instance)}."
+        elif scene.best_energy == lowest.energy:
+            verdict = "The exact minimum has been reached."
+        else:
+            gap = scene.best_energy - lowest.energy
+            size = f"{100 * gap / abs(lowest.energy):.3g}%" if lowest.energy else f"{gap:.3g}"
+            verdict = f"The best so far is {size} above the exact minimum."
+        temperature = _temperature(view)
+        return f"T = {temperature:#.3g}   {verdict}" if not 0 < temperature < 1e-4 else f"T ≈ 0   {verdict}"
+
+    def warning(self, p: Values) -> str:
+        if p.instance and p.boundary == "free" and (p.instance["right"][:, -1].any() or p.instance["down"][-1].any()):
+            return "Free edges: the instance's wrap-around couplings are left out."
+        return ""
+
+    def buttons(self, p: Values) -> Sequence[Button]:
+        return (
+            Button("Reheat", "Cool again from T₀. The best so far is kept.", lambda view: Act("reheat")),
+            Button(
+                "Half reheat",
+                "Cool again from half of T₀, which keeps the broad shapes.",
+                lambda view: Act("reheat", {"share": 0.5}),
+            ),
+        )
+
+
+PAGE = AnnealingPage()

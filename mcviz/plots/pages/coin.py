@@ -1,0 +1,199 @@
+"""The coin's page: the posterior with its interval and threshold, and how prior and likelihood make it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mcviz.core.params import Values
+from mcviz.engine.snapshot import RunSnapshot
+from mcviz.plots import traces
+from mcviz.plots.marks import Axis, Band, Bars, Curve, Label, Mark, Plot, Points, Rules
+from mcviz.plots.page import Button, Change, Page, Panel, View
+from mcviz.sim.coin import MOST_TOSSES, Beta, posterior, tails, toss
+from mcviz.stats.tally import sample_rows
+
+_BINS = 50
+_LIVE_DRAWS = 1 << 15  # What a frame has time for. Exports use every draw.
+_CHUNK = 1 << 20
+_LIKELIHOOD = "c7"  # Not among the colours of pinned runs.
+
+
+def _prior(p: Values) -> Beta:
+    return Beta(p.prior_a, p.prior_b)
+
+
+def _likelihood(p: Values) -> Beta:
+    """θˢ(1 − θ)ᵐ⁻ˢ, scaled to unit area."""
+    return Beta(p.heads + 1, p.tosses - p.heads + 1)
+
+
+def _name(law: Beta) -> str:
+    return f"Beta({law.a:.7g}, {law.b:.7g})"
+
+
+def _window(law: Beta) -> tuple[float, float]:
+    """The stretch of θ that holds the mass. Its ends are round, so they seldom move during a drag."""
+    low, high = law.quantiles([2e-4, 1 - 2e-4])
+    if high - low > 0.35:
+        return 0.0, 1.0
+    unit = 2.0 ** math.floor(math.log2(max(high - low, law.sd, 1e-12) / 4))
+    return max(0.0, math.floor(low / unit - 0.5) * unit), min(1.0, math.ceil(high / unit + 0.5) * unit)
+
+
+def _outline(law: Beta, low: float = 0.0, high: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+    """The density across the view, and across its own peak however narrow: a zoom or a pinned run may show that."""
+    x = np.linspace(low, high, 101).clip(low + (high - low) / 2000, high - (high - low) / 2000)
+    own = law.mean + law.sd * np.linspace(-6, 6, 97)
+    x = np.union1d(np.r_[x, 1e-12, 1 - 1e-12] if min(law) >= 1 else x, own[(own > 0) & (own < 1)])
+    x = x[(x > 0) & (x < 1)]
+    return x, law.density(x)
+
+
+class _Backdrop(NamedTuple):
+    """All of the main picture that does not depend on the draws."""
+
+    edges: np.ndarray
+    top: float
+    under: list[Mark]
+    over: list[Mark]
+
+
+@lru_cache(maxsize=8)
+def _backdrop(p: Values) -> _Backdrop:
+    law = posterior(p)
+    low, high = _window(law)
+    edges = np.linspace(low, high, _BINS + 1)
+    peak = float(np.diff(law.below(edges)).max() / (edges[1] - low))
+    top = max(1.3 * peak, 1.8 / (high - low))  # The bars of a flat law have few draws each, and overshoot most.
+
+    def curve(of: Beta) -> tuple[np.ndarray, np.ndarray]:
+        x, y = _outline(of, low, high)
+        return x, np.minimum(y, 10 * top)
+
+    x, y = curve(law)
+    left = np.append(x[x < p.threshold], p.threshold)
+    under: list[Mark] = [
+        Band(left, 0 * left, np.interp(left, x, y), colour="muted", alpha=0.3, compared=False),
+        Curve(*curve(_prior(p)), 2, True, colour="c1", label="prior", compared=False),
+    ]
+    if p.tosses:
+        at, likelihood = curve(_likelihood(p))
+        top = max(top, min(1.1 * likelihood[(at > low) & (at < high)].max(), 1.5 * top))
+        under.append(Curve(at, likelihood, 5, colour=_LIKELIHOOD, alpha=0.6, label="likelihood", compared=False))
+    ends = law.quantiles(tails(p))
+    height = float(np.clip(np.interp(ends, x, y).min(), 0.04 * top, 0.5 * top))
+    # The label stands on the side of c that has room for it, and stays in view when c is not.
+    along = float(np.clip((p.threshold - low) / (high - low), 0, 1))
+    place = low + (high - low) * (along + (0.015 if along < 0.5 else -0.015))
+    text = f"exact P(θ < {p.threshold:.7g}) = {law.below(p.threshold):.4g}".replace("e-", "e−")
+    over: list[Mark] = [
+        Curve(x, y, colour="exact", label="exact"),
+        Curve(ends, [height] * 2, 3, label=f"{100 * p.level:.4g}% interval"),
+        Points(ends, [height] * 2, 9),
+        Rules("x", [p.threshold], 2, drag="threshold", colour="muted", compared=False),
+        Label(place, 0.98 * top, text, 1.1, (float(along >= 0.5), 1)),
+    ]
+    return _Backdrop(edges, top, under, over)
+
+
+def _heights(draws: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Densities in fixed, even bins, so that θ = 0 and θ = 1 are edges and the bars never shift."""
+    counts = np.zeros(_BINS + 2)
+    scale = _BINS / (edges[-1] - edges[0]) * (1 - 1e-12)
+    for first in range(0, draws.shape[1], _CHUNK):
+        bins = np.clip((draws[:, first : first + _CHUNK] - edges[0]) * scale + 1, 0, _BINS + 1)
+        counts += np.bincount(bins.astype(np.intp).ravel(), minlength=_BINS + 2)
+    return counts[1:-1] * scale / max(1, draws.size)
+
+
+def _posterior(view: View[RunSnapshot]) -> Plot:
+    edges, top, under, over = _backdrop(view.params)
+    draws = view.snapshot.draws("theta", view.burn_in)
+    if not view.thorough:
+        draws = draws[:, sample_rows(draws.shape[1], _LIVE_DRAWS // len(draws))]
+    bars = Bars(edges[:-1], edges[1:], _heights(draws, edges), label="draws", alpha=0.35, compared=False)
+    return Plot(
+        "Posterior of θ",
+        [bars, *under, *over],
+        Axis("θ, the chance of heads", edges[0], edges[-1]),
+        Axis("density", 0, top),
+    )
+
+
+@lru_cache(maxsize=8)
+def _update_plot(p: Values) -> Plot:
+    def peaked(law: Beta) -> tuple[np.ndarray, np.ndarray]:
+        x, y = _outline(law)
+        return x, y / y.max()
+
+    marks = [Curve(*peaked(_prior(p)), 2, True, colour="c1", label="prior")]
+    if p.tosses:
+        marks.append(
+            Curve(*peaked(_likelihood(p)), 5, colour=_LIKELIHOOD, alpha=0.6, label="likelihood", compared=False)
+        )
+    marks.append(Curve(*peaked(posterior(p)), colour="exact", label="posterior", compared=False))
+    return Plot("Prior × likelihood", marks, Axis("θ", 0, 1), Axis("relative height", 0, 1.05))
+
+
+def _set_threshold(view: View[RunSnapshot], theta: float) -> Change:
+    """To about a pixel, so that the number in the box stays short."""
+    low, high = _window(posterior(view.params))
+    return Change({"threshold": round(min(max(theta, 0.0), 1.0), -math.floor(math.log10((high - low) / 100)))})
+
+
+def _toss(count: int, view: View[RunSnapshot]) -> Change:
+    return Change(toss(view.params, view.snapshot.seed, min(count, MOST_TOSSES - view.params.tosses)))
+
+
+class CoinPage(Page):
+    notes = r"""
+A coin gives heads with an unknown chance θ (§3 of the paper). The **prior** Beta(a, b) says what is believed
+before any toss. After s heads in m tosses, Bayes' rule multiplies it by the **likelihood**:
+
+$$p(\theta \mid s) \propto \theta^{a-1}(1-\theta)^{b-1} \times \theta^{s}(1-\theta)^{m-s}$$
+
+so the **posterior** is Beta(a + s, b + m − s). With the paper's uniform prior, a = b = 1, its mean is
+
+$$E(\theta \mid s) = \frac{s + 1}{m + 2}$$
+
+The bars are Metropolis-Hastings draws, which need only the product above and not its integral. A proposal θ′ is
+a normal step in log(θ/(1 − θ)), so it never leaves (0, 1). By equation (4) it is accepted with probability
+
+$$\min\left(1,\ \frac{p(\theta' \mid s)\ \theta'(1-\theta')}{p(\theta \mid s)\ \theta(1-\theta)}\right)$$
+
+The grey area is P(θ < c): drag the dashed line, or click, to move c. The likelihood is drawn with unit area.
+"""
+
+    def panels(self, p: Values) -> Sequence[Panel]:
+        return (
+            Panel(
+                "posterior", "Posterior", _posterior,
+                click=lambda view, point: _set_threshold(view, point[0]), drags={"threshold": _set_threshold},
+            ),
+            Panel("update", "Prior × likelihood", lambda view: _update_plot(view.params), sheet="Inference"),
+            traces.trace_panel("theta", "Metropolis-Hastings chain", "Inference"),
+        )  # fmt: skip
+
+    def headline(self, view: View[RunSnapshot]) -> str:
+        p = view.params
+        data = f"{p.heads:,} head{'s' * (p.heads != 1)} in {p.tosses:,} toss{'es' * (p.tosses != 1)}"
+        data = data if p.tosses else "no tosses"
+        return f"Prior {_name(_prior(p))} and {data} give the posterior {_name(posterior(p))}."
+
+    def readouts(self, view: View[RunSnapshot]) -> Mapping[str, str]:
+        return {"scale": traces.acceptance_readout(view.snapshot)}
+
+    def buttons(self, p: Values) -> Sequence[Button]:
+        return (
+            *(
+                Button(f"Toss {count}", f"Add {words} of the simulated coin to the counts.", partial(_toss, count))
+                for count, words in ((1, "one toss"), (10, "ten tosses"), (100, "a hundred tosses"))
+            ),
+            Button("No tosses", "Set both counts to zero.", lambda view: Change({"tosses": 0, "heads": 0})),
+        )
+
+
+PAGE = CoinPage()

@@ -1,0 +1,126 @@
+"""The page that compares cooling rates: gap to the minimum and success rate against steps."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from mcviz.core.experiment import Z95
+from mcviz.core.params import Values
+from mcviz.core.table import Column, Row, Table
+from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points
+from mcviz.plots.page import Page, Panel, View
+from mcviz.plots.theme import series
+from mcviz.stats import report
+from mcviz.studies.cooling import CoolingSnapshot, Outcome
+
+CoolingView = View[CoolingSnapshot]
+_COLUMNS = (
+    Column("rate", "Each step multiplies the temperature by this.", False),
+    Column("steps", "The length of each run."),
+    Column("runs", "How many runs have finished.", width=5),
+    Column(
+        "mean gap per spin", "How far a run's best energy ends above the target, with its standard error.", width=20
+    ),
+    Column("success", "The share of the runs that reached the target."),
+    Column("95% interval", "Wilson's interval for the probability of success.", width=14),
+)
+
+
+def _target(view: CoolingView) -> str:
+    study = view.snapshot
+    return "the best found" if study.step and study.optimum is None else "the minimum"
+
+
+def _plot(view: CoolingView, title: str, draw: Callable[[Outcome, str], list[Mark]], x: str, y: Axis) -> Plot:
+    outcomes = view.snapshot.outcomes
+    if not outcomes:
+        return Plot(title, message="Press Start to run the comparison." if draw is _gap_marks else "No runs yet.")
+    marks = [mark for outcome in outcomes for mark in draw(outcome, series(view.params.rates.index(outcome.rate)))]
+    return Plot(title, marks, Axis(x, log=True), y)
+
+
+def _gap_marks(outcome: Outcome, colour: str) -> list[Mark]:
+    steps, gap, error = outcome.steps, outcome.gap, Z95 * outcome.gap_mcse
+    return [
+        Band(steps, gap - error, gap + error, colour=colour, scales=False, compared=False),
+        Curve(steps, gap, colour=colour, label=f"r = {outcome.rate}"),
+        Points(steps[-1:], gap[-1:], 9, colour=colour),
+    ]
+
+
+def _success_marks(outcome: Outcome, colour: str) -> list[Mark]:
+    steps, share, (low, high) = outcome.steps, 100 * outcome.success, outcome.success_interval
+    return [
+        Curve(steps, share, colour=colour, label=f"r = {outcome.rate}"),
+        Points(steps[-1:], share[-1:], 9, y_bars=(100 * low[-1:], 100 * high[-1:]), colour=colour),
+    ]
+
+
+def _run_marks(outcome: Outcome, colour: str) -> list[Mark]:
+    gaps = outcome.gaps[:200, -1]
+    spread = outcome.steps[-1] * 1.3 ** (np.arange(len(gaps)) * 0.618 % 1 * 2 - 1)
+    return [Points(spread, gaps, 4, colour=colour, alpha=0.6, label=f"r = {outcome.rate}")]
+
+
+def _gap(view: CoolingView) -> Plot:
+    return _plot(
+        view, f"Mean gap to {_target(view)}, with 95% band", _gap_marks, "step", Axis("gap per spin", log=True)
+    )
+
+
+def _success(view: CoolingView) -> Plot:
+    return _plot(view, f"Runs that have reached {_target(view)}", _success_marks, "step", Axis("success, %", -4, 104))
+
+
+def _runs(view: CoolingView) -> Plot:
+    return _plot(view, "Where each run ended", _run_marks, "steps in the run", Axis("gap per spin"))
+
+
+class CoolingPage(Page):
+    notes = r"""
+One run of annealing proves little: it may have been lucky. Here many seeds anneal the same problem at each
+geometric rate r (§5 of the paper), all from T₀ down to the same final temperature:
+
+$$T_n = r^n\,T_0$$
+
+Cooling by a factor F therefore costs about
+
+$$n = \frac{\log F}{1 - r}$$
+
+steps. The gap is how far a run's best energy so far lies above the exact minimum, and a run succeeds when
+it is zero. Slower cooling does better, but on a large problem the gap closes very slowly.
+"""
+
+    def panels(self, p: Values) -> Sequence[Panel]:
+        return (
+            Panel("gap", "Gap against steps", _gap, heavy=True),
+            Panel("success", "Success against steps", _success, sheet="Runs", heavy=True),
+            Panel("ends", "Where each run ended", _runs, sheet="Runs", heavy=True),
+        )
+
+    def headline(self, view: CoolingView) -> str:
+        study = view.snapshot
+        done = f"{study.step:,} of {len(study.jobs):,} runs finished."
+        if study.step and study.optimum is None:
+            return f"{done} No exact minimum is available, so runs are held to the best energy that any found."
+        return done
+
+    def table(self, view: CoolingView) -> Table:
+        rows = [
+            Row(
+                (
+                    str(rate),
+                    f"{steps:,}",
+                    f"{runs:,}",
+                    report.estimate(gap, mcse),
+                    f"{share:.1%}",
+                    f"{low:.1%} to {high:.1%}",
+                ),
+                str(rate),
+            )
+            for rate, steps, runs, gap, mcse, share, low, high in zip(*view.snapshot.columns().values(), strict=True)
+        ]
+        return Table(_COLUMNS, rows)
+
+
+PAGE = CoolingPage()

@@ -1,0 +1,88 @@
+"""The Gibbs tab's page: Figure 3 and its relatives, with the marginal histograms."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from mcviz.core.params import Values
+from mcviz.engine.snapshot import RunSnapshot
+from mcviz.plots import traces
+from mcviz.plots.histogram import histogram_marks
+from mcviz.plots.marks import Axis, Plot
+from mcviz.plots.page import Page, Panel, View
+from mcviz.plots.pages.gibbs.plane import move_start, plane
+from mcviz.sim.gibbs import COORDINATES, gibbs_tau
+from mcviz.sim.gibbs.samplers import GIBBS, sampler
+from mcviz.sim.gibbs.targets import target
+from mcviz.stats.report import count
+
+
+def _marginal(axis: int, name: str, view: View[RunSnapshot]) -> Plot:
+    aim, label = target(view.params), COORDINATES[name]
+    laws = aim.laws()
+    marks = histogram_marks(view.snapshot.draws(name, view.burn_in), laws[axis] if laws else None)
+    return Plot(f"Marginal of {label}", marks, Axis(label, *aim.view()[axis]), Axis("density", 0))
+
+
+def acceptance(run: RunSnapshot) -> str:
+    """How many of the recorded proposals were accepted since the settings last changed."""
+    share, rows = traces.accepted(run)
+    if not (proposals := rows * sampler(run.params).moves):
+        return "no proposals yet"
+    return f"{share:.1%} of {proposals:,} proposal{'s' * (proposals > 1)} accepted"
+
+
+class GibbsPage(Page):
+    notes = r"""
+The **Gibbs sampler** (§3 of the paper) draws each coordinate in turn from its law given the other. For the
+normal with correlation ρ that is
+
+$$\theta_1 \mid \theta_2 \sim N(\rho\,\theta_2,\ 1 - \rho^2)$$
+
+and likewise for θ₂. The contours enclose the stated probabilities, and older draws fade. Click to move the
+start. As ρ nears 1 the moves shrink, and one independent draw costs τ steps:
+
+$$\tau = \frac{1 + \rho^2}{1 - \rho^2}$$
+
+Every sampler here is a case of **Metropolis-Hastings** (§2, equation 4). It proposes θ′ from q, draws a
+uniform u, and moves if
+
+$$u \leq \frac{P(\theta')}{P(\theta)} \times \frac{q(\theta \mid \theta')}{q(\theta' \mid \theta)}$$
+
+Slow down, or press Step, to see each part. For Gibbs, q is proportional to P along the line, so the ratio is 1.
+On other targets a slice step stands in for the exact draw.
+
+- **Random walk** and **component-wise** steps are symmetric, so q cancels. Aim to accept 35% and 45%.
+- The **independence** sampler proposes from one fixed normal, which must cover the target.
+- **MALA** leans its step up the gradient. Aim to accept about 60%.
+- **HMC** follows the gradient for several leapfrog steps; q is the law of its momentum.
+
+Choose the target **Your own** to type a log-density in x and y.
+"""
+
+    def panels(self, p: Values) -> Sequence[Panel]:
+        return (
+            Panel("plane", "Target and path", plane, animated=True, click=move_start),
+            *(
+                Panel(name, f"Marginal of {label}", partial(_marginal, axis, name), sheet="Marginals", heavy=True)
+                for axis, (name, label) in enumerate(COORDINATES.items())
+            ),
+        )
+
+    def headline(self, view: View[RunSnapshot]) -> str:
+        method = sampler(view.params)
+        if method is GIBBS:
+            return f"Gibbs: every draw is accepted. Exactly, τ = {count(gibbs_tau(view.params.rho))} steps."
+        if method.certain:
+            return f"{method.title}: a slice step stands in for each conditional draw."
+        return f"{method.title}: {acceptance(view.snapshot)}."
+
+    def readouts(self, view: View[RunSnapshot]) -> Mapping[str, str]:
+        return {} if sampler(view.params).certain else {"scale": traces.acceptance_readout(view.snapshot)}
+
+    def warning(self, p: Values) -> str:
+        if sampler(p).asymmetric and not p.hastings:
+            return "Wrong on purpose: without the Hastings correction these draws are not from the target."
+        return ""
+
+
+PAGE = GibbsPage()

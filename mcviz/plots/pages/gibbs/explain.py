@@ -1,0 +1,119 @@
+"""One move, explained: its proposal distribution, the proposed point, the ratio of equation (4) and the verdict."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mcviz.core.params import Values
+from mcviz.plots.marks import Curve, Label, Mark, Points, Shape
+from mcviz.sim.gibbs.moves import Move
+from mcviz.sim.gibbs.samplers import Sampler, sampler
+from mcviz.sim.gibbs.targets import target
+from mcviz.stats.report import number
+
+_PROPOSAL = "c1"
+_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 49))
+_SIGMAS = np.linspace(-3.5, 3.5, 57)
+_TALL = 0.16  # A density drawn along a line, as a share of the view.
+
+
+def dots(points: Sequence[complex], size: float, **style: Any) -> Points:
+    return Points(np.real(points), np.imag(points), size, scales=False, **style)
+
+
+def _line(points: np.ndarray | Sequence[complex], width: float, dashed: bool = False, **style: Any) -> Curve:
+    return Curve(np.real(points), np.imag(points), width, dashed, scales=False, compared=False, **style)
+
+
+def _filled(points: np.ndarray, alpha: float) -> Shape:
+    return Shape(points.real, points.imag, colour=_PROPOSAL, alpha=alpha, scales=False, compared=False)
+
+
+def _ridge(line: np.ndarray, heights: np.ndarray, rise: complex) -> list[Mark]:
+    """A density that stands on the line along which the chain moves."""
+    top = line + rise * heights
+    return [_filled(np.r_[top, line[[-1, 0]]], 0.3), _line(top, 1.5, colour=_PROPOSAL)]
+
+
+def _slice(move: Move, rise: complex, p: Values) -> list[Mark]:
+    """The conditional density, and under it the stretches that lie above the drawn height."""
+    line = move.centre + move.spread * np.linspace(-1, 1, 201)
+    code = target(p).code
+    logs = code.over(line.real, line.imag) - code.at(move.origin.real, move.origin.imag)
+    logs[~np.isfinite(logs)] = -np.inf
+    peak = max(logs.max(), 0)
+    inside = np.where(logs >= move.log_u, line, complex(np.nan, np.nan))
+    level = _line(inside + rise * math.exp(move.log_u - peak), 1.0, colour="ink")
+    return [*_ridge(line, np.exp(logs - peak), rise), level, _line(inside, 4.0, colour=_PROPOSAL)]
+
+
+def _distribution(move: Move, method: Sampler, p: Values) -> list[Mark]:
+    spread = move.spread
+    if spread.real and spread.imag:
+        ring = spread.real * _CIRCLE.real + 1j * spread.imag * _CIRCLE.imag
+        return [_filled(move.centre + sigmas * ring, 0.16) for sigmas in (2, 1)]
+    (left, right), (bottom, top) = target(p).view()
+    rise = _TALL * (1j * (top - bottom) if spread.real else right - left)
+    if method.proposes == "slice":
+        return _slice(move, rise, p)
+    return _ridge(move.centre + spread * _SIGMAS, np.exp(-(_SIGMAS**2) / 2), rise)
+
+
+def _factor(log: float) -> str:
+    if math.isnan(log) or log == -math.inf:
+        return "0"
+    if abs(log) > 13:
+        return f"exp({log:.3g})".replace("-", "−")
+    return "1" if abs(log) < 1e-12 else number(math.exp(log), math.exp(log), 3)
+
+
+def _proposed(move: Move, method: Sampler) -> str:
+    if method.proposes == "trajectory":
+        return "Leapfrog path from a random momentum"
+    if move.spread.real and move.spread.imag:
+        return "Propose from q (shaded to 2 sd)"
+    moving, held = ("θ₁", "θ₂") if move.spread.real else ("θ₂", "θ₁")
+    if method.proposes == "slice":
+        return f"Draw {moving} uniformly on the slice"
+    if not method.certain:
+        return f"Propose a step in {moving}"
+    mean, sd = move.centre.real if move.spread.real else move.centre.imag, abs(move.spread)
+    return f"Draw {moving} | {held} from N({number(mean, sd)}, {number(sd, sd)}²)"
+
+
+def account(move: Move, method: Sampler, p: Values) -> list[str]:
+    """What was proposed, the ratio, and the verdict."""
+    ratio = _factor(move.log_target + move.log_hastings)
+    if method.proposes == "slice":
+        return [_proposed(move, method), "Flat under the curve, so ratio (4) = 1", "Always accepted"]
+    factors = f"{_factor(move.log_target)} × {_factor(move.log_hastings)}"
+    terms = f"P′/P × q/q′ = {factors} = {ratio}"
+    if method.certain:
+        return [_proposed(move, method), terms, "q ∝ P on this line: always accepted"]
+    if method.asymmetric and not p.hastings:
+        terms = f"P′/P = {ratio} (q/q′ wrongly left out)"
+    verdict = "≤ ratio: accepted" if move.accepted else "> ratio: rejected"
+    return [_proposed(move, method), terms, f"u = {math.exp(move.log_u):.3f} {verdict}"]
+
+
+def explain(move: Move, phase: float, trajectory: np.ndarray, p: Values) -> tuple[complex, list[Mark]]:
+    """Where the chain is drawn `phase` of the way through the move, and the marks, of which the last is the text."""
+    method = sampler(p)
+    proposing, deciding = np.clip([(phase - 0.2) / 0.35, (phase - 0.65) / 0.25], 0, 1)
+    if method.proposes == "trajectory":
+        route = trajectory[: 1 + round(proposing * p.leaps)].view(complex).ravel()
+        marks = [_line(route, 1.5, colour=_PROPOSAL), dots(route.tolist(), 5, colour=_PROPOSAL, compared=False)]
+    else:
+        route = np.array([move.origin, move.origin + proposing * (move.proposal - move.origin)])
+        marks = [*_distribution(move, method, p), _line(route, 1.0, True, colour="ink")]
+    marks.append(dots([], 9, colour=_PROPOSAL, label="conditional" if method.certain else "proposal", compared=False))
+    if proposing:
+        symbol, colour = ("cross", "bad") if deciding and not move.accepted else ("ring", "ink")
+        marks.append(dots([route[-1]], 12, symbol=symbol, colour=colour, compared=False))
+    lines = account(move, method, p)
+    corner = float(p.target == "normal" and p.rho < 0)
+    text = "\n".join(lines if deciding or method.certain else [*lines[:2], ""])
+    marks.append(Label(0.01 + 0.98 * corner, 0.99, text, 0.95, (corner, 1), fixed=True))
+    return move.origin + deciding * (move.end - move.origin), marks

@@ -1,0 +1,90 @@
+"""The plots beside the lattice."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from mcviz.core.experiment import Z95
+from mcviz.engine.snapshot import RunSnapshot
+from mcviz.plots import diagnostics
+from mcviz.plots.marks import Axis, Band, Curve, Label, Mark, Plot, Points, Rules
+from mcviz.plots.page import View
+from mcviz.sim.ising import applied_field, correlation
+from mcviz.stats import Summary
+from mcviz.stats.mixing import autocorrelation
+from mcviz.stats.report import count, estimate
+
+_LOOPS = 3  # Cycles of the ramp that stay on screen.
+
+
+def _zero(axis: Literal["x", "y"]) -> Rules:
+    return Rules(axis, [0], 1, False, colour="muted", alpha=0.5, compared=False)
+
+
+def histogram(name: str, title: str, view: View[RunSnapshot]) -> Plot:
+    return replace(diagnostics.histogram(replace(view, quantity=name)), title=title)
+
+
+def forgetting(view: View[RunSnapshot]) -> Plot:
+    """Steps of different algorithms cost different amounts, so lags are shown as computing time."""
+    run, name = view.snapshot, "abs_magnetisation"
+    title, x, y = (
+        "How fast |m| is forgotten",
+        Axis("computing time in ms", log=True),
+        Axis("autocorrelation", -0.2, 1.25),
+    )
+    draws, summary = run.draws(name, view.burn_in), view.summary.get(name, Summary())
+    reach = draws.shape[1] // 2
+    found = autocorrelation(
+        draws, min(reach, max(8, round(3 * summary.tau / run.trace.thin))) if summary.tau else reach
+    )
+    if found is None or len(found[0]) < 2 or not run.seconds:
+        return Plot(title, (), x, y, message="|m| has not moved enough yet.")
+    row_ms = 1000 * run.seconds * run.trace.thin / (run.step - run.segments[-1].start)
+    times, values = found[0][1:] * row_ms, found[1][1:]
+    text = f"{count(summary.ess_per_second)} ESS/s" if summary.tau else "not converged"
+    speed = Label(times[0], max(0, values[0]), text, 0.9, (0, 0), colour="c0", compared=True)
+    return Plot(title, [_zero("y"), Curve(times, values), speed], x, y)
+
+
+def correlations(view: View[RunSnapshot]) -> Plot:
+    run, p = view.snapshot, view.params
+    found = correlation.estimate(run.picture.correlations, p, run.burn_in(view.burn_in))
+    title, x = "Spin correlation", Axis("distance r in sites", 0)
+    y = Axis(f"⟨x₀xᵣ⟩ − ⟨{mean}⟩²" if (mean := correlation.offset(p)) else "⟨x₀xᵣ⟩")
+    if found is None:
+        return Plot(title, (), x, y, message="Too few measurements yet.")
+    # Far beyond ξ there is only noise, which would squeeze the decay against the axis.
+    shown = found.distance <= (max(8, 8 * found.length) if found.length else p.size)
+    distance, value, error = found.distance[shown], found.value[shown], Z95 * found.error[shown]
+    marks: list[Mark] = [_zero("y")]
+    if found.settled:
+        marks.append(Band(distance, value - error, value + error, label="95%"))
+    marks += [Curve(distance, value, 1.5), Points(distance, value, 5)]
+    length = run.result(view.burn_in)["correlation_length"]  # It also heeds what the trace says of the run.
+    if length.value:
+        marks.append(Rules("x", [length.value], label=f"ξ = {estimate(length.value, length.mcse)}"))
+    else:
+        marks.append(
+            Label(0.97, 0.5, f"ξ: {length.note.partition(';')[0]}", anchor=(1, 0.5), fixed=True, colour="muted")
+        )
+    return Plot(title, marks, x, y)
+
+
+def loop(view: View[RunSnapshot]) -> Plot:
+    run, p = view.snapshot, view.params
+    trace = run.trace
+    cycle = max(1, p.ramp_period // trace.thin)
+    stride = 1 + cycle // 300
+    first = max(run.first_row(0), trace.rows - _LOOPS * max(cycle, 100))
+    marks: list[Mark] = [_zero("x"), _zero("y")]
+    if first < trace.rows:
+        rows = np.r_[first + -first % stride : trace.rows - 1 : stride, trace.rows - 1]
+        field, magnet = applied_field(p, trace.steps(rows)), trace["magnetisation"][0, rows]
+        latest = rows >= trace.rows - cycle - stride
+        marks.append(Curve(field, magnet, 1, alpha=0.4, compared=False))
+        marks.append(Curve(field[latest], magnet[latest]))
+        marks.append(Points(field[-1:], magnet[-1:], 10, colour="c1", compared=False))
+    x = Axis("field h", p.field - 1.05 * p.ramp, p.field + 1.05 * p.ramp)
+    return Plot("Hysteresis loop", marks, x, Axis("m", -1.1, 1.1))

@@ -1,0 +1,191 @@
+"""The pyqtgraph renderer: one plot, with its title, legend and axes."""
+
+import math
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QFontMetrics, QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from mcviz.plots.layout import legend, limits
+from mcviz.plots.marks import Mark, Plot
+from mcviz.plots.ticks import Ticks, ticks
+from mcviz.ui.render.mark_painter import Ends, MarkPainter
+from mcviz.ui.style import Style
+
+_CENTRED = Qt.AlignmentFlag.AlignCenter
+
+
+class _Marks(pg.GraphicsWidget):
+    """One item for all that changes from frame to frame: an item for each mark costs more than its paint."""
+
+    def __init__(self, canvas: "Canvas") -> None:
+        super().__init__()
+        self._canvas = canvas
+        self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
+        self.setZValue(-200)
+
+    def paint(self, painter: QPainter, *unused: object) -> None:
+        self._canvas.paint_plot(painter)
+
+
+class Canvas(pg.GraphicsView):
+    def __init__(self, parent: QWidget, style: Style) -> None:
+        self.plot: Plot | None = None
+        super().__init__(parent)
+        self.view_box = pg.ViewBox(enableMenu=False, defaultPadding=0)
+        self.view_box.disableAutoRange()
+        self._axes = {"x": pg.AxisItem("bottom"), "y": pg.AxisItem("left")}
+        self._marks = _Marks(self)
+        for item in (self.view_box, self._marks, *self._axes.values()):
+            self.addItem(item)
+        for axis in self._axes.values():
+            axis.linkToView(self.view_box)
+        self.held = [False, False]  # Whether the user has set the range of x, and of y.
+        self.box = QRectF()
+        self._ticks: dict[str, Ticks] = {}
+        self._legend: list[tuple[Mark, QPointF]] = []
+        self._arranged: object = None
+        self._margin = self._lowered = 0
+        self.set_style(style)
+
+    def set_style(self, style: Style) -> None:
+        self.look = style
+        self._small, self._bold = style.font(0.88), style.font(1.0, bold=True)
+        self._metrics = QFontMetrics(self._small)
+        self.setBackground(style.colour("paper"))
+        for axis in self._axes.values():
+            axis.setPen(style.colour("muted"))
+            axis.setTextPen(style.colour("ink"))
+            axis.setStyle(tickFont=self._small, tickLength=3, tickTextOffset=2, hideOverlappingLabels=80)
+        self._arranged, self._margin = None, 0
+        self.show_plot(self.plot)
+
+    def show_plot(self, plot: Plot | None) -> None:
+        if plot is not None and self.plot is not None and plot.y.label != self.plot.y.label:
+            self._margin = 0
+        self.plot = plot
+        if plot is not None:
+            self.arrange()
+            self._marks.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.show_plot(self.plot)
+
+    def ends(self, which: str) -> Ends:
+        """The `scaled` positions of the left and right, or bottom and top, edges."""
+        low, high = self.view_box.viewRange()["xy".index(which)]
+        return (high, low) if self.view_box.state[f"{which}Inverted"] else (low, high)
+
+    def arrange(self) -> None:
+        """Place the axes and choose their ranges and ticks, touching pyqtgraph only if something has changed."""
+        plot = self.plot
+        assert plot is not None
+        x, y = (self.ends(which) if held else limits(plot, which) for which, held in zip("xy", self.held, strict=True))
+        line, framed = self._metrics.height(), bool(plot.marks) and not plot.bare
+        top = self._place_legend(plot) + (0.5 * line if framed else 2)
+        bottom = self.height() - (2.1 * line + 8 if framed and plot.x.label else line + 10 if framed else 6)
+        self._lowered = 0
+        if plot.bare and plot.equal and not self._legend:  # A wide picture's title stays just above it.
+            tall = (self.width() - 12) * abs((y[1] - y[0]) / (x[1] - x[0]))
+            self._lowered = max(0, int(bottom - top - tall) // 2)
+            top, bottom = top + self._lowered, bottom - self._lowered
+        state = (x, y, top, bottom, self.width(), framed, plot.x, plot.y, plot.equal)
+        if state == self._arranged:
+            return
+        self._arranged = state
+        self.view_box.invertX(x[0] > x[1])
+        self.view_box.invertY(y[0] > y[1])
+        self.view_box.setAspectLocked(plot.equal)
+        self._place_box(top, bottom, x, y, framed)
+        wanted = max((self._metrics.horizontalAdvance(text) for _, text in self._ticks["y"]), default=0)
+        if framed and wanted > self._margin:  # It only grows, so that the plot holds still.
+            self._margin = min(max(wanted, 2 * line), self.width() // 3)
+            self._place_box(top, bottom, x, y, framed)
+
+    def _place_box(self, top: float, bottom: float, x: Ends, y: Ends, framed: bool) -> None:
+        plot, line = self.plot, self._metrics.height()
+        assert plot is not None
+        left = self._margin + 12 + (line if plot.y.label else 0) if framed else 6
+        right = self.width() - (2.1 * line if framed else 6)
+        if framed and plot.equal:  # A narrow plot would be mostly empty above and below.
+            bottom = min(bottom, top + 1.2 * (right - left))
+        self.box = box = QRectF(left, round(top), max(round(right - left), 1), max(round(bottom - top), 1))
+        self._marks.setGeometry(QRectF(self.rect()))
+        self.view_box.setGeometry(box)
+        self.view_box.setRange(xRange=sorted(x), yRange=sorted(y), padding=0)
+        character = self._metrics.horizontalAdvance("0")
+        for which, axis, length, place in (
+            ("x", plot.x, box.width(), QRectF(box.left(), box.bottom(), box.width(), line + 8)),
+            ("y", plot.y, box.height(), QRectF(0, box.top(), box.left(), box.height())),
+        ):
+            self._ticks[which] = ticks(axis, self.ends(which), length / character, which == "x") if framed else []
+            item = self._axes[which]
+            item.setVisible(framed)
+            item.setHeight(place.height()) if which == "x" else item.setWidth(place.width())
+            item.setGeometry(place)
+            item.setTicks([self._ticks[which]])
+
+    def _place_legend(self, plot: Plot) -> float:
+        """Lay the legend out after the title, on further lines if need be. Returns the header's height."""
+        line, gap = self._metrics.height(), self._metrics.horizontalAdvance("0")
+        x, y = 8 + QFontMetrics(self._bold).horizontalAdvance(plot.title) + 2 * gap, 5.0
+        entries = [(mark, self._metrics.horizontalAdvance(mark.label) + 4 * gap) for mark in legend(plot)]
+        if x + sum(width for _, width in entries) > self.width():
+            x = self.width()
+        self._legend = []
+        for mark, width in entries:
+            if x + width > self.width() and x > 8:
+                x, y = 8, y + line
+            self._legend.append((mark, QPointF(x, y)))
+            x += width
+        return y + line + 2 if plot.title or entries else 2
+
+    def paint_plot(self, painter: QPainter) -> None:
+        if (plot := self.plot) is None:
+            return
+        brush = MarkPainter(painter, self.look, plot, self.box, self.ends("x"), self.ends("y"))
+        self._paint_words(painter, plot, brush)
+        self._paint_grid(painter)
+        painter.setClipRect(self.box.adjusted(-1, -1, 1, 1))
+        for mark in plot.marks:
+            brush.draw(mark)
+        if plot.message:
+            painter.setFont(self.look.font())
+            painter.setPen(self.look.colour("muted"))
+            painter.drawText(self.box.adjusted(12, 0, -12, 0), _CENTRED | Qt.TextFlag.TextWordWrap, plot.message)
+
+    def _paint_grid(self, painter: QPainter) -> None:
+        box, colour = self.box, self.look.colour("grid")
+        (left, right), (bottom, top) = self.ends("x"), self.ends("y")
+        for at, _ in self._ticks["x"]:
+            x = math.floor(box.left() + (at - left) / (right - left) * box.width())
+            painter.fillRect(QRectF(x, box.top(), 1, box.height()), colour)
+        for at, _ in self._ticks["y"]:
+            y = math.floor(box.bottom() - (at - bottom) / (top - bottom) * box.height())
+            painter.fillRect(QRectF(box.left(), y, box.width(), 1), colour)
+
+    def _paint_words(self, painter: QPainter, plot: Plot, brush: MarkPainter) -> None:
+        box, line, gap = self.box, self._metrics.height(), self._metrics.horizontalAdvance("0")
+        ink = QPen(self.look.colour("ink"))
+        for mark, at in self._legend:
+            brush.swatch(mark, QRectF(at.x(), at.y() + 0.2 * line, 2 * gap, 0.6 * line))
+        painter.setPen(ink)
+        painter.setFont(self._bold)
+        title = painter.fontMetrics().elidedText(plot.title, Qt.TextElideMode.ElideRight, self.width() - 12)
+        side = Qt.AlignmentFlag.AlignHCenter if plot.bare and not self._legend else Qt.AlignmentFlag.AlignLeft
+        painter.drawText(QRectF(8, 3 + self._lowered, self.width() - 12, 2 * line), side, title)
+        painter.setFont(self._small)
+        for mark, at in self._legend:
+            painter.drawText(QPointF(at.x() + 2.5 * gap, at.y() + self._metrics.ascent()), mark.label)
+        if plot.marks and not plot.bare:
+            painter.drawText(
+                QRectF(box.left(), box.bottom() + 1.1 * line + 5, box.width(), line), _CENTRED, plot.x.label
+            )
+            room = 2 * min(box.center().y() - line, self.height() - box.center().y())
+            label = self._metrics.elidedText(plot.y.label, Qt.TextElideMode.ElideRight, int(room))
+            painter.save()
+            painter.rotate(-90)
+            painter.drawText(QRectF(-box.center().y() - room / 2, 3, room, line), _CENTRED, label)
+            painter.restore()

@@ -1,0 +1,207 @@
+"""Painting marks. It works in pixels, where pyqtgraph's array routines are fastest and log axes are no trouble."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.graphicsItems.PlotCurveItem import arrayToLineSegments
+from pyqtgraph.graphicsItems.ScatterPlotItem import renderSymbol
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPixmap
+
+from mcviz.plots.layout import scaled
+from mcviz.plots.marks import Band, Bars, Curve, Image, Label, Mark, Numbers, Plot, Points, Rules, Shape, Span
+from mcviz.ui.style import Style
+
+Ends = tuple[float, float]
+_FAR = 30_000.0  # Qt's rasteriser overflows not far beyond this many pixels.
+_TAME = 2500.0  # Pixels of line up to which Qt can afford to join a wide curve properly.
+_DENSE = 12_000.0  # Pixels of line beyond which a wide one is not worth smoothing.
+_SYMBOLS = {"dot": "o", "ring": "o", "cross": "x", "diamond": "d"}
+
+
+@lru_cache(maxsize=256)
+def _symbol(style: Style, role: str, alpha: float, symbol: str, size: float, ratio: float) -> QImage:
+    colour = style.colour(role, alpha)
+    if symbol == "ring":
+        return renderSymbol("o", size, pg.mkPen(colour, width=1.5 * style.scale * ratio), QBrush(), dpr=ratio)
+    return renderSymbol(_SYMBOLS[symbol], size * (1 if symbol == "dot" else 1.3), pg.mkPen(None), colour, dpr=ratio)
+
+
+@lru_cache(maxsize=32)
+def _colour_table(style: Style, palette: tuple[str, ...], role: str, alpha: float) -> list[int]:
+    if palette:
+        return [style.colour(palette[min(i, len(palette) - 1)], alpha).rgba() for i in range(256)]
+    return [QColor(style.theme[role]).rgb() & 0xFFFFFF | round(i * alpha) << 24 for i in range(256)]
+
+
+class MarkPainter:
+    """Draws the marks of `plot` into `box`, whose edges stand for the `scaled` positions `x_ends` and `y_ends`."""
+
+    def __init__(self, painter: QPainter, style: Style, plot: Plot, box: QRectF, x_ends: Ends, y_ends: Ends) -> None:
+        self._painter, self._style, self._plot, self._box = painter, style, plot, box
+        self._x_ends, self._y_ends = x_ends, y_ends
+        self._ratio = painter.device().devicePixelRatioF()
+
+    def x(self, values: Numbers, far: float = _FAR) -> np.ndarray:
+        left, right = self._x_ends
+        share = (scaled(values, self._plot.x) - left) / (right - left)
+        return (self._box.left() + share * self._box.width()).clip(-far, far)
+
+    def y(self, values: Numbers, far: float = _FAR) -> np.ndarray:
+        bottom, top = self._y_ends
+        share = (scaled(values, self._plot.y) - bottom) / (top - bottom)
+        return (self._box.bottom() - share * self._box.height()).clip(-far, far)
+
+    def draw(self, mark: Mark) -> None:
+        box = self._box
+        match mark:
+            case Curve():
+                self.line(mark, self.x(mark.x), self.y(mark.y), mark.width, mark.dashed)
+            case Band():
+                x = self.x(mark.x)
+                self._fill(mark, np.r_[x, x[::-1]], np.r_[self.y(mark.low), self.y(mark.high)[::-1]], len(x) < 120)
+            case Shape():
+                self._fill(mark, self.x(mark.x), self.y(mark.y))
+            case Points():
+                self._points(mark)
+            case Bars():
+                self._bars(mark)
+            case Rules() if mark.axis == "x":
+                at = self.x(mark.at).round()
+                self._pairs(mark, at, box.top(), at, box.bottom(), width=mark.width, dashed=mark.dashed)
+            case Rules():
+                at = self.y(mark.at).round()
+                self._pairs(mark, box.left(), at, box.right(), at, width=mark.width, dashed=mark.dashed)
+            case Span():
+                x = self.x([mark.low, mark.high]) if mark.axis == "x" else np.array([box.left(), box.right()])
+                y = self.y([mark.low, mark.high]) if mark.axis == "y" else (box.top(), box.bottom())
+                self._painter.fillRect(QRectF(QPointF(x[0], y[0]), QPointF(x[1], y[1])) & box, self._colour(mark))
+            case Image():
+                self._image(mark)
+            case Label():
+                self._label(mark)
+
+    def swatch(self, mark: Mark, box: QRectF) -> None:
+        """The mark's entry in the legend."""
+        middle = box.center()
+        if isinstance(mark, Curve | Rules):
+            x, y = np.array([box.left(), box.right()]), np.full(2, middle.y())
+            self.line(mark, x, y, max(mark.width, 1.5), mark.dashed)
+        elif isinstance(mark, Points):
+            self._stamp(mark, np.array([middle.x()]), np.array([middle.y()]), min(max(mark.size, 5), 9))
+        else:
+            self._painter.fillRect(box, self._style.colour(mark.colour, min(mark.alpha, 0.7)))
+
+    def _colour(self, mark: Mark) -> QColor:
+        return self._style.colour(mark.colour, mark.alpha)
+
+    def line(
+        self, mark: Mark, x: np.ndarray, y: np.ndarray, width: float, dashed: bool, connect: str = "finite"
+    ) -> None:
+        if len(x) < 2:
+            return
+        pixels = width * self._ratio * (2 if self._style.presenting else 1)
+        pen = QPen(self._colour(mark), pixels, c=Qt.PenCapStyle.FlatCap, j=Qt.PenJoinStyle.BevelJoin)
+        pen.setCosmetic(True)
+        if dashed:
+            pen.setDashPattern([4, 2.5])
+        length = np.nansum(abs(np.diff(x)) + abs(np.diff(y)))
+        # Qt strokes a wide, jagged path a hundred times more slowly than its separate segments.
+        joined = connect == "finite" and (pixels <= 1 or dashed or (length < _TAME and len(x) < 250))
+        if not joined and mark.alpha == 1 and connect == "finite":
+            pen.setCapStyle(Qt.PenCapStyle.SquareCap)
+        self._painter.setPen(pen)
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, connect == "finite" and bool(length < _DENSE))
+        if joined:
+            self._painter.strokePath(pg.arrayToQPath(x, y, connect), pen)
+        elif len(segments := arrayToLineSegments(x, y, connect, True)):
+            self._painter.drawLines(*segments.drawargs())
+
+    def _pairs(self, mark: Mark, *ends: np.ndarray | float, width: float = 1.5, dashed: bool = False) -> None:
+        x0, y0, x1, y1 = np.broadcast_arrays(*ends)
+        x, y = np.stack([x0, x1], axis=1).ravel(), np.stack([y0, y1], axis=1).ravel()
+        self.line(mark, x, y, width, dashed, "pairs")
+
+    def _fill(self, mark: Mark, x: np.ndarray, y: np.ndarray, smooth: bool = True) -> None:
+        known = np.isfinite(x + y)
+        if known.sum() > 2:
+            self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
+            self._painter.fillPath(pg.arrayToQPath(x[known], y[known], finiteCheck=False), self._colour(mark))
+
+    def _bars(self, mark: Bars) -> None:
+        left, right = self.x(mark.left).round(), self.x(mark.right).round()
+        right = np.maximum(right - (right - left > 5), left + 1)
+        ground, top = self.y([0.0])[0], self.y(np.nan_to_num(mark.height))
+        tops = np.stack([np.full_like(top, ground), top, top, np.full_like(top, ground)], axis=1)
+        self._fill(mark, np.stack([left, right], axis=1).repeat(2), tops.ravel(), smooth=False)
+
+    def _points(self, mark: Points) -> None:
+        x, y = self.x(mark.x), self.y(mark.y)
+        if mark.x_bars is not None:
+            y = y.round()  # Or some bars would come out thicker than others.
+            self._pairs(mark, self.x(mark.x_bars[0]), y, self.x(mark.x_bars[1]), y)
+        if mark.y_bars is not None:
+            x = x.round()
+            self._pairs(mark, x, self.y(mark.y_bars[0]), x, self.y(mark.y_bars[1]))
+        self._stamp(mark, x, y, mark.size)
+
+    def _stamp(self, mark: Points, x: np.ndarray, y: np.ndarray, size: float) -> None:
+        known = np.isfinite(x + y)
+        if not known.any():
+            return
+        style = self._style
+        image = _symbol(style, mark.colour, round(mark.alpha, 2), mark.symbol, size * style.scale, self._ratio)
+        side, scale = image.width(), 1 / self._ratio
+        stamps = pg.Qt.internals.PrimitiveArray(QPainter.PixmapFragment, 10)
+        stamps.resize(int(known.sum()))
+        fields = stamps.ndarray()
+        fields[:, 0], fields[:, 1], fields[:, 2:] = x[known], y[known], (0, 0, side, side, scale, scale, 0, 1)
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        first, count = stamps.drawargs()
+        self._painter.drawPixmapFragments(first, count, QPixmap.fromImage(image))
+
+    def _image(self, mark: Image) -> None:
+        (left, right), (bottom, top) = self.x(mark.extent[:2], math.inf), self.y(mark.extent[2:], math.inf)
+        whole = QRectF(QPointF(round(left), round(top)), QPointF(round(right), round(bottom)))
+        seen = whole & self._box
+        if seen.isEmpty() or not mark.pixels.size:
+            return
+        pixels = np.ascontiguousarray(mark.pixels)
+        image = pg.functions.ndarray_to_qimage(pixels, QImage.Format.Format_Indexed8)
+        image.setColorTable(_colour_table(self._style, tuple(mark.palette), mark.colour, mark.alpha))
+        across, down = image.width() / whole.width(), image.height() / whole.height()
+        source = QRectF(
+            (seen.left() - whole.left()) * across, (seen.top() - whole.top()) * down,
+            seen.width() * across, seen.height() * down,
+        )  # fmt: skip
+        if mark.smooth:  # Only this format has a quick bilinear path.
+            image = image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+        self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        self._painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, mark.smooth)
+        self._painter.drawImage(seen, image, source)
+        self._painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+        if self._plot.bare:  # A white lattice needs an edge on white paper.
+            self._painter.setPen(QPen(self._style.colour("muted"), 0))
+            self._painter.setBrush(Qt.BrushStyle.NoBrush)
+            self._painter.drawRect(whole.adjusted(-1, -1, 0, 0) & self._box.adjusted(-2, -2, 2, 2))
+
+    def _label(self, mark: Label) -> None:
+        box, painter = self._box, self._painter
+        if mark.fixed:
+            x, y = box.left() + mark.x * box.width(), box.bottom() - mark.y * box.height()
+        else:
+            x, y = self.x([mark.x])[0], self.y([mark.y])[0]
+        if not math.isfinite(x + y):
+            return
+        painter.setFont(self._style.font(0.92 * mark.size))
+        size = painter.fontMetrics().size(0, mark.text)
+        width, height = size.width() + 8, size.height() + 4
+        place = QRectF(x - mark.anchor[0] * width, y - (1 - mark.anchor[1]) * height, width, height)
+        if box.contains(x, y):  # Slide it in, sooner than cut it off.
+            place.moveLeft(max(min(place.left(), box.right() - width), box.left()))
+        if mark.fixed:
+            painter.fillRect(place, self._style.colour("paper", 0.85))
+        painter.setPen(self._colour(mark))
+        painter.drawText(place.adjusted(4, 2, 0, 0), Qt.TextFlag.TextDontClip, mark.text)

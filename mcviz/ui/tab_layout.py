@@ -1,0 +1,156 @@
+"""The widgets that every tab has, and where they go."""
+
+from itertools import pairwise
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QPalette, QResizeEvent
+from PySide6.QtWidgets import QCheckBox, QMenu, QSplitter, QWidget
+
+from mcviz.core.params import BURN_IN
+from mcviz.engine import registry
+from mcviz.engine.snapshot import RunSnapshot
+from mcviz.plots.compose import MAIN, has_statistics
+from mcviz.ui.render.board import Board
+from mcviz.ui.style import Style
+from mcviz.ui.threads.jobs import Jobs
+from mcviz.ui.widgets.basic import Box, Line, Segments, button, label, stack, tip
+from mcviz.ui.widgets.form import Form
+from mcviz.ui.widgets.notes import Notes
+from mcviz.ui.widgets.notice import NoticeBar
+from mcviz.ui.widgets.results import Results
+from mcviz.ui.widgets.transport import Transport
+from mcviz.workspace.messages import Frame, ViewState
+
+_LEFT = 262  # Pixels for the parameters.
+_HEADLINE = 440  # Pixels that the headline keeps beside the choice of plots.
+_MOST_RESULTS = 0.27  # The share of the height that the table takes unasked.
+
+
+class TabLayout(QWidget):
+    def __init__(self, parent: QWidget, entry: registry.Entry, jobs: Jobs) -> None:
+        super().__init__(parent)
+        self._page = entry.page
+        self.style_now = Style()
+        self.transport = Transport(self, entry.spec.presets)
+        body, self._left, centre = QWidget(self), QWidget(self), QWidget(self)
+
+        siblings = [(other.name, other.label) for other in registry.ENTRIES.values() if other.tab == entry.tab]
+        self.pages = Segments(self._left, "The pages of this tab.")
+        self.pages.show_options(siblings if len(siblings) > 1 else [], entry.name)
+        self.pages.setContentsMargins(10, 0, 10, 4 * (len(siblings) > 1))
+        self.pages.chosen.connect(lambda name: self.pages.show_options(siblings, entry.name))
+        self.form = Form(self._left)
+        self._footer = QWidget(self._left)
+        self._burn_in_title = label(self._footer, "Burn-in")
+        self.burn_in = Box(self._footer, 8)
+        tip(self.burn_in, BURN_IN.label, f"{BURN_IN.help} Empty means the default. You can also drag it on a trace.")
+        self.copy = button(self._footer, "Copy table", "Copy the table as text, CSV or LaTeX.", lambda: None)
+        self.copy_menu = QMenu(self)
+        self.copy.setMenu(self.copy_menu)
+        stack(
+            self._footer,
+            self._burn_in_title,
+            self.burn_in,
+            self.copy,
+            across=True,
+            grow=self.copy,
+            gap=6,
+            margins=(10, 2),
+        )
+        stack(self._left, self.pages, self.form, self._footer, grow=self.form)
+
+        self.warning, self.notice = NoticeBar(centre, closable=False), NoticeBar(centre)
+        top = QWidget(centre)
+        self.headline = Line(top, lines=2)
+        self.log_steps = QCheckBox("Log steps", top)
+        self.log_steps.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        tip(self.log_steps, "Logarithmic step axis", "Spread the early steps out, to see the burn-in (Ctrl+L).")
+        self.sheets = Segments(top, "Choose the supporting plots.")
+        stack(top, self.headline, self.log_steps, self.sheets, across=True, grow=self.headline, gap=6, margins=(8, 2))
+        self.splitter = QSplitter(Qt.Orientation.Vertical, centre, childrenCollapsible=False, handleWidth=3)
+        self.board, self.results = Board(self.splitter, self.style_now), Results(self.splitter)
+        self.splitter.setStretchFactor(0, 1)
+        self.table_height: int | None = None  # Once the user has dragged the divider.
+        self.splitter.splitterMoved.connect(self._divide)
+        self.results.grown.connect(self._fit)
+        stack(centre, self.warning, self.notice, top, self.splitter, grow=self.splitter)
+        centre.setBackgroundRole(QPalette.ColorRole.Base)
+        centre.setAutoFillBackground(True)
+
+        self._centre = centre
+        self.notes = Notes(body, entry, jobs)
+        self.notes_open = False
+        stack(body, self._left, centre, self.notes, across=True, grow=centre)
+        stack(self, self.transport, body, grow=body)
+        self.alone: str | None = None  # The key of the plot that has been given all the room.
+        self._shape: object = None
+
+    def set_style(self, style: Style) -> None:
+        self.style_now = style
+        for part in (self.transport, self.board, self.results, self.notes):
+            part.set_style(style)
+        self.form.set_presenting(style.presenting)
+        self._left.setFixedWidth(round(_LEFT * (1.3 if style.presenting else 1)))
+        for widget in (self.pages, self._footer, self.sheets):
+            widget.setVisible(not style.presenting)
+        self.notes.setVisible(self.notes_open and not style.presenting)
+        self._shape = None
+        self._fit()
+
+    def toggle_notes(self) -> None:
+        self.notes_open = not self.notes_open
+        self.transport.buttons["toggle_notes"].setChecked(self.notes_open)
+        self._fit()
+        self.notes.setVisible(self.notes_open and not self.style_now.presenting)
+
+    def order_focus(self, first: QWidget) -> None:
+        """Make the Tab key go through each part in reading order, whenever its widgets were made."""
+
+        def place(widget: QWidget) -> tuple[int, int]:
+            at = widget.mapTo(self, QPoint(0, widget.height() // 2 if widget.height() < 40 else 0))
+            return at.y(), at.x()
+
+        order = [first]
+        for part in (self.transport, self._left, self._centre, self.notes):
+            found = [w for w in part.findChildren(QWidget) if w.focusPolicy() & Qt.FocusPolicy.TabFocus]
+            found = [w for w in found if w.isVisible() and not w.focusProxy()]
+            order += sorted(found, key=QWidget.x if part is self.transport else place)
+        for before, after in pairwise(order):
+            self.setTabOrder(before, after)
+
+    def _divide(self) -> None:
+        self.table_height = self.results.height()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        wanted, room = self.results.wanted_height(), self.splitter.height()
+        self.results.setVisible(wanted > 0 and not self.style_now.presenting)
+        height = self.table_height or min(wanted, round(_MOST_RESULTS * self.height()))
+        self.splitter.setSizes([max(room - height, 1), height])
+        self.sheets.fit(self.width() - _LEFT - self.notes_open * self.notes.width() - _HEADLINE)
+
+    def display(self, frame: Frame, look: ViewState, settled: bool) -> None:
+        snapshot = frame.snapshot
+        self.board.show_frame(frame, self.alone)
+        self.form.show_readouts(self._page.readouts(frame.view))
+        self.headline.set_text(frame.headline)
+        self.transport.show_frame(frame, bool(look.pins), settled)
+        self.results.show_frame(frame, look.first_row)
+        if isinstance(snapshot, RunSnapshot) and look.burn_in is None and self.burn_in.isVisible():
+            self.burn_in.setPlaceholderText("first 20%" if snapshot.burn_in() or not snapshot.step else "none")
+        sheet = next((panel.sheet for panel in frame.panels if panel.sheet), MAIN)
+        table = frame.analysis.table
+        shape = (snapshot.params, frame.sheets, sheet, table and table.columns)
+        if shape != self._shape:
+            self._shape = shape
+            options = [*((name, name) for name in frame.sheets), (MAIN, "Picture only")]
+            self.sheets.show_options(options if len(options) > 1 else [], sheet)
+            self.warning.say(self._page.warning(snapshot.params), bad=True)
+            self.log_steps.setVisible(isinstance(snapshot, RunSnapshot) and not self.style_now.presenting)
+            for widget in (self._burn_in_title, self.burn_in):
+                widget.setVisible(has_statistics(snapshot))
+            self.copy.setVisible(table is not None)
+            self.notes.explain(table.columns if table else ())
+            self._fit()

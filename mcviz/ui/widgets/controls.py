@@ -1,0 +1,196 @@
+"""A control for each kind of parameter."""
+
+import math
+import re
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QWidget
+
+from mcviz.core.params import Choice, Data, Flag, Integer, Number, Param
+from mcviz.plots.captions import called
+from mcviz.plots.page import Change
+from mcviz.ui.widgets import dialogs
+from mcviz.ui.widgets.basic import Box, Combo, Line, Slider, button, label, tip
+from mcviz.ui.widgets.data_editor import DataEditor
+
+_NOTCHES = 1000
+
+
+class Control(QWidget):
+    """It emits what the user typed or chose, unchecked, and shows what the run really uses."""
+
+    requested = Signal(object)
+
+    def __init__(self, parent: QWidget, param: Param) -> None:
+        super().__init__(parent)
+        self.param = param
+        self.box: Box | None = None
+        self.grid = QGridLayout(self)
+        self.grid.setContentsMargins(0, 0, 0, 0)
+        self.grid.setVerticalSpacing(1)
+        self.grid.setHorizontalSpacing(4)
+        self.grid.setColumnStretch(0, 1)
+        self.title = label(self, param.label, wrap=True)
+        self.grid.addWidget(self.title, 0, 0)
+        self.complaint = label(self, role="bad", wrap=True)
+        self.complaint.hide()
+        self.grid.addWidget(self.complaint, 3, 0, 1, 3)
+        self.help = param.help + (" Changing it restarts the run." if param.effect == "restart" else "")
+        tip(self, param.label, self.help)
+
+    def emit_value(self, value: object, dragged: bool = False) -> None:
+        self.complaint.hide()
+        self.requested.emit(Change({self.param.name: value}, dragged))
+
+    def add_box(self, digits: int = 0) -> Box:
+        self.box = Box(self, digits)
+        tip(self.box, self.param.label, f"{self.help} Type {self.param.expects}.")
+        self.box.entered.connect(self.emit_value)
+        return self.box
+
+    def show_value(self, value: Any, force: bool = False) -> None:
+        if self.box:
+            self.box.show_text("" if value is None else self.param.text(value), force)
+        if force or (self.box and not self.box.property("refused")):
+            self.complaint.hide()
+
+    def refuse(self, text: str, position: int | None) -> None:
+        # Messages begin with the parameter's flag, which the window never shows.
+        self.complaint.setText(re.sub(rf"^{self.param.name}\b", lambda _: called(self.param), text))
+        self.complaint.show()
+        if self.box:
+            self.box.refuse(position)
+
+
+class TextControl(Control):
+    def __init__(self, parent: QWidget, param: Param) -> None:
+        super().__init__(parent, param)
+        self.grid.addWidget(self.add_box(), 1, 0, 1, 3)
+
+
+class NumberControl(Control):
+    param: Number
+
+    def __init__(self, parent: QWidget, param: Number) -> None:
+        super().__init__(parent, param)
+        marks = QHBoxLayout()
+        for text, value in param.marks.items():
+            marks.addWidget(button(self, text, f"Set it to {value:.7g}.", partial(self.emit_value, value), True))
+        self.grid.addLayout(marks, 0, 1)
+        self.grid.addWidget(self.add_box(9), 0, 2)
+        self._ends = param.slider or (param.low, param.high)
+        whole = isinstance(param, Integer) and not param.log
+        self.slider = Slider(self, int(min(_NOTCHES, self._ends[1] - self._ends[0])) if whole else _NOTCHES)
+        self.slider.marks = [self._notch(v) for v in param.marks.values() if self._ends[0] < v < self._ends[1]]
+        tip(self.slider, param.label, self.help)
+        self.slider.valueChanged.connect(self._slid)
+        self.grid.addWidget(self.slider, 1, 0, 1, 3)
+        self.readout = Line(self, right=True)
+        self.readout.hide()
+        self.grid.addWidget(self.readout, 2, 0, 1, 3)
+
+    def _notch(self, value: float) -> int:
+        low, high = self._ends
+        value = min(max(value, low), high)
+        share = math.log(value / low) / math.log(high / low) if self.param.log else (value - low) / (high - low)
+        return round(share * self.slider.maximum())
+
+    def _slid(self, notch: int) -> None:
+        (low, high), share = self._ends, notch / self.slider.maximum()
+        value = low * (high / low) ** share if self.param.log else low + share * (high - low)
+        # Round to the slider's own resolution, so that values are ones a person would type.
+        value = (
+            float(f"{value:.3g}") if self.param.log else round(value, 2 - math.floor(math.log10(0.5 * (high - low))))
+        )
+        value = self.param.parse(min(max(round(value) if isinstance(self.param, Integer) else value, low), high))
+        Control.show_value(self, value, force=True)
+        self.emit_value(value, dragged=True)
+
+    def show_value(self, value: Any, force: bool = False) -> None:
+        if not self.slider.isSliderDown():
+            super().show_value(value, force)
+            self.slider.show_value(0 if value is None else self._notch(value))
+
+
+class ChoiceControl(Control):
+    def __init__(self, parent: QWidget, param: Choice) -> None:
+        super().__init__(parent, param)
+        self.combo = Combo(self)
+        for value, text in param.options.items():
+            self.combo.addItem(text, value)
+        tip(self.combo, param.label, self.help)
+        self.combo.activated.connect(lambda index: self.emit_value(self.combo.itemData(index)))
+        self.grid.setColumnStretch(1, 2)
+        self.grid.addWidget(self.combo, 0, 1, 1, 2)
+
+    def show_value(self, value: Any, force: bool = False) -> None:
+        if force:
+            self.complaint.hide()
+        self.combo.setCurrentIndex(self.combo.findData(value))
+
+
+class FlagControl(Control):
+    def __init__(self, parent: QWidget, param: Flag) -> None:
+        super().__init__(parent, param)
+        self.title.hide()
+        self.check = QCheckBox(param.label, self)
+        self.check.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        tip(self.check, param.label, self.help)
+        self.check.clicked.connect(lambda: self.emit_value(self.check.isChecked()))
+        self.grid.addWidget(self.check, 1, 0, 1, 3)
+
+    def show_value(self, value: Any, force: bool = False) -> None:
+        self.check.setChecked(value)
+
+
+class DataControl(Control):
+    param: Data
+
+    def __init__(self, parent: QWidget, param: Data) -> None:
+        super().__init__(parent, param)
+        self._value = param.default
+        self.load = button(self, "Open…", f"{self.help} You can also drop a file on the window.", self._load)
+        self.grid.addWidget(self.load, 0, 2)
+        if param.columns:
+            self.edit = button(self, "Edit…", "Edit the table, or paste one from a spreadsheet.", self.edit_table)
+            self.grid.addWidget(self.edit, 0, 1)
+        self._name = label(self, role="muted", wrap=True)
+        self._name.setMinimumWidth(1)
+        self.grid.addWidget(self._name, 1, 0, 1, 2)
+        self.drop = button(self, "Remove", "Stop using this data.", lambda: self.emit_value(None), plain=True)
+        self.grid.addWidget(self.drop, 1, 2, Qt.AlignmentFlag.AlignRight)
+
+    def _load(self) -> None:
+        if paths := dialogs.ask_to_open(self, self.param.label, self.param.patterns, self.param.several):
+            self.emit_value(paths if self.param.several else paths[0])
+
+    def edit_table(self, paste: bool = False) -> None:
+        editor = DataEditor(self, self.param, self._value)
+        if paste:
+            editor.paste_table()
+        if editor.exec():
+            self.emit_value(editor.dataset)
+        editor.deleteLater()
+
+    def show_value(self, value: Any, force: bool = False) -> None:
+        if force or value != self._value:
+            self.complaint.hide()
+        self._value = value
+        self._name.setText(self.param.show(value))
+        self._name.setVisible(value is not None)
+        self.drop.setVisible(value != self.param.default)
+
+
+def control(parent: QWidget, param: Param) -> Control:
+    match param:
+        case Number():
+            return NumberControl(parent, param)
+        case Choice():
+            return ChoiceControl(parent, param)
+        case Flag():
+            return FlagControl(parent, param)
+        case Data():
+            return DataControl(parent, param)
+    return TextControl(parent, param)

@@ -1,0 +1,127 @@
+"""The column of a tab's parameters."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
+
+from mcviz.core.model import Model
+from mcviz.core.params import CHAINS, THIN, Number, Param
+from mcviz.plots.compose import page_of
+from mcviz.plots.page import Button
+from mcviz.ui.widgets.basic import button, clear, stack
+from mcviz.ui.widgets.controls import Control, NumberControl, control
+from mcviz.workspace.messages import Frame, Notice
+
+_SETUP = (replace(CHAINS, effect="restart"), replace(THIN, effect="restart", advanced=True))
+
+
+class Form(QScrollArea):
+    requested = Signal(object)
+    pressed = Signal(object)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.controls: dict[str, Control] = {}
+        self._declared: Sequence[Param] = ()
+        self._buttons: Sequence[Button] = ()
+        self._values: dict[str, Any] = {}
+        self._relevant: set[str] = set()
+        self._presenting = False
+        body = QWidget(self)
+        self._main, self.button_row, self._advanced = QWidget(body), QWidget(body), QWidget(body)
+        self.fold = button(body, "▸ Advanced", "Show or hide the less usual settings.", self._arrange, plain=True)
+        self.fold.setCheckable(True)
+        stack(body, self._main, self.button_row, self.fold, self._advanced, gap=8, margins=(10, 4)).addStretch()
+        self._columns = {False: stack(self._main, gap=7), True: stack(self._advanced, gap=7)}
+        self._grid = QGridLayout(self.button_row)
+        self._grid.setSpacing(4)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self.setWidget(body)
+
+    def set_presenting(self, presenting: bool) -> None:
+        self._presenting = presenting
+        self._arrange()
+
+    def show_frame(self, frame: Frame, force: bool = False) -> None:
+        """Show the values in force. `force` also discards what is half typed."""
+        snapshot, p = frame.snapshot, frame.view.params
+        declared = list(snapshot.spec.declared(p))
+        values = {"chains": frame.chains, "thin": frame.thin, **p}
+        if isinstance(snapshot.spec, Model):
+            declared += [d for d in _SETUP if d.name != "chains" or snapshot.spec.stationary(p)]
+        if declared != self._declared:
+            self._rebuild(declared)
+        if values != self._values or force:
+            self._values = values
+            self._show_buttons(page_of(snapshot).buttons(p))
+            if (relevant := {d.name for d in declared if d.when(p)}) != self._relevant:
+                self._relevant = relevant
+                self._arrange()
+        for name, one in self.controls.items():
+            one.show_value(values[name], force)
+
+    def show_readouts(self, readouts: Mapping[str, str]) -> None:
+        for name, one in self.controls.items():
+            if isinstance(one, NumberControl) and (text := readouts.get(name, "")) != one.readout.text:
+                one.readout.set_text(text)
+                one.readout.setVisible(bool(text))
+
+    def unfold(self) -> None:
+        self.fold.setChecked(True)
+        self._arrange()
+
+    def refuse(self, notice: Notice) -> bool:
+        """Show a refusal beside the control that it concerns, if there is one in sight."""
+        for name in notice.names:
+            if name in self.controls and self.controls[name].isVisible():
+                self.controls[name].refuse(notice.text, notice.position)
+                self.ensureWidgetVisible(self.controls[name].complaint)
+                return True
+        return False
+
+    def _rebuild(self, declared: Sequence[Param]) -> None:
+        """Controls whose declaration is unchanged stay, as one of them may be in the user's hand."""
+        for name, old in list(self.controls.items()):
+            self._columns[old.param.advanced].removeWidget(old)
+            if old.param not in declared:
+                del self.controls[name]
+                old.hide()
+                old.deleteLater()
+        for param in declared:
+            if param.name not in self.controls:
+                self.controls[param.name] = control(self._advanced if param.advanced else self._main, param)
+                self.controls[param.name].requested.connect(self.requested)
+            self._columns[param.advanced].addWidget(self.controls[param.name])
+        self._declared, self._values, self._relevant = declared, {}, set()
+
+    def _show_buttons(self, buttons: Sequence[Button]) -> None:
+        if [one.label for one in buttons] != [one.label for one in self._buttons]:
+            clear(self.button_row)
+            across = 3 if all(len(one.label) < 9 for one in buttons) else 2
+            for i, one in enumerate(buttons):
+                made = button(self.button_row, one.label, one.help, partial(self._press, i))
+                self._grid.addWidget(made, *divmod(i, across))
+        self._buttons = buttons
+        self.button_row.setVisible(bool(buttons))
+
+    def _press(self, index: int) -> None:
+        self.pressed.emit(self._buttons[index])
+
+    def _arrange(self) -> None:
+        shown = [one for name, one in self.controls.items() if name in self._relevant]
+        if self._presenting:  # The live sliders or, in a study where every change restarts it, all of them.
+            shown = [one for one in shown if isinstance(one.param, Number) and not one.param.advanced]
+            shown = [one for one in shown if one.param.effect != "restart"] or shown
+        for one in self.controls.values():
+            one.setVisible(one in shown)
+        folded = any(one.param.advanced and name in self._relevant for name, one in self.controls.items())
+        self.fold.setVisible(folded and not self._presenting)
+        self.fold.setText(("▾" if self.fold.isChecked() else "▸") + " Advanced")
+        self._advanced.setVisible(self.fold.isChecked() and not self._presenting)

@@ -1,0 +1,36 @@
+"""The strip in which a tab tells the user something, and offers what can be done about it."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QWidget
+
+from mcviz.plots.captions import unbroken
+from mcviz.ui.widgets.basic import button, clear, label, restyle, stack
+
+
+class NoticeBar(QFrame):
+    def __init__(self, parent: QWidget, closable: bool = True) -> None:
+        super().__init__(parent)
+        self.setObjectName("notice")
+        self.text = label(self, wrap=True)
+        self.text.setMinimumWidth(1)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.offers = QWidget(self)
+        self._offer_row = stack(self.offers, across=True, gap=6)
+        row = stack(self, self.text, self.offers, across=True, grow=self.text, gap=6, margins=(8, 3))
+        if closable:
+            dismiss = button(self, "✕", "Dismiss this message.", self.hide, plain=True)
+            dismiss.setAccessibleName("Dismiss")
+            row.addWidget(dismiss)
+        self.hide()
+
+    def say(self, text: str, bad: bool = False, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
+        """With no text, the strip goes away."""
+        self.text.setText(unbroken(text))
+        self.setAccessibleName(text)
+        restyle(self, "bad", bad)
+        clear(self.offers)
+        for title, press in (offers or {}).items():
+            self._offer_row.addWidget(button(self.offers, title, "", press))
+        self.setVisible(bool(text))

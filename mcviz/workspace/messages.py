@@ -1,0 +1,85 @@
+"""The frozen messages that cross between the window and its threads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from mcviz.core.experiment import Snapshot
+from mcviz.core.table import Table
+from mcviz.plots.marks import Plot, Zoom
+from mcviz.plots.page import Panel, View
+from mcviz.plots.pins import Pin
+
+if TYPE_CHECKING:
+    from mcviz.stats import Summary
+
+
+@dataclass(frozen=True)
+class ViewState:
+    """How the user is looking at a tab. None of it changes the run."""
+
+    sheet: str | None = None
+    quantity: str | None = None
+    burn_in: int | None = None
+    log_steps: bool = False
+    first_row: int = 0  # Of a table too long to summarise at once.
+    zooms: Mapping[str, Zoom] = field(default_factory=dict)
+    pins: Sequence[Pin] = ()
+
+    def zoom(self, panel: Panel) -> Zoom:
+        return self.zooms.get(panel.key, (None, None))
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """What the analyst made of one snapshot."""
+
+    stretch: object = None  # Tells which run and segment it describes.
+    step: int = 0
+    summary: "Mapping[str, Summary]" = field(default_factory=dict)
+    table: Table | None = None
+    findings: Sequence[str] = ()
+    plots: Mapping[str, Plot] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class WorkerState:
+    """A snapshot, and the state of the tab when the worker took it."""
+
+    snapshot: Snapshot
+    look: ViewState
+    analysis: Analysis
+    generation: int  # Rises when the run is replaced.
+    interventions: int
+    handled: int  # Requests dealt with so far.
+    playing: bool
+    slow: bool
+    phase: float
+    background: bool
+    finished: bool
+    savable: bool
+    end: int | None  # The step at which it will pause.
+    chains: int
+    thin: int
+
+
+@dataclass(frozen=True)
+class Frame(WorkerState):
+    """A moment made ready to show, with the plots that have changed since the frame before."""
+
+    view: View
+    panels: Sequence[Panel]
+    sheets: Sequence[str]
+    plots: Mapping[str, Plot]
+    headline: str
+    fresh: bool  # Whether the analysis describes the current segment.
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something to tell the user. `names` are the parameters whose values were refused."""
+
+    text: str
+    kind: Literal["info", "error", "full"] = "error"
+    names: Sequence[str] = ()
+    position: int | None = None

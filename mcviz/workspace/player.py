@@ -1,0 +1,227 @@
+"""What a tab does to its experiment: starting, changing, stepping and stopping it. Only the worker calls this."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any
+
+from mcviz.core.batch_sizer import BatchSizer
+from mcviz.core.errors import InputError
+from mcviz.core.experiment import Experiment, ExperimentSpec
+from mcviz.core.params import CHAINS, SEED, THIN, UNLIMITED, Values
+from mcviz.engine.run import BRIEF, Run
+from mcviz.engine.saving import can_save
+from mcviz.workspace.clock import Clock
+from mcviz.workspace.messages import Analysis, Notice, ViewState, WorkerState
+
+SETUP = {param.name: param for param in (SEED, CHAINS, THIN)}
+_MOST_BYTES = 3 << 20  # Rows of one batch. New memory can be slow to come, and must not cost a frame.
+_REHEARSALS = 0.7  # Seconds between them.
+
+
+@dataclass
+class _Target:
+    """Run until a quantity's MCSE is below `mcse`, looking again at step `check`."""
+
+    mcse: float
+    quantity: str | None
+    check: int
+
+
+class Player:
+    def __init__(self, spec: ExperimentSpec, tell: Callable[[Notice], None]) -> None:
+        self.spec, self._tell = spec, tell
+        self.experiment: Experiment
+        self.clock, self._sizer, self._look = Clock(), BatchSizer(), ViewState()
+        self.generation = self._interventions = 0  # There is no experiment before generation 1.
+        self.visible = False
+        self.dirty = False  # Whether there is anything new to show.
+        self._target: _Target | None = None
+        self._planned: int | None = None  # Where a preset or --steps said to pause, until the user plays on.
+        self._rested = False  # It paused by itself, and the user has not asked for a pause since.
+        self._next_rehearsal = 0.0
+
+    @property
+    def active(self) -> bool:
+        return self.clock.playing and (self.visible or self.clock.hurried or self.experiment.background)
+
+    @property
+    def flat_out(self) -> bool:
+        return self.clock.unlimited or self.experiment.background
+
+    @property
+    def _run(self) -> Run:
+        if not isinstance(self.experiment, Run):
+            raise InputError("only a single run can do that")
+        return self.experiment
+
+    def moment(self, analysis: Analysis, handled: int) -> WorkerState:
+        experiment, clock = self.experiment, self.clock
+        self.dirty = False
+        end = min((end for end in (clock.end, experiment.total) if end is not None), default=None)
+        return WorkerState(
+            experiment.snapshot(), self._look, analysis, self.generation, self._interventions, handled,
+            clock.playing, clock.slow, clock.phase, experiment.background, experiment.step == experiment.total,
+            can_save(experiment), end, experiment.chains, experiment.thin,
+        )  # fmt: skip
+
+    def sample(self, seconds: float) -> None:
+        """Take the steps that are due, or as many as fit in about `seconds`."""
+        experiment = self.experiment
+        if experiment.background:
+            self._advance(1)
+            return
+        ready = experiment.prepare(seconds)
+        most = self._sizer.batch(seconds) if ready is None else ready
+        if isinstance(experiment, Run):
+            most = min(most, (1 + _MOST_BYTES // experiment.recorder.row_bytes) * experiment.thin)
+        if steps := int(min(self.clock.owed(), most)):
+            began = perf_counter()
+            steps = self._advance(steps)
+            self._sizer.record(steps, seconds := perf_counter() - began)
+            if isinstance(experiment, Run) and seconds < BRIEF and not self.flat_out and began > self._next_rehearsal:
+                self._next_rehearsal = began + _REHEARSALS
+                experiment.measure_step_cost()
+
+    def _advance(self, steps: int) -> int:
+        experiment, clock, before = self.experiment, self.clock, self.experiment.step
+        room = experiment.room if isinstance(experiment, Run) else UNLIMITED
+        ends = [end for end in (clock.end, experiment.total) if end is not None]
+        stops = [*ends, self._target.check] if self._target else ends
+        if (steps := int(min(steps, room, *(stop - before for stop in stops)))) > 0:
+            experiment.advance(steps)
+        if experiment.step > before:
+            clock.pay(experiment.step - before)
+            self.dirty = True
+        if any(experiment.step >= end for end in ends):
+            rested = clock.playing and not clock.hurried
+            self.pause()
+            clock.end, self._rested = None, rested
+        elif self._target and experiment.step == self._target.check:
+            self._check_target(self._target)
+        elif not room:
+            self.pause()
+            self._tell(Notice("The trace has filled its memory budget, so the run has paused.", "full"))
+        return experiment.step - before
+
+    def _check_target(self, target: _Target) -> None:
+        steps = self._run.steps_to_target(target.mcse, target.quantity, self._look.burn_in)
+        target.check += steps
+        if not steps:
+            self.pause()
+            self._tell(Notice(f"The MCSE is below {target.mcse:g} after {target.check:,} steps.", "info"))
+
+    def _take(self, experiment: Experiment, playing: bool, planned: int | None) -> None:
+        if self.generation:
+            self.pause()
+        self.experiment, self._sizer, self._planned = experiment, BatchSizer(), planned
+        self.generation += 1
+        end = self.spec.pause_at(experiment.params) if planned is None else planned
+        self.clock.end = None if experiment.step else end
+        if playing:
+            self.play()
+
+    def adopt(self, experiment: Experiment) -> None:
+        """Take over an experiment in place of the current one, paused."""
+        self._take(experiment, False, None)
+
+    def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
+        """Start afresh. A long job waits unless it is `wanted`."""
+        chosen = self.spec.preset(preset)
+        setup = {"seed": SEED.default, "chains": chosen.chains, "steps": chosen.steps, **setup}
+        p = self.spec.initial(preset, values)
+        new = self.spec.start(p, **{name: setup[name] for name in SETUP if name in setup})
+        self._take(new, wanted or not new.background, None if new.background else setup["steps"])
+
+    def change(self, changes: Mapping[str, Any], dragged: bool = False) -> None:
+        """Set parameters, or the seed, chains or thinning, restarting if one of them needs it."""
+        experiment = self.experiment
+        setup = {name: SETUP[name].parse(value) for name, value in changes.items() if name in SETUP}
+        given: Mapping[str, Any] = {name: value for name, value in changes.items() if name not in SETUP}
+        given = self.spec.dragged(given, experiment.params) if dragged else given
+        new = self.spec.resolve(given, experiment.params)
+        effects = self.spec.effects(experiment.params, new)
+        if "restart" in effects or any(getattr(experiment, name) != value for name, value in setup.items()):
+            self._restart(new, setup)
+            return
+        experiment.set(**{name: new[name] for name in given})
+        if "live" in effects:
+            self._sizer = BatchSizer()
+            self._carry_on()
+
+    def act(self, action: str, arguments: Mapping[str, Any]) -> None:
+        self._run.act(action, **arguments)
+        self._interventions += 1
+        self._carry_on()
+
+    def _carry_on(self) -> None:
+        """There is something new to show, so the model's own reason to pause is gone."""
+        if self._planned is None and not self.clock.hurried:
+            self.clock.end = None
+        if self._rested:
+            self.play()
+
+    def reset(self) -> None:
+        self._restart(self.experiment.params, {})
+
+    def _restart(self, p: Values, setup: dict[str, int]) -> None:
+        new = self.spec.start(p, **{name: getattr(self.experiment, name) for name in SETUP} | setup)
+        self._take(new, (self.clock.playing or self._rested) and not new.background, self._planned)
+
+    def thin(self, factor: int) -> None:
+        self._run.thin_by(factor)
+        self.play()
+
+    def play(self) -> None:
+        if self.experiment.step != self.experiment.total:
+            self.clock.play()
+            self._rested = False
+            if self.clock.end is None:
+                self._planned = None
+
+    def pause(self, single: bool = False) -> None:
+        if self.clock.hurried:
+            self.clock.end = None
+        self.clock.pause(single)
+        self._target, self.dirty, self._rested = None, True, False
+        self.experiment.suspend()
+
+    def toggle(self) -> None:
+        self.pause() if self.clock.playing else self.play()
+
+    def step(self) -> None:
+        if self.experiment.background:
+            self.run_for(1)
+        else:
+            self.pause(single=True)
+            self._advance(1)
+
+    def run_for(self, steps: int) -> None:
+        self._hurry(self.experiment.step + steps)
+
+    def run_until(self, mcse: float, quantity: str | None) -> None:
+        target = _Target(mcse, quantity, self._run.step)
+        self._hurry(None)
+        self._target = target
+
+    def _hurry(self, end: int | None) -> None:
+        self.pause()
+        self.play()
+        self.clock.end, self.clock.hurried = end, self.clock.playing
+
+    def set_speed(self, speed: float) -> None:
+        self.clock.speed = speed
+
+    def set_look(self, look: ViewState) -> None:
+        self._look = look
+
+    def set_visible(self, visible: bool) -> None:
+        self.visible = visible
+
+    def lend(self, use: Callable[[Experiment], object], future: Future) -> None:
+        """Let `use` read the experiment between two batches."""
+        try:
+            future.set_result(use(self.experiment))
+        except Exception as error:
+            future.set_exception(error)

@@ -1,0 +1,61 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import mcviz
+from mcviz.cli import main
+from mcviz.plots import compose
+from mcviz.plots.pages.cooling import PAGE
+from mcviz.studies.cooling import SPEC, Outcome
+
+
+def test_slower_cooling_does_better_as_the_presets_say():
+    field = mcviz.compare_cooling(preset="random-field", runs=40).columns()
+    assert field["steps"][:3] == [33, 339, 3400]
+    assert field["gap"] == sorted(field["gap"], reverse=True)
+    assert field["success"][0] < 0.05 < 0.5 < field["success_low"][-1]
+    assert mcviz.compare_cooling(preset="small-glass", rates=[0.999]).columns()["success_high"][0] < 0.5
+    glass = mcviz.compare_cooling(preset="large-glass").columns()
+    assert not any(glass["success"])
+    assert np.divide(glass["gap"][1:], glass["gap"][:-1]) == pytest.approx([0.5] * 3, abs=0.15)
+
+
+def test_a_run_depends_on_neither_the_workers_nor_the_other_rates():
+    both = mcviz.compare_cooling(rates=[0.9, 0.95], runs=6, seed=3)
+    with ThreadPoolExecutor(1) as executor:
+        one = mcviz.compare_cooling(rates=[0.95], runs=6, seed=3, executor=executor)
+    assert (one.outcomes[0].gaps == both.outcomes[1].gaps).all()
+    assert len(set(one.outcomes[0].gaps[:, -1])) == 6
+
+
+def test_the_success_interval_is_wilsons():
+    for hits in (0, 3, 10):
+        outcome = Outcome(0.9, np.array([1]), np.arange(1.0, 11)[:, None].clip(hits) - hits)
+        expected = stats.binomtest(hits, 10).proportion_ci(method="wilson")
+        assert np.ravel(outcome.success_interval) == pytest.approx(expected, abs=1e-4)
+
+
+def test_without_an_exact_minimum_it_says_what_the_target_is():
+    study = mcviz.compare_cooling(problem="spin-glass", size=20, boundary="periodic", rates=[0.9], runs=4)
+    view = compose.full_view(study)
+    assert study.optimum is None
+    assert study.columns()["success"] == [0.25]
+    assert "No exact minimum" in PAGE.headline(view)
+    assert "best found" in compose.sheet(view).plots[0].title
+
+
+def test_the_page_copes_before_any_run_has_finished():
+    view = compose.full_view(SPEC.start(SPEC.initial(None, {}), 1).snapshot())
+    assert all(plot.message for plot in compose.sheet(view).plots)
+    assert not PAGE.table(view).rows
+
+
+def test_the_command_line_and_a_saved_file_agree_with_the_library(tmp_path, capsys):
+    path = str(tmp_path / "c.mcviz")
+    assert main(["cooling", "--rates", "0.9", "0.99", "--runs", "5", "--save", path, "--json"]) == 0
+    expected = mcviz.compare_cooling(rates=[0.9, 0.99], runs=5).as_json()
+    assert json.loads(capsys.readouterr().out)["points"] == expected["points"]
+    assert mcviz.load(path).snapshot().as_json() == expected
