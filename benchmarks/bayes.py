@@ -49,7 +49,7 @@ def _exact_seconds(units: int) -> float:
     for alpha in (0.5, 1.5, 5):
         run.set(alpha=alpha)
         began = perf_counter()
-        run.snapshot().exact()
+        run.snapshot().draws.exact()
         seconds.append(perf_counter() - began)
     return median(seconds)
 

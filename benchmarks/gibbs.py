@@ -80,7 +80,7 @@ def measure() -> Iterator[Ratio | Figure]:
         began = perf_counter()
         run = mcviz.Run("gibbs", log_density=text)
         run.advance(1000)
-        plane(View(run.snapshot(), run.snapshot().exact()))
+        plane(View(run.snapshot(), run.snapshot().draws.exact()))
         seconds.append(perf_counter() - began)
     yield Figure("typed density to picture and exact values, slowest of three", "s", max(seconds), at_most=2)
 

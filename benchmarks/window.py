@@ -75,10 +75,10 @@ class Stage:
         """A page that has compiled its kernels and shown its first statistics."""
         tab = self.window.show_page(name)
         tab.begin(None, values, {"steps": None}, wanted=True)
-        tab.set_look(sheet=sheet)
-        tab.set_speed(1000)
+        tab.state.set_view(sheet=sheet)
+        tab.state.set_view(speed=1000)
         self.until(lambda: self.settled() and tab.frame.fresh and tab.frame.analysis.step > 100)
-        tab.set_speed(speed)
+        tab.state.set_view(speed=speed)
         return tab
 
     def settled(self) -> bool:
@@ -97,7 +97,7 @@ class Stage:
             steps += moments[-1][1] - moments[0][1] if moments else 0
             if not tab.frame.playing:
                 tab.reset()
-                tab.toggle()
+                tab.commands["toggle"]()
         return gaps, steps / sum(gaps)
 
 
@@ -110,9 +110,9 @@ def _headless_rate(name: str, values: dict[str, Any], steps: int) -> float:
     from mcviz.engine import registry
 
     spec = registry.entry(name).spec
-    experiment = spec.start(spec.initial(None, values), 1)
+    experiment = registry.entry(name).start(spec.initial(None, values), seed=1)
     experiment.advance(1)
-    count, began = min(steps, getattr(experiment, "room", steps)), perf_counter()
+    count, began = min(steps, experiment.room), perf_counter()
     experiment.advance(count)
     return count / (perf_counter() - began)
 
@@ -167,7 +167,7 @@ def _busy(stage: Stage) -> Iterator[Figure]:
     yield from _smoothness("diagnostics showing", stage.watch()[0])
     tab = stage.show("gibbs", 10**6)
     stage.until(lambda: tab.frame.snapshot.step > 3 * 10**6)
-    tab.set_speed(10_000)
+    tab.state.set_view(speed=10_000)
     with tempfile.TemporaryDirectory() as folder:
         dialogs.ask_to_save = lambda parent, title, stem, suffixes: Path(folder, stem + suffixes[0])
         gaps = []
@@ -192,7 +192,7 @@ def _long_trace(stage: Stage) -> Iterator[Figure]:
         tab = stage.show("two-state", 60)
         tab.worker.post(Player.run_for, steps)
         stage.until(lambda tab=tab: stage.settled() and not tab.frame.playing)
-        tab.toggle()
+        tab.commands["toggle"]()
         stage.wait(1.5)
         stage.painting.clear()
         stage.wait(2)
@@ -211,7 +211,7 @@ def _resting(stage: Stage) -> Iterator[Figure]:
 
     from mcviz.engine import registry
 
-    for name in registry.ENTRIES:
+    for name in registry.BUILT_IN:
         stage.window.show_page(name)
         stage.until(lambda: stage.settled() and stage.window.tab.frame.fresh)
         stage.wait(1)

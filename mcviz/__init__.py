@@ -6,15 +6,22 @@ from typing import Any
 from mcviz.core.errors import InputError as InputError
 
 # Imported on first use, so that `mcviz --help` does not wait for numba.
-_PUBLIC = {
-    "Run": "mcviz.engine.run",
-    "load": "mcviz.engine.saving",
-    "scan": "mcviz.studies.scan",
-    "race": "mcviz.studies.race",
-    "compare_cooling": "mcviz.studies.cooling",
-    "monte_carlo_error": "mcviz.studies.error",
-    "diagnose": "mcviz.studies.diagnose",
+_MODULES = {
+    "core.draws": "Derived Exact Quantity",
+    "core.jit": "kernel",
+    "core.model": "Model",
+    "core.params": "Choice Flag Integer Number Values",
+    "core.spec": "Finding Preset",
+    "engine.registry": "register",
+    "engine.run": "Run",
+    "engine.saving": "load",
+    "studies.cooling": "compare_cooling",
+    "studies.diagnose": "diagnose",
+    "studies.error": "monte_carlo_error",
+    "studies.race": "race",
+    "studies.scan": "scan",
 }
+_PUBLIC = {name: f"mcviz.{module}" for module, names in _MODULES.items() for name in names.split()}
 
 
 def __getattr__(name: str) -> Any:

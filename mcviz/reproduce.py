@@ -4,12 +4,10 @@ import shlex
 from contextlib import suppress
 from typing import Any
 
-import mcviz
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import Experiment
-from mcviz.core.params import MEMORY
-from mcviz.engine.run import Run
+from mcviz.core.params import SEED
+from mcviz.engine.experiment import Experiment
 
 _INLINE = 5000  # Values of data without a file that are still written out in Python.
 
@@ -26,8 +24,9 @@ def _settings(experiment: Experiment) -> dict[str, Any]:
 
 
 def _setup(experiment: Experiment) -> dict[str, int]:
-    several = {name: getattr(experiment, name) for name in ("chains", "thin") if isinstance(experiment, Run)}
-    return {"seed": experiment.seed} | {name: value for name, value in several.items() if value != 1}
+    """The seed, and whatever else is not the default."""
+    setup = experiment.setup
+    return {d.name: setup[d.name] for d in experiment.spec.setup if d is SEED or setup[d.name] != d.default}
 
 
 def _has_no_file(name: str) -> InputError:
@@ -38,7 +37,9 @@ def as_command(experiment: Experiment) -> str:
     """A line for a POSIX shell that opens the window on these settings."""
     params = {param.name: param for param in experiment.spec.declared(experiment.params)}
     words = ["mcviz", "--tab", experiment.spec.name]
-    for name, value in (_settings(experiment) | _setup(experiment)).items():
+    given = _settings(experiment) | _setup(experiment)
+    given.pop("memory", None)  # The window has no such flag.
+    for name, value in given.items():
         if isinstance(value, Dataset) and not value.path:
             raise _has_no_file(name)
         flag, text = "--" + name.replace("_", "-"), params[name].text(value) if name in params else str(value)
@@ -61,17 +62,6 @@ def _literal(name: str, value: Any) -> str:
 
 def as_python(experiment: Experiment) -> str:
     """A script that runs these settings from step 0, for as long as they have been in force."""
-    spec, given = experiment.spec, _settings(experiment) | _setup(experiment)
-    if isinstance(experiment, Run) and experiment.memory != MEMORY.default:
-        given["memory"] = experiment.memory
-    if not isinstance(experiment, Run) and experiment.total is None and experiment.step:
-        given["steps"] = experiment.step
+    given = _settings(experiment) | _setup(experiment)
     arguments = ", ".join(f"{name}={_literal(name, value)}" for name, value in given.items())
-    if isinstance(experiment, Run):
-        steps = experiment.step - experiment.segments[-1].start or experiment.spec.steps
-        shown = "dict(run.summary())" if experiment.spec.stationary(experiment.params) else "run.result()"
-        lines = [f"run = mcviz.Run({spec.name!r}, {arguments})", f"run.advance({steps:_})", f"print({shown})"]
-    else:
-        function = next(name for name, module in mcviz._PUBLIC.items() if module == f"mcviz.studies.{spec.name}")
-        lines = [f"study = mcviz.{function}({arguments})"]
-    return "\n".join(["import mcviz", "", *lines, ""])
+    return "\n".join(["import mcviz", "", *experiment.python(arguments), ""])

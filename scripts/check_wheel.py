@@ -10,7 +10,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from mcviz.engine.registry import MODELS
+from mcviz.engine.registry import models
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -63,7 +63,7 @@ def main() -> None:
         folder = Path(name)
         mcviz = install(folder)
         with ThreadPoolExecutor(2) as pool:
-            list(pool.map(lambda model: check_model(mcviz, folder, model), MODELS))
+            list(pool.map(lambda model: check_model(mcviz, folder, model), models()))
         check_window(mcviz, folder)
 
 

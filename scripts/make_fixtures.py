@@ -1,21 +1,24 @@
-"""Save a small run of every model, and a small part-finished batch of every study, for later releases to open.
+"""Save a small experiment with every model and study, for later releases to open.
 
-Run it once for each release. Files that exist are kept unless --replace is given: those of a published
-release must never change.
+Run it once for each version of the format. Files that exist are kept unless --replace is given: those of a
+released version must never change.
 """
 
 import argparse
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 
 from mcviz import InputError
 from mcviz.core.params import Choice, Integer, Number, Numbers
-from mcviz.engine import registry, saving
+from mcviz.engine import registry
 from mcviz.engine.run import Run
+from mcviz.files import archive
 from mcviz.studies.batch import Batch, Study
+from mcviz.workspace.player import Player
+from mcviz.workspace.workspace import Workspace
 
 FIXTURES = Path(__file__).resolve().parent.parent / "tests" / "fixtures"
+CURRENT = FIXTURES / f"format-{archive.VERSION}"
 SMALL = {"size": 8, "sizes": (4, 6), "temperatures": (2.0, 2.6), "steps": 200, "runs": 2, "rates": (0.8, 0.9)}
 
 
@@ -62,36 +65,47 @@ def eventful(name, preset=None, **setup):
 def part_finished(study):
     batch = Batch(study, study.resolve(small(study)), 5)
     batch.finish()
-    batch.restore([*batch.results[:-1], None])
+    batch.take_up([*batch.results[:-1], None])
     return batch
 
 
-def _layout(run):
-    return [(name, array.dtype, array.ndim, not array.size) for name, array in saving.freeze(run).arrays.items()]
+def window():
+    """Two pages, the one in front with a pin and a view of its own."""
+    workspace = Workspace()
+    for name in ("coin", "two-state"):
+        page = workspace.show(name)
+        page.post(Player.advance, 40)
+    page.add_pin(page.prepare_pin()())
+    page.post(Player.change, {"alpha": 0.5})
+    page.set_view(sheet="Diagnostics", burn_in=3, speed=7.0, zooms={"trace": ((2.0, 9.0), None)})
+    return workspace
 
 
 def experiments():
-    for name in registry.MODELS:
-        seen = []
-        for preset in (None, *registry.model(name).presets):  # One for each kind of state that the model has.
-            if _layout(run := eventful(name, preset)) not in seen:
-                seen.append(_layout(run))
-                yield f"{name}-{preset}" if preset else name, run
-    for name in registry.STUDIES:
-        if isinstance(study := registry.entry(name).spec, Study):
-            yield name, part_finished(study)
+    for name in registry.BUILT_IN:
+        spec = (entry := registry.entry(name)).spec
+        if name not in registry.STUDIES:
+            yield name, eventful(name)
+        elif isinstance(spec, Study):
+            yield name, part_finished(spec)
+        else:
+            own = {"race": {"steps": 300}, "error": {"replicates": 10, "burn_in": 20}}
+            chains = {"files": {"x": [[0.5, 1.5, 0.25], [2, 1, 3]], "divergent__": [[0, 1, 0], [0, 0, 0]]}}
+            study = entry.start(spec.resolve(own.get(name, chains)), seed=5)
+            study.advance(60)
+            yield name, study
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--replace", action="store_true", help="rewrite this release's files, before it is published")
+    parser.add_argument("--replace", action="store_true", help="rewrite this version's files, before it is released")
     replacing = parser.parse_args().replace
-    folder = FIXTURES / version("mcviz")
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, experiment in experiments():
-        path = folder / f"{name}.mcviz"
+    CURRENT.mkdir(parents=True, exist_ok=True)
+    writers = {name: experiment.save for name, experiment in experiments()} | {"window": window().prepare_save()}
+    for name, write in writers.items():
+        path = CURRENT / f"{name}.mcviz"
         if replacing or not path.exists():
-            experiment.save(path)
+            write(path)
             print(f"{path.name}: {path.stat().st_size:,} bytes")
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mcviz.cli.flags import flag
 from mcviz.core.model import Model
-from mcviz.core.params import Data
+from mcviz.core.params import Data, declarations
 from mcviz.engine import registry
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "parameters.md"
@@ -57,13 +57,15 @@ def section(spec):
         rows = [(code(quantity.name), quantity.help) for quantity in spec.quantities(p)]
         rows += [(code(derived.name), f"{derived.help} Not a column of the trace.") for derived in spec.derived(p)]
         parts.append(table(("quantity", "meaning"), rows))
-        rows = [(code(name), ", ".join(code(d.name) for d in params)) for name, params in spec.actions.items()]
+        rows = [
+            (code(name), ", ".join(code(d.name) for d in declarations(params))) for name, params in spec.actions.items()
+        ]
         parts.append(table(("action, for `Run.act`", "arguments"), rows))
     return "\n".join(filter(None, parts))
 
 
 def text():
-    return "\n".join([OPENING, *(section(entry.spec) for entry in registry.ENTRIES.values())])
+    return "\n".join([OPENING, *(section(entry.spec) for entry in registry.BUILT_IN.values())])
 
 
 if __name__ == "__main__":

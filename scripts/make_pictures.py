@@ -46,8 +46,8 @@ def grab(window: Window) -> PIL.Image.Image:
 
 def film(window: Window, tab: Tab, speed: float, frames: int, **ramp: tuple[float, float]) -> list[PIL.Image.Image]:
     """A running page, while the parameters in `ramp` go from one value to another in the first half."""
-    tab.set_speed(speed)
-    tab.toggle()
+    tab.state.set_view(speed=speed)
+    tab.commands["toggle"]()
     shots = []
     for i in range(frames):
         for name, (first, last) in ramp.items():
@@ -73,7 +73,7 @@ def tour(window: Window) -> None:
 
 def diagnostics(window: Window) -> None:
     window.set_theme("dark")
-    stage(window, "ising", 40_000, chains=4, size=32, algorithm="swendsen-wang").set_look(sheet="Diagnostics")
+    stage(window, "ising", 40_000, chains=4, size=32, algorithm="swendsen-wang").state.set_view(sheet="Diagnostics")
     wait(2)
     grab(window).save(ASSETS / "diagnostics.png", optimize=True)
 

@@ -1,8 +1,41 @@
+import json
 import os
+import shlex
+import sys
+from types import SimpleNamespace
 
+import pytest
 from hypothesis import settings
+
+from mcviz.cli import main
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Run a command line in an empty folder, and check its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def refuse(constant):
+        raise AssertionError(f"{constant} is not JSON")
+
+    def run(line, status=0):
+        found = main(shlex.split(line))
+        out, err = capsys.readouterr()
+        assert found == status, err
+        report = json.loads(out, parse_constant=refuse) if "--json" in line and out else None
+        return SimpleNamespace(out=out, err=err, json=report)
+
+    return run
+
+
+@pytest.fixture
+def launches(monkeypatch):
+    """The arguments with which the window would have been started."""
+    calls = []
+    monkeypatch.setitem(sys.modules, "mcviz.ui.app", SimpleNamespace(launch=lambda *call: calls.append(call) or 0))
+    return calls

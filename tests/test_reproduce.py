@@ -11,7 +11,7 @@ from mcviz.engine import registry
 from mcviz.reproduce import as_command, as_python
 from scripts.make_fixtures import eventful, small
 
-EVERY_PRESET = [(name, p) for name, entry in registry.ENTRIES.items() for p in (None, *entry.spec.presets)]
+EVERY_PRESET = [(name, p) for name, entry in registry.BUILT_IN.items() for p in (None, *entry.spec.presets)]
 
 
 def launched(cli, launches, experiment):
@@ -30,18 +30,18 @@ def executed(experiment, name):
 @pytest.mark.parametrize(("name", "preset"), EVERY_PRESET)
 def test_the_command_gives_the_settings_of_every_preset(cli, launches, name, preset):
     spec = registry.entry(name).spec
-    experiment = spec.start(spec.initial(preset, {}), 4)
+    experiment = registry.entry(name).start(spec.initial(preset, {}), seed=4)
     assert launched(cli, launches, experiment) == (experiment.params, {"seed": 4})
 
 
-@pytest.mark.parametrize("name", registry.MODELS)
+@pytest.mark.parametrize("name", registry.models())
 def test_settings_reached_by_live_changes(cli, launches, name):
     run = eventful(name, thin=2)
     assert launched(cli, launches, run) == (run.params, {"seed": 5, "chains": 2, "thin": 2})
     assert executed(run, "run").params == run.params
 
 
-@pytest.mark.parametrize("name", registry.MODELS)
+@pytest.mark.parametrize("name", registry.models())
 def test_the_python_gives_the_same_trace(name):
     run = Run(name, seed=3, chains=2, **small(registry.model(name)))
     run.advance(30)
@@ -75,7 +75,7 @@ def test_data_without_a_file():
 @pytest.mark.parametrize("name", registry.STUDIES)
 def test_the_python_of_a_study_gives_the_same_results(name):
     spec = registry.entry(name).spec
-    experiment = spec.start(spec.initial(next(iter(spec.presets)), small(spec)), 3)
+    experiment = registry.entry(name).start(spec.initial(next(iter(spec.presets)), small(spec)), seed=3)
     while experiment.step < (experiment.total or 300):
         experiment.advance(100)
     made = executed(experiment, "study")

@@ -8,8 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from mcviz.cli.flags import Parser, complain
-from mcviz.core.errors import InputError
-from mcviz.core.params import unknown
+from mcviz.core.errors import InputError, UnknownName
 from mcviz.engine import registry
 
 COMMANDS = ("open", "run", "resume", "replay", *registry.STUDIES)
@@ -36,7 +35,7 @@ Without a display:
   mcviz replay FILE.mcviz …            recompute a saved run and check it
 {studies}
 
-Models: {", ".join(registry.MODELS)}.
+Models: {", ".join(registry.models())}.
 
 `mcviz run MODEL --help` and `mcviz COMMAND --help` list the options.
 `mcviz --version` prints the version."""
@@ -63,12 +62,12 @@ def _dispatch(words: list[str], alone: bool) -> int:
         parser = Parser("mcviz open", "Open a saved run or study in the window.")
         parser.add_argument("file", metavar="FILE.mcviz")
         return open_file(parser.read(rest).file)
-    if command in registry.MODELS:
+    if command in registry.models():
         raise InputError(f"{command} is a model: use `mcviz run {command}`, or `mcviz --tab {command}` for the window")
     if command not in COMMANDS:
-        raise unknown("command", command, COMMANDS)
+        raise UnknownName("command", command, COMMANDS)
     if command == "run" and (not rest or rest[0].startswith("-")):
-        raise InputError(f"`mcviz run` needs a model first: one of {', '.join(registry.MODELS)}")
+        raise InputError(f"`mcviz run` needs a model first: one of {', '.join(registry.models())}")
 
     if alone:  # Sifting the libraries' objects for garbage, on import and at exit, is a quarter of a short run.
         gc.set_threshold(200_000)

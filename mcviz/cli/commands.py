@@ -7,18 +7,18 @@ from pathlib import Path
 from mcviz.cli import outputs
 from mcviz.cli.flags import Parser, complain, declared, flag, prescan_flags, take
 from mcviz.cli.job import Job, Options
-from mcviz.core.experiment import Experiment, ExperimentSpec
-from mcviz.core.model import Model
 from mcviz.core.params import BURN_IN, CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, Data, Param
+from mcviz.core.spec import ExperimentSpec
 from mcviz.engine import registry, saving
-from mcviz.engine.run import Run
+from mcviz.engine.experiment import Experiment
+from mcviz.plots.page import page_for
 
 
 def _read(
     parser: Parser, spec: ExperimentSpec, words: Sequence[str], own: Sequence[Param] = ()
 ) -> tuple[Options, Options]:
     """The values given for the spec's `own` parameters, and every other flag."""
-    outputs.declare(parser, registry.entry(spec.name).page, isinstance(spec, Model))
+    outputs.declare(parser, page_for(spec.name), spec.name not in registry.STUDIES)
     found = vars(parser.read(words))
     options = found | take(found, (param for param in parser.params.values() if param not in own))
     shared = dict.fromkeys(("preset", "steps", "mcse", "burn_in", "quantity"))
@@ -28,24 +28,23 @@ def _read(
 
 def _unused(experiment: Experiment) -> list[str]:
     """Those of the flags that every command takes which mean nothing to this one."""
-    if isinstance(experiment, Run):
-        return [] if experiment.spec.stationary(experiment.params) else ["burn_in"]
+    if experiment.recorder:
+        return [] if (draws := experiment.snapshot().draws) and draws.stationary else ["burn_in"]
     if experiment.background:
         return ["steps", "burn_in"]
     return ["steps"] if experiment.step == experiment.total else []
 
 
 def run(name: str, words: Sequence[str]) -> int:
-    spec = registry.entry(name).spec
-    params, model = declared(spec, words), isinstance(spec, Model)
+    spec = (entry := registry.entry(name)).spec
+    params, model = declared(spec, words), name not in registry.STUDIES
     parser = Parser(f"mcviz run {name}" if model else f"mcviz {name}", f"{spec.title}, without a display.")
     positional = next((param for param in params if isinstance(param, Data) and param.several), None)
     if positional:
         parser.add_argument("paths", nargs="*", metavar="FILE", help=f"The usual way to give {flag(positional.name)}.")
     parser.declare_spec(spec, params)
-    usual = getattr(spec, "steps", STEPS.default)
     setup = [CHAINS, THIN, TARGET, MEMORY] if model else []
-    steps = replace(STEPS, default=usual, help="How many steps to run. A preset or a schedule may bring its own.")
+    steps = replace(STEPS, default=spec.steps, help="How many steps to run. A preset or a schedule may bring its own.")
     parser.declare("run", [SEED, steps, BURN_IN, *setup])
     found, options = _read(parser, spec, words, params)
     if positional:
@@ -55,21 +54,15 @@ def run(name: str, words: Sequence[str]) -> int:
         if not options["preset"] and not any(found[param.name] for param in params):
             parser.error("at least one FILE is needed")
 
-    preset, seed = spec.preset(options["preset"]), SEED.default if options["seed"] is None else options["seed"]
-    p = spec.initial(options["preset"], take(found, params))
-    experiment: Experiment
-    if isinstance(spec, Model):
-        given = {param.name: options[param.name] for param in (CHAINS, THIN, MEMORY) if options[param.name]}
-        experiment = Run(spec, seed=seed, **{"chains": preset.chains, **given}, **p)
-    else:
-        experiment = spec.start(p, seed)
+    preset, p = spec.preset(options["preset"]), spec.initial(options["preset"], take(found, params))
+    experiment = entry.start(p, **spec.initial_setup(options["preset"], take(options, spec.setup)))
     files = [found[param.name] for param in params if isinstance(param, Data) and found[param.name]]
     inputs = [path for paths in files for path in ([paths] if isinstance(paths, str) else paths)]
     job = Job(experiment, options, inputs)
     idle = [param.name for param in params if found[param.name] and not param.when(p)]
     if idle := idle + [name for name in _unused(experiment) if options[name] is not None]:
         complain(f"these settings do not use {' or '.join(map(flag, idle))}")
-    return job.carry_out(preset.steps or spec.pause_at(p) or usual)
+    return job.carry_out(preset.steps or page_for(name).pause_at(p) or spec.steps)
 
 
 def reopen(command: str, words: Sequence[str]) -> int:

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from mcviz.core.errors import InputError
-from mcviz.core.params import Choice, Data, Flag, Integer, Number, Numbers, Param, quote, unknown
+from mcviz.core.errors import InputError, UnknownName, quote
+from mcviz.core.params import Choice, Data, Flag, Integer, Number, Numbers, Param
 
 if TYPE_CHECKING:
-    from mcviz.core.experiment import ExperimentSpec
+    from mcviz.core.spec import ExperimentSpec
 
 _METAVARS = ((Integer, "N"), (Number, "X"), (Numbers, "X…"), (Choice, "NAME"), (Flag, "yes|no"), (Data, "FILE"))
 
@@ -80,14 +80,13 @@ class Parser(argparse.ArgumentParser):
         # Flags first, so that files may come on either side of them.
         found, extra = self.parse_known_args(sorted(joined, key=lambda word: not word.startswith("-")) + rest)
         if extra:
-            raise InputError(f"unexpected {quote(extra[0])}; see `{self.prog} --help`")
+            self.error(f"unexpected {quote(extra[0])}")
         return found
 
     def _with_value(self, word: str, rest: list[str]) -> str:
         name, value = _split(word)
         if name not in self._flags:
-            error = unknown("option", word.partition("=")[0], map(flag, self._flags))
-            raise InputError(f"{str(error).rpartition('; choose')[0]}; see `{self.prog} --help`")
+            self.error(UnknownName("option", word.partition("=")[0], map(flag, self._flags)).complaint)
         param, values = self.params.get(name), [] if value is None else [value]
         takes = len(rest) if isinstance(param, Numbers) else not values and self._flags[name].nargs != 0
         for _ in range(takes):

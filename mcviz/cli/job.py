@@ -10,10 +10,9 @@ from mcviz.cli.flags import complain, flag
 from mcviz.cli.outputs import Outputs
 from mcviz.cli.progress import Interrupted, Progress
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import Experiment
 from mcviz.core.params import THIN
-from mcviz.engine.run import Run
-from mcviz.engine.snapshot import RunSnapshot
+from mcviz.core.trace import Recorder
+from mcviz.engine.experiment import Experiment
 from mcviz.files import archive
 from mcviz.files.csv import streaming
 from mcviz.files.replay import NotReproduced, replay
@@ -31,10 +30,10 @@ class Job:
 
     def _progress(self, first: int, last: int | None) -> Progress:
         stops = [] if last is None else self.outputs.stops(first, last)
-        return Progress(last, self.options["quiet"], stops, self.outputs.look)
+        return Progress(last, self.options["quiet"], stops, self.outputs.film)
 
     def replay(self) -> int:
-        stored: Any = self.experiment
+        stored = self.experiment
         if self._listed():
             return 0
         self._check_burn_in(0)
@@ -55,7 +54,7 @@ class Job:
             return 0
         experiment, asked = self.experiment, self.options["steps"]
         steps = usual if asked is None else asked
-        if experiment.total is not None and not isinstance(experiment, Run):
+        if experiment.total is not None:
             left = experiment.total - experiment.step
             steps = left if asked is None or experiment.background else min(asked, left)
         try:
@@ -70,15 +69,14 @@ class Job:
 
     def _listed(self) -> bool:
         if self.options["panel"] == "list":
-            snapshot = self.experiment.snapshot()
-            for panel in compose.all_panels(compose.page_of(snapshot), snapshot):
+            for panel in compose.all_panels(self.experiment.snapshot()):
                 print(f"{panel.key:<18}{panel.sheet or compose.MAIN:<18}{panel.title}")
         return self.options["panel"] == "list"
 
     def _check_burn_in(self, more: int) -> None:
         snapshot = self.experiment.snapshot()
-        if isinstance(snapshot, RunSnapshot):
-            burn_in, start = self.options["burn_in"], snapshot.segments[-1].start
+        if snapshot.draws:
+            burn_in, start = self.options["burn_in"], snapshot.draws.start
         else:  # A study that has a burn-in declares it as a parameter.
             burn_in, start = snapshot.params.get("burn_in"), 0
         if burn_in and burn_in >= (length := snapshot.step + more - start):
@@ -87,35 +85,35 @@ class Job:
     def _advance(self, steps: int) -> None:
         experiment, end = self.experiment, self.experiment.step + steps
         with self._progress(experiment.step, end) as progress:
-            if isinstance(experiment, Run):
-                self._check_space(experiment, end)
+            if recorder := experiment.recorder:
+                self._check_space(recorder, end)
                 if steps > experiment.room:
-                    self._outgrow_memory(experiment, end, progress)
+                    self._outgrow_memory(recorder, end, progress)
             progress.advance(experiment, end - experiment.step)
 
-    def _check_space(self, run: Run, end: int) -> None:
-        rows, paths = end // run.thin, self.outputs.paths
-        if "save" in paths and rows * run.recorder.row_bytes > archive.MOST_BYTES:
+    def _check_space(self, recorder: Recorder, end: int) -> None:
+        rows, paths = end // recorder.thin, self.outputs.paths
+        if "save" in paths and rows * recorder.row_bytes > archive.MOST_BYTES:
             raise InputError(f"a saved run holds at most {archive.MOST_BYTES / 2**30:g} GiB: use --thin or --csv")
-        least = rows * run.chains * 2 * (3 + len(run.trace))
+        least = rows * (trace := recorder.trace()).chains * 2 * (3 + len(trace))  # A digit and a comma in each cell.
         if "csv" in paths and least > (free := shutil.disk_usage(Path(paths["csv"]).resolve().parent).free):
             sizes = f"it needs over {least / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free"
             raise InputError(f"cannot write {paths['csv']}: {sizes}; use --thin")
 
-    def _outgrow_memory(self, run: Run, end: int, progress: Progress) -> None:
+    def _outgrow_memory(self, recorder: Recorder, end: int, progress: Progress) -> None:
         """Keep a thinned trace for the statistics, while every row goes to the CSV as it is made."""
-        thin, paths = run.thin, self.outputs.paths
+        run, thin, paths = self.experiment, recorder.thin, self.outputs.paths
         # An odd factor, so that a chain of period 2 is still seen in both its phases.
-        factor = -(-(end // thin) // max(1, run.recorder.capacity)) | 1
-        too_long = f"{end:,} steps do not fit in the trace's {run.memory:g} MiB"
+        factor = -(-(end // thin) // max(1, recorder.capacity)) | 1
+        too_long = f"{end:,} steps do not fit in the trace's {recorder.budget:g} MiB"
         whole = [name for name in ("save", "coda", *["csv"] * bool(run.step)) if name in paths]
-        if whole or not run.recorder.capacity or thin * factor > THIN.high:
+        if whole or not recorder.capacity or thin * factor > THIN.high:
             needs = f", and {flag(whole[0])} needs them all" if whole else ""
             thinner = "" if run.step else f"--thin {thin * factor} or "
             raise InputError(f"{too_long}{needs}: use {thinner}a larger --memory")
-        run.thin_by(factor)
+        recorder.thin_by(factor)
         streamed = "the CSV is written in full as it runs, but " if "csv" in paths else ""
-        complain(f"{too_long}: {streamed}statistics and plots use one step in {run.thin:,}")
+        complain(f"{too_long}: {streamed}statistics and plots use one step in {recorder.thin:,}")
         if "csv" in paths:
             try:
                 with streaming(run.snapshot(), paths.pop("csv"), thin) as stream:
@@ -125,8 +123,6 @@ class Job:
 
     def _reach_target(self, most: int | None) -> None:
         run, options = self.experiment, self.options
-        if not isinstance(run, Run):
-            raise InputError("--mcse is for the run of a model, not for a study")
         if "animation" in self.outputs.paths:
             raise InputError("--animation needs a known number of steps, so it cannot go with --mcse")
         end = run.step + (run.room if most is None else min(most, run.room))

@@ -12,20 +12,20 @@ import numpy as np
 from mcviz.cli import printing
 from mcviz.cli.flags import Parser, complain, flag
 from mcviz.cli.progress import new_bar
-from mcviz.core.errors import InputError
-from mcviz.core.experiment import Experiment
-from mcviz.core.params import Integer, unknown
+from mcviz.core.errors import InputError, UnknownName
+from mcviz.core.params import Integer
 from mcviz.engine import saving
-from mcviz.engine.snapshot import RunSnapshot
+from mcviz.engine.experiment import Experiment
 from mcviz.files.atomic import check_replaceable, write_whole
+from mcviz.files.coda import write_coda
 from mcviz.files.csv import write_csv
 from mcviz.plots import animation, compose
-from mcviz.plots.page import Export, Page, View
+from mcviz.plots.page import Export, Page, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.stats import report
 
-FRAMES = Integer("frames", "Frames", "How many frames the animation has.", 60, 2, 1000)
-_FRAME_SECONDS = 0.1
+FRAMES = Integer("Frames", "How many frames the animation has.", 60, 2, 1000, name="frames")
+_FRAME_SECONDS = 0.1  # For which the animation shows each frame.
 _PRINTED = 100  # Quantities in the readable table.
 _SUFFIXES = {"plot": compose.SUFFIXES, "animation": (".gif",), "table": tuple(report.FORMATS)}
 # Any other name will do for these, but one that promises another format is a mistake, and may replace a result.
@@ -83,13 +83,12 @@ class Outputs:
         self.experiment, self.options = experiment, options
         self.failed = False
         snapshot = experiment.snapshot()
-        self._page = compose.page_of(snapshot)
-        exports = {export.key.replace("-", "_"): export for export in self._page.exports}
+        exports = {export.key.replace("-", "_"): export for export in page_for(experiment.spec.name).exports}
         # The saved run comes first, as all the others can be made from it.
         self._writers: dict[str, Callable[[str], object]] = {
             "save": lambda path: self.experiment.save(path),
             "csv": lambda path: write_csv(self.experiment.snapshot(), path),
-            "coda": self._coda,
+            "coda": lambda stem: write_coda(View(self.experiment.snapshot()).draws, stem),
             **{name: partial(self._export, export) for name, export in exports.items()},
             "table": self._table,
             "plot": self._plot,
@@ -101,16 +100,14 @@ class Outputs:
             _check_path(name, path, exports[name].suffixes if name in exports else _SUFFIXES.get(name, ()))
             if name != "coda" and (other := taken.setdefault(Path(path).resolve(), flag(name))) != flag(name):
                 raise InputError(f"{flag(name)} would overwrite {path}, which is also {other}")
-        if "save" in self.paths and not saving.can_save(experiment):
-            saving.freeze(experiment)  # It says why not.
-        if "table" in self.paths and isinstance(snapshot, RunSnapshot) and not snapshot.stationary:
+        if "table" in self.paths and snapshot.draws and not snapshot.draws.stationary:
             raise InputError("this run is not stationary, so it has no table of statistics: --json has its findings")
         if options["panel"] != "list":
-            compose.select(compose.all_panels(self._page, snapshot), options["panel"])
+            compose.select(compose.all_panels(snapshot), options["panel"])
         known = compose.quantity_names(snapshot)
         if options["quantity"] not in (None, *known):
-            raise unknown("quantity", options["quantity"], known)
-        self._looks = {name: options[name] for name in ("quantity", "burn_in", "log_steps")}
+            raise UnknownName("quantity", options["quantity"], known)
+        self._fields = {name: options[name] for name in ("quantity", "burn_in", "log_steps")}
         self._pins = self._load_pins(options["pin"] or ())
         self._sheets: list[compose.Sheet] = []
         self._phases = 1
@@ -122,23 +119,23 @@ class Outputs:
         for path, other in others.items():
             if other.spec is not self.experiment.spec:
                 raise InputError(f"cannot pin {path}: it is {other.spec.name}, not {self.experiment.spec.name}")
-        return [compose.pin(View(other.snapshot(), burn_in=self._looks["burn_in"])) for other in others.values()]
+        return [compose.pin(View(other.snapshot(), burn_in=self._fields["burn_in"])) for other in others.values()]
 
     def stops(self, first: int, last: int) -> list[int]:
-        """The steps at which `look` should see the experiment."""
+        """The steps at which `film` should see the experiment."""
         if "animation" not in self.paths:
             return []
         frames = self.options["frames"] or FRAMES.default
         first += self.experiment.background and first < last  # Before its first job, a study has nothing to show.
         self._phases = min(12, frames // max(1, last - first)) or 1
-        spacing = np.geomspace if self._looks["log_steps"] else np.linspace
+        spacing = np.geomspace if self._fields["log_steps"] else np.linspace
         return sorted({first + round(step) - 1 for step in spacing(1, last - first + 1, frames)})
 
-    def look(self, experiment: Experiment) -> None:
+    def film(self, experiment: Experiment) -> None:
         """Take the animation's next frame, or several where there are enough to show a step being made."""
         snapshot, which = experiment.snapshot(), self.options["panel"] or compose.MAIN
-        panels = compose.select(compose.all_panels(self._page, snapshot), which)
-        view = compose.full_view(snapshot, None if any(panel.heavy for panel in panels) else [], **self._looks)
+        panels = compose.select(compose.all_panels(snapshot), which)
+        view = compose.full_view(snapshot, None if any(panel.heavy for panel in panels) else [], **self._fields)
         phases = self._phases if snapshot.step and any(panel.animated for panel in panels) else 1
         for phase in range(1, phases + 1):
             moment = replace(view, slow=self._phases > 1, phase=phase / phases)
@@ -148,14 +145,7 @@ class Outputs:
     def _view(self) -> View:
         snapshot = self.experiment.snapshot()
         wanted = compose.quantity_names(snapshot)[: None if "table" in self.paths else _PRINTED]
-        return compose.full_view(snapshot, wanted, **self._looks)
-
-    def _coda(self, stem: str) -> None:
-        from mcviz.files.coda import write_coda
-
-        snapshot = self.experiment.snapshot()
-        assert isinstance(snapshot, RunSnapshot)
-        write_coda(snapshot, stem)
+        return compose.full_view(snapshot, wanted, **self._fields)
 
     def _export(self, export: Export, path: str) -> None:
         export.write(self._view, Path(path))
@@ -191,6 +181,6 @@ class Outputs:
 
     def print(self) -> None:
         if self.options["json"]:
-            print(printing.as_json(View(self.experiment.snapshot(), **self._looks)))
+            print(printing.as_json(View(self.experiment.snapshot(), **self._fields)))
         else:
             print(printing.as_text(self._view))

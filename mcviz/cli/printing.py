@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from mcviz.core.dataset import Dataset
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import compose
-from mcviz.plots.page import View
-from mcviz.stats import report
+from mcviz.plots.captions import caption
+from mcviz.plots.page import View, page_for
+from mcviz.stats import report, summarise_draws
 
 
 def _strict(value: Any) -> Any:
@@ -29,23 +29,20 @@ def _strict(value: Any) -> Any:
 
 def as_json(view: View) -> str:
     snapshot, p = view.snapshot, view.params
-    fields = {
-        "model": snapshot.spec.name,
-        "params": p,
-        "seed": snapshot.seed,
-        "steps": p.get("steps", snapshot.step),
-    }
-    if isinstance(snapshot, RunSnapshot):
-        fields |= {"chains": snapshot.trace.chains, "thin": snapshot.trace.thin}
-        fields |= {"burn_in": snapshot.burn_in(view.burn_in)} if snapshot.stationary else {}
-    if warning := compose.page_of(snapshot).warning(p):
+    fields = {"model": snapshot.spec.name, "params": p, "seed": snapshot.seed, "steps": p.get("steps", snapshot.step)}
+    if draws := snapshot.draws:
+        fields |= {"chains": draws.trace.chains, "thin": draws.trace.thin}
+    if draws and draws.stationary:
+        summary = {name: vars(found) for name, found in summarise_draws(draws, view.burn_in).items()}
+        fields |= {"burn_in": draws.burn_in(view.burn_in), "summary": summary}
+    if warning := page_for(snapshot.spec.name).warning(p):
         fields["warning"] = warning
     return json.dumps(_strict(fields | snapshot.as_json(view.burn_in)), indent=2, allow_nan=False)
 
 
 def as_text(view: View) -> str:
-    snapshot, page = view.snapshot, compose.page_of(view.snapshot)
-    heading = [f"{snapshot.spec.title}: {compose.caption(snapshot, view.burn_in)}"]
+    snapshot, page = view.snapshot, page_for(view.snapshot.spec.name)
+    heading = [f"{snapshot.spec.title}: {caption(snapshot, view.burn_in)}"]
     heading += [page.warning(view.params), page.headline(view)]
     parts = ["\n".join(filter(None, heading))]
     if table := compose.table_of(view):

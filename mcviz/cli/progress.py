@@ -9,9 +9,9 @@ from time import perf_counter
 from typing import Any, Self
 
 from mcviz.core.batch_sizer import BatchSizer
-from mcviz.core.experiment import Experiment
+from mcviz.engine.experiment import Experiment
 
-_BATCH_SECONDS = 0.1
+_BATCH_SECONDS = 0.1  # How long Ctrl-C may wait.
 _PATIENCE = 1.0  # Seconds of work before a bar appears.
 
 
@@ -27,12 +27,12 @@ def new_bar(**settings: Any) -> Any:
 
 
 class Progress:
-    """Takes experiments towards step `total`, if that is known. `look(experiment)` is called at each of `stops`."""
+    """Takes experiments towards step `total`, if that is known. `at_stop(experiment)` is called at each of `stops`."""
 
     def __init__(
-        self, total: int | None, quiet: bool, stops: Sequence[int], look: Callable[[Experiment], None]
+        self, total: int | None, quiet: bool, stops: Sequence[int], at_stop: Callable[[Experiment], None]
     ) -> None:
-        self._total, self._quiet, self._look = total, quiet, look
+        self._total, self._quiet, self._at_stop = total, quiet, at_stop
         self._stops = list(stops)
         self._bar: Any = None
         self._worked = 0.0
@@ -59,7 +59,7 @@ class Progress:
             raise Interrupted
         if self._stops and self._stops[0] <= experiment.step:
             self._stops = [stop for stop in self._stops if stop > experiment.step]
-            self._look(experiment)
+            self._at_stop(experiment)
         if self._bar is None and self._worked > _PATIENCE and not self._quiet:
             jobs, log = experiment.background, not sys.stderr.isatty()
             self._bar = new_bar(

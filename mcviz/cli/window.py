@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from mcviz.cli.flags import Parser, declared, flag, prescan_flags, take
-from mcviz.core.errors import InputError
-from mcviz.core.params import BURN_IN, CHAINS, SEED, STEPS, THIN, quote
+from mcviz.core.errors import InputError, quote
+from mcviz.core.params import BURN_IN, CHAINS, SEED, STEPS, THIN
 from mcviz.engine import registry
 
 _SETUP = (SEED, CHAINS, THIN, STEPS, BURN_IN)
@@ -17,7 +17,7 @@ def _infer(words: Sequence[str]) -> str | None:
     names = given.keys() - {"preset", "help", *(param.name for param in _SETUP)}
     if not names and "preset" not in given:
         return None
-    for name in (*registry.MODELS, *registry.STUDIES):
+    for name in (*registry.models(), *registry.STUDIES):
         spec = registry.entry(name).spec
         if given.get("preset") in (None, *spec.presets) and names <= {p.name for p in declared(spec, words)}:
             return name
@@ -29,7 +29,7 @@ def window(words: Sequence[str]) -> int:
     given = prescan_flags(words)
     name = registry.entry(given["tab"].lower()).name if "tab" in given else _infer(words)
     parser = Parser(f"mcviz --tab {name}" if name else "mcviz", "Open the window with these settings.")
-    parser.option("window", "tab", "MODEL", f"One of {', '.join(registry.ENTRIES)}.")
+    parser.option("window", "tab", "MODEL", f"One of {', '.join(registry.entries())}.")
     # The window comes up while its model loads, unless there is something to check against the model first.
     spec = registry.entry(name).spec if name and given.keys() - {"tab", "seed"} else None
     params = declared(spec, words) if spec else ()

@@ -1,4 +1,7 @@
-"""The errors that users are meant to read. Each message is one line that names the cause."""
+"""The errors that users are meant to read, and their wording. Each message is one line that names the cause."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class InputError(ValueError):
@@ -11,3 +14,31 @@ class InputError(ValueError):
 
 class TraceFull(InputError):
     """More steps were asked for than fit in the trace's memory budget."""
+
+
+class UnknownName(InputError):
+    """A name that is not among the known ones."""
+
+    def __init__(self, kind: str, name: object, known: Iterable[str]) -> None:
+        names, self.what = list(known), f"{kind} {quote(name)}"
+        close = [each for each in names if each.startswith(str(name))] or get_close_matches(str(name), names, n=1)
+        choices = ", ".join(names[:20]) + (", …" if len(names) > 20 else "")
+        self.complaint = f"unknown {self.what}" + (f" (did you mean {close[0]}?)" if close and name != "" else "")
+        super().__init__(f"{self.complaint}; choose from: {choices or 'none'}")
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return InputError, self.args  # As it crosses from another process.
+
+
+def quote(value: object) -> str:
+    """A user's value as it appears in a one-line message."""
+    text = repr(str(value))
+    return text if len(text) <= 42 else f"{text[:40]}…{text[-1]}"
+
+
+def listed(items: Iterable[object], most: int = 4) -> str:
+    """Such as "a, b and c", or "a, b, c and 9 more"."""
+    words = [word if len(word) <= 40 else f"{word[:39]}…" for word in map(str, items)]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))

@@ -6,23 +6,26 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from decimal import Decimal, InvalidOperation
-from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from functools import cache
+from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Self, TypeVar, overload
 
-from mcviz.core.errors import InputError
+from mcviz.core.errors import InputError, UnknownName, quote
 
 if TYPE_CHECKING:
     from mcviz.core.dataset import Dataset
 
 
+T = TypeVar("T")
+
+
 class Values(Mapping[str, Any]):
-    """Checked parameter values: frozen, hashable, and readable as `p.size` or `p["size"]`."""
+    """Checked parameter values: frozen, hashable, and readable as `p.size` or `p["size"]`.
+
+    A subclass declares its parameters as class attributes, `size = Integer(…)`, so mypy knows their names and types.
+    """
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         vars(self).update(values)
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(name)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("parameters change through set()")
@@ -43,33 +46,35 @@ class Values(Mapping[str, Any]):
         return repr(vars(self))
 
 
-def quote(value: object) -> str:
-    """A user's value as it appears in a one-line message."""
-    text = repr(str(value))
-    return text if len(text) <= 42 else f"{text[:40]}…{text[-1]}"
-
-
-def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among the known ones."""
-    names = list(known)
-    close = [each for each in names if each.startswith(str(name))] or get_close_matches(str(name), names, n=1)
-    listed = ", ".join(names[:20]) + (", …" if len(names) > 20 else "")
-    hint = f" (did you mean {close[0]}?)" if close and name != "" else ""
-    return InputError(f"unknown {kind} {quote(name)}{hint}; choose from: {listed or 'none'}")
-
-
 @dataclass(frozen=True)
-class Param:
+class Param(Generic[T]):
     """`effect` says what a change does: start a new segment, restart the run, or only change what is shown."""
 
-    name: str
     label: str
     help: str
-    default: Any
+    default: T
     _: KW_ONLY
+    name: str = ""  # In a subclass of Values, that of its attribute.
     effect: Literal["live", "restart", "view"] = "live"
     advanced: bool = False
-    when: Callable[[Values], bool] = lambda p: True  # Whether it matters, given the other values.
+    when: Callable[[Any], bool] = lambda p: True  # Whether it matters, given the other values.
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        object.__setattr__(self, "name", name)
+
+    @overload
+    def __get__(self, values: Values, owner: type) -> T: ...
+    @overload
+    def __get__(self, values: object, owner: type) -> Self: ...
+    def __get__(self, values: Any, owner: type) -> Any:
+        return values[self.name] if isinstance(values, Values) else self
+
+    def among(self, *values: T) -> Callable[[Values], bool]:
+        """A `when` for another parameter, which matters only while this one has one of these values."""
+        return lambda p: p[self.name] in values
+
+    def unless(self, *values: T) -> Callable[[Values], bool]:
+        return lambda p: p[self.name] not in values
 
     def parse(self, value: Any) -> Any:
         """Check a Python value or typed text, and return the value in its one canonical type."""
@@ -93,7 +98,7 @@ class Param:
 
 
 @dataclass(frozen=True)
-class Number(Param):
+class Number(Param[T]):
     """A real number from `low` to `high` inclusive. A comma or a point marks the decimals, in any locale."""
 
     low: float
@@ -124,7 +129,7 @@ class Number(Param):
 
 
 @dataclass(frozen=True)
-class Integer(Number):
+class Integer(Number[T]):
     """A whole number. "10000", "10,000", "10 000" and "1e4" are all ten thousand."""
 
     def parse(self, value: Any) -> Any:
@@ -150,7 +155,7 @@ class Integer(Number):
 
 
 @dataclass(frozen=True)
-class Numbers(Param):
+class Numbers(Param[tuple[Any, ...]]):
     """Up to `most` distinct values of `item`, sorted. As text: "16 32 64", or "2.1:2.4:13" for even spacing."""
 
     item: Number
@@ -176,7 +181,7 @@ class Numbers(Param):
             self.refuse(word)
         first, last, points = word.split(":")
         low, high = self.item.parse(first), self.item.parse(last)
-        count = Integer(f"the count in {self.name}", "", "", 2, 2, self.most).parse(points)
+        count = Integer("", "", 2, 2, self.most, name=f"the count in {self.name}").parse(points)
         return [self.item.parse(float(f"{low + (high - low) * i / (count - 1):.12g}")) for i in range(count)]
 
     def text(self, value: Any) -> str:
@@ -195,7 +200,7 @@ class Numbers(Param):
 
 
 @dataclass(frozen=True)
-class Choice(Param):
+class Choice(Param[str]):
     """One of `options`, which maps each value to its label."""
 
     options: Mapping[str, str]
@@ -205,7 +210,7 @@ class Choice(Param):
         for option in self.options:
             if key.replace("_", "-") == option.replace("_", "-"):
                 return option
-        raise unknown(self.name, value, self.options)
+        raise UnknownName(self.name, value, self.options)
 
     def show(self, value: Any) -> str:
         return self.options[value]
@@ -216,7 +221,7 @@ class Choice(Param):
 
 
 @dataclass(frozen=True)
-class Flag(Param):
+class Flag(Param[bool]):
     """Yes or no."""
 
     def parse(self, value: Any) -> bool:
@@ -234,7 +239,7 @@ class Flag(Param):
 
 
 @dataclass(frozen=True)
-class Text(Param):
+class Text(Param[str]):
     """One line of text. `check` raises InputError, with a position where it can give one."""
 
     check: Callable[[str], object] = lambda text: None
@@ -248,12 +253,11 @@ class Text(Param):
 
 def frame_text(value: Any) -> str | None:
     """A pandas or polars table as CSV, so that it is read just as its file would be."""
-    write = getattr(value, "to_csv", None) or getattr(value, "write_csv", None)
-    return write() if write else None
+    return value.to_csv() if hasattr(value, "to_csv") else value.write_csv() if hasattr(value, "write_csv") else None
 
 
 @dataclass(frozen=True)
-class Data(Param):
+class Data(Param[Any]):
     """The user's own data: a file's path, a mapping of arrays, a data frame or a Dataset. The default may be None.
 
     Every source passes through `check`, which returns the data in canonical form. With `columns` and
@@ -298,21 +302,28 @@ class Data(Param):
         return f"a file: {self.patterns}"
 
 
+@cache
+def declarations(kind: type[Values]) -> tuple[Param, ...]:
+    """The parameters of a subclass of Values in the order of their declaration, inherited ones first."""
+    attributes = {name: value for base in reversed(kind.__mro__) for name, value in vars(base).items()}
+    return tuple(value for value in attributes.values() if isinstance(value, Param))
+
+
 def parse_all(declared: Sequence[Param], given: Mapping[str, Any]) -> dict[str, Any]:
     """Check each given value against its declaration."""
     params = {param.name: param for param in declared}
     for name in given:
         if name not in params:
-            raise unknown("parameter", name, params)
+            raise UnknownName("parameter", name, params)
     return {name: params[name].parse(value) for name, value in given.items()}
 
 
-MOST_STEPS = 10**15
-SEED = Integer("seed", "Seed", "The same seed and settings give the same trace.", 1, 0, 2**63 - 1)
-STEPS = Integer("steps", "Steps", "How many steps to run.", 10_000, 0, MOST_STEPS)
-CHAINS = Integer("chains", "Chains", "Chains run side by side, from dispersed starts.", 1, 1, 8)
-THIN = Integer("thin", "Thin", "Record only every k-th step.", 1, 1, 10**9, slider=(1, 1000), log=True)
-BURN_IN = Integer("burn_in", "Burn-in", "Steps left out at the start of the segment.", None, 0, MOST_STEPS)
-MEMORY = Number("memory", "Memory", "The trace's memory budget in MiB.", 1024.0, 0.001, 2**20)
-TARGET = Number("mcse", "Target MCSE", "Run until the Monte Carlo error is below this.", None, 1e-12, 1e12)
-UNLIMITED = math.inf
+MOST_STEPS = 10**15  # Below 2⁵³, so a float holds any step exactly.
+SEED: Number = Integer("Seed", "The same seed and settings give the same trace.", 1, 0, 2**63 - 1, name="seed")
+STEPS: Number = Integer("Steps", "How many steps to run.", 10_000, 0, MOST_STEPS, name="steps")
+CHAINS: Number = Integer("Chains", "Chains run side by side, from dispersed starts.", 1, 1, 8, name="chains")
+THIN: Number = Integer("Thin", "Record only every k-th step.", 1, 1, 10**9, slider=(1, 1000), log=True, name="thin")
+BURN_IN: Number = Integer("Burn-in", "Steps left out at the start of the segment.", None, 0, MOST_STEPS, name="burn_in")
+MEMORY: Number = Number("Memory", "The trace's memory budget in MiB.", 1024.0, 0.001, 2**20, name="memory")
+TARGET: Number = Number("Target MCSE", "Run until the Monte Carlo error is below this.", None, 1e-12, 1e12, name="mcse")
+UNLIMITED = math.inf  # As a speed.

@@ -1,19 +1,27 @@
 """The record of a run: every row in memory, with overviews whose cost does not grow with its length."""
 
+import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
+from mcviz.core.errors import UnknownName
 from mcviz.core.jit import kernel
-from mcviz.core.params import unknown
+from mcviz.core.params import THIN
 
 _BLOCK = 256  # Rows summarised by one entry of an index.
 _SMALL = 4 << 20  # Bytes up to which storage grows by copying.
+DRAWABLE = 1e150  # Larger values would overflow when squared.
 
 
 @kernel
 def _summarise(column: np.ndarray, first: int, last: int, table: np.ndarray) -> None:
+    """Index the blocks `first` to `last` of `column` (chains, rows) in `table` (3, chains, blocks + 1).
+
+    For block b, table[0] is its minimum, table[1] its maximum, and table[2] the prefix sum S(b + 1) = S(b) + Σx.
+    """
     for chain in range(len(column)):
         for block in range(first, last):
             part = column[chain, block * _BLOCK : (block + 1) * _BLOCK]
@@ -37,7 +45,7 @@ class _Index:
         blocks = column.shape[1] // _BLOCK
         with self._lock:
             if blocks >= self._table.shape[2]:
-                grown = np.empty((3, len(column), 16 * blocks))
+                grown = np.empty((3, len(column), 16 * blocks))  # Untouched pages cost nothing, and copies do.
                 grown[:, :, : self._blocks + 1] = self._table[:, :, : self._blocks + 1]
                 self._table = grown
             if blocks > self._blocks:
@@ -47,14 +55,13 @@ class _Index:
 
 
 class Trace(Mapping[str, np.ndarray]):
-    """Read-only columns by name, each shaped (chains, rows). Row i holds step (i + 1) × thin."""
+    """Read-only columns by name, each shaped (chains, rows). Row i holds step (i + 1) × thin.
+
+    The name of an array, theta for theta[1], theta[2] and so on, gives a copy shaped (chains, rows, *its own shape).
+    """
 
     def __init__(
-        self,
-        columns: Mapping[str, int],
-        array: np.ndarray,
-        thin: int = 1,
-        indexes: dict[str, _Index] | None = None,
+        self, columns: Mapping[str, int], array: np.ndarray, thin: int = 1, indexes: dict[str, _Index] | None = None
     ) -> None:
         self._columns = columns
         self._indexes = {} if indexes is None else indexes
@@ -64,9 +71,19 @@ class Trace(Mapping[str, np.ndarray]):
         self.thin = thin
 
     def __getitem__(self, name: str) -> np.ndarray:
-        if name not in self._columns:
-            raise KeyError(str(unknown("quantity", name, self._columns)))
-        return self.array[:, :, self._columns[name]]
+        if name in self._columns:
+            return self.array[:, :, self._columns[name]]
+        if not (elements := self.elements(name)):
+            raise KeyError(str(UnknownName("quantity", name, self._columns)))
+        places: Any = [np.unique(axis, return_inverse=True)[1] for axis in zip(*elements.values(), strict=True)]
+        whole = np.full((self.chains, self.rows, *np.max(places, axis=1) + 1), np.nan)
+        whole[:, :, *places] = self.array[:, :, [self._columns[element] for element in elements]]
+        return whole
+
+    def elements(self, name: str) -> dict[str, list[int]]:
+        """The columns of an array, each with its index: p[1,2] or, in Stan's files, p.1.2."""
+        found = (re.fullmatch(rf"{re.escape(str(name))}(\[\d+(, ?\d+)*\]|(\.\d+)+)", column) for column in self)
+        return {match[0]: [int(i) for i in re.findall(r"\d+", match[1])] for match in found if match}
 
     def __contains__(self, name: object) -> bool:
         return name in self._columns
@@ -118,15 +135,37 @@ class Trace(Mapping[str, np.ndarray]):
         return total
 
 
-class Recorder:
-    """Append-only storage. Recorded rows never change, so a Trace of them is safe on any thread."""
+class GappyTrace(Trace):
+    """Plots carry the last value across a gap, where one NaN would blank all of the running mean after it."""
 
-    def __init__(self, names: Sequence[str], dtype: type, chains: int, thin: int, budget: int) -> None:
+    def __init__(self, columns: Mapping[str, int], array: np.ndarray, thin: int) -> None:
+        super().__init__(columns, array, thin)
+        self._bridged: dict[str, Trace] = {}
+
+    def _drawn(self, name: str) -> Trace:
+        if name not in self._bridged:
+            good = abs(self[name]) < DRAWABLE
+            source = np.maximum.accumulate(np.where(good, np.arange(self.rows), good.argmax(axis=1)[:, None]), axis=1)
+            values = np.take_along_axis(np.where(good, self[name], np.nan), source, axis=1)
+            self._bridged[name] = Trace({name: 0}, values[:, :, None], self.thin)
+        return self._bridged[name]
+
+    def envelope(self, name: str, first: int, last: int, bins: int = 400) -> tuple[np.ndarray, ...]:
+        return self._drawn(name).envelope(name, first, last, bins)
+
+    def sums(self, name: str, ends: np.ndarray) -> np.ndarray:
+        return self._drawn(name).sums(name, ends)
+
+
+class Recorder:
+    """Append-only storage of `budget` MiB. Recorded rows never change, so a Trace of them is safe on any thread."""
+
+    def __init__(self, names: Sequence[str], dtype: type, chains: int, thin: int, budget: float) -> None:
         self._columns = {name: i for i, name in enumerate(names)}
         self._array: np.ndarray = np.empty((chains, 0, len(names)), dtype)
         self._indexes: dict[str, _Index] = {}
         self.row_bytes = chains * len(names) * self._array.itemsize
-        self.capacity = budget // self.row_bytes
+        self.budget, self.capacity = budget, int(budget * 2**20) // self.row_bytes
         self.rows = 0
         self.thin = thin
 
@@ -148,9 +187,10 @@ class Recorder:
 
     def thin_by(self, factor: int) -> None:
         """Keep every `factor`-th row, in new storage: others may still be reading the old."""
+        factor = THIN.parse(factor)
+        self.thin = THIN.parse(self.thin * factor)
         kept = self._array[:, factor - 1 : self.rows : factor]
         self._array, self._indexes, self.rows = self._array[:, :0], {}, 0
-        self.thin *= factor
         self.append(kept)
 
     def trace(self) -> Trace:

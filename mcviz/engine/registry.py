@@ -1,62 +1,123 @@
-"""Every model and study, imported on first use. A new one takes its own files and one line here."""
+"""Every model and study by name: the built-in ones, those of installed packages, and those given to `register`.
 
+Each is imported on first use, so `mcviz --help` waits for none of them.
+"""
+
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING
+from functools import cache, cached_property, partial
+from importlib.metadata import EntryPoint, entry_points
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
 
-from mcviz.core.params import unknown
+from mcviz.core.errors import InputError, UnknownName, listed, quote
+from mcviz.core.params import Values
 
 if TYPE_CHECKING:
-    from mcviz.core.experiment import ExperimentSpec
     from mcviz.core.model import Model
-    from mcviz.plots.page import Page
+    from mcviz.engine.experiment import Experiment
+
+_GROUP = "mcviz.models"  # Of entry points.
+_RUN = "mcviz.engine.run:Run"
+# No parameter may have these names: Run, the commands and the replicates study have options called so.
+_RESERVED = re.compile(
+    "model|preset|seed|chains|thin|memory|steps|burn_in|mcse|quantity|replicates|tab|file|help|quiet|json|csv|table"
+    "|plot|animation|coda|save|panel|pin|log_steps|dark|frames|keys|values|items|get"
+)
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`mcviz.PACKAGE.NAME` defines SPEC and `mcviz.plots.NAME` defines PAGE, with _ for - in the name."""
-
     name: str
-    package: str
     tab: str
     label: str  # Tells it from the other pages of its tab.
+    find: Callable[[], Any]
+    experiment: str = _RUN  # The class that carries it out.
 
-    @property
-    def spec(self) -> "ExperimentSpec":
-        return import_module(f"mcviz.{self.package}.{self.name.replace('-', '_')}").SPEC
+    @cached_property
+    def spec(self) -> Any:
+        return self.find()
 
-    @property
-    def page(self) -> "Page":
-        return import_module(f"mcviz.plots.pages.{self.name.replace('-', '_')}").PAGE
+    def start(self, p: Values, **setup: Any) -> "Experiment":
+        return resolve_name(self.experiment).start(self.spec, p, **setup)
 
 
-ENTRIES = {
+def _built_in(name: str, tab: str, label: str, study: str = "") -> Entry:
+    """A model's SPEC is in mcviz.sim.NAME. That of a study, with the class `study`, is in mcviz.studies.NAME."""
+    module = f"mcviz.{'studies' if study else 'sim'}.{name.replace('-', '_')}"
+    return Entry(name, tab, label, partial(resolve_name, f"{module}:SPEC"), f"{module}:{study}" if study else _RUN)
+
+
+BUILT_IN = {
     entry.name: entry
     for entry in (
-        Entry("two-state", "sim", "Two-state chain", "Two-state chain"),
-        Entry("ising", "sim", "Ising lattice", "Lattice"),
-        Entry("scan", "studies", "Ising lattice", "Temperature scan"),
-        Entry("gibbs", "sim", "Gibbs sampler", "One sampler"),
-        Entry("race", "studies", "Gibbs sampler", "Side by side"),
-        Entry("annealing", "sim", "Annealing", "One run"),
-        Entry("cooling", "studies", "Annealing", "Compare cooling rates"),
-        Entry("coin", "sim", "Bayesian inference", "Coin"),
-        Entry("pumps", "sim", "Bayesian inference", "Pumps"),
-        Entry("error", "studies", "Monte Carlo error", "Replicates"),
-        Entry("diagnose", "studies", "Monte Carlo error", "Your own chains"),
+        _built_in("two-state", "Two-state chain", "Two-state chain"),
+        _built_in("ising", "Ising lattice", "Lattice"),
+        _built_in("scan", "Ising lattice", "Temperature scan", "Scan"),
+        _built_in("gibbs", "Gibbs sampler", "One sampler"),
+        _built_in("race", "Gibbs sampler", "Side by side", "Race"),
+        _built_in("annealing", "Annealing", "One run"),
+        _built_in("cooling", "Annealing", "Compare cooling rates", "Batch"),
+        _built_in("coin", "Bayesian inference", "Coin"),
+        _built_in("pumps", "Bayesian inference", "Pumps"),
+        _built_in("error", "Monte Carlo error", "Replicates", "Replicates"),
+        _built_in("diagnose", "Monte Carlo error", "Your own chains", "Diagnosis"),
     )
 }
-MODELS = [name for name, entry in ENTRIES.items() if entry.package == "sim"]
-STUDIES = [name for name, entry in ENTRIES.items() if entry.package == "studies"]
+STUDIES = [name for name, entry in BUILT_IN.items() if entry.experiment != _RUN]
+_registered: dict[str, Entry] = {}
+
+
+def _checked(model: Any) -> "Model":
+    from mcviz.core.model import Model
+
+    model = model() if isinstance(model, type) and issubclass(model, Model) else model
+    if not (isinstance(model, Model) and all(hasattr(model, part) for part in ("name", "title", "params"))):
+        raise InputError(f"{quote(model)} is not an mcviz.Model with a name, a title and params")
+    if model.name in BUILT_IN or not re.fullmatch("[a-z][a-z0-9_-]*", model.name):
+        raise InputError(f"a model needs a name of its own in lower case, such as my-model, not {quote(model.name)}")
+    if taken := [param.name for param in model.declared({}) if _RESERVED.fullmatch(param.name)]:
+        raise InputError(f"{model.name} must rename {listed(taken)}: mcviz has options that are called so")
+    return model
+
+
+def register(model: "Model | type[Model]") -> None:
+    """Add a model from outside the package, in place of any earlier one of its name."""
+    spec = _checked(model)
+    _registered[spec.name] = Entry(spec.name, spec.title, spec.title, lambda: spec)
+
+
+def _load(point: EntryPoint) -> "Model":
+    try:
+        if (model := _checked(point.load())).name != point.name:
+            raise InputError(f"it calls itself {model.name}")
+    except Exception as error:  # Another package's code may fail in any way.
+        raise InputError(f"the installed model {point.name} ({point.value}) cannot be used: {error}") from error
+    return model
+
+
+@cache
+def _installed() -> dict[str, Entry]:
+    points = (point for point in entry_points(group=_GROUP) if point.name not in BUILT_IN)
+    return {point.name: Entry(point.name, point.name, point.name, partial(_load, point)) for point in points}
+
+
+def entries() -> dict[str, Entry]:
+    return BUILT_IN | _installed() | _registered
+
+
+def models() -> list[str]:
+    return [name for name in entries() if name not in STUDIES]
 
 
 def entry(name: str) -> Entry:
-    if name not in ENTRIES:
-        raise unknown("model", name, ENTRIES)
-    return ENTRIES[name]
+    if name not in BUILT_IN and name not in entries():
+        raise UnknownName("model", name, entries())
+    return BUILT_IN.get(name) or entries()[name]
 
 
 def model(name: str) -> "Model":
-    if name not in MODELS:
-        raise unknown("model", name, MODELS)
-    return ENTRIES[name].spec  # type: ignore[return-value]
+    if name in STUDIES or (name not in BUILT_IN and name not in entries()):
+        raise UnknownName("model", name, models())
+    return entry(name).spec

@@ -7,26 +7,38 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from statistics import median_low
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from mcviz.core.batch_sizer import BatchSizer
-from mcviz.core.errors import InputError, TraceFull
-from mcviz.core.experiment import Experiment, Finding
+from mcviz.core.draws import Draws, Segment
+from mcviz.core.errors import InputError, TraceFull, UnknownName
 from mcviz.core.model import Model
-from mcviz.core.params import CHAINS, MEMORY, SEED, STEPS, THIN, Values, parse_all, unknown
+from mcviz.core.params import CHAINS, MEMORY, SEED, STEPS, THIN, Number, Values, declarations, parse_all
+from mcviz.core.spec import Finding, P
 from mcviz.core.trace import Recorder, Trace
 from mcviz.engine import registry
-from mcviz.engine.snapshot import Event, RunSnapshot, Segment
-
-if TYPE_CHECKING:
-    from mcviz.stats import Summary
+from mcviz.engine.experiment import Experiment
+from mcviz.engine.snapshot import RunSnapshot
+from mcviz.files.replay import Advance, check_trace
+from mcviz.files.saved import Contents, Saved
+from mcviz.stats import Summary, steps_to_target
 
 _BATCH_SECONDS = 0.1  # Kernels cannot be interrupted, so this is how long Ctrl-C may wait.
 BRIEF = 0.003  # Seconds. The time of a shorter batch is largely overhead.
-_SCRATCH_BYTES = 8 << 20
+_SCRATCH_BYTES = 8 << 20  # Of rows that are about to be thinned.
 _WORTH_THREADS = 0.001  # Seconds of work below which starting threads costs more than it saves.
+_BURN_IN_PERCENT = 20
+_SECONDS = Number("", "", 0.0, 0, 1e12, name="seconds")
+
+
+class Event(NamedTuple):
+    """Something done to a run after `step` steps: "set" with the changed values, or a model's action."""
+
+    step: int
+    action: str
+    arguments: Mapping[str, Any]
 
 
 def spawn_streams(seed: int, count: int) -> list[np.random.Generator]:
@@ -34,17 +46,22 @@ def spawn_streams(seed: int, count: int) -> list[np.random.Generator]:
     return [np.random.Generator(np.random.SFC64(own)) for own in np.random.SeedSequence(seed).spawn(count)]
 
 
-class Run(Experiment):
+def _is_numbers(part: object) -> bool:
+    return isinstance(part, np.ndarray) and part.dtype.kind in "biufc"
+
+
+class Run(Experiment[P]):
     """A run of `model` with `chains` chains, recording every `thin`-th step in at most `memory` MiB.
 
     Other keywords are the model's parameters. They override the preset's, which override the defaults.
     """
 
-    spec: Model
+    spec: Model[P, Any]
+    recorder: Recorder
 
     def __init__(
         self,
-        model: str | Model,
+        model: str | Model[P, Any],
         *,
         preset: str | None = None,
         seed: int = SEED.default,
@@ -53,34 +70,39 @@ class Run(Experiment):
         memory: float = MEMORY.default,
         **params: Any,
     ) -> None:
-        self.spec = model if isinstance(model, Model) else registry.model(model)
-        self.params = self.spec.initial(preset, params)
-        self.seed = SEED.parse(seed)
-        self.chains = CHAINS.parse(self.spec.preset(preset).chains if chains is None else chains)
-        self.thin = THIN.parse(thin)
-        self.memory = MEMORY.parse(memory)
+        spec = registry.model(model) if isinstance(model, str) else model
+        super().__init__(spec, spec.initial(preset, params), seed)
+        self.chains = CHAINS.parse(spec.preset(preset).chains if chains is None else chains)
         self.initial = self.params
         self.events: list[Event] = []
-        self.segments: tuple[Segment, ...] = (Segment(0, self.params),)
+        self.segments: tuple[Segment, ...] = (Segment(0, self.params, spec.warm_up(self.params)),)
         self.seconds = 0.0
         self.streams = spawn_streams(self.seed, self.chains)
-        self.states = [self.spec.init(self.params, rng, chain) for chain, rng in enumerate(self.streams)]
-        self._quantities = self.spec.quantities(self.params)
-        names = [quantity.name for quantity in self._quantities]
-        self.recorder = Recorder(names, self.spec.dtype, self.chains, self.thin, int(self.memory * 2**20))
+        self.states = [spec.init(self.params, rng, chain) for chain, rng in enumerate(self.streams)]
+        if not (hasattr(self.states[0], "_fields") and all(map(_is_numbers, self.states[0]))):
+            raise InputError(f"{spec.name}'s init must return a NamedTuple of arrays of numbers: that is what is saved")
+        self._quantities = spec.quantities(self.params)
+        names = [*(quantity.name for quantity in self._quantities), *spec.flags]
+        self.recorder = Recorder(names, spec.dtype, self.chains, THIN.parse(thin), MEMORY.parse(memory))
         self._sizer: BatchSizer | None = None
-        self._rehearsed: deque[float] = deque(maxlen=9)  # Seconds a step.
-        self._step_cost = 0.0
+        self._step_costs: deque[float] = deque(maxlen=9)  # Seconds. Their median outvotes a hold-up.
+
+    @classmethod
+    def start(cls, spec: Any, p: P, **setup: Any) -> Self:
+        return cls(spec, **setup, **p)
+
+    @property
+    def setup(self) -> dict[str, Any]:
+        return {"seed": self.seed, "chains": self.chains, "thin": self.thin, "memory": self.recorder.budget}
+
+    @property
+    def thin(self) -> int:
+        return self.recorder.thin
 
     @property
     def trace(self) -> Trace:
         """Every recorded row, by quantity: arrays shaped (chains, steps). The start state is not a row."""
         return self.recorder.trace()
-
-    @property
-    def room(self) -> int:
-        """How many more steps fit in the memory budget."""
-        return max(0, (self.recorder.capacity + 1) * self.thin - 1 - self.step)
 
     def advance(self, steps: int = 1, watch: Callable[[int, np.ndarray], None] | None = None) -> None:
         """Take `steps` steps in every chain.
@@ -90,7 +112,7 @@ class Run(Experiment):
         steps = STEPS.parse(steps)
         if steps > self.room:
             raise TraceFull(
-                f"{steps:,} more steps do not fit in the trace's {self.memory:g} MiB, which has room for "
+                f"{steps:,} more steps do not fit in the trace's {self.recorder.budget:g} MiB, which has room for "
                 f"{self.room:,}: thin the trace or raise memory"
             )
         if self._sizer is None:
@@ -103,12 +125,13 @@ class Run(Experiment):
                 rows = self.recorder.space(count)
             else:
                 count = min(count, max(1, _SCRATCH_BYTES // self.recorder.row_bytes))
-                rows = np.empty((self.chains, count, len(self._quantities)), self.spec.dtype)
+                rows = np.empty((self.chains, count, len(self.trace)), self.spec.dtype)
             began = perf_counter()
             self._fill(rows, threads=self.chains > 1 and self._sizer.cost(count) > _WORTH_THREADS)
             seconds = perf_counter() - began
             self._sizer.record(count, seconds)
-            self.seconds += count * self._step_cost if 0 < count * self._step_cost < BRIEF else seconds
+            expected = count * median_low(self._step_costs or [0])
+            self.seconds += expected if 0 < expected < BRIEF else seconds
             if self.thin == 1:
                 self.recorder.rows += count
             else:
@@ -118,12 +141,11 @@ class Run(Experiment):
                 watch(self.step - count, rows)
 
     def measure_step_cost(self) -> None:
-        """Time the sampler on a copy of the run, so that ESS per second is right when steps come a few at a time."""
         state, rng, sizer = deepcopy(self.states[0]), deepcopy(self.streams[0]), BatchSizer()
         costs: list[float] = []
         for _ in range(10):
             steps = min(sizer.batch(BRIEF / 2), 1 + _SCRATCH_BYTES // 8 // self.recorder.row_bytes)
-            rows: np.ndarray = np.ones((steps, len(self._quantities)), self.spec.dtype)
+            rows: np.ndarray = np.ones((steps, len(self.trace)), self.spec.dtype)
             began = perf_counter()
             self.spec.advance(state, self.params, rng, self.step, rows)
             sizer.record(steps, seconds := perf_counter() - began)
@@ -131,9 +153,8 @@ class Run(Experiment):
             # Two batches that agree hold neither much overhead nor a hold-up.
             if len(costs) > 1 and seconds > BRIEF / 15 and 0.7 < costs[-1] / costs[-2] < 1.4:
                 break
-        self._rehearsed.append(costs[-1] * self.chains)
-        self._step_cost = median_low(self._rehearsed)
-        self.seconds = (self.step - self.segments[-1].start) * self._step_cost
+        self._step_costs.append(costs[-1] * self.chains)
+        self.seconds = (self.step - self.segments[-1].start) * median_low(self._step_costs)
 
     def advance_until(self, mcse: float, quantity: str | None = None, burn_in: int | None = None) -> None:
         """Run until the MCSE of `quantity` (by default the first) can be trusted and is below `mcse`."""
@@ -141,11 +162,8 @@ class Run(Experiment):
             self.advance(steps)
 
     def steps_to_target(self, mcse: float, quantity: str | None = None, burn_in: int | None = None) -> int:
-        """How many steps `advance_until` takes before it looks again: 0 once the target is met."""
-        from mcviz.stats import steps_to_target
-
         self._require_stationary()
-        return steps_to_target(self.snapshot(), quantity or self._quantities[0].name, mcse, burn_in)
+        return steps_to_target(self._draws(), quantity or self._quantities[0].name, mcse, burn_in)
 
     def _require_stationary(self) -> None:
         if not self.spec.stationary(self.params):
@@ -162,49 +180,48 @@ class Run(Experiment):
             for chain in range(self.chains):
                 fill(chain)
 
-    def _retune(self, new: Values) -> None:
+    def _retune(self, new: P) -> None:
         for chain, state in enumerate(self.states):
             self.spec.retune(state, self.params, new, self.step, chain)
         self._quantities = self.spec.quantities(new)
         self._log("set", {name: value for name, value in new.items() if self.params[name] != value}, new)
 
     def act(self, action: str, **arguments: Any) -> None:
-        """Intervene in every chain, as by painting spins. It starts a new segment."""
-        if action not in self.spec.actions:
-            raise unknown("action", action, self.spec.actions)
-        declared = self.spec.actions[action]
-        values = Values({param.name: param.default for param in declared} | parse_all(declared, arguments))
+        kind = self._action(action)
+        values = kind({d.name: d.default for d in declarations(kind)} | parse_all(declarations(kind), arguments))
         for state in self.states:
             self.spec.act(state, self.params, self.step, action, values)
         self._log(action, values, self.params)
 
-    def _log(self, action: str, arguments: Mapping[str, Any], params: Values) -> None:
+    def _action(self, name: str) -> type[Values]:
+        if name not in self.spec.actions:
+            raise UnknownName("action", name, self.spec.actions)
+        return self.spec.actions[name]
+
+    def _log(self, action: str, arguments: Mapping[str, Any], params: P) -> None:
         self.events.append(Event(self.step, action, arguments))
         finished = self.segments[:-1] if self.segments[-1].start == self.step else self.segments
-        self.segments = (*finished, Segment(self.step, params))
-        self.seconds = 0.0
-        self._sizer, self._step_cost = None, 0.0
-        self._rehearsed.clear()
+        self.segments = (*finished, Segment(self.step, params, self.spec.warm_up(params)))
+        self.seconds, self._sizer = 0.0, None
+        self._step_costs.clear()
 
     def thin_by(self, factor: int) -> None:
         """Discard all but every `factor`-th row, as if the run had been thinned that much from the start."""
-        factor = THIN.parse(factor)
-        self.thin = THIN.parse(self.thin * factor)
         self.recorder.thin_by(factor)
 
-    def restarted(self, **changes: Any) -> "Run":
-        """A new run at step 0 with these changes, which may include seed, chains, thin and memory."""
-        setup = {name: changes.pop(name, getattr(self, name)) for name in ("seed", "chains", "thin", "memory")}
-        return Run(self.spec, **setup, **self.spec.resolve(changes, self.params))
-
-    def snapshot(self) -> RunSnapshot:
-        picture = self.spec.snapshot(self.states[self.spec.pictured(self.states, self.params)], self.params)
-        return RunSnapshot(
-            self.spec, self.params, self.seed, self.step,
-            self._quantities, self.trace, self.segments, self.seconds, picture,
+    def _draws(self) -> Draws:
+        spec, p = self.spec, self.params
+        return Draws(
+            self._quantities, self.trace, self.step, self.segments, stationary=spec.stationary(p),
+            derived=spec.derived(p), exact=lambda: spec.exact(p), seconds=self.seconds,
+            settings=[param for param in spec.declared(p) if param.effect == "live"], burn_in_percent=_BURN_IN_PERCENT,
         )  # fmt: skip
 
-    def summary(self, burn_in: int | None = None, names: Sequence[str] | None = None) -> "Mapping[str, Summary]":
+    def snapshot(self) -> RunSnapshot[P]:
+        picture = self.spec.snapshot(self.states, self.params)
+        return RunSnapshot(self.spec, self.params, self.seed, self.step, picture, draws=self._draws())
+
+    def summary(self, burn_in: int | None = None, names: Sequence[str] | None = None) -> Mapping[str, Summary]:
         """Statistics of the current segment without its first `burn_in` steps (by default, a fifth)."""
         self._require_stationary()
         return self.snapshot().summary(burn_in, names)
@@ -212,6 +229,74 @@ class Run(Experiment):
     def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
         """The model's findings beyond the summary, such as annealing's best energy."""
         return self.snapshot().result(burn_in)
+
+    def python(self, arguments: str) -> list[str]:
+        steps = self.step - self.segments[-1].start or self.spec.steps
+        shown = "dict(run.summary())" if self.spec.stationary(self.params) else "run.result()"
+        return [f"run = mcviz.Run({self.spec.name!r}, {arguments})", f"run.advance({steps:_})", f"print({shown})"]
+
+    def contents(self) -> Contents:
+        """Recorded rows never change, so only the states are copied."""
+        streams = [stream.bit_generator.state for stream in self.streams]
+        words = [[*map(int, s["state"]["state"]), s["has_uint32"], s["uinteger"]] for s in streams]
+        return super().contents() | {
+            "initial": self.initial, "events": [event._asdict() for event in self.events], "step": self.step,
+            "seconds": self.seconds, "quantities": list(self.trace), "trace": self.trace.array,
+            "state": [deepcopy(state._asdict()) for state in self.states], "streams": np.array(words, np.uint64),
+        }  # fmt: skip
+
+    def restore(self, saved: Saved) -> None:
+        self._restore_events(saved)
+        self.seconds, self._quantities = _SECONDS.parse(saved["seconds"]), self.spec.quantities(self.params)
+        for state, stored in zip(self.states, saved.parts("state"), strict=True):
+            arrays = state._asdict()
+            for name in stored.fields:  # Any that is newer than the file stays as `init` made it.
+                if name not in arrays:
+                    raise UnknownName("state array", name, arrays)
+                arrays[name][...] = stored.array(name, np.empty_like(arrays[name], order="C"))
+            self.spec.check_state(state, self.params)
+        streams = saved.array("streams", np.empty((self.chains, 6), np.uint64))
+        for stream, words in zip(self.streams, streams, strict=True):
+            state = {"state": {"state": words[:4]}, "has_uint32": int(words[4]), "uinteger": int(words[5])}
+            stream.bit_generator.state = {"bit_generator": "SFC64", **state}
+        rows = self.step // self.thin
+        if saved["quantities"] != list(self.trace) or rows > self.recorder.capacity:
+            raise InputError("its trace does not fit its settings")
+        saved.array("trace", self.recorder.space(rows))
+        self.recorder.rows = rows
+
+    def _restore_events(self, saved: Saved) -> None:
+        spec, p, self.step = self.spec, self.initial, STEPS.parse(saved["step"])
+        segments, last = {0: p}, 0
+        for stored in saved["events"]:
+            step, action = STEPS.parse(stored["step"]), stored["action"]
+            if not last <= step <= self.step:
+                raise InputError("its events are out of order")
+            declared = spec.declared(p) if action == "set" else declarations(self._action(action))
+            arguments = parse_all(declared, saved.values(stored["arguments"], declared))
+            if action == "set":
+                spec.check(p := spec.params({**p, **arguments}))
+                if "restart" in spec.effects(self.initial, p):
+                    raise InputError("an event changes what cannot change during a run")
+            self.events.append(Event(step, action, arguments))
+            segments[step], last = p, step
+        self.params = saved.params("params", spec)
+        if spec.effects(p, self.params) - {"view"}:
+            raise InputError("its events do not lead to its settings")
+        self.segments = tuple(Segment(start, values, spec.warm_up(values)) for start, values in segments.items())
+
+    def replay(self, advance: Advance) -> Self:
+        run = self.start(self.spec, self.initial, **self.setup)
+        for event in self.events:
+            advance(run, event.step - run.step)
+            if event.action == "set":
+                run.set(**{**run.params, **event.arguments})  # Naming every value leaves none to be implied.
+            else:
+                run.act(event.action, **event.arguments)
+        advance(run, self.step - run.step)
+        run.set(**self.params)  # Changes of view are not events.
+        check_trace(self.trace, run.trace)
+        return run
 
     def __repr__(self) -> str:
         return f"<Run {self.spec.name}, seed {self.seed}, step {self.step:,}>"

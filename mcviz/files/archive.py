@@ -13,15 +13,15 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from mcviz.core.errors import InputError
+from mcviz.core.errors import InputError, UnknownName
 from mcviz.files.atomic import replacing
 
-VERSION = 1
+VERSION = 2  # engine/migrations.py brings older files up to it.
 MOST_BYTES = 8 << 30  # Of the whole file, packed or unpacked.
-MOST_JSON_BYTES = 64 << 20
+MOST_JSON_BYTES = 64 << 20  # Parsed, it takes many times as much memory.
 _MANIFEST = "mcviz.json"
 _PACKED = 4 << 20  # Larger arrays are stored as they are: deflating a long trace takes longer than sampling it.
-_CHUNK = 1 << 20
+_CHUNK = 1 << 20  # Bytes copied at a time, which bounds memory.
 
 
 class _Refused(InputError):
@@ -128,11 +128,13 @@ def reading(path: str | os.PathLike[str]) -> Iterator[Reader]:
                 yield Reader(archive)
     except _Refused as error:
         raise InputError(f"cannot open {path}: {error}") from None
+    except UnknownName as error:
+        cure = "install or register the model, in the version that saved the file"
+        raise InputError(f"cannot open {path}: it needs the {error.what}, which is unknown here; {cure}") from error
     except InputError as error:
         raise InputError(f"cannot open {path}: it is damaged ({error})") from error
     except MemoryError as error:
         raise InputError(f"cannot open {path}: there is not enough free memory") from error
     except Exception as error:  # zipfile, zlib, json and NumPy each have several ways to object to bad bytes.
-        unreadable = isinstance(error, OSError) and not start
-        cause = getattr(error, "strerror", error) if unreadable else "it is damaged or cut short"
+        cause = error.strerror if isinstance(error, OSError) and not start else "it is damaged or cut short"
         raise InputError(f"cannot open {path}: {cause}") from error

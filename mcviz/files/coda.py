@@ -1,4 +1,4 @@
-"""A run's current segment in CODA, the format of BUGS and JAGS, which R's coda reads with `read.coda`."""
+"""The current segment of recorded draws in CODA, the format of BUGS and JAGS, which R's coda reads with `read.coda`."""
 
 import io
 import os
@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from mcviz.core.draws import Draws
 from mcviz.core.errors import InputError
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import replacing
 
 _CELLS = 1 << 19  # Formatted at a time, which bounds memory.
@@ -31,13 +31,13 @@ def _lines(rows: np.ndarray, first: int, thin: int) -> Iterator[bytes]:
             yield lines.getvalue()
 
 
-def write_coda(snapshot: RunSnapshot, stem: str | os.PathLike[str]) -> list[Path]:
+def write_coda(draws: Draws, stem: str | os.PathLike[str]) -> list[Path]:
     """Write STEMindex.txt, STEMchain1.txt, …, all of them or none, and return their paths.
 
-    CODA cannot mark a change of settings, so earlier segments are left out. The burn-in is kept.
+    CODA cannot mark a change of settings, so earlier segments are left out, as are warm-up and flags. Burn-in is kept.
     """
-    trace, stem = snapshot.trace, os.fspath(stem)
-    first = snapshot.first_row(0)
+    trace, stem = draws.trace, os.fspath(stem)
+    first = draws.first_row(0)
     rows = trace.rows - first
     index = Path(f"{stem}index.txt")
     *chains, spare = (Path(f"{stem}chain{chain + 1}.txt") for chain in range(trace.chains + 1))
@@ -46,17 +46,11 @@ def write_coda(snapshot: RunSnapshot, stem: str | os.PathLike[str]) -> list[Path
     if os.path.lexists(spare):
         raise InputError(f"{spare} is from a run with more chains and would be read with these: remove it first")
     # R splits the index at blanks, and gives quotes and # their own meanings.
-    names = (re.sub(r"[\s\"'#]", "_", name) for name in trace)
+    names = (re.sub(r"[\s\"'#]", "_", quantity.name) for quantity in draws.quantities)
+    lines = "".join(f"{name} {i * rows + 1} {(i + 1) * rows}\n" for i, name in enumerate(names))
+    kept = (_lines(own[first:, : len(draws.quantities)], (first + 1) * trace.thin, trace.thin) for own in trace.array)
     with ExitStack() as stack:
-        lines = (f"{name} {i * rows + 1} {(i + 1) * rows}\n" for i, name in enumerate(names))
-        for path, blocks in (
-            (index, ["".join(lines).encode()]),
-            *zip(
-                chains,
-                (_lines(chain[first:], (first + 1) * trace.thin, trace.thin) for chain in trace.array),
-                strict=True,
-            ),
-        ):
+        for path, blocks in ((index, [lines.encode()]), *zip(chains, kept, strict=True)):
             file = stack.enter_context(replacing(path))
             file.writelines(blocks)
             file.flush()  # A full disk must show before any file takes its place.

@@ -1,4 +1,4 @@
-"""A run's full trace, or a study's results, as CSV that pandas, R and spreadsheets read with no options."""
+"""Recorded draws, or a study's results, as CSV that pandas, R and spreadsheets read with no options."""
 
 import csv
 import io
@@ -12,10 +12,10 @@ from typing import IO, Any
 
 import numpy as np
 
+from mcviz.core.draws import Draws
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import Snapshot
 from mcviz.core.params import Param
-from mcviz.engine.snapshot import RunSnapshot
+from mcviz.core.spec import Snapshot
 from mcviz.files.atomic import replacing
 from mcviz.stats.report import spreadsheet_safe
 
@@ -39,19 +39,19 @@ def _line(values: Iterable[Any]) -> str:
 
 
 class _Format:
-    """The columns of one run's file."""
+    """The columns of one file."""
 
-    def __init__(self, run: RunSnapshot) -> None:
+    def __init__(self, draws: Draws) -> None:
         import polars
 
-        live = [param for param in run.spec.declared(run.params) if param.effect == "live"]
-        shown = [param for param in live if any(param.when(segment.params) for segment in run.segments)]
-        names = ["chain", "step", "segment", *run.trace]
+        shown = [param for param in draws.settings if any(param.when(segment.params) for segment in draws.segments)]
+        self._warm_ups = np.array([segment.warm_up for segment in draws.segments])
+        names = ["chain", "step", "segment", *["warm_up"] * bool(self._warm_ups.any()), *draws.trace]
         names += [f"{param.name}_setting" if param.name in names else param.name for param in shown]
         self.header = f"{_line(names)}\n".encode()
-        self._starts = np.array([segment.start for segment in run.segments])
+        self._starts = np.array([segment.start for segment in draws.segments])
         # A segment's settings are formatted once, and then only pointed at.
-        settings = [_line(self._setting(p, segment.params[p.name]) for p in shown) for segment in run.segments]
+        settings = [_line(self._setting(p, segment.params[p.name]) for p in shown) for segment in draws.segments]
         self._settings = polars.Series(settings) if shown else None
 
     @staticmethod
@@ -68,7 +68,9 @@ class _Format:
             steps = first + thin * np.arange(start, start + len(block))
             segments = np.searchsorted(self._starts, steps)
             values = np.ascontiguousarray(block.T, float if block.dtype.kind == "f" else block.dtype)
-            columns: list[Any] = [np.full(len(block), chain + 1, np.uint8), steps, segments, *values]
+            columns: list[Any] = [np.full(len(block), chain + 1, np.uint32), steps, segments, *values]
+            if self._warm_ups.any():
+                columns.insert(3, (steps <= (self._starts + self._warm_ups)[segments - 1]).view(np.uint8))
             if self._settings is not None:
                 columns.append(self._settings.gather(segments - 1))
             frame = polars.DataFrame([polars.Series(str(i), column) for i, column in enumerate(columns)])
@@ -79,9 +81,9 @@ class _Format:
 
 def write_csv(snapshot: Snapshot, path: str | os.PathLike[str]) -> None:
     """Write one row for each chain and recorded step of a run, or a study's results, whole or not at all."""
-    if not isinstance(snapshot, RunSnapshot):
+    if snapshot.draws is None:
         return _write_results(snapshot, path)
-    form, trace = _Format(snapshot), snapshot.trace
+    form, trace = _Format(snapshot.draws), snapshot.draws.trace
     with replacing(path) as file:
         file.write(form.header)
         for chain, rows in enumerate(trace.array):
@@ -100,8 +102,8 @@ def _write_results(snapshot: Snapshot, path: str | os.PathLike[str]) -> None:
 class Stream:
     """Takes the steps of a run as they are made. Pass it to `Run.advance` as `watch`."""
 
-    def __init__(self, run: RunSnapshot, thin: int, files: list[IO[bytes]]) -> None:
-        self._form, self._thin, self._files = _Format(run), thin, files
+    def __init__(self, draws: Draws, thin: int, files: list[IO[bytes]]) -> None:
+        self._form, self._thin, self._files = _Format(draws), thin, files
         files[0].write(self._form.header)
 
     def __call__(self, step: int, rows: np.ndarray) -> None:
@@ -111,13 +113,14 @@ class Stream:
 
 
 @contextmanager
-def streaming(run: RunSnapshot, path: str | os.PathLike[str], thin: int) -> Iterator[Stream]:
+def streaming(run: Snapshot, path: str | os.PathLike[str], thin: int) -> Iterator[Stream]:
     """Write what `write_csv` would, for a run from step 0 that is too long to keep in memory."""
+    assert run.draws
     with replacing(path) as file, ExitStack() as stack:
         # Later chains wait beside the target: the system's temporary folder may itself be in memory.
         folder = Path(path).resolve().parent
-        waiting = [stack.enter_context(TemporaryFile(dir=folder)) for _ in range(run.trace.chains - 1)]
-        yield Stream(run, thin, [file, *waiting])
+        waiting = [stack.enter_context(TemporaryFile(dir=folder)) for _ in range(run.draws.trace.chains - 1)]
+        yield Stream(run.draws, thin, [file, *waiting])
         for spool in waiting:
             spool.seek(0)
             shutil.copyfileobj(spool, file)

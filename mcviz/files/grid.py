@@ -7,8 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from mcviz.core.errors import InputError
-from mcviz.core.params import quote
+from mcviz.core.errors import InputError, quote
 from mcviz.files.numerals import Numbers
 
 CELL = "\x1f"  # Between the cells of a row, whatever the file had.

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from mcviz.core.dataset import Dataset
-from mcviz.core.errors import InputError
-from mcviz.core.params import quote
+from mcviz.core.errors import InputError, quote
 
 PATTERNS = "NumPy archives (*.npz)"
 MOST_SPINS = 1024**2

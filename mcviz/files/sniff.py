@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import mode
 
-from mcviz.core.errors import InputError
-from mcviz.core.params import quote
+from mcviz.core.errors import InputError, quote
 from mcviz.files.grid import CELL
 from mcviz.files.numerals import is_name, is_number, is_text
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from mcviz.core.experiment import Snapshot
 from mcviz.core.params import Number, Param
-from mcviz.engine.snapshot import RunSnapshot
+from mcviz.core.spec import Snapshot
 
 
 def unbroken(text: str) -> str:
@@ -34,21 +33,21 @@ def caption(run: Snapshot, burn_in: int | None = None, beside: Snapshot | None =
     """The settings in force and the length. Beside another run, only the settings that differ."""
     shared = settings(beside).values() if beside else ()
     text = ", ".join(told for told in settings(run).values() if told not in shared) or "the same settings"
-    if not isinstance(run, RunSnapshot):
+    if not (draws := run.draws):
         return f"{text}."
-    trace, start = run.trace, run.segments[-1].start
+    trace, start = draws.trace, draws.start
     text += f"; {run.step:,} steps" + (f" in each of {trace.chains} chains" if trace.chains > 1 else "")
     text += f", one in {trace.thin:,} recorded" if trace.thin > 1 else ""
     text += f"; these settings since step {start:,}" if start else ""
-    return text + (f"; burn-in {run.burn_in(burn_in):,}." if run.stationary else ".")
+    return text + (f"; burn-in {draws.burn_in(burn_in):,}." if draws.stationary else ".")
 
 
 def differences(runs: Sequence[Snapshot]) -> list[str]:
     """For each run, what sets it apart from the others."""
     told = [settings(run, brief=True) for run in runs]
     for own, run in zip(told, runs, strict=True):
-        if isinstance(run, RunSnapshot):
-            own |= {"chains": f"chains = {run.trace.chains}", "thin": f"thin = {run.trace.thin}"}
+        if run.draws:
+            own |= {"chains": f"chains = {run.draws.trace.chains}", "thin": f"thin = {run.draws.trace.thin}"}
     keys = dict.fromkeys(key for own in told for key in own)
     differing = [key for key in keys if len({own[key] for own in told if key in own}) > 1]
     return [", ".join(own[key] for key in differing if key in own) for own in told]

@@ -2,21 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
-from mcviz.core.experiment import Finding, Snapshot
-from mcviz.core.model import Model
-from mcviz.core.params import unknown
+from mcviz.core.errors import UnknownName
+from mcviz.core.spec import Finding, Snapshot
 from mcviz.core.table import Table
-from mcviz.engine import registry
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import diagnostics
-from mcviz.plots.captions import caption as caption
+from mcviz.plots.captions import caption
 from mcviz.plots.layout import Cell, arrange
 from mcviz.plots.marks import Plot, Zoom
-from mcviz.plots.page import Page, Panel, View
+from mcviz.plots.page import Panel, View, page_for
 from mcviz.plots.pins import Pin, names, overlay
-from mcviz.stats import report
+from mcviz.stats import report, summarise_draws
 
 MAIN = "main"
 SUFFIXES = (".png", ".svg", ".pdf")
@@ -35,17 +33,10 @@ class Sheet:
     dark: bool = False
 
 
-def page_of(snapshot: Snapshot) -> Page:
-    return registry.entry(snapshot.spec.name).page
-
-
-def has_statistics(snapshot: Snapshot) -> bool:
-    return isinstance(snapshot, RunSnapshot) and snapshot.stationary
-
-
-def all_panels(page: Page, snapshot: Snapshot) -> list[Panel]:
+def all_panels(snapshot: Snapshot) -> list[Panel]:
     """The main panels, then the supporting ones."""
-    panels = [*page.panels(snapshot.params), *(diagnostics.PANELS if has_statistics(snapshot) else ())]
+    own = page_for(snapshot.spec.name).panels(snapshot.params)
+    panels = [*own, *(diagnostics.PANELS if snapshot.draws and snapshot.draws.stationary else ())]
     return sorted(panels, key=lambda panel: panel.sheet is not None)
 
 
@@ -65,30 +56,23 @@ def select(panels: Sequence[Panel], name: str | None = None) -> list[Panel]:
         return main
     if supporting := [panel for panel in panels if panel.sheet and panel.sheet.lower() == name.lower()]:
         return main + supporting
-    raise unknown("plot", name, [MAIN, *sheets, *(panel.key for panel in panels)])
+    raise UnknownName("plot", name, [MAIN, *sheets, *(panel.key for panel in panels)])
 
 
 def quantity_names(snapshot: Snapshot) -> list[str]:
     """The rows of the statistics table."""
-    if not isinstance(snapshot, RunSnapshot):
-        return []
-    return [*snapshot.trace, *(derived.name for derived in snapshot.derived)]
-
-
-def count_quantities(snapshot: Snapshot) -> int:
-    return len(snapshot.trace) + len(snapshot.derived) if has_statistics(snapshot) else 0  # type: ignore[attr-defined]
+    return list(snapshot.draws.declared) if snapshot.draws else []
 
 
 def full_view(snapshot: Snapshot, wanted: Sequence[str] | None = None, **fields: Any) -> View:
     """A view with its exact values and the statistics of the `wanted` and selected quantities worked out."""
     view = View(snapshot, thorough=True, **fields)
-    if not isinstance(snapshot, RunSnapshot):
+    if not (draws := snapshot.draws):
         return view
-    known = quantity_names(snapshot)
-    chosen = [*known[:1], *(known[:SUMMARISED] if wanted is None else wanted), view.quantity or ""]
-    among = set(known)
-    chosen = [name for name in dict.fromkeys(chosen) if name in among]
-    return replace(view, exact=snapshot.exact(), summary=snapshot.summary(view.burn_in, chosen))
+    first = list(islice(draws.declared, SUMMARISED))
+    chosen = [*first[:1], *(first if wanted is None else wanted), view.quantity or ""]
+    summary = summarise_draws(draws, view.burn_in, [name for name in chosen if name in draws.declared])
+    return replace(view, exact=draws.exact(), summary=summary)
 
 
 def build(panel: Panel, view: View, pins: Sequence[Pin] = (), zoom: Zoom = (None, None)) -> Plot:
@@ -96,33 +80,25 @@ def build(panel: Panel, view: View, pins: Sequence[Pin] = (), zoom: Zoom = (None
     plot = panel.build(view)
     if pins:
         plot = overlay(plot, [pin.plot(panel.key, view) for pin in pins], names(view.snapshot, pins))
-    for which, ends in zip("xy", zoom, strict=True):
-        if ends:
-            plot = replace(plot, **{which: replace(getattr(plot, which), low=ends[0], high=ends[1])})
-    return plot
+    return plot.zoomed(zoom)
 
 
 def pin(view: View) -> Pin:
     """Freeze a view for comparison. Slow: it works out the view's statistics."""
     full = full_view(view.snapshot, quantity=view.quantity, burn_in=view.burn_in)
-    return Pin(full, all_panels(page_of(view.snapshot), view.snapshot))
+    return Pin(full, all_panels(view.snapshot))
 
 
 def table_of(view: View, names: Sequence[str] | None = None) -> Table | None:
     """The page's own table, or else the statistics of `names`: by default, all that the view has."""
-    own = page_of(view.snapshot).table(view)
+    own = page_for(view.snapshot.spec.name).table(view)
     if own is not None or not view.summary:
         return own
-    return report.summary_table(view.snapshot, {n: view.summary[n] for n in names or view.summary if n in view.summary})
+    return report.summary_table(view.draws, {n: view.summary[n] for n in names or view.summary if n in view.summary})
 
 
-def settled(snapshot: Snapshot, result: Mapping[str, Finding]) -> list[Finding]:
-    """Of a model's findings, those that have a value; a study's verdict may be in words alone."""
-    return [one for one in result.values() if one.value is not None or not isinstance(snapshot.spec, Model)]
-
-
-def _findings(snapshot: Snapshot, result: Mapping[str, Finding]) -> str:
-    return ";   ".join(map(report.finding_text, settled(snapshot, result)))
+def _listed(findings: Sequence[Finding]) -> str:
+    return ";   ".join(map(report.finding_text, findings))
 
 
 def sheet(
@@ -134,13 +110,12 @@ def sheet(
     findings: bool = False,
 ) -> Sheet:
     """The figure of the panels that `select` gives for `which`. The `findings` may be slow to work out."""
-    snapshot, page = view.snapshot, page_of(view.snapshot)
-    panels = select(all_panels(page, snapshot), which)
-    results = _findings(snapshot, snapshot.result(view.burn_in)) if findings else ""
+    snapshot, page = view.snapshot, page_for(view.snapshot.spec.name)
+    panels = select(all_panels(snapshot), which)
+    results = _listed(snapshot.conclusions(view.burn_in)) if findings else ""
     lines = [page.headline(view), results, caption(snapshot, view.burn_in)]
     for one in pins:
-        run = one.view.snapshot
-        lines += [f"Pinned: {caption(run, one.view.burn_in, snapshot)}", _findings(run, one.result)]
+        lines += [f"Pinned: {caption(one.view.snapshot, one.view.burn_in, snapshot)}", _listed(one.conclusions)]
     warnings = [page.warning(view.params), *(page.warning(pin.view.params) for pin in pins)]
     return Sheet(
         snapshot.spec.title if len(panels) > 1 else "",

@@ -1,51 +1,84 @@
-"""The sheet that every stationary run gets: five views of the quantity selected in the table."""
+"""Views of the quantity selected in the table, for any draws. Five make the sheet that all stationary ones get."""
 
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
 
-from mcviz.core.experiment import Z95
-from mcviz.core.model import Exact, Quantity
-from mcviz.engine.snapshot import RunSnapshot
+from mcviz.core.draws import Exact, Quantity
+from mcviz.core.spec import Z95
 from mcviz.plots import traces
-from mcviz.plots.histogram import histogram_marks as histogram_marks
-from mcviz.plots.marks import Axis, Band, Bars, Curve, Mark, Plot, Points, Rules
+from mcviz.plots.histogram import histogram_marks
+from mcviz.plots.marks import Axis, Band, Bars, Curve, Label, Mark, Plot, Points, Rules
 from mcviz.plots.page import Panel, View
 from mcviz.plots.theme import series
-from mcviz.stats import Summary
+from mcviz.stats import Summary, report
 from mcviz.stats.mixing import autocorrelation, halves
 from mcviz.stats.tally import tally
 
 SHEET = "Diagnostics"
+_LANES = 4  # Traces that are stacked in one plot.
+_FILL = 0.76  # The share of its lane that a trace fills.
 _NO_DRAWS = "No finite draws after burn-in yet."
 _FLAT = "The value has not moved."
 
 
-def selected(view: View[RunSnapshot]) -> Quantity:
+def selected(view: View) -> Quantity:
     """The column to show. A derived quantity has no draws of its own, so the first one behind it stands in."""
-    run, name = view.snapshot, view.quantity
-    if name is not None and name not in run.trace:
-        name = next((derived.needs[0] for derived in run.derived if derived.name == name), None)
-    return next((quantity for quantity in run.quantities if quantity.name == name), run.quantities[0])
+    recorded, name = view.draws, view.quantity
+    if name is not None and name not in recorded.trace:
+        name = next((derived.needs[0] for derived in recorded.derived if derived.name == name), None)
+    return next((quantity for quantity in recorded.quantities if quantity.name == name), recorded.quantities[0])
 
 
-def _known(view: View[RunSnapshot], name: str) -> tuple[Summary, Exact | None]:
+def _known(view: View, name: str) -> tuple[Summary, Exact | None]:
     return view.summary.get(name, Summary()), (view.exact or {}).get(name)
 
 
 @np.errstate(invalid="ignore")  # Chains from files may hold infinities.
-def _trace(view: View[RunSnapshot]) -> Plot:
+def _trace(view: View) -> Plot:
     return traces.trace_plot(view, selected(view).name)
 
 
+def _lane(view: View, name: str, floor: float) -> tuple[list[Mark], dict[float, str]]:
+    """One quantity's traces, scaled to stand on `floor`, and the ticks of their least and greatest values."""
+    curves = traces.trace_curves(view, name)
+    values = np.concatenate([curve.y for curve in curves])
+    if not (values := values[np.isfinite(values)]).size:
+        return [], {}
+    low, high = float(values.min()), float(values.max())
+    if low == high:
+        floor += _FILL / 2
+    scale = _FILL / (high - low) if high - low > 1e-300 else 0.0
+    ticks = {floor + (value - low) * scale: report.number(value, high - low) for value in (low, high)}
+    return [replace(c, y=floor + (np.asarray(c.y) - low) * scale, compared=False) for c in curves], ticks
+
+
+def stacked_traces(view: View) -> Plot:
+    """The selected quantity with its neighbours in the table, one above the other."""
+    names = [quantity.name for quantity in view.draws.quantities]
+    if len(names) == 1:
+        return traces.trace_plot(view, names[0])
+    first = max(0, min(names.index(selected(view).name) // _LANES * _LANES, len(names) - _LANES))
+    shown = names[first : first + _LANES]
+    marks = traces.segment_marks(view)
+    ticks: dict[float, str] = {}
+    for lane, name in enumerate(reversed(shown)):
+        curves, own = _lane(view, name, lane + 0.04)
+        marks += [*curves, Label(0.5, (lane + 0.9) / len(shown), view.draws.declared[name].label[:60], fixed=True)]
+        ticks |= own
+    title = "Traces" if shown == names else f"Traces of quantities {first + 1} to {first + _LANES} of {len(names):,}"
+    return Plot(title, marks, traces.step_axis(view), Axis("", 0, len(shown), ticks=ticks))
+
+
 @np.errstate(invalid="ignore")
-def running_mean(view: View[RunSnapshot]) -> Plot:
-    run, quantity = view.snapshot, selected(view)
+def running_mean(view: View) -> Plot:
+    recorded, quantity = view.draws, selected(view)
     summary, _ = _known(view, quantity.name)
-    first = run.first_row(view.burn_in)
+    first = recorded.first_row(view.burn_in)
     steps, means = traces.running_mean(view, quantity.name, first)
     pooled = means.mean(axis=0)
-    rows = steps / run.trace.thin - first
+    rows = steps / recorded.trace.thin - first
     # The first few means swing wildly, and would flatten the rest if they set the scale.
     settled = rows >= 0.05 * rows.max(initial=0)
     marks = traces.segment_marks(view)
@@ -64,19 +97,19 @@ def running_mean(view: View[RunSnapshot]) -> Plot:
     return Plot("Running mean", marks, traces.step_axis(view), Axis(f"mean of {quantity.label}"))
 
 
-def histogram(view: View[RunSnapshot]) -> Plot:
+def histogram(view: View) -> Plot:
     quantity = selected(view)
     _, exact = _known(view, quantity.name)
     law = exact.law() if exact and exact.law else None
-    marks = histogram_marks(view.snapshot.draws(quantity.name, view.burn_in), law, quantity.spacing)
+    marks = histogram_marks(view.draws.kept(quantity.name, view.burn_in), law, quantity.spacing)
     height = "probability" if quantity.spacing or (law and law.discrete) else "density"
     return Plot("Histogram", marks, Axis(quantity.label), Axis(height), message="" if marks else _NO_DRAWS)
 
 
-def _autocorrelation(view: View[RunSnapshot]) -> Plot:
-    quantity, thin = selected(view), view.snapshot.trace.thin
+def _autocorrelation(view: View) -> Plot:
+    quantity, thin = selected(view), view.draws.trace.thin
     summary, exact = _known(view, quantity.name)
-    draws = view.snapshot.draws(quantity.name, view.burn_in)
+    draws = view.draws.kept(quantity.name, view.burn_in)
     # A power of two, so that the axis holds still while τ wavers.
     wanted = 1 << ceil(np.log2(max(16, 2.5 * summary.tau / thin))) if summary.tau else draws.shape[1]
     found = autocorrelation(draws, min(wanted, draws.shape[1] // 2))
@@ -91,8 +124,8 @@ def _autocorrelation(view: View[RunSnapshot]) -> Plot:
     return Plot("Autocorrelation", marks, x, y)
 
 
-def _ranks(view: View[RunSnapshot]) -> Plot:
-    draws = view.snapshot.draws(selected(view).name, view.burn_in)
+def _ranks(view: View) -> Plot:
+    draws = view.draws.kept(selected(view).name, view.burn_in)
     alone = len(draws) == 1  # One chain's ranks are always even, so its halves are compared.
     found = tally(halves(draws) if alone else draws)
     title, x, y = "Rank plot", Axis("rank among all draws, %", 0, 100), Axis("count ÷ count if mixed", 0)

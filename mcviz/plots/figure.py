@@ -5,7 +5,7 @@ import os
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -20,14 +20,12 @@ from mcviz.plots.captions import unbroken
 from mcviz.plots.compose import SUFFIXES, Sheet
 from mcviz.plots.layout import GRID, legend, limits, scaled
 from mcviz.plots.marks import Band, Bars, Curve, Image, Label, Mark, Plot, Points, Rules, Shape, Span
+from mcviz.plots.page import View
+from mcviz.plots.pins import Pin
 from mcviz.plots.theme import DARK, LIGHT, Theme
 from mcviz.plots.ticks import ticks
 
-if TYPE_CHECKING:
-    from mcviz.plots.page import View
-    from mcviz.plots.pins import Pin
-
-_FONT = 10.0
+_FONT = 10.0  # Points.
 _CHARACTER = 0.6 * _FONT / 72  # Inches.
 _POINT = 0.75  # Points to a pixel of the window.
 _SYMBOLS = {"dot": "o", "ring": "o", "cross": "x", "diamond": "D"}
@@ -202,7 +200,7 @@ def render(sheet: Sheet, suffix: str = ".png", dpi: float = 200) -> bytes:
 
 
 def save_figure(
-    path: str | os.PathLike[str], view: "View", which: str | None = None, pins: "Sequence[Pin]" = (), dark: bool = False
+    path: str | os.PathLike[str], view: View, which: str | None = None, pins: Sequence[Pin] = (), dark: bool = False
 ) -> None:
     """Write the whole tab, or the sheet or panel named by `which`."""
     contents = render(compose.sheet(view, which, pins, dark, findings=True), Path(path).suffix)

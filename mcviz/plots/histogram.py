@@ -4,7 +4,7 @@ from math import ceil, floor, log2
 
 import numpy as np
 
-from mcviz.core.model import Law
+from mcviz.core.draws import Law
 from mcviz.plots.marks import Bars, Curve, Mark, Points
 from mcviz.stats.tally import Tally, sample_rows, tally
 

@@ -2,17 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mcviz.plots.marks import Axis, Band, Bars, Curve, Image, Label, Mark, Numbers, Plot, Points, Rules, Shape, Span
-
-if TYPE_CHECKING:
-    from mcviz.plots.page import Panel
+from mcviz.plots.page import Panel
 
 Cell = tuple[int, int, int, int]  # Row, column, rows and columns on a square grid.
-GRID = 60
+GRID = 60  # Divisible by every number of rows or columns up to six.
 
 
 def _tile(count: int, columns: int, left: int, width: int) -> list[Cell]:
@@ -21,7 +18,7 @@ def _tile(count: int, columns: int, left: int, width: int) -> list[Cell]:
     return [(i // columns * high, left + i % columns * wide, high, wide) for i in range(count)]
 
 
-def arrange(panels: "Sequence[Panel]") -> list[Cell]:
+def arrange(panels: Sequence[Panel]) -> list[Cell]:
     """A cell for each panel; the main ones come first. Many supporting panels share one even grid."""
     main = sum(panel.sheet is None for panel in panels)
     side = len(panels) - main
@@ -66,7 +63,7 @@ def scaled(values: Numbers, axis: Axis) -> np.ndarray:
 
 def limits(plot: Plot, which: str) -> tuple[float, float]:
     """The ends of an axis, as `scaled` positions. Automatic ends are rounded outwards, so they seldom move."""
-    axis = plot.x if which == "x" else plot.y
+    axis = plot.axis(which)
     given = [None if end is None else float(scaled([end], axis)[0]) for end in (axis.low, axis.high)]
     if given[0] is not None and given[1] is not None and given[0] != given[1]:
         return given[0], given[1]

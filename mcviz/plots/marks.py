@@ -5,7 +5,7 @@ Unicode and is never read as markup. A mark with a label has an entry in the leg
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -153,3 +153,10 @@ class Plot:
     equal: bool = False  # One unit is as long on both axes.
     bare: bool = False  # No axes: a diagram or a picture.
     message: str = ""  # Shown in the middle, to say why there is nothing to see.
+
+    def axis(self, which: str) -> Axis:
+        return self.x if which == "x" else self.y
+
+    def zoomed(self, zoom: Zoom) -> "Plot":
+        x, y = (replace(a, low=at[0], high=at[1]) if at else a for a, at in zip((self.x, self.y), zoom, strict=True))
+        return replace(self, x=x, y=y) if any(zoom) else self

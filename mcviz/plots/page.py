@@ -3,17 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from mcviz.core.experiment import Snapshot
-from mcviz.core.model import Exact
-from mcviz.core.params import Values
+from mcviz.core.draws import Draws, Exact
+from mcviz.core.spec import P, Snapshot
 from mcviz.core.table import Table
+from mcviz.engine.registry import BUILT_IN
 from mcviz.plots.marks import Plot
-
-if TYPE_CHECKING:
-    from mcviz.stats import Summary
+from mcviz.stats import Summary
 
 S = TypeVar("S", bound=Snapshot, covariant=True)
 
@@ -25,7 +24,7 @@ class View(Generic[S]):
     snapshot: S
     # The window works these two out in the background: they are None and empty until then.
     exact: Mapping[str, Exact] | None = None
-    summary: "Mapping[str, Summary]" = field(default_factory=dict)
+    summary: Mapping[str, Summary] = field(default_factory=dict)
     quantity: str | None = None  # The one selected in the table.
     burn_in: int | None = None
     log_steps: bool = False
@@ -35,8 +34,13 @@ class View(Generic[S]):
     phase: float = 1.0  # How far the animation of the latest step has come, from 0 to 1.
 
     @property
-    def params(self) -> Values:
+    def params(self: "View[Snapshot[P]]") -> P:
         return self.snapshot.params
+
+    @property
+    def draws(self) -> Draws:
+        assert self.snapshot.draws, "only a page that records draws may plot them"
+        return self.snapshot.draws
 
 
 @dataclass(frozen=True)
@@ -99,14 +103,15 @@ class Export:
     write: Callable[[View, Path], None]
 
 
-class Page(ABC):
+class Page(ABC, Generic[P]):
     """`notes` is Markdown; a line of the form `$$…$$` is typeset by matplotlib's mathtext."""
 
     notes: str = ""
     exports: Sequence[Export] = ()
+    speed: float = 60.0  # Steps a second when the window opens.
 
     @abstractmethod
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: P) -> Sequence[Panel]:
         """Stationary runs get a sheet of diagnostics besides these."""
 
     def headline(self, view: View) -> str:
@@ -117,13 +122,26 @@ class Page(ABC):
         """A few words under the sliders of these parameters, on how well they are tuned. Built every frame."""
         return {}
 
-    def warning(self, p: Values) -> str:
+    def warning(self, p: P) -> str:
         """A line that stands out on screen and in every export, for settings that are wrong on purpose."""
         return ""
 
-    def buttons(self, p: Values) -> Sequence[Button]:
+    def buttons(self, p: P) -> Sequence[Button]:
         return ()
 
     def table(self, view: View) -> Table | None:
         """A study's own table, in place of the statistics. Built in the background."""
         return None
+
+    def dragged(self, changes: Mapping[str, Any], current: P) -> Mapping[str, Any]:
+        """A slider's change, with any that it must push along to stay valid. Typed values get no such help."""
+        return changes
+
+    def pause_at(self, p: P) -> int | None:
+        """The step after which there is nothing more to see."""
+        return None
+
+
+def page_for(name: str) -> Page:
+    """The page of the model or study of this name. One that has none of its own gets the default."""
+    return import_module(f"mcviz.plots.pages.{name.replace('-', '_') if name in BUILT_IN else 'default'}").PAGE

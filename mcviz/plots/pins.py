@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import shorten
 
-from mcviz.core.experiment import Snapshot
+from mcviz.core.spec import Snapshot
 from mcviz.core.table import Column, Table
-from mcviz.engine.snapshot import RunSnapshot
+from mcviz.files.saved import Contents
 from mcviz.plots.captions import differences
 from mcviz.plots.marks import Axis, Bars, Curve, Image, Mark, Plot, Rules, Span
 from mcviz.plots.page import Panel, View
@@ -21,22 +21,21 @@ class Pin:
 
     def __init__(self, view: View, panels: Sequence[Panel]) -> None:
         self.view = view
-        self.result = view.snapshot.result(view.burn_in)
+        self.conclusions = view.snapshot.conclusions(view.burn_in)
+        self.contents: Contents | None = None  # Its experiment, for a page that may be saved.
         self._panels = {panel.key: panel for panel in panels}
         self._plots: dict[str, tuple[object, Plot]] = {}
 
     def plot(self, key: str, like: View) -> Plot | None:
         """Its own version of a panel, looked at in the same way as `like`."""
-        run = self.view.snapshot
-        if key not in self._panels:
+        draws = self.view.snapshot.draws
+        if key not in self._panels or (draws and like.quantity not in (None, *self.view.summary, *draws.trace)):
             return None
-        if isinstance(run, RunSnapshot) and like.quantity not in (None, *self.view.summary, *run.trace):
-            return None
-        look = (like.quantity, like.log_steps, like.zoom)
+        setting = (like.quantity, like.log_steps, like.zoom)
         cached = self._plots.get(key)
-        if cached is None or cached[0] != look:
+        if cached is None or cached[0] != setting:
             view = replace(self.view, quantity=like.quantity, log_steps=like.log_steps, zoom=like.zoom)
-            cached = self._plots[key] = (look, self._panels[key].build(view))
+            cached = self._plots[key] = (setting, self._panels[key].build(view))
         return cached[1]
 
 

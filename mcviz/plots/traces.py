@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from mcviz.engine.snapshot import RunSnapshot
+from mcviz.core.draws import DIVERGENT, Draws
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Rules, Span
 from mcviz.plots.page import Change, Panel, View
 from mcviz.plots.theme import series
@@ -13,7 +13,7 @@ from mcviz.plots.theme import series
 _MOST_MARKED = 200  # A drag makes a segment a frame; more lines than this only blot the plot.
 
 
-def step_axis(view: View[RunSnapshot], label: str = "step") -> Axis:
+def step_axis(view: View, label: str = "step") -> Axis:
     """It grows in jumps, so that the picture and its ticks mostly hold still."""
     step = max(view.snapshot.step, 10)
     decade = 10 ** int(np.log10(step))
@@ -21,17 +21,17 @@ def step_axis(view: View[RunSnapshot], label: str = "step") -> Axis:
     return Axis(label, 1 if view.log_steps else 0, high, log=view.log_steps)
 
 
-def visible_rows(view: View[RunSnapshot]) -> tuple[int, int]:
-    trace = view.snapshot.trace
+def visible_rows(view: View) -> tuple[int, int]:
+    trace = view.draws.trace
     if view.zoom is None:
         return 0, trace.rows
     first, last = np.clip(np.array(view.zoom) / trace.thin + (-2, 1), 0, trace.rows)
     return int(first), int(last)
 
 
-def trace_curves(view: View[RunSnapshot], name: str, colour: str = "", label: str = "") -> list[Curve]:
+def trace_curves(view: View, name: str, colour: str = "", label: str = "") -> list[Curve]:
     """Each chain's values. A long trace is drawn as its lows and highs, so no spike is lost."""
-    trace = view.snapshot.trace
+    trace = view.draws.trace
     first, last = visible_rows(view)
     cuts = [first, last]
     if view.log_steps:
@@ -49,9 +49,9 @@ def trace_curves(view: View[RunSnapshot], name: str, colour: str = "", label: st
     ]
 
 
-def running_mean(view: View[RunSnapshot], name: str, first: int) -> tuple[np.ndarray, np.ndarray]:
+def running_mean(view: View, name: str, first: int) -> tuple[np.ndarray, np.ndarray]:
     """Steps, and each chain's mean of its rows from `first` up to each of them."""
-    trace = view.snapshot.trace
+    trace = view.draws.trace
     low, high = visible_rows(view)
     low = max(low, first) + 1
     if low > high:
@@ -63,50 +63,54 @@ def running_mean(view: View[RunSnapshot], name: str, first: int) -> tuple[np.nda
     return trace.steps(ends - 1), (sums[:, 1:] - sums[:, :1]) / (ends - first)
 
 
-def segment_marks(view: View[RunSnapshot]) -> list[Mark]:
-    """Where settings changed, and the burn-in with its handle."""
-    run = view.snapshot
+def segment_marks(view: View) -> list[Mark]:
+    """Where settings changed or the sampler diverged, and the burn-in with its handle."""
+    draws = view.draws
     marks: list[Mark] = []
-    if changes := [segment.start for segment in run.segments[1:][-_MOST_MARKED:]]:
+    if changes := [segment.start for segment in draws.segments[1:][-_MOST_MARKED:]]:
         marks.append(Rules("x", changes, 1.0, False, colour="muted", alpha=0.35, scales=False, compared=False))
-    if run.stationary and run.step:
-        start = run.segments[-1].start
-        end = start + run.burn_in(view.burn_in)
+    if DIVERGENT in draws.trace:
+        rows, _, highs = draws.trace.envelope(DIVERGENT, *visible_rows(view))
+        if len(at := draws.trace.steps(rows[(highs > 0).any(axis=0)])):
+            marks.append(Rules("x", at, 1.0, False, colour="bad", alpha=0.4, label="divergent", compared=False))
+    if draws.stationary and draws.step:
+        start = draws.start
+        end = start + draws.burn_in(view.burn_in)
         marks.append(Span("x", start, end, label="burn-in" if end > start else ""))
         marks.append(Rules("x", [end], 1.5, False, "burn_in", colour="muted", scales=False, compared=False))
     return marks
 
 
-def exact_line(view: View[RunSnapshot], name: str, label: str = "exact") -> list[Mark]:
+def exact_line(view: View, name: str, label: str = "exact") -> list[Mark]:
     """The exact mean, over the current segment only: it says nothing about earlier ones."""
     if not view.exact or name not in view.exact or not np.isfinite(view.exact[name].mean):
         return []
     axis = step_axis(view)
-    x = np.array([max(view.snapshot.segments[-1].start, axis.low or 0), axis.high], float)
+    x = np.array([max(view.draws.start, axis.low or 0), axis.high], float)
     return [Curve(x, [view.exact[name].mean] * 2, 1.5, dashed=True, colour="exact", label=label)]
 
 
-def trace_plot(view: View[RunSnapshot], name: str, title: str = "", extra: Sequence[Mark] = ()) -> Plot:
-    label = next(quantity.label for quantity in view.snapshot.quantities if quantity.name == name)
+def trace_plot(view: View, name: str, title: str = "", extra: Sequence[Mark] = ()) -> Plot:
+    label = next(quantity.label for quantity in view.draws.quantities if quantity.name == name)
     marks = [*segment_marks(view), *trace_curves(view, name), *exact_line(view, name), *extra]
     return Plot(title or f"Trace of {label}", marks, step_axis(view), Axis(label))
 
 
-def accepted(run: RunSnapshot) -> tuple[float, int]:
+def accepted(draws: Draws) -> tuple[float, int]:
     """The mean acceptance since the settings last changed, and the number of rows behind it."""
-    trace = run.trace
-    ends = np.array([run.first_row(0), trace.rows])
+    trace = draws.trace
+    ends = np.array([draws.first_row(0), trace.rows])
     rows = int(ends[1] - ends[0]) * trace.chains
     return float(np.diff(trace.sums("acceptance", ends)).sum()) / rows if rows else 0.0, rows
 
 
-def acceptance_readout(run: RunSnapshot) -> str:
-    share, rows = accepted(run)
+def acceptance_readout(draws: Draws) -> str:
+    share, rows = accepted(draws)
     return f"{share:.1%} accepted" if rows else "no proposals yet"
 
 
-def _drag_burn_in(view: View[RunSnapshot], step: float) -> Change:
-    return Change({"burn_in": max(0, round(step) - view.snapshot.segments[-1].start)})
+def _drag_burn_in(view: View, step: float) -> Change:
+    return Change({"burn_in": max(0, round(step) - view.draws.start)})
 
 
 BURN_IN_DRAG = {"burn_in": _drag_burn_in}

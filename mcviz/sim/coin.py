@@ -6,23 +6,51 @@ posterior's a and b: it has no edges and one peak, even where the density of θ 
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcviz.core.draws import Draws, Exact, Law, Quantity
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import Finding, Preset
 from mcviz.core.jit import inline, kernel
-from mcviz.core.model import Exact, Law, Model, Quantity
+from mcviz.core.model import Model
 from mcviz.core.params import Integer, Number, Values
+from mcviz.core.spec import Finding, Preset
 from mcviz.sim.sfc import load, seed_streams, store
 from mcviz.sim.variates import normal, uniform
+from mcviz.stats.credible import probability_below, quantiles
 
-if TYPE_CHECKING:
-    from mcviz.engine.snapshot import RunSnapshot
-
-MOST_TOSSES = 10**9
+MOST_TOSSES = 10**9  # The limit on either count.
 _STARTS = (0.0, 3.0, -3.0, 1.5, -1.5, 4.0, -4.0, 2.25)  # Each chain's distance from the peak, in spreads.
+
+
+class Params(Values):
+    tosses = Integer("Tosses m", "How many times the coin was tossed.", 10, 0, MOST_TOSSES, slider=(0, 300))
+    heads = Integer("Heads s", "How many of the tosses gave heads.", 7, 0, MOST_TOSSES, slider=(0, 300))
+    prior_a = Number(
+        "Prior a", "The Beta(a, b) prior's first shape: it weighs as much as a heads.",
+        1.0, 0.01, 1e6, slider=(0.1, 100), log=True,
+    )  # fmt: skip
+    prior_b = Number(
+        "Prior b", "The Beta(a, b) prior's second shape: it weighs as much as b tails.",
+        1.0, 0.01, 1e6, slider=(0.1, 100), log=True,
+    )  # fmt: skip
+    level = Number(
+        "Credible level", "The posterior probability inside the interval, with equal tails outside.",
+        0.95, 0.01, 0.9999, slider=(0.5, 0.99), effect="view",
+    )  # fmt: skip
+    threshold = Number(
+        "Threshold c", "The c in P(θ < c). You can also drag it, or click, on the posterior.",
+        0.5, 0, 1, effect="view",
+    )  # fmt: skip
+    scale = Number(
+        "Proposal scale", "The sd of a proposed step, in posterior sds of the log-odds.",
+        2.4, 0.001, 1000, slider=(0.03, 100), log=True, advanced=True,
+    )  # fmt: skip
+    bias = Number(
+        "Simulated coin's θ", "The true chance of heads of the coin that the Toss buttons use.",
+        0.7, 0, 1, effect="view", advanced=True,
+    )  # fmt: skip
 
 
 class State(NamedTuple):
@@ -73,16 +101,16 @@ class Beta(NamedTuple):
         return Law(x, self.density(x))
 
 
-def posterior(p: Values) -> Beta:
+def posterior(p: Params) -> Beta:
     return Beta(p.prior_a + p.heads, p.prior_b + (p.tosses - p.heads))
 
 
-def tails(p: Values) -> list[float]:
+def tails(p: Params) -> list[float]:
     """The levels of the credible interval's two ends."""
     return [(1 - p.level) / 2, (1 + p.level) / 2]
 
 
-def toss(p: Values, seed: int, count: int) -> dict[str, int]:
+def toss(p: Params, seed: int, count: int) -> dict[str, int]:
     """The counts after `count` more tosses. Toss n depends on the seed and n alone, however they are grouped."""
     bits = np.random.PCG64([seed, 1])
     bits.advance(p.tosses)
@@ -99,6 +127,11 @@ def _evaluate(z: float, a: float, b: float) -> tuple[float, float]:
 
 @kernel
 def _advance(log_odds: np.ndarray, words: np.ndarray, a: float, b: float, stride: float, out: np.ndarray) -> None:
+    """Random-walk Metropolis (Metropolis et al., 1953) on z, whose density is f(z) = θᵃ(1 − θ)ᵇ.
+
+    It proposes z′ = z + stride × normal and accepts with min(1, f(z′)/f(z)). A row of `out` (steps, 2) gets θ and
+    the verdict. `log_odds` (1,) and `words` (4, 1) are updated.
+    """
     stream, z = load(words), log_odds[0]
     theta, height = _evaluate(z, a, b)
     for i in range(len(out)):
@@ -113,38 +146,10 @@ def _advance(log_odds: np.ndarray, words: np.ndarray, a: float, b: float, stride
     store(words, stream)
 
 
-class Coin(Model[State]):
+class Coin(Model[Params, State]):
     name = "coin"
     title = "Bayesian inference for a coin"
-    speed = 600.0
-    params = (
-        Integer("tosses", "Tosses m", "How many times the coin was tossed.", 10, 0, MOST_TOSSES, slider=(0, 300)),
-        Integer("heads", "Heads s", "How many of the tosses gave heads.", 7, 0, MOST_TOSSES, slider=(0, 300)),
-        Number(
-            "prior_a", "Prior a", "The Beta(a, b) prior's first shape: it weighs as much as a heads.",
-            1.0, 0.01, 1e6, slider=(0.1, 100), log=True,
-        ),
-        Number(
-            "prior_b", "Prior b", "The Beta(a, b) prior's second shape: it weighs as much as b tails.",
-            1.0, 0.01, 1e6, slider=(0.1, 100), log=True,
-        ),
-        Number(
-            "level", "Credible level", "The posterior probability inside the interval, with equal tails outside.",
-            0.95, 0.01, 0.9999, slider=(0.5, 0.99), effect="view",
-        ),
-        Number(
-            "threshold", "Threshold c", "The c in P(θ < c). You can also drag it, or click, on the posterior.",
-            0.5, 0, 1, effect="view",
-        ),
-        Number(
-            "scale", "Proposal scale", "The sd of a proposed step, in posterior sds of the log-odds.",
-            2.4, 0.001, 1000, slider=(0.03, 100), log=True, advanced=True,
-        ),
-        Number(
-            "bias", "Simulated coin's θ", "The true chance of heads of the coin that the Toss buttons use.",
-            0.7, 0, 1, effect="view", advanced=True,
-        ),
-    )  # fmt: skip
+    params = Params
     presets = {
         "paper": Preset(
             "Uniform prior",
@@ -183,36 +188,28 @@ class Coin(Model[State]):
         ),
     }
 
-    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
         return {"heads": 0} if changes.get("tosses") == 0 else {}
 
-    def dragged(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
-        """Either count's slider pushes the other along."""
-        if "heads" in changes:
-            return {"tosses": max(current.tosses, changes["heads"]), **changes}
-        if "tosses" in changes:
-            return {"heads": min(current.heads, changes["tosses"]), **changes}
-        return changes
-
-    def check(self, p: Values) -> None:
+    def check(self, p: Params) -> None:
         if p.heads > p.tosses:
             raise InputError(f"heads ({p.heads:,}) cannot exceed tosses ({p.tosses:,})")
 
-    def quantities(self, p: Values) -> Sequence[Quantity]:
+    def quantities(self, p: Params) -> Sequence[Quantity]:
         return (
             Quantity("theta", "θ", "The coin's chance of heads."),
             Quantity("acceptance", "acceptance", "Whether the proposal was accepted.", spacing=1, monitor=True),
         )
 
-    def init(self, p: Values, rng: np.random.Generator, chain: int) -> State:
+    def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
         law = posterior(p)
         return State(np.array([law.peak + _STARTS[chain] * law.spread]), seed_streams(rng, 1))
 
-    def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
+    def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
         law = posterior(p)
         _advance(state.log_odds, state.stream, law.a, law.b, p.scale * law.spread, out)
 
-    def retune(self, state: State, old: Values, new: Values, step: int, chain: int) -> None:
+    def retune(self, state: State, old: Params, new: Params, step: int, chain: int) -> None:
         """Keep the chain's place relative to the posterior, which may have moved by thousands of its widths."""
         before, after = posterior(old), posterior(new)
         if before != after:
@@ -220,21 +217,19 @@ class Coin(Model[State]):
                 (state.log_odds - before.peak) / before.spread, -4, 4
             )
 
-    def check_state(self, state: State, p: Values) -> None:
+    def check_state(self, state: State, p: Params) -> None:
         if not abs(state.log_odds[0]) < 1e9:
             raise InputError("the coin's log-odds are out of range")
 
-    def exact(self, p: Values) -> Mapping[str, Exact]:
+    def exact(self, p: Params) -> Mapping[str, Exact]:
         law = posterior(p)
         return {"theta": Exact(law.mean, law.sd, law.law)}
 
-    def result(self, snapshot: "RunSnapshot", burn_in: int | None) -> Mapping[str, Finding]:
-        from mcviz.stats.credible import probability_below, quantiles
-
-        p, draws = snapshot.params, snapshot.draws("theta", burn_in)
+    def result(self, p: Params, draws: Draws, picture: None, burn_in: int | None) -> Mapping[str, Finding]:
+        theta = draws.kept("theta", burn_in)
         law, level = posterior(p), f"{100 * p.level:.4g}%"
-        lower, upper = quantiles(draws, tails(p), [f"{level} lower", f"{level} upper"], law.quantiles(tails(p)))
-        below = probability_below(draws, p.threshold, f"P(θ < {p.threshold:.7g})", float(law.below(p.threshold)))
+        lower, upper = quantiles(theta, tails(p), [f"{level} lower", f"{level} upper"], law.quantiles(tails(p)))
+        below = probability_below(theta, p.threshold, f"P(θ < {p.threshold:.7g})", float(law.below(p.threshold)))
         return {"lower": lower, "upper": upper, "below": below}
 
 

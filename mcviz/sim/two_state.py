@@ -10,13 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.core.experiment import Preset
+from mcviz.core.draws import Exact, Law, Quantity
 from mcviz.core.jit import kernel
-from mcviz.core.model import Exact, Law, Model, Quantity
+from mcviz.core.model import Model
 from mcviz.core.params import Integer, Number, Values
+from mcviz.core.spec import Preset
 from mcviz.sim.sfc import load, next_word, seed_streams, store
 
 _ONE = 2**53  # Probabilities become integers on this scale, which holds 0 and 1 exactly.
+
+
+class Params(Values):
+    alpha = Number("α, from 0 to 1", "The probability of moving from state 0 to state 1.", 0.75, 0, 1)
+    beta = Number("β, from 1 to 0", "The probability of moving from state 1 to state 0.", 0.25, 0, 1)
+    start = Integer("Start x₀", "The state before the first step.", 0, 0, 1, effect="restart")
+    replicates = Integer(
+        "Replicate chains", "How many chains give the frequency beside the exact P(xₙ = 1).",
+        1000, 1, 10**9, slider=(10, 100_000), log=True, effect="view", advanced=True,
+    )  # fmt: skip
 
 
 class State(NamedTuple):
@@ -26,12 +37,17 @@ class State(NamedTuple):
 
 @kernel
 def _advance(x: np.ndarray, stream: np.ndarray, rise: int, stay: int, below: int, out: np.ndarray) -> None:
+    """One step of the chain of the paper's §1 for each row of `out` (steps, 2), from a uniform u in [0, 2⁵³).
+
+    The next state is [u < rise] from 0 and [u < stay] from 1, so rise = 2⁵³α and stay = 2⁵³(1 − β). The second column
+    is the independent draw [u ≥ below]. `x` (2,) and `stream` (4, 1) are updated.
+    """
     a, b, c, counter = load(stream)
     now = before = np.int64(x[0] != 0)
     flat = out.reshape(-1)
     for i in range(len(out)):
         word, a, b, c, counter = next_word(a, b, c, counter)
-        u = np.int64(word >> np.uint64(11))
+        u = np.int64(word >> np.uint64(11))  # Its top 53 bits.
         # Both outcomes are worked out first, so that no branch waits on the previous state.
         from_0, from_1 = np.int64(u < rise), np.int64(u < stay)
         before, now = now, from_0 ^ (now & (from_0 ^ from_1))
@@ -42,18 +58,18 @@ def _advance(x: np.ndarray, stream: np.ndarray, rise: int, stay: int, below: int
     store(stream, (a, b, c, counter))
 
 
-def equilibrium(p: Values) -> float | None:
+def equilibrium(p: Params) -> float | None:
     """π₁, unless the chain never moves and so has no unique equilibrium."""
     return p.alpha / (p.alpha + p.beta) if p.alpha + p.beta else None
 
 
-def probability_of_one(p: Values, start: int, n: np.ndarray) -> np.ndarray:
+def probability_of_one(p: Params, start: int, n: np.ndarray) -> np.ndarray:
     """P(xₙ = 1) given x₀ = `start`."""
     limit = equilibrium(p) or 0.0
     return limit + (start - limit) * (1 - p.alpha - p.beta) ** n
 
 
-def replicate_frequency(p: Values, start: int, steps: int, seed: int) -> np.ndarray:
+def replicate_frequency(p: Params, start: int, steps: int, seed: int) -> np.ndarray:
     """The share of `p.replicates` independent chains in state 1 after 0, 1, … `steps` steps."""
     rng = np.random.default_rng([seed, 1])
     ones = [start * p.replicates]
@@ -63,7 +79,7 @@ def replicate_frequency(p: Values, start: int, steps: int, seed: int) -> np.ndar
     return np.array(ones) / p.replicates
 
 
-def classify(p: Values) -> str:
+def classify(p: Params) -> str:
     """Whether the chain is ergodic and, if not, which condition fails."""
     if p.alpha == p.beta == 0:
         return "Reducible: neither state can be left, so there is no unique equilibrium."
@@ -75,20 +91,11 @@ def classify(p: Values) -> str:
     return "Ergodic: irreducible, recurrent and aperiodic."
 
 
-class TwoState(Model[State]):
+class TwoState(Model[Params, State]):
     name = "two-state"
     title = "Two-state chain"
     dtype = np.uint8
-    speed = 30.0
-    params = (
-        Number("alpha", "α, from 0 to 1", "The probability of moving from state 0 to state 1.", 0.75, 0, 1),
-        Number("beta", "β, from 1 to 0", "The probability of moving from state 1 to state 0.", 0.25, 0, 1),
-        Integer("start", "Start x₀", "The state before the first step.", 0, 0, 1, effect="restart"),
-        Integer(
-            "replicates", "Replicate chains", "How many chains give the frequency beside the exact P(xₙ = 1).",
-            1000, 1, 10**9, slider=(10, 100_000), log=True, effect="view", advanced=True,
-        ),
-    )  # fmt: skip
+    params = Params
     presets = {
         "figure-1": Preset(
             "Figure 1",
@@ -123,26 +130,26 @@ class TwoState(Model[State]):
         ),
     }
 
-    def quantities(self, p: Values) -> Sequence[Quantity]:
+    def quantities(self, p: Params) -> Sequence[Quantity]:
         return (
             Quantity("x", "x", "The state of the chain.", spacing=1),
             Quantity("x_independent", "x, independent", "An independent draw from the equilibrium.", spacing=1),
         )
 
-    def init(self, p: Values, rng: np.random.Generator, chain: int) -> State:
+    def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
         return State(np.full(2, (p.start + chain) % 2, np.uint8), seed_streams(rng, 1))
 
-    def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
+    def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
         limit = equilibrium(p)
         if limit is None:  # The law that a motionless chain keeps is the state that it is in.
             limit = float(state.x[0] != 0)
         rise, stay, below = round(p.alpha * _ONE), _ONE - round(p.beta * _ONE), _ONE - round(limit * _ONE)
         _advance(state.x, state.stream, rise, stay, below, out)
 
-    def snapshot(self, state: State, p: Values) -> tuple[int, ...]:
-        return tuple(int(x != 0) for x in state.x)
+    def snapshot(self, states: Sequence[State], p: Params) -> tuple[int, ...]:
+        return tuple(int(x != 0) for x in states[0].x)
 
-    def exact(self, p: Values) -> Mapping[str, Exact]:
+    def exact(self, p: Params) -> Mapping[str, Exact]:
         limit = equilibrium(p)
         if limit is None:
             return {}

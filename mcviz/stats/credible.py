@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcviz.core.experiment import Z95, Finding
-from mcviz.core.model import Derived
-from mcviz.stats import OK, STUCK, TOO_SHORT, summarise_derived
+from mcviz.core.draws import Derived
+from mcviz.core.spec import Z95, Finding
+from mcviz.stats.derived import summarise_derived
 from mcviz.stats.tally import tally
+from mcviz.stats.verdict import OK, STUCK, TOO_SHORT
 
 _FEWEST = 10  # Draws on the rarer side of a cut, for their share to have an error worth stating.
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mcviz.core.model import Derived, Exact
+from mcviz.core.draws import Derived, Exact
 from mcviz.stats import verdict
 from mcviz.stats.mixing import BLOCKS
 from mcviz.stats.summary import Summary, completed, summarise

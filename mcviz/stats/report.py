@@ -6,13 +6,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
 
-from mcviz.core.experiment import Finding
+from mcviz.core.draws import Draws
+from mcviz.core.spec import Finding
 from mcviz.core.table import Column, Row, Table
-
-if TYPE_CHECKING:
-    from mcviz.stats import Summary
+from mcviz.stats.summary import Summary
 
 MISSING = "–"
 
@@ -91,7 +89,7 @@ def _gap(gap: float | None) -> str:
     return ("−" if gap <= -0.05 else "+") + (f"{abs(gap):.1f}" if abs(gap) < 99.95 else count(abs(gap)))
 
 
-def summary_row(name: str, label: str, summary: "Summary", help: str = "") -> Row:
+def summary_row(name: str, label: str, summary: Summary, help: str = "") -> Row:
     s = summary
     rough = s.sd / 10 if s.sd else None  # The sd and quantiles show the spread to about three figures.
     error = s.mcse or rough or (abs(s.mean) / 10 if s.mean and s.sd is None and s.draws > 1 else None)
@@ -105,11 +103,10 @@ def summary_row(name: str, label: str, summary: "Summary", help: str = "") -> Ro
     return Row(cells, name, f"{help} {ADVICE.get(s.status, '')}".strip(), s.status != "ok")
 
 
-def summary_table(snapshot: Any, summary: "Mapping[str, Summary]") -> Table:
-    """A row for each summary, labelled as the snapshot's `quantities` and `derived` are, or else by its name."""
-    declared = {q.name: q for kind in ("quantities", "derived") for q in getattr(snapshot, kind, ())}
-    labels = {name: (declared[name].label, declared[name].help) if name in declared else (name, "") for name in summary}
-    return Table(COLUMNS, [summary_row(name, label, summary[name], help) for name, (label, help) in labels.items()])
+def summary_table(draws: Draws, summary: Mapping[str, Summary]) -> Table:
+    """A row for each summary, labelled as the draws' quantities are."""
+    named = draws.declared
+    return Table(COLUMNS, [summary_row(name, named[name].label, summary[name], named[name].help) for name in summary])
 
 
 def finding_text(finding: Finding) -> str:

@@ -6,7 +6,7 @@ from math import inf, isfinite, sqrt
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcviz.core.model import Exact
+from mcviz.core.draws import Exact
 from mcviz.stats import verdict
 from mcviz.stats.mixing import views
 from mcviz.stats.tally import Tally, tally

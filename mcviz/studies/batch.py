@@ -10,17 +10,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 
 from mcviz.core.batch_sizer import BatchSizer
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import Experiment, ExperimentSpec, Snapshot
-from mcviz.core.params import SEED, Values
-
-if TYPE_CHECKING:
-    from mcviz.engine.run import Run
+from mcviz.core.params import Values
+from mcviz.core.spec import ExperimentSpec, P, Snapshot
+from mcviz.engine.experiment import Experiment
+from mcviz.engine.run import Run
+from mcviz.files.replay import Advance, NotReproduced, agree
+from mcviz.files.saved import Contents, Saved
 
 Result = Mapping[str, Any]
 Work = Generator[None, None, Result]
@@ -30,7 +31,7 @@ _PATIENCE = 0.25  # Seconds that `suspend` waits for jobs to notice. One that is
 
 
 @dataclass(frozen=True)
-class BatchSnapshot(Snapshot):
+class BatchSnapshot(Snapshot[P]):
     jobs: Sequence[Any]
     results: Sequence[Result | None]  # One for each job: None until it has finished.
 
@@ -40,7 +41,7 @@ class BatchSnapshot(Snapshot):
         return [(job, result) for job, result in zip(self.jobs, self.results, strict=True) if result is not None]
 
 
-class Study(ExperimentSpec):
+class Study(ExperimentSpec[P]):
     """Independent jobs. Its parameters restart it or change the view: none is live."""
 
     # Each key of a result, with its type: float (finite, or None), int, bool, str, or list (of floats).
@@ -48,18 +49,15 @@ class Study(ExperimentSpec):
     snapshot_type: type[BatchSnapshot] = BatchSnapshot
 
     @abstractmethod
-    def jobs(self, p: Values) -> Sequence[Any]:
+    def jobs(self, p: P) -> Sequence[Any]:
         """Small picklable descriptions of the jobs, in the order in which they start and are saved."""
 
     @abstractmethod
-    def work(self, p: Values, job: Any, seed: int) -> Work:
+    def work(self, p: P, job: Any, seed: int) -> Work:
         """Return one job's result, yielding every few milliseconds so that it can be stopped.
 
         `seed` is the whole study's: see `job_seed`. The result must depend on the arguments alone.
         """
-
-    def start(self, p: Values, seed: int, chains: int = 1, thin: int = 1) -> "Batch":
-        return Batch(self, p, seed)
 
 
 def job_seed(seed: int, *key: int) -> int:
@@ -67,7 +65,7 @@ def job_seed(seed: int, *key: int) -> int:
     return int(np.random.SeedSequence(seed, spawn_key=key).generate_state(1, np.uint64)[0]) >> 1
 
 
-def advancing(run: "Run", steps: int) -> Iterator[None]:
+def advancing(run: Run, steps: int) -> Iterator[None]:
     """`yield from advancing(run, steps)` is `run.advance(steps)` in a job that can be stopped."""
     sizer, end = BatchSizer(), run.step + steps
     while run.step < end:
@@ -104,7 +102,7 @@ def _fits(value: object, kind: type) -> bool:
     return type(value) is kind
 
 
-class Batch(Experiment):
+class Batch(Experiment[Any]):
     """A study under way: `step` of its `total` jobs have finished. `executor` is left open."""
 
     spec: Study
@@ -112,8 +110,8 @@ class Batch(Experiment):
     background = True
 
     def __init__(self, study: Study, p: Values, seed: int, executor: Executor | None = None) -> None:
-        self.spec, self.params, self.seed, self.executor = study, p, SEED.parse(seed), executor
-        self.jobs = tuple(study.jobs(p))
+        super().__init__(study, p, seed)
+        self.executor, self.jobs = executor, tuple(study.jobs(p))
         self.total = len(self.jobs)
         self.results: list[Result | None] = [None] * self.total
         self._pending: dict[Future[Result | None], int] = {}
@@ -168,26 +166,35 @@ class Batch(Experiment):
             self._pool.shutdown(wait=not running)
         self._pending, self._pool = {}, None
 
-    def finish(self) -> None:
-        """Run every remaining job."""
-        try:
-            while self.step < self.total:
-                self.advance()
-        finally:
-            self.suspend()
+    def contents(self) -> Contents:
+        return super().contents() | {"results": list(self.results)}
 
-    def restore(self, results: object) -> None:
-        """Take up the `results` of a saved batch with the same parameters and seed."""
-        fields = self.spec.fields
+    def restore(self, saved: Saved) -> None:
+        results, fields = saved["results"], self.spec.fields
         if not isinstance(results, list) or len(results) != self.total:
             raise InputError(f"the saved results are not those of these {self.total:,} jobs")
         for number, result in enumerate(results, 1):
             whole = isinstance(result, dict) and result.keys() == fields.keys()
             if result is not None and not (whole and all(_fits(result[key], fields[key]) for key in fields)):
                 raise InputError(f"the saved result of job {number:,} is damaged")
+        self.take_up(results)
+        self.snapshot().as_json()  # Results that do not fit together must fail here, not in a plot.
+
+    def take_up(self, results: Sequence[Result | None]) -> None:
+        """Replace the results, one for each job, with those of a batch of the same parameters and seed."""
         self.suspend()
         self.results, self._snapshot = list(results), None
         self.step = sum(result is not None for result in results)
+
+    def replay(self, advance: Advance) -> Self:
+        batch = self.restarted()
+        batch.take_up([{} if result is None else None for result in self.results])  # Only finished jobs run again.
+        advance(batch, self.step)
+        for number, (old, new) in enumerate(zip(self.results, batch.results, strict=True), 1):
+            if old is not None and not agree(old, new):
+                raise NotReproduced(f"in job {number:,}")
+        batch.take_up(self.results)  # With the saved rounding, so that its CSV is the same byte for byte.
+        return batch
 
     def snapshot(self) -> BatchSnapshot:
         """The same object until something changes, so that what it has worked out is kept."""

@@ -9,35 +9,44 @@ from typing import Any, cast
 
 import numpy as np
 
-from mcviz.core.experiment import Z95, Finding, Preset
-from mcviz.core.params import SEED, Integer, Number, Numbers, Values
+from mcviz.core.params import SEED, Integer, Number, Numbers, Param, declarations
+from mcviz.core.spec import Z95, Finding, Preset
 from mcviz.engine.run import Run
 from mcviz.sim.annealing import SPEC as ANNEALING
-from mcviz.sim.annealing import problems, settings
+from mcviz.sim.annealing import problems
 from mcviz.sim.annealing.minimum import minimum
+from mcviz.sim.annealing.problems import ProblemParams
+from mcviz.sim.annealing.settings import Params as Annealing
 from mcviz.studies.batch import Batch, BatchSnapshot, Study, Work, advancing, job_seed
 
 _MOST_ROWS = 20_000  # A longer run is thinned to about this many.
-_CHECKPOINTS = 48
+_CHECKPOINTS = 48  # Steps after which a run's best energy is kept.
 _DEFAULTS = {"problem": "random-field", "size": 16, **problems.OWN_SETTINGS["random-field"]}
+
+
+class Params(ProblemParams):
+    rates = Numbers(
+        "Rates r", "Each step multiplies the temperature by one of these.",
+        (0.9, 0.99, 0.999, 0.9999), Number("", "", 0.99, 0.01, 0.9999999, name="rates"), 8, effect="restart",
+    )  # fmt: skip
+    runs = Integer(
+        "Seeds per rate", "How many independent runs each rate gets.",
+        100, 2, 2000, slider=(5, 1000), log=True, effect="restart",
+    )  # fmt: skip
+    fall = Number(
+        "Cool by a factor", "Each run ends once the temperature has fallen by this factor.",
+        30.0, 1.1, 1e6, slider=(2, 1000), log=True, effect="restart", advanced=True,
+    )  # fmt: skip
+    t0 = replace(Annealing.t0, help="Where cooling starts.")
+    algorithm = Annealing.algorithm
+
+
+_OWN = (Params.rates, Params.runs, Params.fall)
 _SHARED = [
     replace(param, default=_DEFAULTS.get(param.name, param.default), effect="restart")
-    for param in (*problems.PARAMS, replace(settings.T0, help="Where cooling starts."), settings.ALGORITHM)
+    for param in declarations(Params)
+    if param not in _OWN
 ]
-_OWN = (
-    Numbers(
-        "rates", "Rates r", "Each step multiplies the temperature by one of these.",
-        (0.9, 0.99, 0.999, 0.9999), Number("rates", "", "", 0.99, 0.01, 0.9999999), 8, effect="restart",
-    ),
-    Integer(
-        "runs", "Seeds per rate", "How many independent runs each rate gets.",
-        100, 2, 2000, slider=(5, 1000), log=True, effect="restart",
-    ),
-    Number(
-        "fall", "Cool by a factor", "Each run ends once the temperature has fallen by this factor.",
-        30.0, 1.1, 1e6, slider=(2, 1000), log=True, effect="restart", advanced=True,
-    ),
-)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +83,7 @@ class Outcome:
         return np.clip(low, 0, share), np.clip(high, share, 1)
 
 
-def _plan(p: Values, rate: float) -> tuple[np.ndarray, int]:
+def _plan(p: Params, rate: float) -> tuple[np.ndarray, int]:
     """The steps after which a run's best energy is kept, and the thinning that holds them all."""
     steps = math.ceil(math.log(p.fall) / -math.log(rate))
     thin = -(-steps // _MOST_ROWS)
@@ -85,7 +94,7 @@ def _plan(p: Values, rate: float) -> tuple[np.ndarray, int]:
 
 
 @dataclass(frozen=True)
-class CoolingSnapshot(BatchSnapshot):
+class CoolingSnapshot(BatchSnapshot[Params]):
     @cached_property
     def optimum(self) -> float | None:
         return next((result["optimum"] for result in self.results if result), None)
@@ -119,15 +128,8 @@ class CoolingSnapshot(BatchSnapshot):
     def columns(self) -> Mapping[str, list[Any]]:
         """A row for each rate, at the end of its runs."""
         names = ("rate", "steps", "runs", "gap", "gap_mcse", "success", "success_low", "success_high")
-        rows = [
-            (
-                o.rate,
-                int(o.steps[-1]),
-                o.runs,
-                *(float(a[-1]) for a in (o.gap, o.gap_mcse, o.success, *o.success_interval)),
-            )
-            for o in self.outcomes
-        ]
+        ends = [[float(a[-1]) for a in (o.gap, o.gap_mcse, o.success, *o.success_interval)] for o in self.outcomes]
+        rows = [(o.rate, int(o.steps[-1]), o.runs, *own) for o, own in zip(self.outcomes, ends, strict=True)]
         return {name: [row[i] for row in rows] for i, name in enumerate(names)}
 
     def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
@@ -136,10 +138,11 @@ class CoolingSnapshot(BatchSnapshot):
         return {"points": points, "result": {"best_energy": self.best_energy, "optimum": self.optimum}}
 
 
-class CoolingStudy(Study):
+class CoolingStudy(Study[Params]):
     name = "cooling"
     title = "Cooling rates compared"
-    params = (_SHARED[0], *_OWN, *_SHARED[1:])
+    function = "compare_cooling"
+    params = Params
     fields = {"steps": list, "best": list, "optimum": float}
     snapshot_type = CoolingSnapshot
     presets = {
@@ -159,23 +162,25 @@ class CoolingStudy(Study):
         ),
     }
 
-    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+    def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
+        return _SHARED[0], *_OWN, *_SHARED[1:]
+
+    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
         return problems.implied(changes, current)
 
-    def check(self, p: Values) -> None:
+    def check(self, p: Params) -> None:
         problems.check(p)
 
-    def jobs(self, p: Values) -> Sequence[tuple[float, int]]:
+    def jobs(self, p: Params) -> Sequence[tuple[float, int]]:
         # The rates take turns, so that a comparison stopped early is still a fair one.
         return [(rate, index) for index in range(p.runs) for rate in p.rates]
 
-    def work(self, p: Values, job: tuple[float, int], seed: int) -> Work:
+    def work(self, p: Params, job: tuple[float, int], seed: int) -> Work:
         rate, index = job
         steps, thin = _plan(p, rate)
         shared = {param.name: p[param.name] for param in _SHARED}
-        run = Run(
-            ANNEALING, seed=job_seed(seed, index, int(np.float64(rate).view(np.uint64))), thin=thin, rate=rate, **shared
-        )
+        own = job_seed(seed, index, int(np.float64(rate).view(np.uint64)))
+        run = Run(ANNEALING, seed=own, thin=thin, rate=rate, **shared)
         yield from advancing(run, int(steps[-1]))
         lowest = minimum(problems.problem(p).instance)
         best = run.trace["best_energy"][0, steps // thin - 1]

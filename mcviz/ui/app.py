@@ -33,7 +33,6 @@ def open_window(
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
-    from mcviz.ui import settings
     from mcviz.ui.window import Window
 
     QApplication.setOrganizationName("mcviz")
@@ -44,11 +43,11 @@ def open_window(
     heartbeat = QTimer(window, interval=200)  # It also lets Python see Ctrl-C while the window is idle.
     heartbeat.timeout.connect(lambda: _spare_libraries(len(sys.modules)))
     heartbeat.start()
-    first, last = registry.MODELS[0], settings.recall("page", "")
     if name or setup:
-        window.show_page(name or first, resume=False).begin(preset, values, setup, wanted=bool(preset or values))
+        tab = window.show_page(name or registry.models()[0], resume=False)
+        tab.begin(preset, values, setup, wanted=bool(preset or values))
     else:
-        window.show_page(last if last in registry.ENTRIES else first)
+        window.show_page(window.workspace.front)
     window.show()
     if file:
         window.open_saved(file)

@@ -1,6 +1,7 @@
 """What the File and Edit menus write and copy. Each takes the run as it is now, and works in the background."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 
@@ -10,11 +11,12 @@ from PySide6.QtWidgets import QApplication
 
 from mcviz import reproduce
 from mcviz.core.subprocesses import run_in_subprocess
-from mcviz.engine import saving
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import write_whole
+from mcviz.files.coda import write_coda
 from mcviz.files.csv import write_csv
+from mcviz.files.saved import SUFFIX
 from mcviz.plots import animation, compose
+from mcviz.plots.captions import caption
 from mcviz.plots.layout import arrange
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Export, View
@@ -25,9 +27,10 @@ from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets import dialogs
 from mcviz.workspace.messages import Frame
 from mcviz.workspace.player import Player
+from mcviz.workspace.workspace import Workspace
 
 _GIF_FRAME = 0.08  # Seconds.
-_GIF_FRAMES = 150
+_GIF_FRAMES = 150  # After which a recording stops by itself.
 
 
 class Exports(QObject):
@@ -47,24 +50,24 @@ class Exports(QObject):
     def _to_file(
         self, tab: Tab, title: str, stem: str, suffixes: tuple[str, ...], write: Callable[[Path], object]
     ) -> None:
-        if path := dialogs.ask_to_save(tab, title, "-".join(filter(None, (tab.entry.name, stem))), suffixes):
+        if path := dialogs.ask_to_save(tab, title, "-".join(filter(None, (tab.state.entry.name, stem))), suffixes):
             self._jobs.start(f"Writing {path.name}", lambda: write(path), lambda _: self.said.emit(f"Wrote {path}"))
 
     def _view(self, tab: Tab) -> Callable[[], View]:
         """The view on screen, to be completed with its statistics on another thread."""
         assert tab.frame
         view = tab.frame.view
-        fields = {name: getattr(view, name) for name in ("quantity", "burn_in", "log_steps", "slow", "phase")}
+        fields = {name: vars(view)[name] for name in ("quantity", "burn_in", "log_steps", "slow", "phase")}
         return lambda: compose.full_view(view.snapshot, **fields)
 
     def _drawing(self, tab: Tab, panel: str | None) -> Callable[[str], bytes]:
         assert tab.frame
-        view, look, dark = self._view(tab), tab.look, self.dark
+        view, state, dark = self._view(tab), tab.state.view, self.dark
         shown = tab.frame.panels
         which = panel or (shown[0].key if len(shown) == 1 else shown[-1].sheet or compose.MAIN)
         return lambda suffix: run_in_subprocess(
             "mcviz.plots.figure:render",
-            compose.sheet(view(), which, look.pins, dark, look.zooms, findings=True),
+            compose.sheet(view(), which, state.pins, dark, state.zooms, findings=True),
             suffix,
         )
 
@@ -89,12 +92,9 @@ class Exports(QObject):
         self._to_file(tab, "Export CSV", "", (".csv",), lambda path: write_csv(snapshot, path))
 
     def coda(self, tab: Tab) -> None:
-        from mcviz.files.coda import write_coda
-
         assert tab.frame
-        snapshot = tab.frame.snapshot
-        assert isinstance(snapshot, RunSnapshot)
-        self._to_file(tab, "Export CODA: the stem of its files' names", "", (), lambda path: write_coda(snapshot, path))
+        draws = tab.frame.view.draws
+        self._to_file(tab, "Export CODA: the stem of its files' names", "", (), lambda path: write_coda(draws, path))
 
     def special(self, tab: Tab, export: Export) -> None:
         view = self._view(tab)
@@ -103,10 +103,10 @@ class Exports(QObject):
     def table(self, tab: Tab) -> None:
         """Every row, also of a table that the window shows a page at a time."""
         assert tab.frame
-        view, look = tab.frame.view, tab.look
+        view, state = tab.frame.view, tab.state.view
 
         def write(path: Path) -> None:
-            table = analyse(view, look, (), compose.quantity_names(view.snapshot)).table
+            table = analyse(view, state, (), compose.quantity_names(view.snapshot)).table
             assert table
             _, as_format = report.FORMATS.get(path.suffix.lower(), report.FORMATS[".csv"])
             write_whole(path, as_format(table).encode())
@@ -118,37 +118,32 @@ class Exports(QObject):
             self._copy(report.FORMATS[suffix][1](tab.results.table))
 
     def copy_command(self, tab: Tab) -> None:
-        self._jobs.start("Copying", tab.borrow(reproduce.as_command).result, self._copy)
+        self._jobs.start("Copying", tab.state.borrow(reproduce.as_command).result, self._copy)
 
     def copy_python(self, tab: Tab) -> None:
-        self._jobs.start("Copying", tab.borrow(reproduce.as_python).result, self._copy)
+        self._jobs.start("Copying", tab.state.borrow(reproduce.as_python).result, self._copy)
 
-    def save(self, tab: Tab) -> None:
-        if not (tab.frame and tab.frame.savable):
-            tab.notice.say("This page has no run to save: export its results, or use Edit ▸ Copy as command.")
+    def save(self, tab: Tab, workspace: Workspace, every_page: bool) -> None:
+        if not (path := dialogs.ask_to_save(tab, "Save", "pages" if every_page else workspace.front, (SUFFIX,))):
             return
-        if not (path := dialogs.ask_to_save(tab, "Save", tab.entry.name, (saving.SUFFIX,))):
-            return
-        frozen = tab.borrow(lambda experiment: (saving.freeze(experiment), experiment.snapshot()))
 
         def done(_: None) -> None:
-            tab.mark_saved(frozen.result()[1])
             self.saved_to.emit(path)
             self.said.emit(f"Saved {path}")
 
-        self._jobs.start(f"Saving {path.name}", lambda: saving.write(frozen.result()[0], path), done)
+        self._jobs.start(f"Saving {path.name}", partial(workspace.prepare_save(every_page), path), done)
 
     def record(self, tab: Tab) -> None:
         """Start filming the main picture, or stop and write the film."""
         if self._recording:
             self.stop_recording()
-        elif path := dialogs.ask_to_save(tab, "Record animation", tab.entry.name, (".gif",)):
+        elif path := dialogs.ask_to_save(tab, "Record animation", tab.state.entry.name, (".gif",)):
             self._recording, self._path, self._film, self._filmed = tab, path, [], 0.0
             self._plots = {key: view.plot for key, view in tab.board.views.items() if view.plot}
             tab.framed.connect(self._take)
             assert tab.frame
             self._take(tab.frame)
-            tab.worker.post(Player.play)
+            tab.state.post(Player.play)
             self.recording_changed.emit(True)
 
     def _take(self, frame: Frame) -> None:
@@ -159,11 +154,9 @@ class Exports(QObject):
             return
         self._filmed = max(self._filmed + _GIF_FRAME, now - _GIF_FRAME / 2)
         snapshot = frame.snapshot
-        warning = compose.page_of(snapshot).warning(snapshot.params)
+        warning = self._recording.state.page.warning(snapshot.params)
         plots = [self._plots[panel.key] for panel in panels]
-        sheet = compose.Sheet(
-            "", plots, arrange(panels), compose.caption(snapshot, frame.view.burn_in), warning, self.dark
-        )
+        sheet = compose.Sheet("", plots, arrange(panels), caption(snapshot, frame.view.burn_in), warning, self.dark)
         self._film.append(animation.lighten(sheet))
         if len(self._film) == _GIF_FRAMES:
             self.stop_recording()

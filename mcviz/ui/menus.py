@@ -9,17 +9,17 @@ from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QMenu, QTextBrowser, QVBoxLayout
 
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import compose
 from mcviz.stats import report
 from mcviz.ui import settings
 from mcviz.ui.tab import Tab
 from mcviz.ui.widgets import dialogs
+from mcviz.workspace.workspace import THEMES
 
 if TYPE_CHECKING:
     from mcviz.ui.window import Window
 
-THEMES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
+_THEMES = dict(zip(THEMES, ("Follow the &system", "&Light", "&Dark"), strict=True))
 _MOUSE = {
     "Wheel, or + and −": "Zoom a plot (with Ctrl: its y axis)",
     "Drag, or the arrows": "Pan a plot (Shift+drag where dragging paints)",
@@ -48,7 +48,7 @@ class Menus(QObject):
         self._run_menu(window.menuBar().addMenu("&Run"))
         self._view_menu(window.menuBar().addMenu("&View"))
         menu = window.menuBar().addMenu("&Help")
-        self._add(menu, "&Notes", "F1", lambda: window.tab.toggle_notes())
+        self._add(menu, "&Notes", "F1", self._command("toggle_notes"))
         self._add(menu, "&Shortcuts", "Ctrl+/", self._show_shortcuts)
         self._add(
             menu, "&About mcviz", "", lambda: dialogs.tell(window, "About mcviz", _ABOUT.format(version("mcviz")))
@@ -63,11 +63,15 @@ class Menus(QObject):
     def _on_tab(self, do: Callable[..., object], *arguments: object) -> Callable[[], object]:
         return lambda: self._window.tab.frame and do(self._window.tab, *arguments)
 
+    def _command(self, name: str) -> Callable[[], object]:
+        return lambda: self._window.tab.commands[name]()
+
     def _file_menu(self, menu: QMenu) -> None:
         window, exports, on_tab = self._window, self._window.exports, self._on_tab
         self._add(menu, "&Open…", "Ctrl+O", window.ask_to_open)
         self.recent = menu.addMenu("Open &recent")
-        self._add(menu, "&Save…", "Ctrl+S", on_tab(exports.save))
+        self._add(menu, "&Save…", "Ctrl+S", on_tab(exports.save, window.workspace, False))
+        self._add(menu, "Save a&ll pages…", "", on_tab(exports.save, window.workspace, True))
         menu.addSeparator()
         self._add(menu, "Export &figure…", "Ctrl+E", on_tab(exports.figure))
         self.one_plot = menu.addMenu("Export one &plot")
@@ -99,14 +103,14 @@ class Menus(QObject):
         if not tab.frame:
             return
         snapshot = tab.frame.snapshot
-        for panel in compose.all_panels(tab.entry.page, snapshot):
+        for panel in compose.all_panels(snapshot):
             self.one_plot.addAction(f"{panel.title}…", partial(window.exports.figure, tab, panel.key))
-        for export in tab.entry.page.exports:
+        for export in tab.state.page.exports:
             self._special.append(QAction(f"Export {export.label[0].lower()}{export.label[1:]}…", self))
             self._special[-1].triggered.connect(lambda *_, export=export: window.exports.special(tab, export))
         self.file.insertActions(self._record, self._special)
         self.actions["Export table"].setEnabled(tab.results.table is not None)
-        self.actions["Export CODA"].setEnabled(isinstance(snapshot, RunSnapshot))
+        self.actions["Export CODA"].setEnabled(snapshot.draws is not None)
 
     def _edit_menu(self, menu: QMenu) -> None:
         exports, on_tab = self._window.exports, self._on_tab
@@ -123,14 +127,14 @@ class Menus(QObject):
 
     def _run_menu(self, menu: QMenu) -> None:
         self._add(menu, "&Play or pause", "Space", self._space)
-        for text, keys, do in (
-            ("&Step", "Ctrl+Right", Tab.step),
-            ("&Reset", "Ctrl+R", Tab.reset),
-            ("Run &until…", "Ctrl+U", Tab.ask_goal),
-            ("P&in", "Ctrl+P", Tab.pin),
-            ("U&npin", "Ctrl+Shift+P", Tab.unpin),
+        for text, keys, name in (
+            ("&Step", "Ctrl+Right", "step"),
+            ("&Reset", "Ctrl+R", "reset"),
+            ("Run &until…", "Ctrl+U", "ask_goal"),
+            ("P&in", "Ctrl+P", "pin"),
+            ("U&npin", "Ctrl+Shift+P", "unpin"),
         ):
-            self._add(menu, text, keys, self._on_tab(do))
+            self._add(menu, text, keys, self._command(name))
 
     def _space(self) -> None:
         """Buttons take the focus only from the keyboard, and then Space is theirs."""
@@ -140,21 +144,21 @@ class Menus(QObject):
         elif isinstance(focus, QComboBox):
             focus.showPopup()
         else:
-            self._window.tab.toggle()
+            self._window.tab.commands["toggle"]()
 
     def _view_menu(self, menu: QMenu) -> None:
         window = self._window
         for i in range(window.bar.count()):
-            self._add(menu, window.titles[i], f"Ctrl+{i + 1}", partial(window.bar.setCurrentIndex, i))
+            self._add(menu, window.bar.tabText(i), f"Ctrl+{i + 1}" * (i < 9), partial(window.bar.setCurrentIndex, i))
         menu.addSeparator()
-        self._add(menu, "&Logarithmic step axis", "Ctrl+L", lambda: window.tab.log_steps.toggle())
-        self._add(menu, "Show &all of every plot", "Ctrl+0", lambda: window.tab.board.show_all())
+        self._add(menu, "&Logarithmic step axis", "Ctrl+L", lambda: window.tab.toggle_log_steps())
+        self._add(menu, "Show &all of every plot", "Ctrl+0", lambda: window.tab.state.set_view(zooms={}))
         self._add(menu, "&Presentation mode", "F11", window.toggle_presenting)
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)
-        for name, text in THEMES.items():
+        for name, text in _THEMES.items():
             action = group.addAction(self._add(themes, text, "", partial(window.set_theme, name)))
             action.setCheckable(True)
-            action.setChecked(name == window.theme)
+            action.setChecked(name == window.workspace.theme)
         self._add(menu, "Export in dar&k colours", "", self._choose_export_colours).setCheckable(True)
 
     def _choose_export_colours(self) -> None:
@@ -166,7 +170,7 @@ class Menus(QObject):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Export this plot…", partial(exports.figure, tab, key))
         menu.addAction("Copy this plot", partial(exports.copy_figure, tab, key))
-        menu.addAction("Back to all plots" if tab.alone == key else "Enlarge", partial(tab.enlarge, key))
+        menu.addAction("Back to all plots" if tab.state.view.enlarged == key else "Enlarge", partial(tab.enlarge, key))
         menu.addAction("Show all", tab.board.views[key].show_all)
         menu.popup(at)
 

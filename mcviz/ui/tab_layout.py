@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QSplitter, QWidget
 
 from mcviz.core.params import BURN_IN
 from mcviz.engine import registry
-from mcviz.engine.snapshot import RunSnapshot
-from mcviz.plots.compose import MAIN, has_statistics
+from mcviz.plots.compose import MAIN
 from mcviz.ui.render.board import Board
 from mcviz.ui.style import Style
 from mcviz.ui.threads.jobs import Jobs
@@ -18,8 +17,9 @@ from mcviz.ui.widgets.form import Form
 from mcviz.ui.widgets.notes import Notes
 from mcviz.ui.widgets.notice import NoticeBar
 from mcviz.ui.widgets.results import Results
-from mcviz.ui.widgets.transport import Transport
-from mcviz.workspace.messages import Frame, ViewState
+from mcviz.ui.widgets.transport import Commands, Transport
+from mcviz.workspace.messages import Frame
+from mcviz.workspace.page_state import PageState
 
 _LEFT = 262  # Pixels for the parameters.
 _HEADLINE = 440  # Pixels that the headline keeps beside the choice of plots.
@@ -27,14 +27,14 @@ _MOST_RESULTS = 0.27  # The share of the height that the table takes unasked.
 
 
 class TabLayout(QWidget):
-    def __init__(self, parent: QWidget, entry: registry.Entry, jobs: Jobs) -> None:
+    def __init__(self, parent: QWidget, state: PageState, jobs: Jobs, commands: Commands) -> None:
         super().__init__(parent)
-        self._page = entry.page
+        self.state, entry = state, state.entry
         self.style_now = Style()
-        self.transport = Transport(self, entry.spec.presets)
+        self.transport = Transport(self, entry.spec.presets, commands)
         body, self._left, centre = QWidget(self), QWidget(self), QWidget(self)
 
-        siblings = [(other.name, other.label) for other in registry.ENTRIES.values() if other.tab == entry.tab]
+        siblings = [(other.name, other.label) for other in registry.entries().values() if other.tab == entry.tab]
         self.pages = Segments(self._left, "The pages of this tab.")
         self.pages.show_options(siblings if len(siblings) > 1 else [], entry.name)
         self.pages.setContentsMargins(10, 0, 10, 4 * (len(siblings) > 1))
@@ -47,16 +47,8 @@ class TabLayout(QWidget):
         self.copy = button(self._footer, "Copy table", "Copy the table as text, CSV or LaTeX.", lambda: None)
         self.copy_menu = QMenu(self)
         self.copy.setMenu(self.copy_menu)
-        stack(
-            self._footer,
-            self._burn_in_title,
-            self.burn_in,
-            self.copy,
-            across=True,
-            grow=self.copy,
-            gap=6,
-            margins=(10, 2),
-        )
+        footer = self._burn_in_title, self.burn_in, self.copy
+        stack(self._footer, *footer, across=True, grow=self.copy, gap=6, margins=(10, 2))
         stack(self._left, self.pages, self.form, self._footer, grow=self.form)
 
         self.warning, self.notice = NoticeBar(centre, closable=False), NoticeBar(centre)
@@ -70,19 +62,16 @@ class TabLayout(QWidget):
         self.splitter = QSplitter(Qt.Orientation.Vertical, centre, childrenCollapsible=False, handleWidth=3)
         self.board, self.results = Board(self.splitter, self.style_now), Results(self.splitter)
         self.splitter.setStretchFactor(0, 1)
-        self.table_height: int | None = None  # Once the user has dragged the divider.
-        self.splitter.splitterMoved.connect(self._divide)
+        self.splitter.splitterMoved.connect(lambda: state.set_view(table_height=self.results.height()))
         self.results.grown.connect(self._fit)
         stack(centre, self.warning, self.notice, top, self.splitter, grow=self.splitter)
         centre.setBackgroundRole(QPalette.ColorRole.Base)
         centre.setAutoFillBackground(True)
 
         self._centre = centre
-        self.notes = Notes(body, entry, jobs)
-        self.notes_open = False
+        self.notes = Notes(body, state.spec, state.page.notes, jobs)
         stack(body, self._left, centre, self.notes, across=True, grow=centre)
         stack(self, self.transport, body, grow=body)
-        self.alone: str | None = None  # The key of the plot that has been given all the room.
         self._shape: object = None
 
     def set_style(self, style: Style) -> None:
@@ -93,15 +82,20 @@ class TabLayout(QWidget):
         self._left.setFixedWidth(round(_LEFT * (1.3 if style.presenting else 1)))
         for widget in (self.pages, self._footer, self.sheets):
             widget.setVisible(not style.presenting)
-        self.notes.setVisible(self.notes_open and not style.presenting)
         self._shape = None
         self._fit()
+        self.show_view()
 
-    def toggle_notes(self) -> None:
-        self.notes_open = not self.notes_open
-        self.transport.buttons["toggle_notes"].setChecked(self.notes_open)
-        self._fit()
-        self.notes.setVisible(self.notes_open and not self.style_now.presenting)
+    def show_view(self) -> None:
+        view = self.state.view
+        self.burn_in.show_text("" if view.burn_in is None else str(view.burn_in))
+        self.log_steps.setChecked(view.log_steps)
+        self.board.show_zooms(view)
+        self.transport.show_speed(view.speed)
+        self.transport.buttons["toggle_notes"].setChecked(view.notes)
+        if (shown := view.notes and not view.presenting) == self.notes.isHidden():
+            self._fit()
+            self.notes.setVisible(shown)
 
     def order_focus(self, first: QWidget) -> None:
         """Make the Tab key go through each part in reading order, whenever its widgets were made."""
@@ -118,28 +112,25 @@ class TabLayout(QWidget):
         for before, after in pairwise(order):
             self.setTabOrder(before, after)
 
-    def _divide(self) -> None:
-        self.table_height = self.results.height()
-
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
     def _fit(self) -> None:
         wanted, room = self.results.wanted_height(), self.splitter.height()
         self.results.setVisible(wanted > 0 and not self.style_now.presenting)
-        height = self.table_height or min(wanted, round(_MOST_RESULTS * self.height()))
+        height = self.state.view.table_height or min(wanted, round(_MOST_RESULTS * self.height()))
         self.splitter.setSizes([max(room - height, 1), height])
-        self.sheets.fit(self.width() - _LEFT - self.notes_open * self.notes.width() - _HEADLINE)
+        self.sheets.fit(self.width() - _LEFT - self.state.view.notes * self.notes.width() - _HEADLINE)
 
-    def display(self, frame: Frame, look: ViewState, settled: bool) -> None:
-        snapshot = frame.snapshot
-        self.board.show_frame(frame, self.alone)
-        self.form.show_readouts(self._page.readouts(frame.view))
+    def display(self, frame: Frame, settled: bool) -> None:
+        snapshot, draws, view = frame.snapshot, frame.snapshot.draws, self.state.view
+        self.board.show_frame(frame, view)
+        self.form.show_readouts(self.state.page.readouts(frame.view))
         self.headline.set_text(frame.headline)
-        self.transport.show_frame(frame, bool(look.pins), settled)
-        self.results.show_frame(frame, look.first_row)
-        if isinstance(snapshot, RunSnapshot) and look.burn_in is None and self.burn_in.isVisible():
-            self.burn_in.setPlaceholderText("first 20%" if snapshot.burn_in() or not snapshot.step else "none")
+        self.transport.show_frame(frame, bool(view.pins), settled)
+        self.results.show_frame(frame, view.first_row)
+        if draws and view.burn_in is None and self.burn_in.isVisible():
+            self.burn_in.setPlaceholderText("first 20%" if draws.burn_in() or not snapshot.step else "none")
         sheet = next((panel.sheet for panel in frame.panels if panel.sheet), MAIN)
         table = frame.analysis.table
         shape = (snapshot.params, frame.sheets, sheet, table and table.columns)
@@ -147,10 +138,10 @@ class TabLayout(QWidget):
             self._shape = shape
             options = [*((name, name) for name in frame.sheets), (MAIN, "Picture only")]
             self.sheets.show_options(options if len(options) > 1 else [], sheet)
-            self.warning.say(self._page.warning(snapshot.params), bad=True)
-            self.log_steps.setVisible(isinstance(snapshot, RunSnapshot) and not self.style_now.presenting)
+            self.warning.say(self.state.page.warning(snapshot.params), bad=True)
+            self.log_steps.setVisible(bool(draws) and not self.style_now.presenting)
             for widget in (self._burn_in_title, self.burn_in):
-                widget.setVisible(has_statistics(snapshot))
+                widget.setVisible(bool(draws and draws.stationary))
             self.copy.setVisible(table is not None)
             self.notes.explain(table.columns if table else ())
             self._fit()

@@ -1,7 +1,6 @@
 """The main window: its tabs, opening files, and closing without losing anything."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from time import perf_counter
@@ -10,21 +9,25 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
 
-from mcviz.core.experiment import Experiment
+from mcviz.core.errors import InputError
 from mcviz.core.params import Data
-from mcviz.engine import registry, saving
+from mcviz.engine import registry
+from mcviz.files.saved import SUFFIX
 from mcviz.plots.page import Change
 from mcviz.ui import settings, style
 from mcviz.ui.exports import Exports
-from mcviz.ui.menus import THEMES, Menus
+from mcviz.ui.menus import Menus
 from mcviz.ui.status import Status
 from mcviz.ui.tab import Tab
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.basic import stack
 from mcviz.workspace.messages import Frame
+from mcviz.workspace.page_state import PageState, SavedPage
+from mcviz.workspace.player import Player
+from mcviz.workspace.workspace import Workspace, read_pages
 
-_SIZE = QSize(1400, 900)
+_SIZE = QSize(1400, 900)  # On a smaller screen it opens maximised.
 _NEWS_LASTS = 15_000  # Milliseconds.
 
 
@@ -37,9 +40,9 @@ class Window(QMainWindow):
         self.setWindowIcon(style.app_icon())
         self.setAcceptDrops(True)
         self.tabs: dict[str, Tab] = {}
-        self.tab: Tab
-        self.titles = list(dict.fromkeys(entry.tab for entry in registry.ENTRIES.values()))
-        self._last_page = {entry.tab: name for name, entry in reversed(registry.ENTRIES.items())}
+        remembered = settings.recall()
+        self.workspace = Workspace(remembered, self._add_tab)
+        self._titles = list(self.workspace.tabs)
         self._leaving = self._closed = False
         self.jobs = Jobs(self)
         self.jobs.changed.connect(self._show_jobs)
@@ -54,43 +57,47 @@ class Window(QMainWindow):
         body = QWidget(self)
         self.bar = QTabBar(body, expanding=False, drawBase=False)
         self.bar.setAccessibleName("Tabs")
-        for title in self.titles:
-            self.bar.addTab(title)
-        self.bar.currentChanged.connect(lambda index: self.show_page(self._last_page[self.titles[index]]))
+        for title in self._titles:
+            self.bar.addTab(title.replace("&", "&&"))
+        self.bar.currentChanged.connect(lambda index: self.show_page(self.workspace.tabs[self._titles[index]]))
         self._stack = QStackedWidget(body)
         stack(body, self.bar, self._stack)
         self.setCentralWidget(body)
         self.status = Status(self)
         self.setStatusBar(self.status)
-        self.style_now = style.Style()
-        self.set_theme(settings.recall("theme", "system"))
-        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        self._restyle()
+        QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         self.menus = Menus(self)
         room = self.screen().availableSize() - QSize(20, 60)  # Less the window's frame and title.
         self.resize(room.boundedTo(_SIZE))
         if self.size() != _SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
-        self.restoreGeometry(QByteArray.fromBase64(settings.recall("geometry", "").encode()))
+        self.restoreGeometry(QByteArray.fromBase64(str(remembered.get("geometry")).encode()))
+
+    @property
+    def tab(self) -> Tab:
+        return self.tabs[self.workspace.front]
+
+    def _add_tab(self, state: PageState) -> None:
+        tab = self.tabs[state.entry.name] = Tab(self._stack, state, self.jobs)
+        self._stack.addWidget(tab)
+        tab.set_style(self.style_now)
+        tab.pages.chosen.connect(self.show_page)
+        tab.asking.connect(self.show_page)
+        tab.board.menu_wanted.connect(self.menus.show_plot_menu)
+        tab.copy_menu.addActions(self.menus.table_copies)
+        tab.csv_wanted.connect(self.menus.actions["Export CSV"].trigger)
+        tab.framed.connect(self._show_progress)
 
     def show_page(self, name: str, resume: bool = True) -> Tab:
-        """A new tab starts as it was last left, unless the caller is about to start it."""
-        entry = registry.entry(name)
-        if name not in self.tabs:
-            tab = self.tabs[name] = Tab(self._stack, entry, self.jobs)
-            self._stack.addWidget(tab)
-            tab.set_style(self.style_now)
-            tab.pages.chosen.connect(self.show_page)
-            tab.asking.connect(self.show_page)
-            tab.board.menu_wanted.connect(self.menus.show_plot_menu)
-            tab.copy_menu.addActions(self.menus.table_copies)
-            tab.csv_wanted.connect(self.menus.actions["Export CSV"].trigger)
-            tab.framed.connect(self._show_progress)
-            if resume:
-                settings.resume_tab(tab)
+        try:
+            self.workspace.show(name, resume)
+        except InputError as error:  # An installed model cannot be loaded.
+            self.workspace.show(self.workspace.front)
+            self._fail(str(error))
         self.exports.stop_recording()
-        self.tab, self._last_page[entry.tab] = self.tabs[name], name
         self.bar.blockSignals(True)
-        self.bar.setCurrentIndex(self.titles.index(entry.tab))
+        self.bar.setCurrentIndex(self._titles.index(self.tab.state.entry.tab))
         self.bar.blockSignals(False)
         self._stack.setCurrentWidget(self.tab)
         if not self.bar.hasFocus():
@@ -101,7 +108,7 @@ class Window(QMainWindow):
 
     def _activate(self, visible: bool) -> None:
         for tab in self.tabs.values():
-            tab.set_active(visible and tab is self.tab)
+            tab.state.post(Player.set_visible, visible and tab is self.tab)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._activate(True)
@@ -114,21 +121,17 @@ class Window(QMainWindow):
         if frame.background and frame.end:
             title = registry.entry(frame.snapshot.spec.name).tab
             share = f"  {frame.snapshot.step / frame.end:.0%}" if frame.playing else ""
-            self.bar.setTabText(self.titles.index(title), title + share)
+            self.bar.setTabText(self._titles.index(title), title + share)
 
     def set_theme(self, name: str) -> None:
-        self.theme = name if name in THEMES else "system"
-        self._follow_system()
-
-    def _follow_system(self) -> None:
-        dark = style.system_is_dark() if self.theme == "system" else self.theme == "dark"
-        self._restyle(replace(self.style_now, dark=dark))
+        self.workspace.theme = name
+        self._restyle()
 
     def toggle_presenting(self) -> None:
-        presenting = not self.style_now.presenting
+        self.workspace.present(presenting := not self.workspace.presenting)
         for part in (self.menuBar(), self.bar):
             part.setVisible(not presenting)
-        self._restyle(replace(self.style_now, presenting=presenting))
+        self._restyle()
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
         self._say("Press F11 or Escape to leave presentation mode" * presenting)
@@ -141,13 +144,14 @@ class Window(QMainWindow):
         self.tab.order_focus(self.bar)
         return super().focusNextPrevChild(forwards)
 
-    def _restyle(self, new: style.Style) -> None:
-        self.style_now = new
+    def _restyle(self) -> None:
+        theme = self.workspace.theme
+        dark = style.system_is_dark() if theme == "system" else theme == "dark"
+        self.style_now = new = style.Style(dark, self.workspace.presenting)
         QApplication.setPalette(style.palette(new))
         self.setStyleSheet(style.sheet(new))
         for tab in self.tabs.values():
             tab.set_style(new)
-            tab.set_look()
 
     def _say(self, text: str) -> None:
         self._news = text
@@ -167,30 +171,36 @@ class Window(QMainWindow):
         self.tab.notice.say(text, bad=True)
 
     def ask_to_open(self) -> None:
-        self.open_files(dialogs.ask_to_open(self, "Open", f"Saved runs (*{saving.SUFFIX})", several=True))
+        self.open_files(dialogs.ask_to_open(self, "Open", f"Saved runs (*{SUFFIX})", several=True))
 
     def open_files(self, paths: Sequence[str]) -> None:
         """Saved runs go to their own tabs. Other files are data: for this tab if it takes them, else chains."""
-        data = [path for path in paths if not path.lower().endswith(saving.SUFFIX)]
+        data = [path for path in paths if not path.lower().endswith(SUFFIX)]
         for path in (Path(path) for path in paths if path not in data):
             self.open_saved(path)
-        for entry in (self.tab.entry, *reversed(registry.ENTRIES.values())) if data else ():
-            for param in (param for param in entry.spec.params if isinstance(param, Data)):
+        for spec in (self.tab.state.spec, registry.entry("diagnose").spec) if data else ():
+            for param in (param for param in spec.declared({}) if isinstance(param, Data)):
                 patterns = param.patterns.partition("(")[2].rstrip(")").split()
-                fits = len(data) == 1 and any(fnmatch(data[0].lower(), pattern) for pattern in patterns)
-                if param.several or (fits and entry is self.tab.entry):
-                    self.show_page(entry.name).request(Change({param.name: data if param.several else data[0]}))
+                if param.several or (len(data) == 1 and any(fnmatch(data[0].lower(), pattern) for pattern in patterns)):
+                    self.show_page(spec.name).request(Change({param.name: data if param.several else data[0]}))
                     return
 
     def open_saved(self, path: Path) -> None:
-        def show(experiment: Experiment) -> None:
+        def may_replace(page: SavedPage) -> bool:
+            tab = self.tabs.get(page.experiment.spec.name)
+            return not tab or tab.may_discard(
+                also="the pinned runs" * bool("pins" in page.view and tab.state.view.pins)
+            )
+
+        def show(pages: list[SavedPage]) -> None:
             settings.add_recent(path)
-            tab = self.show_page(experiment.spec.name, resume=False)
-            if tab.may_discard():
-                tab.adopt(experiment)
+            if all(map(may_replace, pages)):
+                self.workspace.adopt(pages)
+                for page in reversed(pages):
+                    self.show_page(page.experiment.spec.name).start_over()
                 self._say(f"Opened {path}")
 
-        self.jobs.start(f"Opening {path.name}", lambda: saving.load(path), show)
+        self.jobs.start(f"Opening {path.name}", lambda: read_pages(path), show)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -214,11 +224,8 @@ class Window(QMainWindow):
         self._closed = True
         if self.style_now.presenting:
             self.toggle_presenting()
-        settings.remember("geometry", bytes(self.saveGeometry().toBase64().data()).decode())
-        settings.remember("theme", self.theme)
-        settings.remember("page", self.tab.entry.name)
-        for tab in self.tabs.values():
-            settings.remember_tab(tab)
+        geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+        settings.remember({"geometry": geometry, **self.workspace.settings()})
         self.hide()
         self.jobs.close()
         for tab in self.tabs.values():

@@ -2,32 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
-from mcviz.core.experiment import Snapshot
+from mcviz.core.spec import Snapshot
 from mcviz.core.table import Table
-from mcviz.plots.marks import Plot, Zoom
+from mcviz.plots.marks import Plot
 from mcviz.plots.page import Panel, View
-from mcviz.plots.pins import Pin
-
-if TYPE_CHECKING:
-    from mcviz.stats import Summary
-
-
-@dataclass(frozen=True)
-class ViewState:
-    """How the user is looking at a tab. None of it changes the run."""
-
-    sheet: str | None = None
-    quantity: str | None = None
-    burn_in: int | None = None
-    log_steps: bool = False
-    first_row: int = 0  # Of a table too long to summarise at once.
-    zooms: Mapping[str, Zoom] = field(default_factory=dict)
-    pins: Sequence[Pin] = ()
-
-    def zoom(self, panel: Panel) -> Zoom:
-        return self.zooms.get(panel.key, (None, None))
+from mcviz.stats import Summary
+from mcviz.workspace.view_state import ViewState
 
 
 @dataclass(frozen=True)
@@ -36,7 +18,7 @@ class Analysis:
 
     stretch: object = None  # Tells which run and segment it describes.
     step: int = 0
-    summary: "Mapping[str, Summary]" = field(default_factory=dict)
+    summary: Mapping[str, Summary] = field(default_factory=dict)
     table: Table | None = None
     findings: Sequence[str] = ()
     plots: Mapping[str, Plot] = field(default_factory=dict)
@@ -47,7 +29,7 @@ class WorkerState:
     """A snapshot, and the state of the tab when the worker took it."""
 
     snapshot: Snapshot
-    look: ViewState
+    view_state: ViewState
     analysis: Analysis
     generation: int  # Rises when the run is replaced.
     interventions: int
@@ -57,15 +39,13 @@ class WorkerState:
     phase: float
     background: bool
     finished: bool
-    savable: bool
     end: int | None  # The step at which it will pause.
-    chains: int
-    thin: int
+    setup: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Frame(WorkerState):
-    """A moment made ready to show, with the plots that have changed since the frame before."""
+    """The worker's state made ready to show, with the plots that have changed since the frame before."""
 
     view: View
     panels: Sequence[Panel]

@@ -1,4 +1,4 @@
-"""What a tab does to its experiment: starting, changing, stepping and stopping it. Only the worker calls this."""
+"""What a page does to its experiment: starting, changing, stepping and stopping it. One thread calls all of this."""
 
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -7,17 +7,17 @@ from time import perf_counter
 from typing import Any
 
 from mcviz.core.batch_sizer import BatchSizer
-from mcviz.core.errors import InputError
-from mcviz.core.experiment import Experiment, ExperimentSpec
-from mcviz.core.params import CHAINS, SEED, THIN, UNLIMITED, Values
-from mcviz.engine.run import BRIEF, Run
-from mcviz.engine.saving import can_save
+from mcviz.core.params import Values
+from mcviz.engine.experiment import Experiment
+from mcviz.engine.registry import Entry
+from mcviz.engine.run import BRIEF
+from mcviz.plots.page import page_for
 from mcviz.workspace.clock import Clock
-from mcviz.workspace.messages import Analysis, Notice, ViewState, WorkerState
+from mcviz.workspace.messages import Analysis, Notice, WorkerState
+from mcviz.workspace.view_state import ViewState
 
-SETUP = {param.name: param for param in (SEED, CHAINS, THIN)}
 _MOST_BYTES = 3 << 20  # Rows of one batch. New memory can be slow to come, and must not cost a frame.
-_REHEARSALS = 0.7  # Seconds between them.
+_TIMINGS = 0.7  # Seconds between measurements of what a step costs.
 
 
 @dataclass
@@ -30,17 +30,17 @@ class _Target:
 
 
 class Player:
-    def __init__(self, spec: ExperimentSpec, tell: Callable[[Notice], None]) -> None:
-        self.spec, self._tell = spec, tell
+    def __init__(self, entry: Entry, tell: Callable[[Notice], None]) -> None:
+        self._entry, self._page, self.tell = entry, page_for(entry.name), tell
         self.experiment: Experiment
-        self.clock, self._sizer, self._look = Clock(), BatchSizer(), ViewState()
+        self.clock, self._sizer, self._view = Clock(), BatchSizer(), ViewState()
         self.generation = self._interventions = 0  # There is no experiment before generation 1.
         self.visible = False
         self.dirty = False  # Whether there is anything new to show.
         self._target: _Target | None = None
         self._planned: int | None = None  # Where a preset or --steps said to pause, until the user plays on.
-        self._rested = False  # It paused by itself, and the user has not asked for a pause since.
-        self._next_rehearsal = 0.0
+        self._paused_itself = False  # And the user has not asked for a pause since.
+        self._next_timing = 0.0
 
     @property
     def active(self) -> bool:
@@ -50,43 +50,38 @@ class Player:
     def flat_out(self) -> bool:
         return self.clock.unlimited or self.experiment.background
 
-    @property
-    def _run(self) -> Run:
-        if not isinstance(self.experiment, Run):
-            raise InputError("only a single run can do that")
-        return self.experiment
-
-    def moment(self, analysis: Analysis, handled: int) -> WorkerState:
+    def state(self, analysis: Analysis, handled: int) -> WorkerState:
         experiment, clock = self.experiment, self.clock
         self.dirty = False
         end = min((end for end in (clock.end, experiment.total) if end is not None), default=None)
         return WorkerState(
-            experiment.snapshot(), self._look, analysis, self.generation, self._interventions, handled,
+            experiment.snapshot(), self._view, analysis, self.generation, self._interventions, handled,
             clock.playing, clock.slow, clock.phase, experiment.background, experiment.step == experiment.total,
-            can_save(experiment), end, experiment.chains, experiment.thin,
+            end, experiment.setup,
         )  # fmt: skip
 
     def sample(self, seconds: float) -> None:
         """Take the steps that are due, or as many as fit in about `seconds`."""
         experiment = self.experiment
         if experiment.background:
-            self._advance(1)
+            self.advance(1)
             return
         ready = experiment.prepare(seconds)
         most = self._sizer.batch(seconds) if ready is None else ready
-        if isinstance(experiment, Run):
-            most = min(most, (1 + _MOST_BYTES // experiment.recorder.row_bytes) * experiment.thin)
+        if recorder := experiment.recorder:
+            most = min(most, (1 + _MOST_BYTES // recorder.row_bytes) * recorder.thin)
         if steps := int(min(self.clock.owed(), most)):
             began = perf_counter()
-            steps = self._advance(steps)
+            steps = self.advance(steps)
             self._sizer.record(steps, seconds := perf_counter() - began)
-            if isinstance(experiment, Run) and seconds < BRIEF and not self.flat_out and began > self._next_rehearsal:
-                self._next_rehearsal = began + _REHEARSALS
+            if seconds < BRIEF and not self.flat_out and began > self._next_timing:
+                self._next_timing = began + _TIMINGS
                 experiment.measure_step_cost()
 
-    def _advance(self, steps: int) -> int:
+    def advance(self, steps: int) -> int:
+        """Take up to `steps` steps now, and say how many: it pauses at any end that it meets."""
         experiment, clock, before = self.experiment, self.clock, self.experiment.step
-        room = experiment.room if isinstance(experiment, Run) else UNLIMITED
+        room = experiment.room
         ends = [end for end in (clock.end, experiment.total) if end is not None]
         stops = [*ends, self._target.check] if self._target else ends
         if (steps := int(min(steps, room, *(stop - before for stop in stops)))) > 0:
@@ -95,29 +90,29 @@ class Player:
             clock.pay(experiment.step - before)
             self.dirty = True
         if any(experiment.step >= end for end in ends):
-            rested = clock.playing and not clock.hurried
+            itself = clock.playing and not clock.hurried
             self.pause()
-            clock.end, self._rested = None, rested
+            clock.end, self._paused_itself = None, itself
         elif self._target and experiment.step == self._target.check:
             self._check_target(self._target)
         elif not room:
             self.pause()
-            self._tell(Notice("The trace has filled its memory budget, so the run has paused.", "full"))
+            self.tell(Notice("The trace has filled its memory budget, so the run has paused.", "full"))
         return experiment.step - before
 
     def _check_target(self, target: _Target) -> None:
-        steps = self._run.steps_to_target(target.mcse, target.quantity, self._look.burn_in)
+        steps = self.experiment.steps_to_target(target.mcse, target.quantity, self._view.burn_in)
         target.check += steps
         if not steps:
             self.pause()
-            self._tell(Notice(f"The MCSE is below {target.mcse:g} after {target.check:,} steps.", "info"))
+            self.tell(Notice(f"The MCSE is below {target.mcse:g} after {target.check:,} steps.", "info"))
 
     def _take(self, experiment: Experiment, playing: bool, planned: int | None) -> None:
         if self.generation:
             self.pause()
         self.experiment, self._sizer, self._planned = experiment, BatchSizer(), planned
         self.generation += 1
-        end = self.spec.pause_at(experiment.params) if planned is None else planned
+        end = self._page.pause_at(experiment.params) if planned is None else planned
         self.clock.end = None if experiment.step else end
         if playing:
             self.play()
@@ -128,21 +123,20 @@ class Player:
 
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh. A long job waits unless it is `wanted`."""
-        chosen = self.spec.preset(preset)
-        setup = {"seed": SEED.default, "chains": chosen.chains, "steps": chosen.steps, **setup}
-        p = self.spec.initial(preset, values)
-        new = self.spec.start(p, **{name: setup[name] for name in SETUP if name in setup})
-        self._take(new, wanted or not new.background, None if new.background else setup["steps"])
+        spec = self._entry.spec
+        new = self._entry.start(spec.initial(preset, values), **spec.initial_setup(preset, setup))
+        steps = None if new.background else setup.get("steps", spec.preset(preset).steps)
+        self._take(new, wanted or not new.background, steps)
 
     def change(self, changes: Mapping[str, Any], dragged: bool = False) -> None:
         """Set parameters, or the seed, chains or thinning, restarting if one of them needs it."""
-        experiment = self.experiment
-        setup = {name: SETUP[name].parse(value) for name, value in changes.items() if name in SETUP}
-        given: Mapping[str, Any] = {name: value for name, value in changes.items() if name not in SETUP}
-        given = self.spec.dragged(given, experiment.params) if dragged else given
-        new = self.spec.resolve(given, experiment.params)
-        effects = self.spec.effects(experiment.params, new)
-        if "restart" in effects or any(getattr(experiment, name) != value for name, value in setup.items()):
+        experiment, spec = self.experiment, self.experiment.spec
+        setup = {param.name: param.parse(changes[param.name]) for param in spec.setup if param.name in changes}
+        given: Mapping[str, Any] = {name: value for name, value in changes.items() if name not in setup}
+        given = self._page.dragged(given, experiment.params) if dragged else given
+        new = spec.resolve(given, experiment.params)
+        effects = spec.effects(experiment.params, new)
+        if "restart" in effects or not setup.items() <= experiment.setup.items():
             self._restart(new, setup)
             return
         experiment.set(**{name: new[name] for name in given})
@@ -151,7 +145,7 @@ class Player:
             self._carry_on()
 
     def act(self, action: str, arguments: Mapping[str, Any]) -> None:
-        self._run.act(action, **arguments)
+        self.experiment.act(action, **arguments)
         self._interventions += 1
         self._carry_on()
 
@@ -159,24 +153,25 @@ class Player:
         """There is something new to show, so the model's own reason to pause is gone."""
         if self._planned is None and not self.clock.hurried:
             self.clock.end = None
-        if self._rested:
+        if self._paused_itself:
             self.play()
 
     def reset(self) -> None:
         self._restart(self.experiment.params, {})
 
     def _restart(self, p: Values, setup: dict[str, int]) -> None:
-        new = self.spec.start(p, **{name: getattr(self.experiment, name) for name in SETUP} | setup)
-        self._take(new, (self.clock.playing or self._rested) and not new.background, self._planned)
+        new = self._entry.start(p, **self.experiment.setup | setup)
+        self._take(new, (self.clock.playing or self._paused_itself) and not new.background, self._planned)
 
     def thin(self, factor: int) -> None:
-        self._run.thin_by(factor)
+        assert self.experiment.recorder
+        self.experiment.recorder.thin_by(factor)
         self.play()
 
     def play(self) -> None:
         if self.experiment.step != self.experiment.total:
             self.clock.play()
-            self._rested = False
+            self._paused_itself = False
             if self.clock.end is None:
                 self._planned = None
 
@@ -184,7 +179,7 @@ class Player:
         if self.clock.hurried:
             self.clock.end = None
         self.clock.pause(single)
-        self._target, self.dirty, self._rested = None, True, False
+        self._target, self.dirty, self._paused_itself = None, True, False
         self.experiment.suspend()
 
     def toggle(self) -> None:
@@ -195,13 +190,13 @@ class Player:
             self.run_for(1)
         else:
             self.pause(single=True)
-            self._advance(1)
+            self.advance(1)
 
     def run_for(self, steps: int) -> None:
         self._hurry(self.experiment.step + steps)
 
     def run_until(self, mcse: float, quantity: str | None) -> None:
-        target = _Target(mcse, quantity, self._run.step)
+        target = _Target(mcse, quantity, self.experiment.step)
         self._hurry(None)
         self._target = target
 
@@ -210,11 +205,8 @@ class Player:
         self.play()
         self.clock.end, self.clock.hurried = end, self.clock.playing
 
-    def set_speed(self, speed: float) -> None:
-        self.clock.speed = speed
-
-    def set_look(self, look: ViewState) -> None:
-        self._look = look
+    def set_view(self, view: ViewState) -> None:
+        self._view, self.clock.speed = view, view.speed
 
     def set_visible(self, visible: bool) -> None:
         self.visible = visible

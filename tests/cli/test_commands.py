@@ -19,7 +19,7 @@ def files():
     return sorted(path.name for path in Path().iterdir())
 
 
-@pytest.mark.parametrize("name", registry.MODELS)
+@pytest.mark.parametrize("name", registry.models())
 def test_the_command_line_and_the_library_agree(cli, name):
     report = cli(f"run {name} --steps 120 --seed 9 --chains 2 --thin 2 --burn-in 20 --csv a.csv --json").json
     run = Run(name, seed=9, chains=2, thin=2)
@@ -29,20 +29,20 @@ def test_the_command_line_and_the_library_agree(cli, name):
         assert np.array_equal(table[quantity], column.ravel(), equal_nan=True)
     assert (report["model"], report["seed"], report["steps"]) == (name, 9, 120)
     assert report["params"].keys() == run.params.keys()
-    if run.snapshot().stationary:
+    if run.snapshot().draws.stationary:
         assert {k: s["mean"] for k, s in report["summary"].items()} == {k: s.mean for k, s in run.summary(20).items()}
     for key, finding in run.result(20).items():
         assert report["result"][key] == finding.value
 
 
-@pytest.mark.parametrize("name", registry.MODELS)
+@pytest.mark.parametrize("name", registry.models())
 @pytest.mark.parametrize("steps", [0, 1, 3])
 def test_the_shortest_runs_print_and_give_strict_json(cli, name, steps):
     assert cli(f"run {name} --steps {steps} --json").json["steps"] == steps
     assert not re.search(r"\b(nan|None)\b", cli(f"run {name} --steps {steps}").out)
 
 
-@pytest.mark.parametrize("name", registry.ENTRIES)
+@pytest.mark.parametrize("name", registry.BUILT_IN)
 def test_help_lists_every_parameter(cli, name):
     text = cli(f"run {name} --help").out
     for param in registry.entry(name).spec.declared({}):

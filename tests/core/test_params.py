@@ -6,10 +6,10 @@ import mcviz
 from mcviz.core.params import STEPS, Data, Integer, Number, Numbers
 from mcviz.engine import registry
 
-REAL = Number("t", "", "", 1.0, -10, 10)
-TEMPERATURES = Numbers("ts", "", "", (), REAL, 50)
-SIZES = Numbers("sizes", "", "", (), Integer("size", "", "", 2, 2, 4096), 8)
-DECLARED = [p for entry in registry.ENTRIES.values() for p in entry.spec.params if not isinstance(p, Data)]
+REAL = Number("", "", 1.0, -10, 10, name="t")
+TEMPERATURES = Numbers("", "", (), REAL, 50, name="ts")
+SIZES = Numbers("", "", (), Integer("", "", 2, 2, 4096, name="size"), 8, name="sizes")
+DECLARED = [p for entry in registry.BUILT_IN.values() for p in entry.spec.declared({}) if not isinstance(p, Data)]
 
 
 @pytest.mark.parametrize(

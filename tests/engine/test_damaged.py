@@ -16,9 +16,9 @@ from mcviz.engine import registry
 from mcviz.files import archive
 from mcviz.files.csv import write_csv
 from mcviz.plots import compose
-from scripts.make_fixtures import FIXTURES
+from scripts.make_fixtures import CURRENT
 
-SAVED = sorted(max(FIXTURES.glob("[0-9]*")).glob("*.mcviz"))
+SAVED = sorted(CURRENT.glob("*.mcviz"))
 SAMPLE = SAVED[0].with_stem("pumps")
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers(-3, 9) | st.sampled_from([10**30, -0.5, 1e308, float("nan"), "", "set"]),
@@ -100,7 +100,7 @@ def test_changed_bytes_are_noticed_or_harmless(path, data):
         assert np.array_equal(run.trace.array, original.trace.array)
 
 
-@pytest.mark.parametrize("source", [s for s in SAVED if s.stem in registry.ENTRIES], ids=lambda source: source.stem)
+@pytest.mark.parametrize("source", [s for s in SAVED if s.stem in registry.BUILT_IN], ids=lambda source: source.stem)
 @given(st.data())
 def test_edited_fields(path, source, data):
     parent = fields = manifest(source)
@@ -161,7 +161,7 @@ def vast_header():
         ({"mcviz.json": None}, {}, "not a file saved by mcviz"),
         ({"mcviz.json": "[" * 100_000}, {}, "damaged"),
         ({}, {"format": "other"}, "not a file saved by mcviz"),
-        ({}, {"version": 2, "model": "of the future"}, "needs a newer mcviz"),
+        ({}, {"version": archive.VERSION + 1, "model": "of the future"}, "needs a newer mcviz"),
         ({}, {"step": 10**14}, "does not fit"),
         ({}, {"step": 1}, "out of order"),
         ({}, {"events": []}, "do not lead to its settings"),

@@ -9,16 +9,16 @@ import pytest
 
 import mcviz
 from mcviz import InputError, Run
-from mcviz.engine import registry, saving
-from mcviz.files import archive
+from mcviz.engine import registry
+from mcviz.files import archive, saved
 from mcviz.files.csv import write_csv
 from mcviz.files.replay import NotReproduced, replay
 from mcviz.plots import compose
 from mcviz.studies.batch import Study
-from scripts.make_fixtures import FIXTURES, disturb, eventful, part_finished
+from scripts.make_fixtures import CURRENT, FIXTURES, disturb, eventful, experiments, part_finished
 
 BATCHES = [name for name in registry.STUDIES if isinstance(registry.entry(name).spec, Study)]
-EVERY_PRESET = [(name, preset) for name in registry.MODELS for preset in (None, *registry.model(name).presets)]
+EVERY_PRESET = [(name, preset) for name in registry.models() for preset in (None, *registry.model(name).presets)]
 
 
 def as_csv(experiment, folder):
@@ -41,7 +41,7 @@ def test_saving_changes_nothing_and_replay_gives_the_same_bytes(tmp_path, name, 
     assert as_csv(replay(reopened(opened, tmp_path)), tmp_path) == as_csv(run, tmp_path)
 
 
-@pytest.mark.parametrize("name", registry.MODELS)
+@pytest.mark.parametrize("name", registry.models())
 def test_opening_takes_no_steps(tmp_path, monkeypatch, name):
     run = eventful(name)
     monkeypatch.setattr(type(run.spec), "advance", None)
@@ -67,9 +67,9 @@ def test_a_long_trace_of_several_chains(tmp_path):
 
 def test_what_is_frozen_stays_as_it_was(tmp_path):
     run = eventful("ising")
-    frozen, step = saving.freeze(run), run.step
+    frozen, step = run.contents(), run.step
     disturb(run)
-    saving.write(frozen, tmp_path / "a.mcviz")
+    saved.write(frozen, tmp_path / "a.mcviz")
     opened = mcviz.load(tmp_path / "a.mcviz")
     assert opened.step == step
     assert np.array_equal(disturb(opened).trace.array, run.trace.array)
@@ -135,30 +135,62 @@ def test_a_save_that_is_killed_leaves_the_earlier_file(tmp_path):
     assert mcviz.load(tmp_path / "a.mcviz").seed == 7
 
 
-def test_every_model_and_batch_has_a_fixture():
-    assert {path.stem for path in FIXTURES.rglob("*.mcviz")} >= {*registry.MODELS, *BATCHES}
+@pytest.mark.parametrize("name", sorted({*registry.STUDIES} - {*BATCHES}))
+def test_the_other_studies_open_as_they_were_and_go_on(tmp_path, name):
+    study = dict(experiments())[name]
+    opened = reopened(study, tmp_path)
+    assert (opened.step, opened.params, opened.seed) == (study.step, study.params, study.seed)
+    assert study.step > 0
+    for steps in (0, 40):
+        for each in (study, opened):
+            each.advance(steps)
+        assert str(opened.snapshot().as_json()) == str(study.snapshot().as_json())
+    assert replay(opened).step == study.step
 
 
-@pytest.mark.parametrize("path", sorted(FIXTURES.rglob("*.mcviz")), ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_files_of_every_release_open_whole_and_continue(path):
+def test_saved_chains_keep_their_flags_lengths_and_notes(tmp_path):
+    report = mcviz.diagnose({"x": [[1, 4, 2, 8], [5, 7, 3]], "divergent__": [[0, 1, 1, 0], [0, 0, 0]]})
+    opened = reopened(registry.entry("diagnose").start(report.snapshot.params, seed=1), tmp_path)
+    assert opened.params.files.lengths == [4, 3]
+    assert (opened.snapshot().draws.notes, opened.snapshot().draws.divergences()) == (report.notes, 2)
+
+
+def test_everything_in_the_catalogue_has_a_fixture_of_this_format():
+    assert {path.stem for path in CURRENT.glob("*.mcviz")} >= {*registry.BUILT_IN}
+
+
+RELEASED = pytest.mark.parametrize(
+    "path", sorted(FIXTURES.rglob("*.mcviz")), ids=lambda path: f"{path.parent.name}/{path.stem}"
+)
+
+
+def contents_of(path):
     with zipfile.ZipFile(path) as file:
-        stored = json.loads(file.read("mcviz.json"))
-        arrays = {name[:-4]: np.load(io.BytesIO(file.read(name))) for name in file.namelist() if name.endswith(".npy")}
-    opened = mcviz.load(path)
-    plain = {name: value for name, value in stored["params"].items() if not isinstance(value, dict)}
-    assert json.loads(json.dumps({name: opened.params[name] for name in plain})) == plain
-    assert opened.seed == stored["seed"]
+        arrays = {name: np.load(io.BytesIO(file.read(name))) for name in file.namelist() if name.endswith(".npy")}
+        return json.loads(file.read("mcviz.json")), arrays
+
+
+@RELEASED
+def test_files_of_every_format_open_whole_and_continue(path, tmp_path):
+    (stored, arrays), opened = contents_of(path), mcviz.load(path)
+    opened.save(tmp_path / "again.mcviz")
+    again, held = contents_of(tmp_path / "again.mcviz")
+    for key in stored.keys() - {"version", "written_by", "view", "pins", "pages", "data"}:
+        assert again[key] == stored[key] or again[key].items() > stored[key].items()  # It may gain parameters.
+    for name in (name for name in arrays if not name.startswith(("pins", "pages"))):
+        np.testing.assert_array_equal(held[name], arrays[name], strict=True)
     assert compose.sheet(compose.full_view(opened.snapshot())).plots
-    if not isinstance(opened, Run):
-        assert opened.results == stored["results"]
-        opened.finish()
-        assert None not in opened.results
-        return
-    assert [(event.step, event.action) for event in opened.events] == [
-        (e["step"], e["action"]) for e in stored["events"]
-    ]
-    held = saving.freeze(opened).arrays
-    assert all(np.array_equal(held[name], arrays[name], equal_nan=True) for name in arrays if name[:4] != "data")
-    opened.advance(20)
-    assert opened.step == stored["step"] + 20
-    assert np.array_equal(opened.trace.array[:, : arrays["trace"].shape[1]], arrays["trace"], equal_nan=True)
+    before = opened.step
+    opened.finish(None if opened.total else 20)
+    assert opened.step == (opened.total or before + 20)
+    if "trace.npy" in arrays:
+        np.testing.assert_array_equal(opened.trace.array[:, : before // opened.thin], arrays["trace.npy"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="they were made with Linux's exp and log")
+@RELEASED
+def test_files_of_every_format_replay(path):
+    opened = mcviz.load(path)
+    if not opened.total:
+        opened.advance(50)  # So the saved states are checked too, by the steps that follow from them.
+    assert replay(opened).step == opened.step

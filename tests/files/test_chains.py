@@ -14,6 +14,7 @@ from mcviz import InputError
 from mcviz.engine import registry
 from mcviz.files.chains import chains as limits
 from mcviz.files.chains import read_chains
+from mcviz.files.chains.draws import as_draws
 from mcviz.files.csv import write_csv
 from mcviz.plots import compose
 from mcviz.studies.diagnose.examples import example
@@ -186,10 +187,12 @@ def test_a_copied_chain_is_not_counted_twice(save):
 @pytest.mark.parametrize("form", [{}, {"adapted": False}, {"adapted": False, "save": "1", "thin": 3}])
 def test_stan_warm_up_is_left_out(save, form):
     found = read_chains(save(*(stan(chain, chain[:5] + 100, **form) for chain in DRAWS)))
-    assert (list(found.names), found.thin) == (["mu", "theta.1", "lp__"], form.get("thin", 1))
+    draws = as_draws(found)
+    assert (list(draws.declared), found.thin) == (["mu", "theta.1", "lp__"], form.get("thin", 1))
     np.testing.assert_array_equal(found.draws[:, :, :2], DRAWS)
-    assert found.notes[0].startswith("Divergent transitions: 3.")
-    assert "5 rows marked as warm-up" in found.notes[1]
+    assert (draws.divergences(), "divergent__" in draws.trace) == (3, True)
+    assert draws.notes[0].startswith("Divergent transitions: 3.")
+    assert "5 rows marked as warm-up" in draws.notes[1]
 
 
 def test_stan_without_saved_warm_up_keeps_every_row(save):
@@ -232,7 +235,7 @@ def test_coda_monitors_may_start_late(save):
     np.testing.assert_array_equal(found.draws[0], [[0.1, np.nan], [0.2, 1.5], [np.nan, 2.5]])
 
 
-@pytest.mark.parametrize("model", registry.MODELS)
+@pytest.mark.parametrize("model", registry.models())
 def test_own_csv_gives_back_the_trace_and_no_parameters(tmp_path, model):
     run = mcviz.Run(model, chains=2, thin=2, **({"size": 8} if model in ("ising", "annealing") else {}))
     run.advance(120)

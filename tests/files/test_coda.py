@@ -21,7 +21,7 @@ def run():
 @pytest.mark.parametrize("cells", [10, 200, 10**6])
 def test_every_value_of_the_current_segment_is_written_exactly(run, tmp_path, monkeypatch, cells):
     monkeypatch.setattr(coda, "_CELLS", cells)
-    index, *chains = write_coda(run.snapshot(), tmp_path / "a")
+    index, *chains = write_coda(run.snapshot().draws, tmp_path / "a")
     assert [path.name for path in (index, *chains)] == ["aindex.txt", "achain1.txt", "achain2.txt"]
     for line, name in zip(index.read_text().splitlines(), run.trace, strict=True):
         written, first, last = line.split()
@@ -33,23 +33,23 @@ def test_every_value_of_the_current_segment_is_written_exactly(run, tmp_path, mo
 
 
 def test_a_refused_export_changes_nothing(run, tmp_path):
-    write_coda(run.snapshot(), tmp_path / "a")
+    write_coda(run.snapshot().draws, tmp_path / "a")
     (tmp_path / "bchain2.txt").mkdir()
     before = {path: path.is_file() and path.read_bytes() for path in tmp_path.iterdir()}
     single = run.restarted(chains=1)
     with pytest.raises(InputError, match="no step has been recorded"):
-        write_coda(single.snapshot(), tmp_path / "c")
+        write_coda(single.snapshot().draws, tmp_path / "c")
     single.advance(10)
     with pytest.raises(InputError, match="more chains"):
-        write_coda(single.snapshot(), tmp_path / "a")
+        write_coda(single.snapshot().draws, tmp_path / "a")
     with pytest.raises(InputError, match="not a regular file"):
-        write_coda(run.snapshot(), tmp_path / "b")
+        write_coda(run.snapshot().draws, tmp_path / "b")
     assert {path: path.is_file() and path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_r_reads_it(run, tmp_path):
-    write_coda(run.snapshot(), tmp_path / "a")
+    write_coda(run.snapshot().draws, tmp_path / "a")
     script = """if (!requireNamespace("coda", quietly = TRUE)) quit(status = 77)
         x <- coda::mcmc.list(lapply(c("achain1.txt", "achain2.txt"), coda::read.coda, "aindex.txt", quiet = TRUE))
         cat(coda::nchain(x), start(x), end(x), coda::thin(x), format(colMeans(as.matrix(x)), digits = 15))"""

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcviz import InputError, Run
-from mcviz.core.experiment import Snapshot
 from mcviz.core.params import Number, Text, Values
+from mcviz.core.spec import Snapshot
 from mcviz.core.trace import Trace
 from mcviz.files.csv import streaming, write_csv
 from mcviz.sim.two_state import TwoState
@@ -53,17 +53,16 @@ def test_a_run_with_no_steps_is_a_header(tmp_path):
 def test_every_float_comes_back_exactly(tmp_path_factory, data, width):
     values = np.array(data.draw(st.lists(st.floats(width=width), min_size=1, max_size=40)), f"f{width // 8}")
     path = tmp_path_factory.getbasetemp() / "floats.csv"
-    write_csv(replace(Run("two-state").snapshot(), trace=Trace({"x": 0}, values[None, :, None])), path)
+    run = Run("two-state").snapshot()
+    write_csv(replace(run, draws=replace(run.draws, trace=Trace({"x": 0}, values[None, :, None]))), path)
     assert [repr(float(row[3])) for row in read(path)[1:]] == [repr(float(value)) for value in values]
 
 
 class Talkative(TwoState):
-    params = (
-        *TwoState.params,
-        Text("note", "", "", "plain"),
-        Number("x", "", "", -1.0, -1, 1),
-        Number("idle", "", "", 0.0, 0, 1, when=lambda p: False),
-    )
+    class params(TwoState.params):
+        note = Text("", "", "plain")
+        x = Number("", "", -1.0, -1, 1)
+        idle = Number("", "", 0.0, 0, 1, when=lambda p: False)
 
 
 @pytest.mark.parametrize(

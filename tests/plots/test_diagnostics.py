@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import mcviz
-from mcviz.core.model import Law
+from mcviz.core.draws import Law
 from mcviz.core.trace import Trace
 from mcviz.plots import compose, diagnostics, layout
 from mcviz.plots.histogram import histogram_marks
@@ -48,7 +48,7 @@ def test_every_panel_copes_with_draws_that_are_not_finite(bad):
     run = view_of("gibbs", 1000).snapshot
     array = run.trace.array.copy()
     array[0, [10, 500, 700], 0] = bad, bad, -bad
-    run = replace(run, trace=Trace({name: i for i, name in enumerate(run.trace)}, array))
+    run = replace(run, draws=replace(run.draws, trace=Trace({name: i for i, name in enumerate(run.trace)}, array)))
     assert "finite" in plots(compose.full_view(run))["ranks"].message
 
 

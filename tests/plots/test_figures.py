@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mcviz
-from mcviz.core.model import Law
+from mcviz.core.draws import Law
 from mcviz.core.subprocesses import run_in_subprocess
 from mcviz.plots import captions, compose
 from mcviz.plots.figure import draw, render, save_figure

@@ -9,7 +9,7 @@ from mcviz.plots import compose
 from mcviz.plots.marks import Bars
 from mcviz.plots.page import View
 from mcviz.plots.pages.coin import PAGE
-from mcviz.sim.coin import SPEC, posterior
+from mcviz.sim.coin import posterior
 from tests.exactness import SIGMAS, assert_frequencies, assert_mean
 
 
@@ -31,7 +31,7 @@ def test_the_default_sampler_draws_the_posterior_and_mixes_well(heads, tosses, a
     assert_mean(draws, law.mean(), resolves=sd / 150)
     assert_frequencies(np.histogram(draws[::60], law.ppf(np.linspace(0, 1, 21)))[0], np.full(20, 0.05))
     assert 0.3 < run.trace["acceptance"].mean() < 0.5
-    exact = run.snapshot().exact()["theta"]
+    exact = run.snapshot().draws.exact()["theta"]
     assert (exact.mean, exact.sd) == pytest.approx((law.mean(), sd), rel=1e-12, abs=0)
 
 
@@ -47,9 +47,9 @@ def test_too_many_heads_are_refused_when_typed_and_pushed_along_when_dragged():
     for changes in ({"heads": 11}, {"tosses": 6}):
         with pytest.raises(InputError, match=r"heads \(\d+\) cannot exceed tosses"):
             run.set(**changes)
-    assert SPEC.dragged({"heads": 11}, run.params) == {"heads": 11, "tosses": 11}
-    assert SPEC.dragged({"tosses": 6}, run.params) == {"heads": 6, "tosses": 6}
-    assert SPEC.dragged({"tosses": 60}, run.params) == {"heads": 7, "tosses": 60}
+    assert PAGE.dragged({"heads": 11}, run.params) == {"heads": 11, "tosses": 11}
+    assert PAGE.dragged({"tosses": 6}, run.params) == {"heads": 6, "tosses": 6}
+    assert PAGE.dragged({"tosses": 60}, run.params) == {"heads": 7, "tosses": 60}
     assert Run("coin", tosses=0).params.heads == 0
 
 
@@ -115,7 +115,7 @@ SHAPES = st.sampled_from([0.01, 0.2, 1, 3.5, 1e6])
 def test_the_picture_finds_the_mass(tosses, share, a, b, threshold):
     run = ran(2000, tosses=tosses, heads=round(share * tosses), prior_a=a, prior_b=b, threshold=threshold)
     view = compose.full_view(run.snapshot())
-    plots = [panel.build(view) for panel in compose.all_panels(PAGE, view.snapshot)]
+    plots = [panel.build(view) for panel in compose.all_panels(view.snapshot)]
     bars = next(mark for mark in plots[0].marks if isinstance(mark, Bars))
     assert 0.98 < bars.height @ (bars.right - bars.left) < 1.001
     assert np.isfinite(plots[0].y.high)

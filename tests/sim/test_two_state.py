@@ -23,7 +23,7 @@ def test_both_estimators_find_the_equilibrium(alpha, beta):
     run = advanced(2_000_000, alpha=alpha, beta=beta)
     for name in ("x", "x_independent"):
         assert_mean(run.trace[name], alpha / (alpha + beta), resolves=0.003)
-        assert run.snapshot().exact()[name].mean == alpha / (alpha + beta)
+        assert run.snapshot().draws.exact()[name].mean == alpha / (alpha + beta)
 
 
 @pytest.mark.parametrize(("alpha", "beta"), RATES)
@@ -42,7 +42,7 @@ def test_autocorrelation_is_a_power_of_lambda(alpha, beta, lag):
     for name, expected in (("x", (1 - alpha - beta) ** lag), ("x_independent", 0)):
         z = (run.trace[name][0] - limit) / np.sqrt(limit * (1 - limit))
         assert_mean(z[lag:] * z[:-lag], expected, resolves=0.015)
-        assert run.snapshot().exact()[name].autocorrelation(np.array([0, lag])) == pytest.approx([1, expected])
+        assert run.snapshot().draws.exact()[name].autocorrelation(np.array([0, lag])) == pytest.approx([1, expected])
 
 
 @pytest.mark.parametrize("start", [0, 1])

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from mcviz.core.model import Derived
+from mcviz.core.draws import Derived
 from mcviz.stats import summarise, summarise_derived
 from tests.stats.chains import ar1
 

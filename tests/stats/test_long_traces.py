@@ -51,7 +51,7 @@ def test_memory_is_bounded_and_tau_is_right_on_thirty_million_steps():
     assert peak < 12e6
     assert all(plot.marks for plot in plots)
     chain, independent = view.summary["x"], view.summary["x_independent"]
-    assert chain.mean == pytest.approx(run.snapshot().draws("x").mean(), rel=1e-14)
+    assert chain.mean == pytest.approx(run.snapshot().draws.kept("x").mean(), rel=1e-14)
     # 16,384 blocks give τ to about 2.5%.
     assert [chain.tau, independent.tau] == pytest.approx([49, 1], rel=0.1)
     assert chain.status == independent.status == "ok"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mcviz
-from mcviz.core.experiment import Finding
+from mcviz.core.spec import Finding
 from mcviz.core.table import Column, Row, Table
 from mcviz.stats import Summary, report
 
@@ -56,7 +56,7 @@ def test_findings():
 def test_the_table_fits_its_columns_however_long_the_run(steps):
     run = mcviz.Run("two-state")
     run.advance(steps)
-    table = report.summary_table(run.snapshot(), run.summary())
+    table = report.summary_table(run.snapshot().draws, run.summary())
     assert [row.key for row in table.rows] == ["x", "x_independent"]
     assert [row.warning for row in table.rows] == [steps < 1000] * 2
     for row in table.rows:

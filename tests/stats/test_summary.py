@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from mcviz.core.model import Exact
+from mcviz.core.draws import Exact
 from mcviz.stats import mean_error, summarise
 from tests.stats.chains import ar1
 

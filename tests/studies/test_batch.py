@@ -5,14 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mcviz import InputError, Run
-from mcviz.core.params import Integer
+from mcviz.core.params import Integer, Values
 from mcviz.studies.batch import Batch, Study, advancing, job_seed
+
+
+class Params(Values):
+    count = Integer("", "", 6, 1, 100, effect="restart")
 
 
 class Means(Study):
     name = title = "means"
-    params = (Integer("count", "", "", 6, 1, 100, effect="restart"),)
-    presets = {}
+    params = Params
     fields = {"mean": float, "first": list}
 
     def jobs(self, p):
@@ -97,7 +100,7 @@ def test_restored_results_are_not_computed_again():
     saved = json.loads(json.dumps(whole()))
     saved[0]["mean"], saved[3] = 7.0, None
     batch = begin()
-    batch.restore(saved)
+    batch.restore({"results": saved})
     assert batch.step == 5
     batch.finish()
     assert (batch.results[0]["mean"], batch.results[1:]) == (7.0, whole()[1:])
@@ -110,5 +113,5 @@ def test_damaged_results_are_refused(result):
     batch = begin()
     for saved in (result, [None], [None] * 5 + [result]):
         with pytest.raises(InputError, match="saved result"):
-            batch.restore(saved)
+            batch.restore({"results": saved})
     assert batch.results == [None] * 6

@@ -7,6 +7,7 @@ from scipy import stats
 
 import mcviz
 from mcviz.cli import main
+from mcviz.engine import registry
 from mcviz.plots import compose
 from mcviz.plots.pages.cooling import PAGE
 from mcviz.studies.cooling import SPEC, Outcome
@@ -48,7 +49,7 @@ def test_without_an_exact_minimum_it_says_what_the_target_is():
 
 
 def test_the_page_copes_before_any_run_has_finished():
-    view = compose.full_view(SPEC.start(SPEC.initial(None, {}), 1).snapshot())
+    view = compose.full_view(registry.entry(SPEC.name).start(SPEC.initial(None, {}), seed=1).snapshot())
     assert all(plot.message for plot in compose.sheet(view).plots)
     assert not PAGE.table(view).rows
 

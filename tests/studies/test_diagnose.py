@@ -7,8 +7,10 @@ from scipy.signal import lfilter
 import mcviz
 from mcviz import InputError
 from mcviz.cli import main
+from mcviz.engine import registry
 from mcviz.plots import compose
 from mcviz.plots.pages.diagnose import PAGE
+from mcviz.stats.length import judge
 from mcviz.studies.diagnose import SPEC
 
 
@@ -19,7 +21,7 @@ def autoregression(rho, shape, seed=0):
 
 def every_plot(snapshot, **look):
     view = compose.full_view(snapshot, **look)
-    return {panel.key: panel.build(view) for panel in compose.all_panels(PAGE, snapshot)}
+    return {panel.key: panel.build(view) for panel in compose.all_panels(snapshot)}
 
 
 def test_nothing_is_dropped_unless_asked():
@@ -67,7 +69,7 @@ def test_unequal_chains_are_cut_and_each_can_be_seen_whole(tmp_path):
     assert found["column 1"].mean == pytest.approx(x[:400].mean())
     assert found.notes == ["The chains have 200 to 300 draws: only the first 200 of each are used."]
     assert mcviz.diagnose(paths, chain=2)["column 1"].mean == pytest.approx(x[200:].mean())
-    files = SPEC.params[0]
+    files = SPEC.params.files
     assert files.parse(files.text(found.snapshot.params.files)) == found.snapshot.params.files
 
 
@@ -83,7 +85,7 @@ def test_a_students_trace_on_the_command_line(tmp_path, capsys):
 
 def test_healthy_chains_are_never_told_to_drop_a_burn_in():
     for seed in range(40):
-        assert mcviz.diagnose(autoregression(0.9, (2, 2000), seed)).snapshot.verdict().burn_in is None
+        assert judge(mcviz.diagnose(autoregression(0.9, (2, 2000), seed)).draws).burn_in is None
 
 
 @pytest.mark.parametrize(
@@ -113,7 +115,10 @@ def test_tiny_chains_and_the_empty_page_can_be_drawn(draws):
     found = mcviz.diagnose({name: autoregression(0, draws) for name in "abcde"})
     assert "Long enough" not in found.verdict
     assert "2 to 5 of 5" in every_plot(found.snapshot, quantity="e", burn_in=10)["traces"].title
-    assert "Open files" in every_plot(SPEC.start(SPEC.resolve({}), 1).snapshot())["traces"].message
+    assert (
+        "Open files"
+        in every_plot(registry.entry(SPEC.name).start(SPEC.resolve({}), seed=1).snapshot())["traces"].message
+    )
 
 
 @pytest.mark.parametrize("data", [None, [], 3, {}, {"a": ["x"]}, {"a": [1, 2], "b": [1]}, np.zeros((2, 2, 2))])
@@ -123,6 +128,6 @@ def test_bad_data_in_memory(data):
 
 
 def test_quantities_that_were_not_judged_are_not_passed(monkeypatch):
-    monkeypatch.setattr("mcviz.studies.diagnose.verdict.MOST_JUDGED", 1)
-    verdict = mcviz.diagnose({"a": autoregression(0, 2000), "b": autoregression(0.999, 2000)}).snapshot.verdict()
+    monkeypatch.setattr("mcviz.stats.length.MOST_JUDGED", 1)
+    verdict = judge(mcviz.diagnose({"a": autoregression(0, 2000), "b": autoregression(0.999, 2000)}).draws)
     assert (verdict.enough, "Only the first 1" in verdict.text) == (None, True)

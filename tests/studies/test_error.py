@@ -7,11 +7,12 @@ from hypothesis import strategies as st
 
 import mcviz
 from mcviz.cli import main
+from mcviz.engine import registry
 from mcviz.plots import compose, layout
 from mcviz.plots.marks import Image
 from mcviz.plots.pages.error import PAGE
 from mcviz.stats import summarise
-from mcviz.studies.error import MODEL, SPEC, replicates
+from mcviz.studies.error import SPEC, replicates
 from mcviz.studies.error.theory import estimated_inflation, inflation
 from tests.exactness import SIGMAS
 from tests.stats.chains import ar1
@@ -29,7 +30,7 @@ def same(one, other):
 
 
 def started(**changes):
-    return SPEC.start(SPEC.initial(None, {"replicates": 12, **changes}), 1)
+    return registry.entry(SPEC.name).start(SPEC.initial(None, {"replicates": 12, **changes}), seed=1)
 
 
 @pytest.mark.parametrize("decay", [0, 0.96, -0.8, -1, 1 - 1e-5, -1 + 1e-5, 1 - 1e-9])
@@ -42,7 +43,7 @@ def test_equation_9_has_its_closed_form(decay):
 
 def test_working_ahead_changes_nothing():
     straight = mcviz.monte_carlo_error(replicates=20, steps=3000)
-    ahead = straight.spec.start(straight.params, straight.seed)
+    ahead = replicates.Replicates(SPEC, straight.params, straight.seed)
     while ahead.step < 3000:
         ahead.advance(min(ahead.prepare(1e-4), 3000 - ahead.step, 170))
     np.testing.assert_array_equal(ahead.snapshot().means, straight.means)
@@ -151,9 +152,9 @@ def test_without_an_exact_value_the_mean_of_all_stands_in():
     assert np.isnan(at["bias"])
 
 
-@pytest.mark.parametrize("model", MODEL.options)
+@pytest.mark.parametrize("model", SPEC.declared({})[0].options)
 def test_any_model_can_follow_any_other(model):
-    for other in MODEL.options:
+    for other in SPEC.declared({})[0].options:
         assert started(model=other).restarted(model=model).params == started(model=model).params
 
 

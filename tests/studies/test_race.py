@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import mcviz
+from mcviz.engine import registry
 from mcviz.plots import compose
 from mcviz.plots.pages.race import PAGE
 from mcviz.studies.race import SPEC, race, settings
@@ -10,7 +11,7 @@ from tests.exactness import SIGMAS
 
 
 def start(**params):
-    return SPEC.start(SPEC.resolve(params), 3)
+    return registry.entry(SPEC.name).start(SPEC.resolve(params), seed=3)
 
 
 def test_each_side_is_an_ordinary_run_with_its_own_stream():

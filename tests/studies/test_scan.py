@@ -8,6 +8,7 @@ import pytest
 import mcviz
 from mcviz import InputError
 from mcviz.cli import main
+from mcviz.engine import registry
 from mcviz.plots import compose
 from mcviz.plots.pages.scan import PAGE
 from mcviz.sim.ising.exact import CRITICAL
@@ -21,7 +22,7 @@ SMALL = {"sizes": [8, 16], "temperatures": [2.2, 2.3, 3], "steps": 500}
 def exact(size, temperature):
     return {
         name: known.mean
-        for name, known in mcviz.Run("ising", size=size, temperature=temperature).snapshot().exact().items()
+        for name, known in mcviz.Run("ising", size=size, temperature=temperature).snapshot().draws.exact().items()
     }
 
 
@@ -140,9 +141,9 @@ def test_the_command_gives_json_csv_and_a_file_that_opens(tmp_path, capsys):
 
 def test_every_panel_builds_as_points_arrive():
     results = mcviz.scan(**SMALL).results
-    study = SPEC.start(SPEC.resolve(SMALL), 1)
+    study = registry.entry(SPEC.name).start(SPEC.resolve(SMALL), seed=1)
     for done in range(7):
-        study.restore(results[:done] + [None] * (6 - done))
+        study.take_up(results[:done] + [None] * (6 - done))
         view = compose.full_view(study.snapshot())
         assert all(panel.build(view).title for panel in PAGE.panels(study.params))
         assert len(PAGE.table(view).rows) == done

@@ -145,7 +145,7 @@ class Driver:
         self.drag(slider, *(QPoint(round(x), slider.height() // 2) for x in xs))
 
     def preset(self, name):
-        pick(self.tab.transport.presets.menu(), self.tab.entry.spec.presets[name].title)
+        pick(self.tab.transport.presets.menu(), self.tab.state.entry.spec.presets[name].title)
         self.settle()
 
     def run_for(self, steps):

@@ -21,7 +21,7 @@ def test_dragging_a_slider_changes_the_running_chain(launch, name, param):
     assert app.snapshot.params[param] > before
     assert float(control.box.text()) == app.snapshot.params[param]
     assert app.tab.frame.generation == generation
-    assert app.snapshot.segments[-1].start > 0
+    assert app.snapshot.draws.segments[-1].start > 0
 
 
 @pytest.mark.parametrize("locale", ["de_DE", "en_US", "C"])
@@ -117,7 +117,7 @@ def test_a_bad_paste_names_its_row_and_keeps_the_old_data(launch):
 
 def test_every_page_fits_a_small_projector_and_names_its_controls(launch):
     app = launch("two-state")
-    for name in registry.ENTRIES:
+    for name in registry.BUILT_IN:
         app.window.show_page(name)
         app.pause()
         app.keys("F1")

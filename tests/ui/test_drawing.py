@@ -81,7 +81,7 @@ def test_zooming_into_a_long_trace_shows_single_steps(launch):
 
 def test_zooming_far_out_on_a_logarithmic_axis_breaks_nothing(launch):
     app = launch("error", setup={"steps": 0}, replicates=10)
-    app.tab.log_steps.setChecked(True)
+    app.keys("Ctrl+L")
     app.run_for(300)
     wheel(app.view(), app.view().box.center().toPoint(), -40)
     app.settle()
@@ -117,7 +117,7 @@ def test_dragging_the_burn_in_changes_the_table_to_the_librarys_numbers(launch):
     app = launch("two-state", "sticky", {"steps": 0})
     app.run_for(20_000)
     app.drag(app.view().viewport(), *(app.at(step, 0.4) for step in (4000, 6000, 9000)))
-    burn_in = app.tab.look.burn_in
+    burn_in = app.tab.state.view.burn_in
     assert burn_in == pytest.approx(9000, abs=60)
     run = mcviz.Run("two-state", preset="sticky")
     run.advance(20_000)

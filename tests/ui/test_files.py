@@ -29,7 +29,7 @@ def drop(window, path):
     QApplication.sendEvent(window, QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, data, LEFT, PLAIN))
 
 
-@pytest.mark.parametrize("name", [*registry.MODELS, "error"])
+@pytest.mark.parametrize("name", [*registry.models(), "error"])
 def test_every_tab_exports_a_figure_and_a_csv_while_it_runs(launch, tmp_path, name):
     app = launch(name)
     app.until(lambda: app.snapshot.step > 2 and app.tab.frame.fresh)
@@ -39,7 +39,7 @@ def test_every_tab_exports_a_figure_and_a_csv_while_it_runs(launch, tmp_path, na
     app.export("Export CSV", tmp_path / "trace.csv")
     assert app.snapshot.step > step
     assert np.asarray(PIL.Image.open(tmp_path / "figure.png").convert("L")).std() > 10
-    assert len((tmp_path / "trace.csv").read_text().splitlines()) > (step if name in registry.MODELS else 1)
+    assert len((tmp_path / "trace.csv").read_text().splitlines()) > (step if name in registry.models() else 1)
 
 
 def test_one_plot_exports_as_pdf_and_the_figure_copies(launch, tmp_path):
@@ -117,7 +117,7 @@ def test_a_dropped_run_opens_paused_and_continues_exactly(launch, tmp_path):
     drop(app.window, tmp_path / "a.mcviz")
     app.finish_jobs()
     app.rest()
-    assert (app.tab.entry.name, app.snapshot.step, app.control("rho").box.text()) == ("gibbs", 500, "0.3")
+    assert (app.tab.state.entry.name, app.snapshot.step, app.control("rho").box.text()) == ("gibbs", 500, "0.3")
     assert settings.recent_files() == [str(tmp_path / "a.mcviz")]
     app.run_for(100)
     run.advance(100)
@@ -181,15 +181,15 @@ def test_the_window_comes_back_as_it_was_left_unless_told_otherwise(launch):
     app.settle()
     assert app.window.close()
     app = launch()
-    assert (app.tab.entry.name, app.snapshot.params.rho, app.snapshot.seed) == ("gibbs", 0.25, 9)
-    assert (app.window.style_now.dark, app.tab.look.sheet) == (True, "Diagnostics")
+    assert (app.tab.state.entry.name, app.snapshot.params.rho, app.snapshot.seed) == ("gibbs", 0.25, 9)
+    assert (app.window.style_now.dark, app.tab.state.view.sheet) == (True, "Diagnostics")
     assert launch("gibbs").snapshot.params.rho == 0.7
 
 
 def test_damaged_settings_are_ignored(launch):
     launch().window.close()
-    settings.remember("tabs/two-state", {"values": {"alpha": 7}, "setup": [], "speed": "x"})
-    settings.remember("geometry", 3)
+    settings.remember({"tabs/two-state": {"values": {"alpha": 7}, "setup": [], "speed": "x"}})
+    settings.remember({"geometry": 3})
     assert launch().snapshot.params.alpha == 0.75
 
 

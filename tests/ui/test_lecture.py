@@ -68,7 +68,7 @@ def test_a_table_pastes_straight_on_to_its_page_which_comes_forward_before_it_is
     app.window.show_page("two-state")
     app.answer(press_answer("Cancel"))
     assert not app.window.close()
-    assert app.tab.entry.name == "pumps"
+    assert app.tab.state.entry.name == "pumps"
 
 
 @pytest.mark.parametrize(("now", "offered"), [(0.00027, 0.0001), (0.011, 0.001), (45, 10), (None, 0.01)])

@@ -61,7 +61,7 @@ class Monkey:
         pick(menu, self.dice.choice(menu.actions()).text())
 
     def switch(self):
-        self.app.window.show_page(self.dice.choice(list(registry.ENTRIES)))
+        self.app.window.show_page(self.dice.choice(list(registry.BUILT_IN)))
 
     def poke(self):
         if views := [view for view in self.app.tab.board.views.values() if view.isVisible()]:
@@ -108,13 +108,13 @@ def test_a_monkey_breaks_nothing(launch, tmp_path, capfd):
     assert not complaints, complaints
 
 
-@pytest.mark.parametrize("name", registry.MODELS)
+@pytest.mark.parametrize("name", registry.models())
 def test_no_plot_or_cache_keeps_a_discarded_trace(launch, name):
     app = launch(name, setup={"steps": 0})
     app.run_for(600)
     rows = weakref.ref(app.snapshot.trace.array.base)
     for sheet in app.tab.frame.sheets:
-        app.tab.set_look(sheet=sheet)
+        app.tab.state.set_view(sheet=sheet)
         app.settle()
         app.until(lambda: all(app.view(panel.key).plot.message != "Working it out…" for panel in app.tab.frame.panels))
     gc.disable()  # It runs too seldom to be trusted with gigabytes.

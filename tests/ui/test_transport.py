@@ -10,10 +10,11 @@ import mcviz
 from mcviz.core.params import UNLIMITED
 from mcviz.engine import registry
 from mcviz.sim.two_state import TwoState
+from mcviz.workspace.page_state import SavedPage
 from tests.ui.driver import click, pixels, type_into
 
 
-@pytest.mark.parametrize("name", registry.MODELS)
+@pytest.mark.parametrize("name", registry.models())
 def test_every_model_opens_running_and_obeys_the_transport(launch, name):
     app = launch(name, setup={"seed": 7})
     before = pixels(app.tab.board)
@@ -36,10 +37,10 @@ def test_the_speed_slider_runs_from_one_step_a_second_to_unlimited(launch):
     app = launch("two-state")
     app.slide(app.tab.transport.speed, -0.1)
     app.settle()
-    assert app.tab.speed == 1
+    assert app.tab.state.view.speed == 1
     assert app.tab.frame.view.slow
     QTest.keyClick(app.tab.transport.speed, Qt.Key.Key_End)
-    assert app.tab.speed == UNLIMITED
+    assert app.tab.state.view.speed == UNLIMITED
     app.until(lambda: app.snapshot.step > 10**7)
 
 
@@ -81,10 +82,10 @@ def test_a_hidden_tab_stands_still(launch):
     app.until(lambda: app.snapshot.step)
     first = app.tab
     click(app.window.bar, app.window.bar.tabRect(2).center())
-    assert app.tab.entry.name == "gibbs"
-    step = first.borrow(lambda run: run.step).result()
+    assert app.tab.state.entry.name == "gibbs"
+    step = first.state.borrow(lambda run: run.step).result()
     app.qtbot.wait(300)
-    assert first.borrow(lambda run: run.step).result() == step
+    assert first.state.borrow(lambda run: run.step).result() == step
     app.keys("Ctrl+1")
     app.until(lambda: app.snapshot.step > step)
 
@@ -103,7 +104,7 @@ def test_a_reset_frees_the_old_trace_at_once(launch):
 
 def test_a_full_trace_pauses_and_thinning_carries_on(launch):
     app = launch("two-state")
-    app.tab.adopt(mcviz.Run("two-state", memory=0.01))
+    app.tab.state.adopt(SavedPage(mcviz.Run("two-state", memory=0.01), {}))
     app.run_for(10**6)
     rows = app.snapshot.trace.rows
     assert rows == app.snapshot.step == 5242

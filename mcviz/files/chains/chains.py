@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from mcviz.core.dataset import Dataset
-from mcviz.core.errors import InputError
-from mcviz.core.params import quote
+from mcviz.core.errors import InputError, listed, quote
+from mcviz.core.params import STEPS, THIN
 
-MOST_BYTES = 512 << 20
+MOST_BYTES = 512 << 20  # These three limits bound the memory that opening takes.
 MOST_CHAINS = 128
 MOST_VALUES = 50_000_000
-MOST_THIN = 10**9
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,6 @@ class Part:
     thin: int = 1
     segments: Mapping[int, int] = field(default_factory=lambda: {1: 0})  # Each one's number and first row.
     notes: Sequence[str] = ()  # What was left out or taken for granted.
-    divergences: int = 0
 
 
 class Chains(Dataset):
@@ -40,11 +38,24 @@ class Chains(Dataset):
         draws = np.full((len(self.lengths), max(self.lengths), len(whole.names)), np.nan)
         for padded, chain in zip(draws, whole.chains, strict=True):
             padded[: len(chain)] = chain
-        layout = [whole.thin, *self.lengths, *whole.segments, *whole.segments.values()]
-        self.paths = [str(path) for path in paths]
-        super().__init__(name, {"draws": draws, "names": whole.names, "layout": layout}, "\n".join(self.paths) or None)
-        self.draws = self["draws"]
         self.names, self.thin, self.segments, self.notes = whole.names, whole.thin, whole.segments, whole.notes
+        arrays: dict[str, Any] = {"draws": draws, "lengths": self.lengths, "segments": list(self.segments.items())}
+        arrays |= {"names": self.names, "thin": [self.thin], "notes": np.array(self.notes, str)}
+        super().__init__(name, arrays, "\n".join(map(str, paths)) or None)
+        self.draws = self["draws"]
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Chains":
+        """From the plain arrays that a saved file holds."""
+        chains = [chain[:length] for chain, length in zip(data["draws"], data["lengths"], strict=True)]
+        segments = {STEPS.parse(number): STEPS.parse(row) for number, row in data["segments"]}
+        names, thin, notes = distinct(map(str, data["names"])), THIN.parse(data["thin"][0]), map(str, data["notes"])
+        return cls(data.name, Part(data.name, names, chains, thin, segments, list(notes)), ())
+
+
+def is_flag(name: str) -> bool:
+    """Whether a column is the sampler's own report. Stan ends such names in __, and so does mcviz."""
+    return name.endswith("__") and name.lower() != "lp__"
 
 
 def check_size(source: str, chains: int, rows: int, quantities: int) -> None:
@@ -53,14 +64,6 @@ def check_size(source: str, chains: int, rows: int, quantities: int) -> None:
     if chains * rows * quantities > MOST_VALUES:
         size = f"{chains:,} × {rows:,} draws of {quantities:,} quantities"
         raise InputError(f"{source} has {size}, and the limit is {MOST_VALUES:,} values: thin the chains")
-
-
-def listed(items: Iterable[object], most: int = 4) -> str:
-    """Such as "a, b and c", or "a, b, c and 9 more"."""
-    words = [word if len(word) <= 40 else f"{word[:39]}…" for word in map(str, items)]
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
-    return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
 
 
 def distinct(names: Iterable[str]) -> list[str]:
@@ -78,7 +81,7 @@ def distinct(names: Iterable[str]) -> list[str]:
 def thinning(counter: np.ndarray) -> int:
     """The usual distance between the iteration numbers of successive rows."""
     gaps = np.diff(counter)
-    return int(np.clip(np.quantile(gaps, 0.5, method="lower"), 1, MOST_THIN)) if gaps.size else 1
+    return int(np.clip(np.quantile(gaps, 0.5, method="lower"), 1, THIN.high)) if gaps.size else 1
 
 
 def _copies(chains: Sequence[np.ndarray]) -> dict[int, int]:
@@ -93,28 +96,29 @@ def _copies(chains: Sequence[np.ndarray]) -> dict[int, int]:
 
 
 def combine(parts: Sequence[Part], paths: Sequence[Path] = ()) -> Chains:
-    first = parts[0]
-    chains = []
+    first, chains = parts[0], []
+    # The flags that all have go after the quantities.
+    names = sorted((n for n in first.names if not is_flag(n) or all(n in part.names for part in parts)), key=is_flag)
     for part in parts:
         both = f"{first.source} and {part.source} are not chains of one run"
-        if odd := set(first.names) ^ set(part.names):
+        if odd := [name for name in set(first.names) ^ set(part.names) if not is_flag(name)]:
             raise InputError(f"{both}: only one has {listed(map(quote, sorted(odd)))}")
         if part.thin != first.thin:
             raise InputError(f"{both}: one records every {first.thin:,} steps, and the other every {part.thin:,}")
         if part.segments != first.segments:
             raise InputError(f"{both}: their segments differ")
         place = {name: i for i, name in enumerate(part.names)}
-        order = slice(None) if part.names == first.names else [place[name] for name in first.names]
+        order = slice(None) if part.names == names else [place[name] for name in names]
         chains += [chain[:, order] for chain in part.chains]
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-    if divergences := sum(part.divergences for part in parts):
-        notes.insert(0, f"Divergent transitions: {divergences:,}. The sampler may have missed part of the law.")
+    if flags := [name for name in names if is_flag(name)]:
+        notes.append(f"The sampler's own columns are left out of the statistics: {listed(flags, 3)}.")
     with np.errstate(all="ignore"):
         copies = _copies(chains)
     notes += [f"Chain {i + 1} is left out: it is a copy of chain {j + 1} (the same seed?)." for i, j in copies.items()]
     chains = [chain for i, chain in enumerate(chains) if i not in copies]
     name = listed([part.source for part in parts], 2)
-    return Chains(name, Part(name, first.names, chains, first.thin, first.segments, notes), paths)
+    return Chains(name, Part(name, names, chains, first.thin, first.segments, notes), paths)
 
 
 def _as_chains(name: str, array: Any) -> list[np.ndarray]:

@@ -12,8 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mcviz.core.errors import InputError
-from mcviz.core.params import quote
+from mcviz.core.errors import InputError, quote
 from mcviz.files.chains.chains import MOST_BYTES, Part, check_size, distinct, thinning
 from mcviz.files.numerals import is_number
 from mcviz.files.tables import read_table, read_text

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mcviz.core.params import quote
+from mcviz.core.errors import listed, quote
 from mcviz.files.chains import stan
-from mcviz.files.chains.chains import listed
 from mcviz.files.grid import Grid
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from mcviz.core.errors import InputError
-from mcviz.files.chains.chains import MOST_THIN
+from mcviz.core.params import THIN
 from mcviz.files.grid import Grid
 
 
@@ -28,7 +28,7 @@ def warm_up(grid: Grid) -> tuple[int, int]:
     settings = _settings(grid)
     if (method := settings.get("method", "sample")) not in ("sample", "sampling"):
         raise InputError(f"{grid.source} comes from Stan's {method} method, so it is not a Markov chain")
-    thin = min(max(1, _count(settings.get("thin", ""))), MOST_THIN)
+    thin = min(max(1, _count(settings.get("thin", ""))), int(THIN.high))
     for line, text in grid.comments:
         if "Adaptation terminated" in text:
             return int(np.searchsorted(grid.lines, line)), thin

@@ -1,21 +1,20 @@
 """Chains in a table with a row for each draw: which columns are quantities, and which rows are warm-up."""
 
 import re
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from mcviz.core.errors import InputError
-from mcviz.core.params import quote
-from mcviz.engine import registry
+from mcviz.core.errors import InputError, listed, quote
 from mcviz.files.chains import non_draw_rows, order, stan
-from mcviz.files.chains.chains import Part, check_size, distinct, listed, thinning
+from mcviz.files.chains.chains import Part, check_size, distinct, thinning
 from mcviz.files.grid import Grid
+
+Names = Callable[[], Iterable[str]]  # Asked only when needed, as it imports every model.
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "": np.nan, "na": np.nan}
 _WARM_UP = re.compile(r"(is)?(warmup|burnin|tune|tuning|adaptation)")
-_MOST_SEGMENT = 10**9
+_MOST_SEGMENT = 10**9  # As the parameter that chooses one.
 
 
 def _key(text: str) -> str:
@@ -45,11 +44,6 @@ def _marked_warm_up(grid: Grid, keys: Mapping[int, str], numbers: Mapping[int, n
     return marked
 
 
-@cache
-def _parameter_keys() -> set[str]:
-    return {_key(param.name) for name in registry.MODELS for param in registry.model(name).params}
-
-
 def _segments(grid: Grid, labels: np.ndarray, chains: Sequence[np.ndarray]) -> dict[int, int]:
     """Each segment's number and first row, which all chains must share."""
     longest = labels[max(chains, key=len)]
@@ -64,13 +58,13 @@ def _segments(grid: Grid, labels: np.ndarray, chains: Sequence[np.ndarray]) -> d
     return dict(zip(numbers.astype(int).tolist(), starts.tolist(), strict=True))
 
 
-def _is_setting(name: str, values: np.ndarray | None, labels: np.ndarray) -> bool:
+def _is_setting(name: str, values: np.ndarray | None, labels: np.ndarray, settings: Names) -> bool:
     """Whether a column of mcviz's own CSV is a parameter: named as one, and changing only with the segment."""
     if values is None:
         return True
     if ((values[1:] != values[:-1]) & (labels[1:] == labels[:-1]) & ~np.isnan(values[1:])).any():
         return False
-    return _key(name).removesuffix("setting") in _parameter_keys()
+    return _key(name).removesuffix("setting") in map(_key, settings())
 
 
 def _sideways(grid: Grid) -> Part:
@@ -90,7 +84,7 @@ def _is_wrapped(table: np.ndarray) -> bool:
         return bool(along.max() < 0.8 * abs(np.diff(top, axis=0)).mean() and along.max() < 2 * along.min())
 
 
-def read(grid: Grid) -> Part:
+def read(grid: Grid, settings: Names) -> Part:
     check_size(grid.source, 1, grid.rows, grid.width)
     if grid.header is None and grid.width > 10 * grid.rows:
         return _sideways(grid)
@@ -126,17 +120,9 @@ def read(grid: Grid) -> Part:
         rows = found.chains[0]
         labels = numbers[marker][rows]
         own = {column: numbers[column][rows] for column in columns if column in numbers}
-        columns = [c for c in columns if c != marker and not _is_setting(names[c], own.get(c), labels)]
+        columns = [c for c in columns if c != marker and not _is_setting(names[c], own.get(c), labels, settings)]
 
-    divergences = 0
-    if stan.wrote(grid):
-        sampler = {names[c].lower(): c for c in columns if names[c].endswith("__") and c in numbers}
-        if "divergent__" in sampler:
-            divergences = int((numbers[sampler["divergent__"]][~warm] == 1).sum())
-        columns = [column for column in columns if column not in sampler.values()]
-        columns += [sampler.pop("lp__")] if "lp__" in sampler else []
-        notes += [f"The sampler's own columns are left out: {listed(sampler, 3)}."] if sampler else []
-
+    columns.sort(key=lambda column: names[column].lower() == "lp__")  # Stan writes it first.
     if words := [names[column] for column in columns if column not in numbers]:
         notes.append(f"Left out, for holding words or nothing: {listed(words)}.")
     columns = [column for column in columns if column in numbers]
@@ -154,4 +140,4 @@ def read(grid: Grid) -> Part:
         notes.append("Each column is taken to be one chain of the same quantity.")
         kept = ["value"]
         chains = [chain[: np.flatnonzero(~np.isnan(chain)).max(initial=0) + 1, None] for chain in chains[0].T]
-    return Part(grid.source, kept, chains, thin, segments, notes, divergences)
+    return Part(grid.source, kept, chains, thin, segments, notes)

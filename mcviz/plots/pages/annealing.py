@@ -7,20 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from mcviz.core.params import Values
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import replacing
 from mcviz.plots import traces
 from mcviz.plots.lattice import SPINS, spins_plot, write_png
 from mcviz.plots.marks import Axis, Bars, Curve, Plot, Points, Rules
 from mcviz.plots.page import Act, Button, Export, Page, Panel, View
-from mcviz.sim.annealing import Scene, schedule
+from mcviz.sim.annealing import Params, Scene, schedule
 from mcviz.sim.annealing.enumeration import MOST_LISTED, Spectrum
 from mcviz.sim.annealing.minimum import Minimum, why_none
 
-RunView = View[RunSnapshot]
+RunView = View[RunSnapshot[Params]]
 _ENERGY = "energy per spin"
-_BINS = 48
+_BINS = 48  # Of the exact law, if it has more levels.
 
 
 def _scene(view: RunView) -> Scene:
@@ -42,7 +41,8 @@ def _without_minimum(view: RunView, title: str) -> Plot:
 
 def _picture(view: RunView, title: str, which: str) -> Plot:
     scene = _scene(view)
-    spins = scene.spins if which == "spins" else getattr(scene.problem, which)
+    spins = scene.spins if which == "spins" else scene.problem.noisy if which == "noisy" else scene.problem.original
+    assert spins is not None
     wrong = np.count_nonzero(spins != scene.problem.original) / spins.size
     return spins_plot(spins, title if which == "original" else f"{title}: {wrong:.1%} wrong")
 
@@ -165,7 +165,8 @@ def _write_best(view: RunView, path: Path) -> None:
             np.save(file, best)
 
 
-class AnnealingPage(Page):
+class AnnealingPage(Page[Params]):
+    speed = 400.0
     notes = r"""
 Annealing looks for the spins with the least energy (§5 of the paper):
 
@@ -186,7 +187,7 @@ White is −1. Orange spins differ from one minimum; there may be others just as
 """
     exports = (Export("best", "Best configuration", (".png", ".npy"), _write_best),)
 
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: Params) -> Sequence[Panel]:
         panels = [Panel("spins", "Spins", _spins)]
         if p.problem == "picture":
             panels = [
@@ -230,12 +231,15 @@ White is −1. Orange spins differ from one minimum; there may be others just as
         temperature = _temperature(view)
         return f"T = {temperature:#.3g}   {verdict}" if not 0 < temperature < 1e-4 else f"T ≈ 0   {verdict}"
 
-    def warning(self, p: Values) -> str:
+    def pause_at(self, p: Params) -> int | None:
+        return schedule.frozen_by(p)
+
+    def warning(self, p: Params) -> str:
         if p.instance and p.boundary == "free" and (p.instance["right"][:, -1].any() or p.instance["down"][-1].any()):
             return "Free edges: the instance's wrap-around couplings are left out."
         return ""
 
-    def buttons(self, p: Values) -> Sequence[Button]:
+    def buttons(self, p: Params) -> Sequence[Button]:
         return (
             Button("Reheat", "Cool again from T₀. The best so far is kept.", lambda view: Act("reheat")),
             Button(

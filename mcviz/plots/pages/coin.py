@@ -3,17 +3,18 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcviz.core.params import Values
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.marks import Axis, Band, Bars, Curve, Label, Mark, Plot, Points, Rules
 from mcviz.plots.page import Button, Change, Page, Panel, View
-from mcviz.sim.coin import MOST_TOSSES, Beta, posterior, tails, toss
+from mcviz.sim.coin import MOST_TOSSES, Beta, Params, posterior, tails, toss
 from mcviz.stats.tally import sample_rows
+
+RunView = View[RunSnapshot[Params]]
 
 _BINS = 50
 _LIVE_DRAWS = 1 << 15  # What a frame has time for. Exports use every draw.
@@ -21,11 +22,11 @@ _CHUNK = 1 << 20
 _LIKELIHOOD = "c7"  # Not among the colours of pinned runs.
 
 
-def _prior(p: Values) -> Beta:
+def _prior(p: Params) -> Beta:
     return Beta(p.prior_a, p.prior_b)
 
 
-def _likelihood(p: Values) -> Beta:
+def _likelihood(p: Params) -> Beta:
     """θˢ(1 − θ)ᵐ⁻ˢ, scaled to unit area."""
     return Beta(p.heads + 1, p.tosses - p.heads + 1)
 
@@ -62,7 +63,7 @@ class _Backdrop(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _backdrop(p: Values) -> _Backdrop:
+def _backdrop(p: Params) -> _Backdrop:
     law = posterior(p)
     low, high = _window(law)
     edges = np.linspace(low, high, _BINS + 1)
@@ -109,9 +110,9 @@ def _heights(draws: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return counts[1:-1] * scale / max(1, draws.size)
 
 
-def _posterior(view: View[RunSnapshot]) -> Plot:
+def _posterior(view: RunView) -> Plot:
     edges, top, under, over = _backdrop(view.params)
-    draws = view.snapshot.draws("theta", view.burn_in)
+    draws = view.draws.kept("theta", view.burn_in)
     if not view.thorough:
         draws = draws[:, sample_rows(draws.shape[1], _LIVE_DRAWS // len(draws))]
     bars = Bars(edges[:-1], edges[1:], _heights(draws, edges), label="draws", alpha=0.35, compared=False)
@@ -124,7 +125,7 @@ def _posterior(view: View[RunSnapshot]) -> Plot:
 
 
 @lru_cache(maxsize=8)
-def _update_plot(p: Values) -> Plot:
+def _update_plot(p: Params) -> Plot:
     def peaked(law: Beta) -> tuple[np.ndarray, np.ndarray]:
         x, y = _outline(law)
         return x, y / y.max()
@@ -138,17 +139,18 @@ def _update_plot(p: Values) -> Plot:
     return Plot("Prior × likelihood", marks, Axis("θ", 0, 1), Axis("relative height", 0, 1.05))
 
 
-def _set_threshold(view: View[RunSnapshot], theta: float) -> Change:
+def _set_threshold(view: RunView, theta: float) -> Change:
     """To about a pixel, so that the number in the box stays short."""
     low, high = _window(posterior(view.params))
     return Change({"threshold": round(min(max(theta, 0.0), 1.0), -math.floor(math.log10((high - low) / 100)))})
 
 
-def _toss(count: int, view: View[RunSnapshot]) -> Change:
+def _toss(count: int, view: RunView) -> Change:
     return Change(toss(view.params, view.snapshot.seed, min(count, MOST_TOSSES - view.params.tosses)))
 
 
-class CoinPage(Page):
+class CoinPage(Page[Params]):
+    speed = 600.0
     notes = r"""
 A coin gives heads with an unknown chance θ (§3 of the paper). The **prior** Beta(a, b) says what is believed
 before any toss. After s heads in m tosses, Bayes' rule multiplies it by the **likelihood**:
@@ -167,7 +169,7 @@ $$\min\left(1,\ \frac{p(\theta' \mid s)\ \theta'(1-\theta')}{p(\theta \mid s)\ \
 The grey area is P(θ < c): drag the dashed line, or click, to move c. The likelihood is drawn with unit area.
 """
 
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: Params) -> Sequence[Panel]:
         return (
             Panel(
                 "posterior", "Posterior", _posterior,
@@ -177,16 +179,24 @@ The grey area is P(θ < c): drag the dashed line, or click, to move c. The likel
             traces.trace_panel("theta", "Metropolis-Hastings chain", "Inference"),
         )  # fmt: skip
 
-    def headline(self, view: View[RunSnapshot]) -> str:
+    def dragged(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
+        """Either count's slider pushes the other along."""
+        if "heads" in changes:
+            return {"tosses": max(current.tosses, changes["heads"]), **changes}
+        if "tosses" in changes:
+            return {"heads": min(current.heads, changes["tosses"]), **changes}
+        return changes
+
+    def headline(self, view: RunView) -> str:
         p = view.params
         data = f"{p.heads:,} head{'s' * (p.heads != 1)} in {p.tosses:,} toss{'es' * (p.tosses != 1)}"
         data = data if p.tosses else "no tosses"
         return f"Prior {_name(_prior(p))} and {data} give the posterior {_name(posterior(p))}."
 
-    def readouts(self, view: View[RunSnapshot]) -> Mapping[str, str]:
-        return {"scale": traces.acceptance_readout(view.snapshot)}
+    def readouts(self, view: RunView) -> Mapping[str, str]:
+        return {"scale": traces.acceptance_readout(view.draws)}
 
-    def buttons(self, p: Values) -> Sequence[Button]:
+    def buttons(self, p: Params) -> Sequence[Button]:
         return (
             *(
                 Button(f"Toss {count}", f"Add {words} of the simulated coin to the counts.", partial(_toss, count))

@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from mcviz.core.experiment import Z95
-from mcviz.core.params import Values
+from mcviz.core.spec import Z95
 from mcviz.core.table import Column, Row, Table
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points
 from mcviz.plots.page import Page, Panel, View
 from mcviz.plots.theme import series
 from mcviz.stats import report
-from mcviz.studies.cooling import CoolingSnapshot, Outcome
+from mcviz.studies.cooling import CoolingSnapshot, Outcome, Params
 
 CoolingView = View[CoolingSnapshot]
 _COLUMNS = (
@@ -76,7 +75,7 @@ def _runs(view: CoolingView) -> Plot:
     return _plot(view, "Where each run ended", _run_marks, "steps in the run", Axis("gap per spin"))
 
 
-class CoolingPage(Page):
+class CoolingPage(Page[Params]):
     notes = r"""
 One run of annealing proves little: it may have been lucky. Here many seeds anneal the same problem at each
 geometric rate r (§5 of the paper), all from T₀ down to the same final temperature:
@@ -91,7 +90,7 @@ steps. The gap is how far a run's best energy so far lies above the exact minimu
 it is zero. Slower cooling does better, but on a large problem the gap closes very slowly.
 """
 
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: Params) -> Sequence[Panel]:
         return (
             Panel("gap", "Gap against steps", _gap, heavy=True),
             Panel("success", "Success against steps", _success, sheet="Runs", heavy=True),

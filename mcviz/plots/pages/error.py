@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcviz.core.experiment import Z95
-from mcviz.core.params import Values
+from mcviz.core.spec import Z95
 from mcviz.core.table import Column, Row, Table
 from mcviz.engine import registry
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points, Rules
-from mcviz.plots.page import Page, Panel, View
+from mcviz.plots.page import Page, Panel, View, page_for
 from mcviz.plots.pages.funnel import funnel, waiting
 from mcviz.stats import report
 from mcviz.studies.error.replicates import model_values
-from mcviz.studies.error.results import ErrorSnapshot, finite
+from mcviz.studies.error.results import ErrorSnapshot, Params, finite
 
 _COLUMNS = (
     Column("n", "How many steps each replicate has averaged.", width=11),
@@ -91,7 +90,8 @@ def _cells(at: dict[str, float | None], figures: int) -> list[str]:
     ]
 
 
-class ErrorPage(Page):
+class ErrorPage(Page[Params]):
+    speed = 1000.0
     notes = r"""
 One run gives one estimate, and cannot show how wrong it is. Here the same chain runs hundreds of times with
 different random numbers, so the error can simply be measured (§4 of the paper). For a chain in equilibrium,
@@ -108,7 +108,7 @@ Each replicate also makes two 95% intervals from its own draws alone. The naive 
 never recovers. The other, ± 1.96 MCSE, estimates τ, and keeps its promise once n is about fifty times τ.
 """
 
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: Params) -> Sequence[Panel]:
         return (
             Panel("funnel", "Running means", funnel),
             Panel("error", "Error against n", _error, sheet="Error", heavy=True),
@@ -125,8 +125,8 @@ never recovers. The other, ± 1.96 MCSE, estimates τ, and keeps its promise onc
         text += f"   exact = {report.number(study.exact.mean)}"
         return text if study.inflation is None else f"{text}   τ = {report.count(study.inflation[-1])}"
 
-    def warning(self, p: Values) -> str:
-        return registry.entry(p.model).page.warning(model_values(p))
+    def warning(self, p: Params) -> str:
+        return page_for(p.model).warning(model_values(p))
 
     def table(self, view: View[ErrorSnapshot]) -> Table:
         columns = view.snapshot.columns()

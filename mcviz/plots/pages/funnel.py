@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.core.experiment import Z95
 from mcviz.core.jit import kernel
+from mcviz.core.spec import Z95
 from mcviz.plots import traces
 from mcviz.plots.layout import scaled
 from mcviz.plots.marks import Axis, Curve, Image, Mark, Plot, Rules
@@ -15,13 +15,18 @@ from mcviz.plots.page import View
 from mcviz.studies.error.record import MARKS
 from mcviz.studies.error.results import ErrorSnapshot
 
-_PIXELS = (560, 800)
-_MOST_DRAWN = 400
+_PIXELS = (560, 800)  # Down and across.
+_MOST_DRAWN = 400  # Replicates. More only darken the picture.
+_PEN = 0.7  # Half a line's width, in pixels.
 
 
 @kernel
 def _draw(means: np.ndarray, at: np.ndarray, top: float, scale: float, ink: float, pixels: np.ndarray) -> None:
-    """Draw each row of `means` as a soft line. Pixel columns lie between the fractional indexes `at`."""
+    """Draw each row of `means` (replicates, n) as a soft line into `pixels` (height, len(at) − 1).
+
+    Pixel columns lie between the fractional indexes `at`, and a mean m is (top − m) × scale pixels down. A pixel
+    covered c = ink × Σ overlaps times gets the opacity c/(1 + c), so that crowded lines never saturate.
+    """
     height = len(pixels)
     cover, before = np.zeros(height), np.zeros(len(means))
     for column in range(len(at)):
@@ -29,7 +34,7 @@ def _draw(means: np.ndarray, at: np.ndarray, top: float, scale: float, ink: floa
         right, share = min(left + 1, means.shape[1] - 1), at[column] - left
         for i in range(len(means)):
             y = (top - means[i, left] - share * (means[i, right] - means[i, left])) * scale
-            low, high = max(min(y, before[i]) - 0.7, 0.0), min(max(y, before[i]) + 0.7, height - 1e-9)
+            low, high = max(min(y, before[i]) - _PEN, 0.0), min(max(y, before[i]) + _PEN, height - 1e-9)
             before[i] = y
             if column and low < high:
                 for row in range(np.int64(low), np.int64(high) + 1):

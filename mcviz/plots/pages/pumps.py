@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.core.params import Values
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Button, Change, Page, Panel, View
 from mcviz.sim import pumps
-from mcviz.sim.pumps import FIRST_RATE, PAPER_ERRORS, PAPER_TOTAL
+from mcviz.sim.pumps import FIRST_RATE, PAPER_ERRORS, PAPER_TOTAL, Params
 from mcviz.stats import summarise
+
+RunView = View[RunSnapshot[Params]]
 
 _LISTED = 24  # Up to this many units get a named row each. More stand side by side, in order of their rates.
 _MOST_SHOWN = 120
@@ -30,14 +31,14 @@ class _Estimates(NamedTuple):
     high: np.ndarray
 
 
-def _estimates(view: View[RunSnapshot], units: np.ndarray, cells: int) -> _Estimates | None:
+def _estimates(view: RunView, units: np.ndarray, cells: int) -> _Estimates | None:
     """The table's own numbers where it has them, and otherwise those of draws spread over the segment."""
     run = view.snapshot
     known = [view.summary.get(f"theta{unit + 1}") for unit in units]
     rows = [(s.mean, s.q025, s.q975) for s in known if s and s.mean is not None]
     if len(rows) == len(units):
         return _Estimates(*np.array(rows).T)
-    kept = run.trace.array[:, run.first_row(view.burn_in) :]
+    kept = run.trace.array[:, run.draws.first_row(view.burn_in) :]
     if not kept.shape[1]:
         return None
     sample = np.arange(most := min(kept.shape[1], cells // len(units) // len(kept))) * kept.shape[1] // most
@@ -46,7 +47,7 @@ def _estimates(view: View[RunSnapshot], units: np.ndarray, cells: int) -> _Estim
     return _Estimates(draws.mean(axis=1), draws[:, round(0.025 * last)], draws[:, round(0.975 * last)])
 
 
-def _rate_axis(p: Values) -> Axis:
+def _rate_axis(p: Params) -> Axis:
     """Logarithmic where the rates are so unequal that the small ones would vanish. The priors have no say in that."""
     failures, time = p.data["failures"], p.data["time"]
     rough = (failures + 0.5) / time
@@ -56,13 +57,13 @@ def _rate_axis(p: Values) -> Axis:
     return Axis(_RATE, 10 ** (math.floor(4 * math.log10(least)) / 4), log=True)
 
 
-def _rough_means(p: Values) -> np.ndarray:
+def _rough_means(p: Params) -> np.ndarray:
     """Good enough to order the units and choose an axis, and known before the exact values are."""
     given = pumps.conditionals(p)
     return given.shapes / (given.time + given.peak)
 
 
-def _forest_marks(view: View[RunSnapshot], units: np.ndarray, at: np.ndarray, axis: Axis, cells: int) -> list[Points]:
+def _forest_marks(view: RunView, units: np.ndarray, at: np.ndarray, axis: Axis, cells: int) -> list[Points]:
     """With the rates along x, and `at` along y."""
     data, size = view.params.data, 8 if len(units) <= 40 else 4
     observed = (data["failures"] / data["time"])[units]
@@ -82,19 +83,19 @@ def _forest_marks(view: View[RunSnapshot], units: np.ndarray, at: np.ndarray, ax
     return marks
 
 
-def _forest(view: View[RunSnapshot]) -> Plot:
+def _forest(view: RunView) -> Plot:
     run, data = view.snapshot, view.params.data
     units = np.arange(len(data["time"]))
     axis = _rate_axis(view.params)
     marks = _forest_marks(view, units, units + 1.0, axis, _CELLS if view.thorough else _LIVE_CELLS)
-    if run.trace.rows > run.first_row(0) and not view.thorough:
+    if run.trace.rows > run.draws.first_row(0) and not view.thorough:
         latest = np.maximum(run.trace.array[0, -1, FIRST_RATE:], axis.low or 0)
         marks.append(Points(latest, units + 1.28, 5, colour="muted", label="latest draw", scales=False, compared=False))
     ticks = {unit + 1.0: pumps.shortened(name, 24) for unit, name in enumerate(data["name"].tolist())}
     return Plot("Failure rate of each unit", marks, axis, Axis("unit", len(units) + 0.7, 0.4, ticks=ticks))
 
 
-def _ranked(view: View[RunSnapshot]) -> Plot:
+def _ranked(view: RunView) -> Plot:
     """Many units, in order. Only so many fit side by side: zooming in brings the rest, and then their names."""
     data, means = view.params.data, _rough_means(view.params)
     count = len(means)
@@ -113,9 +114,9 @@ def _ranked(view: View[RunSnapshot]) -> Plot:
     return Plot("Failure rate of each unit", marks, Axis(label, 1 - margin, count + margin, ticks=ticks), axis)
 
 
-def _total(view: View[RunSnapshot]) -> Plot:
+def _total(view: RunView) -> Plot:
     exact = view.exact["total"] if view.exact else None
-    marks = histogram_marks(view.snapshot.draws("total", view.burn_in), exact.law() if exact and exact.law else None)
+    marks = histogram_marks(view.draws.kept("total", view.burn_in), exact.law() if exact and exact.law else None)
     observed = pumps.observed_total(view.params)
     near = bool(exact and exact.sd and abs(observed - exact.mean) < 8 * exact.sd)
     if pumps.is_papers(view.params):
@@ -126,9 +127,9 @@ def _total(view: View[RunSnapshot]) -> Plot:
     return Plot("Posterior of the total rate", marks, Axis(f"Σθ, {_RATE}"), Axis("density"), message=message)
 
 
-def _error(view: View[RunSnapshot]) -> Plot:
+def _error(view: RunView) -> Plot:
     """The MCSE that the run would have reported had it stopped sooner."""
-    draws, thin = view.snapshot.draws("total", view.burn_in), view.snapshot.trace.thin
+    draws, thin = view.draws.kept("total", view.burn_in), view.snapshot.trace.thin
     chains, rows = draws.shape
     lengths = [n for n in (125 << k for k in range(40)) if n < rows]
     found = {n * thin * chains: summarise(draws[:, :n]).mcse for n in lengths}
@@ -151,7 +152,8 @@ def _error(view: View[RunSnapshot]) -> Plot:
     )
 
 
-class PumpsPage(Page):
+class PumpsPage(Page[Params]):
+    speed = 200.0
     notes = r"""
 Unit i failed yᵢ times in the time tᵢ (§5 of the paper). Its rate θᵢ is unknown, but the units are alike, so
 their rates come from one gamma law, whose own rate β is unknown too:
@@ -174,7 +176,7 @@ so its meaning depends on your unit of time. The paper's δ = 1 suits rates near
 data*.
 """
 
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: Params) -> Sequence[Panel]:
         few = len(p.data["time"]) <= _LISTED
         return (
             Panel("forest", "Rates", _forest if few else _ranked, heavy=not few),
@@ -184,11 +186,11 @@ data*.
             traces.trace_panel("beta", "Shared rate β"),
         )
 
-    def buttons(self, p: Values) -> Sequence[Button]:
+    def buttons(self, p: Params) -> Sequence[Button]:
         help = "Make β's prior vague in your data's unit of time. The paper's δ = 1 suits rates near 1."
         return (Button("Suit δ to the data", help, lambda view: Change({"delta": pumps.vague_delta(view.params)})),)
 
-    def headline(self, view: View[RunSnapshot]) -> str:
+    def headline(self, view: RunView) -> str:
         data = view.params.data
         totals = (
             f"{len(data['time']):,} units, {data['failures'].sum():,} failures in a time of {data['time'].sum():,.10g}"

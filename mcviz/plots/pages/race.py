@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from mcviz.core.params import Values
 from mcviz.core.table import Column, Row, Table
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
@@ -15,10 +14,11 @@ from mcviz.plots.page import Change, Page, Panel, Point, View
 from mcviz.plots.pages.gibbs import acceptance
 from mcviz.plots.pages.gibbs.plane import move_start, plane
 from mcviz.sim.gibbs import COORDINATES, gibbs_tau
+from mcviz.sim.gibbs import Params as Side
 from mcviz.sim.gibbs.samplers import GIBBS, sampler
 from mcviz.sim.gibbs.targets import target
 from mcviz.stats.report import ADVICE, MISSING, count, estimate, number
-from mcviz.studies.race import SIDES, RaceSnapshot
+from mcviz.studies.race import SIDES, Params, RaceSnapshot, settings
 from mcviz.studies.race.efficiency import Rate, pilot
 
 _COLOURS = {"A": "c0", "B": "c2"}
@@ -38,7 +38,7 @@ _COLUMNS = (
 )
 
 
-def _side(side: str, view: View[RaceSnapshot]) -> View[RunSnapshot]:
+def _side(side: str, view: View[RaceSnapshot]) -> View[RunSnapshot[Side]]:
     return replace(view, snapshot=view.snapshot.runs[side])  # type: ignore[arg-type, return-value]
 
 
@@ -75,7 +75,7 @@ def _tuning(view: View[RaceSnapshot]) -> Plot:
             marks.append(Rules("y", [level], colour=colour, label=f"{side}: exact", compared=False))
             continue
         scales = method.reach * method.gauge(target(p))[0] * _FACTORS
-        pilots = [pilot(Values({**p, "scale": float(scale)}), run.seed) or (np.nan, np.nan) for scale in scales]
+        pilots = [pilot(Side({**p, "scale": float(scale)}), run.seed) or (np.nan, np.nan) for scale in scales]
         values, errors = np.transpose(pilots)
         marks += [
             Band(scales, values - errors, values + errors, colour=colour, compared=False),
@@ -89,7 +89,7 @@ def _tuning(view: View[RaceSnapshot]) -> Plot:
 def _correlation(view: View[RaceSnapshot]) -> Plot:
     marks: list[Mark] = [Curve(_RHOS, 1 / gibbs_tau(_RHOS), 1.5, colour="exact", label="Gibbs, exact", compared=False)]
     for side in SIDES:
-        marks += _measured(side, abs(view.params.rho), view)
+        marks += _measured(side, abs(view.snapshot.runs[side].params.rho), view)
     return Plot("The price of correlation", marks, Axis("|ρ|", 0, 1.02), _PER_STEP)
 
 
@@ -108,7 +108,7 @@ def _running_mean(view: View[RaceSnapshot]) -> Plot:
     for side in SIDES:
         steps, means = traces.running_mean(_side(side, view), "theta1", 0)
         marks.append(Curve(steps, means[0], colour=_COLOURS[side], label=side))
-    mean = target(view.params).moments()[0][0]
+    mean = target(view.snapshot.runs["A"].params).moments()[0][0]
     if mean is not None and np.isfinite(mean):
         marks.append(Rules("y", [mean], label="exact"))
     axis = replace(traces.step_axis(_side("A", view)), low=1, log=True)
@@ -119,7 +119,8 @@ def _cell(rate: Rate | None, unit: float = 1.0) -> str:
     return estimate(rate.value / unit, rate.error / unit) if rate else MISSING
 
 
-class RacePage(Page):
+class RacePage(Page[Params]):
+    speed = 3000.0
     notes = r"""
 Two samplers explore one target from the same start. The paper warns (§6) that samplers must be tuned, and §4
 gives the yardstick: n dependent draws are worth
@@ -137,10 +138,10 @@ to measure. For Gibbs on the normal there is nothing to tune, and the answer is 
 $$\frac{\mathrm{ESS}}{n} = \frac{1 - \rho^2}{1 + \rho^2}$$
 """
 
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: Params) -> Sequence[Panel]:
         second = (
             Panel("correlation", "The price of correlation", _correlation, sheet="Efficiency", heavy=True)
-            if p.target == "normal"
+            if settings("A", p).target == "normal"
             else Panel("mean", "Running mean", _running_mean, sheet="Efficiency", heavy=True)
         )
         return (
@@ -155,7 +156,7 @@ $$\frac{\mathrm{ESS}}{n} = \frac{1 - \rho^2}{1 + \rho^2}$$
 
     def readouts(self, view: View[RaceSnapshot]) -> Mapping[str, str]:
         runs = zip(("scale", "rival_scale"), view.snapshot.runs.values(), strict=True)
-        return {name: traces.acceptance_readout(run) for name, run in runs if not sampler(run.params).certain}
+        return {name: traces.acceptance_readout(run.draws) for name, run in runs if not sampler(run.params).certain}
 
     def table(self, view: View[RaceSnapshot]) -> Table:
         rows = []

@@ -6,7 +6,6 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from mcviz.core.params import Values
 from mcviz.core.table import Column, Row, Table
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points, Rules, Span
 from mcviz.plots.page import Page, Panel, View
@@ -14,7 +13,7 @@ from mcviz.plots.theme import series
 from mcviz.sim.ising import exact
 from mcviz.sim.ising.exact import CRITICAL
 from mcviz.stats import report
-from mcviz.studies.scan import ScanSnapshot, converged
+from mcviz.studies.scan import Params, ScanSnapshot, converged
 from mcviz.studies.scan.critical import Cumulant
 
 _X = "temperature T"
@@ -44,7 +43,7 @@ _COLUMNS = (
 )
 
 
-def _ends(p: Values) -> tuple[float, float]:
+def _ends(p: Params) -> tuple[float, float]:
     low, high = p.temperatures[0], p.temperatures[-1]
     margin = 0.04 * (high - low) or 0.05 * low
     return max(low - margin, 0.8 * low), high + margin
@@ -140,7 +139,7 @@ def _panel(name: str, sheet: str | None = None) -> Panel:
     return Panel(key, _NAMES[name][0], partial(_against_temperature, name), sheet=sheet, heavy=name in _INFINITE)
 
 
-class ScanPage(Page):
+class ScanPage(Page[Params]):
     notes = r"""
 The Ising lattice of §2, with periodic edges and no field, is run at every size and temperature. Bars are one
 Monte Carlo error; a cross marks a point that has not converged. The lines through the energy and the specific
@@ -159,7 +158,7 @@ Each run is reweighted to the temperatures near its own, which locates the cross
 lattices cross a little below Tc, and the error allows for that drift.
 """
 
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: Params) -> Sequence[Panel]:
         return (
             _panel("binder"),
             Panel("close-up", "The crossing", _crossing, sheet=_SHEET, heavy=True),

@@ -5,13 +5,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from mcviz.core.experiment import Z95
-from mcviz.core.params import Values
+from mcviz.core.spec import Z95
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.marks import Axis, Curve, Label, Mark, Plot, Points, Rules, Shape
 from mcviz.plots.page import Page, Panel, View
-from mcviz.sim.two_state import classify, equilibrium, probability_of_one, replicate_frequency
+from mcviz.sim.two_state import Params, classify, equilibrium, probability_of_one, replicate_frequency
+
+RunView = View[RunSnapshot[Params]]
 
 # Points of the diagram are complex numbers.
 _CENTRES = (-1.0, 1.0)
@@ -55,7 +56,7 @@ def _arrows(alpha: float, beta: float) -> list[Mark]:
     return marks
 
 
-def _diagram(view: View[RunSnapshot]) -> Plot:
+def _diagram(view: RunView) -> Plot:
     now, before = view.snapshot.picture
     moving = view.phase < 0.8 and view.snapshot.step > 0
     marks = list(_arrows(view.params.alpha, view.params.beta))
@@ -70,7 +71,7 @@ def _diagram(view: View[RunSnapshot]) -> Plot:
     return Plot("The chain", marks, Axis("", -2.45, 2.45), Axis("", -1.1, 1.1), equal=True, bare=True)
 
 
-def _running_mean(view: View[RunSnapshot]) -> Plot:
+def _running_mean(view: RunView) -> Plot:
     run = view.snapshot
     rows, lows, highs = run.trace.envelope("x", *traces.visible_rows(view), bins=1000)
     steps = run.trace.steps(rows)
@@ -78,7 +79,7 @@ def _running_mean(view: View[RunSnapshot]) -> Plot:
     states = np.repeat([0.0, 1.0], [len(zeros), len(ones)])
     marks = traces.segment_marks(view)
     marks.append(Points(np.r_[zeros, ones], states, 3, colour="muted", label="visited states", compared=False))
-    first = run.first_row(0)
+    first = run.draws.first_row(0)
     for name, colour, label in (("x_independent", "c1", "independent draws"), ("x", "c0", "chain")):
         x, means = traces.running_mean(view, name, first)
         marks.append(Curve(x, means[0], colour=colour, label=label, compared=name == "x"))
@@ -89,7 +90,7 @@ def _running_mean(view: View[RunSnapshot]) -> Plot:
 
 
 @lru_cache(maxsize=4)
-def _approach_plot(p: Values, start: int, seed: int) -> Plot:
+def _approach_plot(p: Params, start: int, seed: int) -> Plot:
     decay = abs(1 - p.alpha - p.beta)
     steps = int(np.clip(-5 / np.log(decay), 10, 200)) if 0 < decay < 1 else 10
     n = np.arange(steps + 1)
@@ -105,11 +106,12 @@ def _approach_plot(p: Values, start: int, seed: int) -> Plot:
     return Plot(f"Forgetting the start x₀ = {start}", marks, Axis("step n"), Axis("P(xₙ = 1)", -0.05, 1.05))
 
 
-def _approach(view: View[RunSnapshot]) -> Plot:
+def _approach(view: RunView) -> Plot:
     return _approach_plot(view.params, view.params.start, view.snapshot.seed)
 
 
-class TwoStatePage(Page):
+class TwoStatePage(Page[Params]):
+    speed = 30.0
     notes = r"""
 A chain hops between two states (§1 of the paper). From 0 it moves with probability α, and from 1 with
 probability β. Wherever it starts, the chance of finding it in state 1 tends to
@@ -126,14 +128,14 @@ a price: the chain needs τ steps to learn what one independent draw tells.
 $$\tau = \frac{1 + \lambda}{1 - \lambda}$$
 """
 
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: Params) -> Sequence[Panel]:
         return (
             Panel("mean", "Running mean", _running_mean, drags=traces.BURN_IN_DRAG),
             Panel("diagram", "State diagram", _diagram, sheet="Chain", animated=True),
             Panel("approach", "Approach to equilibrium", _approach, sheet="Chain"),
         )
 
-    def headline(self, view: View[RunSnapshot]) -> str:
+    def headline(self, view: RunView) -> str:
         p = view.params
         limit = equilibrium(p)
         numbers = "" if limit is None else f"   π₁ = {limit:.4g}   λ = {round(1 - p.alpha - p.beta, 12):.4g}"

@@ -3,21 +3,24 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcviz.core.draws import Draws, Exact, Quantity
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import Finding
-from mcviz.core.model import Exact, Model, Quantity
-from mcviz.core.params import Number, Values
-from mcviz.sim.annealing import problems, schedule, settings
+from mcviz.core.model import Model
+from mcviz.core.params import Number, Param, Values
+from mcviz.core.spec import Finding
+from mcviz.sim.annealing import problems, schedule
 from mcviz.sim.annealing.minimum import minimum, why_none
 from mcviz.sim.annealing.schedule import Cooling
+from mcviz.sim.annealing.settings import PRESETS, Params
 from mcviz.sim.annealing.sweep import sweep
 
-if TYPE_CHECKING:
-    from mcviz.engine.snapshot import RunSnapshot
+
+class Reheat(Values):
+    share = Number("Share", "The share of t0 from which cooling begins again.", 1.0, 0, 1)
 
 
 class State(NamedTuple):
@@ -56,25 +59,24 @@ class Scene:
         return self.problem.instance.energy_per_spin(self.best)
 
 
-class Annealing(Model[State]):
+class Annealing(Model[Params, State]):
     name = "annealing"
     title = "Simulated annealing"
-    speed = settings.SPEED
-    steps = settings.STEPS
-    params = settings.PARAMS
-    presets = settings.PRESETS
-    actions = {"reheat": (Number("share", "Share", "The share of t0 from which cooling begins again.", 1.0, 0, 1),)}
+    steps = 4000  # At the default rate, the temperature has by then fallen by a factor of 55.
+    params = Params
+    presets = PRESETS
+    actions = {"reheat": Reheat}
 
-    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+    def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
+        return sorted(super().declared(given), key=lambda param: param is not Params.problem)
+
+    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
         return problems.implied(changes, current)
 
-    def check(self, p: Values) -> None:
+    def check(self, p: Params) -> None:
         problems.check(p)
 
-    def pause_at(self, p: Values) -> int | None:
-        return schedule.frozen_by(p)
-
-    def quantities(self, p: Values) -> Sequence[Quantity]:
+    def quantities(self, p: Params) -> Sequence[Quantity]:
         return (
             Quantity("temperature", "temperature T", "The temperature at which the step was taken.", monitor=True),
             Quantity("energy", "energy per spin", "(−ΣJxx − Σhx) divided by the number of spins."),
@@ -82,10 +84,10 @@ class Annealing(Model[State]):
             Quantity("acceptance", "share flipped", "The share of the spins that the step flipped.", monitor=True),
         )
 
-    def stationary(self, p: Values) -> bool:
+    def stationary(self, p: Params) -> bool:
         return False
 
-    def init(self, p: Values, rng: np.random.Generator, chain: int) -> State:
+    def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
         shape = problems.problem(p).instance.shape
         spins = 2 * rng.integers(0, 2, shape, np.int8) - 1
         if p.start != "random" and chain == 0:
@@ -93,42 +95,39 @@ class Annealing(Model[State]):
         stream = rng.integers(0, 2**64, 1, np.uint64)
         return State(spins, spins.copy(), stream, np.zeros(2, np.int64), np.array([p.t0]), np.zeros(1, np.int64))
 
-    def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
+    def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
         instance = problems.problem(p).instance
         temperatures = schedule.temperatures(p, _cooling(state), np.arange(step + 1, step + len(out) + 1))
         rows = sweep(instance, state.spins, state.best, state.stream, temperatures, p.algorithm == "heat-bath")
         out[:, 0], out[:, 1:3], out[:, 3] = temperatures, instance.per_spin(rows[:, :2]), rows[:, 2] / instance.sites
 
-    def retune(self, state: State, old: Values, new: Values, step: int, chain: int) -> None:
+    def retune(self, state: State, old: Params, new: Params, step: int, chain: int) -> None:
         _set_cooling(state, schedule.retuned(_cooling(state), old, new, step))
         if problems.identity(old) != problems.identity(new):
             state.best[...], state.posed[0] = state.spins, step
 
-    def act(self, state: State, p: Values, step: int, action: str, arguments: Values) -> None:
+    def act(self, state: State, p: Params, step: int, action: str, arguments: Reheat) -> None:
         _set_cooling(state, Cooling(step, step, arguments.share * p.t0))
 
-    def check_state(self, state: State, p: Values) -> None:
+    def check_state(self, state: State, p: Params) -> None:
         if (abs(state.spins) != 1).any() or (abs(state.best) != 1).any():
             raise InputError("the saved spins are not all ±1")
         began, since, temperature = _cooling(state)
         if not (0 <= began <= since and 0 <= temperature < 1e20):
             raise InputError("the saved cooling schedule is damaged")
 
-    def pictured(self, states: Sequence[State], p: Values) -> int:
-        """The chain that has found the lowest energy."""
-        instance = problems.problem(p).instance
-        return int(np.argmin([instance.energy(state.best) for state in states])) if len(states) > 1 else 0
+    def snapshot(self, states: Sequence[State], p: Params) -> Scene:
+        """Of the chain that has found the lowest energy."""
+        problem = problems.problem(p)
+        state = min(states, key=lambda state: problem.instance.energy(state.best)) if len(states) > 1 else states[0]
+        return Scene(state.spins.copy(), state.best.copy(), _cooling(state), problem, int(state.posed[0]))
 
-    def snapshot(self, state: State, p: Values) -> Scene:
-        return Scene(state.spins.copy(), state.best.copy(), _cooling(state), problems.problem(p), int(state.posed[0]))
-
-    def exact(self, p: Values) -> Mapping[str, Exact]:
+    def exact(self, p: Params) -> Mapping[str, Exact]:
         """The limit at T = 0, where the whole law lies on the minima."""
         lowest = minimum(problems.problem(p).instance)
         return {} if lowest is None else {"energy": Exact(lowest.energy, 0.0, detail=lowest)}
 
-    def result(self, snapshot: "RunSnapshot", burn_in: int | None) -> Mapping[str, Finding]:
-        scene: Scene = snapshot.picture
+    def result(self, p: Params, draws: Draws, scene: Scene, burn_in: int | None) -> Mapping[str, Finding]:
         lowest = minimum(scene.problem.instance)
         note = lowest.method if lowest else f"none is available: {why_none(scene.problem.instance)}"
         findings = {

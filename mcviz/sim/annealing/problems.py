@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcviz.core.errors import InputError
-from mcviz.core.params import Choice, Data, Integer, Number, Values
+from mcviz.core.params import Choice, Data, Integer, Number, Values, declarations
 from mcviz.files import instances, pictures
 from mcviz.sim.annealing.instance import DECIMALS, Instance
 
@@ -19,52 +19,53 @@ PROBLEMS = {
     "picture": "Picture restoration",
     "custom": "Your own instance",
 }
-OWN_SETTINGS = {
+OWN_SETTINGS = {  # What choosing a problem brings with it.
     "uniform-field": {"field": 0.02, "t0": 3.0},
     "random-field": {"field": 1.5, "t0": 3.0},
     "spin-glass": {"field": 0.0, "t0": 2.0},
     "picture": {"field": 1.1, "t0": 3.0},
 }
-PARAMS = (
-    Choice("problem", "Problem", "Whose energy to minimise.", "uniform-field", PROBLEMS, effect="restart"),
-    Integer(
-        "size", "Size L", "The side of the lattice. A picture is shrunk until its longer side fits.",
-        256, 2, pictures.LONGEST, slider=(4, 512), log=True, effect="restart", when=lambda p: p.problem != "custom",
-    ),
-    Number(
-        "field", "Field h", "The uniform field, the random field's sd, or the pull of each noisy pixel.",
-        0.02, -100, 100, slider=(-3, 3), when=lambda p: p.problem != "custom",
-    ),
-    Choice(
-        "couplings", "Couplings", "The law of the spin glass's couplings.",
+
+
+class ProblemParams(Values):
+    problem = Choice("Problem", "Whose energy to minimise.", "uniform-field", PROBLEMS, effect="restart")
+    size = Integer(
+        "Size L", "The side of the lattice. A picture is shrunk until its longer side fits.",
+        256, 2, pictures.LONGEST, slider=(4, 512), log=True, effect="restart", when=problem.unless("custom"),
+    )  # fmt: skip
+    field = Number(
+        "Field h", "The uniform field, the random field's sd, or the pull of each noisy pixel.",
+        0.02, -100, 100, slider=(-3, 3), when=problem.unless("custom"),
+    )  # fmt: skip
+    couplings = Choice(
+        "Couplings", "The law of the spin glass's couplings.",
         "gaussian", {"gaussian": "Gaussian", "plus-minus": "±1"},
-        effect="restart", when=lambda p: p.problem == "spin-glass",
-    ),
-    Number(
-        "noise", "Noise", "The probability that a pixel is inverted.",
-        0.15, 0, 0.5, when=lambda p: p.problem == "picture",
-    ),
-    Data(
-        "picture", "Picture", "A picture to restore in place of the bundled one.",
-        None, pictures.read, pictures.check, pictures.PATTERNS, effect="restart", when=lambda p: p.problem == "picture",
-    ),
-    Data(
-        "instance", "Own instance", "An NPZ file with arrays right, down and optionally field, all of one shape.",
+        effect="restart", when=problem.among("spin-glass"),
+    )  # fmt: skip
+    noise = Number(
+        "Noise", "The probability that a pixel is inverted.",
+        0.15, 0, 0.5, when=problem.among("picture"),
+    )  # fmt: skip
+    picture = Data(
+        "Picture", "A picture to restore in place of the bundled one.",
+        None, pictures.read, pictures.check, pictures.PATTERNS, effect="restart", when=problem.among("picture"),
+    )  # fmt: skip
+    instance = Data(
+        "Own instance", "An NPZ file with arrays right, down and optionally field, all of one shape.",
         None, instances.read, instances.check, instances.PATTERNS, effect="restart",
-    ),
-    Integer(
-        "problem_seed", "Problem seed", "Draws the fields, couplings or noise, apart from the run's own seed.",
+    )  # fmt: skip
+    problem_seed = Integer(
+        "Problem seed", "Draws the fields, couplings or noise, apart from the run's own seed.",
         1, 0, 2**63 - 1, slider=(1, 100), effect="restart", advanced=True,
-        when=lambda p: p.problem not in ("uniform-field", "custom"),
-    ),
-    Choice(
-        "boundary", "Edges", "Whether the lattice wraps round.",
+        when=problem.unless("uniform-field", "custom"),
+    )  # fmt: skip
+    boundary = Choice(
+        "Edges", "Whether the lattice wraps round.",
         "free", {"free": "Free", "periodic": "Periodic"}, advanced=True,
-    ),
-)  # fmt: skip
+    )  # fmt: skip
 
 
-def implied(changes: Mapping[str, Any], current: Values) -> dict[str, Any]:
+def implied(changes: Mapping[str, Any], current: ProblemParams) -> dict[str, Any]:
     """A file selects its problem, and a new problem brings its own field and starting temperature."""
     new = {name: value for name, value in changes.items() if value != current[name]}
     chosen = "custom" if new.get("instance") else "picture" if new.get("picture") else current.problem
@@ -77,7 +78,7 @@ def implied(changes: Mapping[str, Any], current: Values) -> dict[str, Any]:
     return {"problem": problem, "instance": None, "picture": None, **OWN_SETTINGS[problem]}
 
 
-def check(p: Values) -> None:
+def check(p: ProblemParams) -> None:
     if p.problem == "custom" and p.instance is None:
         raise InputError("problem custom needs an instance: an NPZ file with arrays right, down and optionally field")
     for name, problem in (("instance", "custom"), ("picture", "picture")):
@@ -92,17 +93,17 @@ class Problem:
     noisy: np.ndarray | None = None
 
 
-def identity(p: Values) -> Values:
+def identity(p: ProblemParams) -> ProblemParams:
     """The values that decide the problem."""
-    return Values({param.name: p[param.name] for param in PARAMS if param.when(p)})
+    return ProblemParams({d.name: p[d.name] for d in declarations(ProblemParams) if d.when(p)})
 
 
-def problem(p: Values) -> Problem:
+def problem(p: ProblemParams) -> Problem:
     return _build(identity(p))
 
 
 @lru_cache(maxsize=3)
-def _build(p: Values) -> Problem:
+def _build(p: ProblemParams) -> Problem:
     periodic = p.boundary == "periodic"
     if p.problem == "custom":
         return Problem(Instance.of(p.instance["right"], p.instance["down"], p.instance["field"], periodic))

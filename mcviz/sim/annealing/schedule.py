@@ -6,9 +6,28 @@ from typing import NamedTuple
 import numpy as np
 
 from mcviz.core.jit import kernel
-from mcviz.core.params import Values
+from mcviz.core.params import Choice, Integer, Number, Values
 
 SCHEDULES = {"geometric": "Geometric", "logarithmic": "Logarithmic", "linear": "Linear", "manual": "Manual"}
+
+
+class ScheduleParams(Values):
+    schedule = Choice(
+        "Schedule", "How the temperature falls. A new one takes over where the old one is.",
+        "geometric", SCHEDULES,
+    )  # fmt: skip
+    t0 = Number(
+        "Temperature T₀", "Where cooling starts. Moving it scales the temperature, or sets it if that is manual.",
+        3.0, 0, 1e15, slider=(0, 6),
+    )  # fmt: skip
+    rate = Number(
+        "Rate r", "Each step multiplies the temperature by this.",
+        0.999, 0, 1, slider=(0.99, 1), marks={"fast": 0.99, "slow": 0.9999}, when=schedule.among("geometric"),
+    )  # fmt: skip
+    duration = Integer(
+        "Steps to zero", "How many steps the linear schedule takes from T₀ to zero.",
+        3000, 1, 10**15, slider=(10, 100_000), log=True, when=schedule.among("linear"),
+    )  # fmt: skip
 
 
 class Cooling(NamedTuple):
@@ -21,6 +40,11 @@ class Cooling(NamedTuple):
 
 @kernel
 def _fill(kind: int, cooling: Cooling, rate: float, slope: float, steps: np.ndarray, out: np.ndarray) -> None:
+    """The temperature Tₙ (the paper's §5) at each of `steps`, into `out` of the same shape; `kind` indexes SCHEDULES.
+
+    From T at step s, with n − s = d: geometric T rᵈ; logarithmic T log(s + e)/log(n + e), counting from `began`
+    (Geman and Geman, 1984); linear max(0, T − slope × d); manual T.
+    """
     began, since, temperature = cooling
     for i in range(len(steps)):
         step = max(steps[i], since)
@@ -35,18 +59,18 @@ def _fill(kind: int, cooling: Cooling, rate: float, slope: float, steps: np.ndar
             out[i] = temperature
 
 
-def temperatures(p: Values, cooling: Cooling, steps: np.ndarray) -> np.ndarray:
+def temperatures(p: ScheduleParams, cooling: Cooling, steps: np.ndarray) -> np.ndarray:
     """The temperature of each of these steps from `cooling.since` on."""
     out = np.empty(len(steps))
     _fill(list(SCHEDULES).index(p.schedule), cooling, p.rate, p.t0 / p.duration, steps, out)
     return out
 
 
-def temperature(p: Values, cooling: Cooling, step: int) -> float:
+def temperature(p: ScheduleParams, cooling: Cooling, step: int) -> float:
     return float(temperatures(p, cooling, np.array([step]))[0])
 
 
-def frozen_by(p: Values) -> int | None:
+def frozen_by(p: ScheduleParams) -> int | None:
     """A round number of steps by which the temperature is under a fiftieth of `t0`, and the spins have settled."""
     if p.schedule == "linear":
         steps = p.duration + 100.0
@@ -58,9 +82,9 @@ def frozen_by(p: Values) -> int | None:
     return math.ceil(steps / unit) * unit
 
 
-def retuned(cooling: Cooling, old: Values, new: Values, step: int) -> Cooling:
+def retuned(cooling: Cooling, old: ScheduleParams, new: ScheduleParams, step: int) -> Cooling:
     """Only a new `t0` moves the temperature: in proportion, or to `t0` itself on the manual schedule."""
-    if all(old[name] == new[name] for name in ("schedule", "t0", "rate", "duration")):
+    if (old.schedule, old.t0, old.rate, old.duration) == (new.schedule, new.t0, new.rate, new.duration):
         return cooling
     now = temperature(old, cooling, step)
     if new.t0 != old.t0:

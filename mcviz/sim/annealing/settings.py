@@ -1,47 +1,26 @@
 """Annealing's parameters and presets."""
 
-from mcviz.core.experiment import Preset
-from mcviz.core.params import Choice, Flag, Integer, Number
-from mcviz.sim.annealing import problems
-from mcviz.sim.annealing.schedule import SCHEDULES
+from mcviz.core.params import Choice, Flag
+from mcviz.core.spec import Preset
+from mcviz.sim.annealing.problems import ProblemParams
+from mcviz.sim.annealing.schedule import ScheduleParams
 
-STEPS = 4000  # At the default rate, the temperature has by then fallen by a factor of 55.
-SPEED = 400.0
-T0 = Number(
-    "t0", "Temperature T₀", "Where cooling starts. Moving it scales the temperature, or sets it if that is manual.",
-    3.0, 0, 1e15, slider=(0, 6),
-)  # fmt: skip
-RATE = Number(
-    "rate", "Rate r", "Each step multiplies the temperature by this.",
-    0.999, 0, 1, slider=(0.99, 1), marks={"fast": 0.99, "slow": 0.9999}, when=lambda p: p.schedule == "geometric",
-)  # fmt: skip
-ALGORITHM = Choice(
-    "algorithm", "Rule", "The paper's rule proposes ±1 at random; the heat bath draws from the conditional law.",
-    "metropolis", {"metropolis": "Metropolis", "heat-bath": "Heat bath"}, advanced=True,
-)  # fmt: skip
-PARAMS = (
-    problems.PARAMS[0],
-    Choice(
-        "schedule", "Schedule", "How the temperature falls. A new one takes over where the old one is.",
-        "geometric", SCHEDULES,
-    ),
-    T0,
-    RATE,
-    Integer(
-        "duration", "Steps to zero", "How many steps the linear schedule takes from T₀ to zero.",
-        3000, 1, 10**15, slider=(10, 100_000), log=True, when=lambda p: p.schedule == "linear",
-    ),
-    *problems.PARAMS[1:],
-    ALGORITHM,
-    Choice(
-        "start", "Start", "The spins before the first step.",
+
+class Params(ProblemParams, ScheduleParams):
+    algorithm = Choice(
+        "Rule", "The paper's rule proposes ±1 at random; the heat bath draws from the conditional law.",
+        "metropolis", {"metropolis": "Metropolis", "heat-bath": "Heat bath"}, advanced=True,
+    )  # fmt: skip
+    start = Choice(
+        "Start", "The spins before the first step.",
         "random", {"random": "Random", "down": "All −1", "up": "All +1"}, effect="restart", advanced=True,
-    ),
-    Flag(
-        "differences", "Mark differences", "Colour the spins that differ from the exact minimum orange.",
-        True, effect="view", when=lambda p: p.problem not in ("uniform-field", "picture"),
-    ),
-)  # fmt: skip
+    )  # fmt: skip
+    differences = Flag(
+        "Mark differences", "Colour the spins that differ from the exact minimum orange.",
+        True, effect="view", when=ProblemParams.problem.unless("uniform-field", "picture"),
+    )  # fmt: skip
+
+
 PRESETS = {
     "paper": Preset(
         "The paper's problem",

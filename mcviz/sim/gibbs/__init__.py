@@ -6,21 +6,19 @@ On the normal with correlation ρ, each coordinate of the Gibbs sampler has auto
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from mcviz.core.draws import Draws, Exact, Law, Quantity
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import Finding
-from mcviz.core.model import Exact, Law, Model, Quantity
-from mcviz.core.params import Values
+from mcviz.core.model import Model
+from mcviz.core.spec import Finding
 from mcviz.sim.gibbs import settings
 from mcviz.sim.gibbs.moves import State, new_state
 from mcviz.sim.gibbs.samplers import GIBBS, advance, sampler
+from mcviz.sim.gibbs.settings import Params
 from mcviz.sim.gibbs.targets import Target, target
-
-if TYPE_CHECKING:
-    from mcviz.engine.snapshot import RunSnapshot
 
 COORDINATES = {"theta1": "θ₁", "theta2": "θ₂"}
 
@@ -34,59 +32,58 @@ def _law(aim: Target, axis: int) -> Law:
     return aim.laws()[axis]
 
 
-def _place(state: State, p: Values, chain: int) -> None:
+def _place(state: State, p: Params, chain: int) -> None:
     state.point[:] = target(p).dispersed(chain) if chain else (p.start1, p.start2)
     state.made[0] = 0
 
 
-class Gibbs(Model[State]):
+class Gibbs(Model[Params, State]):
     name = "gibbs"
     title = "Gibbs sampler"
-    speed = 2.0
-    params = settings.PARAMS
+    params = Params
     presets = settings.PRESETS
 
-    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
         return settings.implied(changes, current)
 
-    def check(self, p: Values) -> None:
+    def check(self, p: Params) -> None:
         if not target(p).allows(p.start1, p.start2):
             raise InputError(
                 f"the start ({p.start1:g}, {p.start2:g}) is outside the target's support: "
                 "choose start1 and start2 where the density is positive and finite"
             )
 
-    def quantities(self, p: Values) -> Sequence[Quantity]:
+    def quantities(self, p: Params) -> Sequence[Quantity]:
         return (
             Quantity("theta1", "θ₁", "The first coordinate: x in a typed density.", follows=["theta2"]),
             Quantity("theta2", "θ₂", "The second coordinate: y in a typed density.", follows=["theta1"]),
             Quantity("acceptance", "acceptance", "The share of a step's proposals accepted.", 0.5, monitor=True),
         )
 
-    def init(self, p: Values, rng: np.random.Generator, chain: int) -> State:
+    def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
         state = new_state()
         _place(state, p, chain)
         return state
 
-    def retune(self, state: State, old: Values, new: Values, step: int, chain: int) -> None:
+    def retune(self, state: State, old: Params, new: Params, step: int, chain: int) -> None:
         moved = chain == 0 and (old.start1, old.start2) != (new.start1, new.start2)
         if moved or not settings.same_target(old, new):
             _place(state, new, chain)
         elif old.sampler != new.sampler:
             state.made[0] = 0
 
-    def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
+    def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
         advance(state, p, rng, out)
 
-    def snapshot(self, state: State, p: Values) -> State:
-        return State(*(part.copy() for part in state))
+    def snapshot(self, states: Sequence[State], p: Params) -> State:
+        return State(*(part.copy() for part in states[0]))
 
-    def check_state(self, state: State, p: Values) -> None:
+    def check_state(self, state: State, p: Params) -> None:
         x, y = state.point.tolist()
         if not (abs(x) + abs(y) < 1e100 and target(p).allows(x, y) and 0 <= state.made[0] < 2**62):
             raise InputError("the saved chain is at a point that its target rules out")
 
-    def exact(self, p: Values) -> Mapping[str, Exact]:
+    def exact(self, p: Params) -> Mapping[str, Exact]:
         aim, method = target(p), sampler(p)
         autocorrelation = (lambda lags: (p.rho**2) ** lags) if method is GIBBS else None
         exact = {
@@ -100,10 +97,10 @@ class Gibbs(Model[State]):
             exact["acceptance"] = Exact(sum(angles) / math.pi)
         return exact
 
-    def result(self, snapshot: "RunSnapshot", burn_in: int | None) -> Mapping[str, Finding]:
+    def result(self, p: Params, draws: Draws, picture: State, burn_in: int | None) -> Mapping[str, Finding]:
         """Why an exact mean is missing."""
         findings = {}
-        for (name, label), (mean, _) in zip(COORDINATES.items(), target(snapshot.params).moments(), strict=True):
+        for (name, label), (mean, _) in zip(COORDINATES.items(), target(p).moments(), strict=True):
             if mean is None or math.isnan(mean):
                 why = "the quadrature cannot be trusted here" if mean is None else "its tails are too heavy to have one"
                 findings[f"{name}_exact"] = Finding(f"No exact mean of {label}", None, note=why)

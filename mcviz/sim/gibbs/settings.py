@@ -5,72 +5,72 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcviz.compiler.formula import FUNCTIONS, parse
-from mcviz.core.experiment import Preset
 from mcviz.core.params import Choice, Flag, Integer, Number, Text, Values
+from mcviz.core.spec import Preset
 from mcviz.sim.gibbs import samplers, targets
 from mcviz.sim.gibbs.moves import MOST_LEAPS
 from mcviz.sim.gibbs.samplers import GIBBS, sampler
 from mcviz.sim.gibbs.targets import START, Target, target
 
-_REACH = 1e15
+_REACH = 1e15  # The limit on starts and steps: far beyond where any mass may lie.
 
-PARAMS = (
-    Choice("target", "Target", "The distribution to sample.", "normal", targets.LABELS),
-    Number(
-        "rho", "Correlation ρ", "The correlation of θ₁ and θ₂.", 0.7, -0.9999, 0.9999,
-        slider=(-0.99, 0.99), when=lambda p: p.target == "normal",
-    ),
-    Text(
-        "log_density", "Log-density",
+
+def _centre(of: str) -> Number[float]:
+    return Number(
+        f"Proposal centre {of}", f"The mean of {of} under the independence sampler's proposal.",
+        0.0, -_REACH, _REACH, slider=(-4, 4), advanced=True, when=lambda p: not sampler(p).local,
+    )  # fmt: skip
+
+
+def _start(of: str, default: float) -> Number[float]:
+    help = f"The first chain's start in {of}. Click the picture to move it."
+    return Number(f"Start {of}", help, default, -_REACH, _REACH, slider=(-4, 4), advanced=True)
+
+
+class Params(Values):
+    target = Choice("Target", "The distribution to sample.", "normal", targets.LABELS)
+    rho = Number(
+        "Correlation ρ", "The correlation of θ₁ and θ₂.", 0.7, -0.9999, 0.9999,
+        slider=(-0.99, 0.99), when=target.among("normal"),
+    )  # fmt: skip
+    log_density = Text(
+        "Log-density",
         "The logarithm of your own density, up to a constant, in x (θ₁) and y (θ₂). It may use numbers, + - * / ^, "
         f"comparisons, pi, e, inf and {', '.join(sorted(FUNCTIONS))}.",
-        "-(x^2 + y^2)/2 + sin(3*x)", parse, when=lambda p: p.target == "custom",
-    ),
-    Choice(
-        "sampler", "Sampler", "How moves are proposed. Off the normal, Gibbs takes a slice step in each coordinate.",
+        "-(x^2 + y^2)/2 + sin(3*x)", parse, when=target.among("custom"),
+    )  # fmt: skip
+    sampler = Choice(
+        "Sampler", "How moves are proposed. Off the normal, Gibbs takes a slice step in each coordinate.",
         "gibbs", samplers.LABELS,
-    ),
-    Number(
-        "scale", "Step size",
+    )  # fmt: skip
+    scale = Number(
+        "Step size",
         "The proposal's standard deviation in θ₁; for HMC the leapfrog step, and for a slice the bracket's width. "
         "A new sampler or target brings its own.",
         3.0, 1e-30, _REACH, slider=(0.01, 100), log=True, when=lambda p: sampler(p) is not GIBBS,
-    ),
-    Integer(
-        "leaps", "Leapfrog steps", "How many leapfrog steps make one HMC trajectory.", 10, 1, MOST_LEAPS,
+    )  # fmt: skip
+    leaps = Integer(
+        "Leapfrog steps", "How many leapfrog steps make one HMC trajectory.", 10, 1, MOST_LEAPS,
         when=lambda p: sampler(p).proposes == "trajectory",
-    ),
-    Flag(
-        "hastings", "Hastings correction", "Without it, an asymmetric proposal samples the wrong distribution.", True,
+    )  # fmt: skip
+    hastings = Flag(
+        "Hastings correction", "Without it, an asymmetric proposal samples the wrong distribution.", True,
         when=lambda p: sampler(p).asymmetric,
-    ),
-    Number(
-        "stretch", "θ₂ step ÷ θ₁ step", "How much longer steps are in θ₂ than in θ₁.", 1.0, 1e-45, 1e45,
+    )  # fmt: skip
+    stretch = Number(
+        "θ₂ step ÷ θ₁ step", "How much longer steps are in θ₂ than in θ₁.", 1.0, 1e-45, 1e45,
         slider=(0.1, 10), log=True, advanced=True, when=lambda p: sampler(p) is not GIBBS,
-    ),
-    *(
-        Number(
-            f"centre{i}", f"Proposal centre {name}", f"The mean of {name} under the independence sampler's proposal.",
-            0.0, -_REACH, _REACH, slider=(-4, 4), advanced=True, when=lambda p: not sampler(p).local,
-        )
-        for i, name in ((1, "θ₁"), (2, "θ₂"))
-    ),
-    *(
-        Number(
-            f"start{i}", f"Start {name}", f"The first chain's start in {name}. Click the picture to move it.",
-            START[i - 1], -_REACH, _REACH, slider=(-4, 4), advanced=True,
-        )
-        for i, name in ((1, "θ₁"), (2, "θ₂"))
-    ),
-)  # fmt: skip
+    )  # fmt: skip
+    centre1, centre2 = _centre("θ₁"), _centre("θ₂")
+    start1, start2 = _start("θ₁", START[0]), _start("θ₂", START[1])
 
 
-def same_target(a: Values, b: Values) -> bool:
+def same_target(a: Params, b: Params) -> bool:
     """Whether they differ in ρ at most."""
     return a.target == b.target and (a.target != "custom" or a.log_density == b.log_density)
 
 
-def _tuning(p: Values, aim: Target) -> dict[str, float]:
+def _tuning(p: Params, aim: Target) -> dict[str, float]:
     method = sampler(p)
     (centre1, spread1), (centre2, spread2) = aim.extent()
     across, up = method.gauge(aim)
@@ -84,10 +84,10 @@ def _tuning(p: Values, aim: Target) -> dict[str, float]:
     }
 
 
-def implied(changes: Mapping[str, Any], current: Values) -> dict[str, Any]:
+def implied(changes: Mapping[str, Any], current: Params) -> dict[str, Any]:
     """A typed density selects itself; a new target brings its start, and it or a new sampler a fitting step."""
     further: dict[str, Any] = {"target": "custom"} if "log_density" in changes else {}
-    p = Values({**current, **further, **changes})
+    p = Params({**current, **further, **changes})
     if not same_target(p, current):
         further["start1"], further["start2"] = target(p).start()
     if not same_target(p, current) or p.sampler != current.sampler:

@@ -2,21 +2,21 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from mcviz.core.draws import Derived, Draws, Exact, Quantity
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import Finding
-from mcviz.core.model import Derived, Exact, Model, Quantity
-from mcviz.core.params import MOST_STEPS, Values
+from mcviz.core.model import Model
+from mcviz.core.params import MOST_STEPS
+from mcviz.core.spec import Finding
 from mcviz.sim import lattice
-from mcviz.sim.ising import correlation, quantities, settings
+from mcviz.sim.ising import correlation, quantities
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
+from mcviz.sim.ising.settings import PRESETS, Params, Stroke
 from mcviz.sim.lattice import clusters
-
-if TYPE_CHECKING:
-    from mcviz.engine.snapshot import RunSnapshot
+from mcviz.stats import summarise_draws
 
 STAGES = (1, 10, 50, 100)  # The steps that Figure 2 shows.
 _LENGTH = "Correlation length ξ"
@@ -38,12 +38,12 @@ class Picture(NamedTuple):
     correlations: np.ndarray
 
 
-def applied_field(p: Values, steps: np.ndarray) -> np.ndarray:
+def applied_field(p: Params, steps: np.ndarray) -> np.ndarray:
     """The field during these steps. A ramp is a triangular wave that starts by rising from h."""
     return p.field + p.ramp * (1 - abs(4 * ((steps % p.ramp_period / p.ramp_period + 0.25) % 1) - 2))
 
 
-def _paint(spins: np.ndarray, stroke: Values) -> None:
+def _paint(spins: np.ndarray, stroke: Stroke) -> None:
     """Set every site within the radius of a line segment."""
     spans = []
     for start, travel in ((stroke.row, stroke.down), (stroke.column, stroke.across)):
@@ -68,7 +68,7 @@ def _begin_segment(state: State, step: int) -> None:
         state.flipped[...] = 0
 
 
-def _move(state: State, p: Values, step: int, out: np.ndarray) -> None:
+def _move(state: State, p: Params, step: int, out: np.ndarray) -> None:
     field = applied_field(p, step + 1 + np.arange(len(out))) if p.ramp else p.field
     periodic = p.boundary == "periodic"
     if p.algorithm in clusters.ALGORITHMS:
@@ -78,27 +78,26 @@ def _move(state: State, p: Values, step: int, out: np.ndarray) -> None:
         lattice.advance(state.spins, state.streams, method, p.temperature, field, out)
 
 
-class Ising(Model[State]):
+class Ising(Model[Params, State]):
     name = "ising"
     title = "Ising lattice"
-    speed = 600.0
-    params = settings.PARAMS
-    presets = settings.PRESETS
-    actions = {"paint": settings.PAINT}
+    params = Params
+    presets = PRESETS
+    actions = {"paint": Stroke}
 
-    def quantities(self, p: Values) -> Sequence[Quantity]:
+    def quantities(self, p: Params) -> Sequence[Quantity]:
         return quantities.columns(p)
 
-    def derived(self, p: Values) -> Sequence[Derived]:
+    def derived(self, p: Params) -> Sequence[Derived]:
         return quantities.derived(p)
 
-    def exact(self, p: Values) -> Mapping[str, Exact]:
+    def exact(self, p: Params) -> Mapping[str, Exact]:
         return {} if p.ramp else quantities.known(p)
 
-    def stationary(self, p: Values) -> bool:
+    def stationary(self, p: Params) -> bool:
         return not p.ramp
 
-    def init(self, p: Values, rng: np.random.Generator, chain: int) -> State:
+    def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
         shape = (p.size, p.size)
         start = _STARTS[(_STARTS.index(p.start) + chain) % len(_STARTS)]
         spins = rng.integers(0, 2, shape, np.uint8) if start == "random" else np.full(shape, start == "up", np.uint8)
@@ -106,10 +105,10 @@ class Ising(Model[State]):
         streams, blocks = lattice.new_streams(rng), correlation.new_blocks(p.size)
         return State(spins, np.zeros(shape, np.uint8), streams, stages, np.zeros(1, np.int64), blocks)
 
-    def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
+    def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
         periodic, origin, end = p.boundary == "periodic", int(state.origin[0]), step + len(out)
         if step == end:  # The smallest lattice that uses the same kernels compiles them.
-            small = Values({**p, "size": 2 + p.size % 2})
+            small = Params({**p, "size": 2 + p.size % 2})
             spare = self.init(small, np.random.default_rng(0), 0)
             _move(spare, small, 0, out)
             correlation.measure(spare.correlations, spare.spins, periodic, 0, 0)
@@ -123,7 +122,8 @@ class Ising(Model[State]):
             if step in STAGES:
                 state.stages[STAGES.index(step)] = np.packbits(state.spins, axis=1)
 
-    def snapshot(self, state: State, p: Values) -> Picture:
+    def snapshot(self, states: Sequence[State], p: Params) -> Picture:
+        state = states[0]
         if p.algorithm in clusters.ALGORITHMS:
             sites = state.flipped + state.flipped
             sites += state.spins
@@ -132,28 +132,27 @@ class Ising(Model[State]):
         # A stage never changes once it is reached, so it needs no copy.
         return Picture(sites, state.stages, state.correlations.copy())
 
-    def retune(self, state: State, old: Values, new: Values, step: int, chain: int) -> None:
+    def retune(self, state: State, old: Params, new: Params, step: int, chain: int) -> None:
         _begin_segment(state, step)
 
-    def act(self, state: State, p: Values, step: int, action: str, arguments: Values) -> None:
+    def act(self, state: State, p: Params, step: int, action: str, arguments: Stroke) -> None:
         _paint(state.spins, arguments)
         _begin_segment(state, step)
 
-    def check_state(self, state: State, p: Values) -> None:
+    def check_state(self, state: State, p: Params) -> None:
         lattice.check(state.spins)
         lattice.check(state.flipped)
         if not (0 <= state.origin[0] <= MOST_STEPS and correlation.plausible(state.correlations)):
             raise InputError("the saved lattice is damaged: its correlation measurements are impossible")
 
-    def result(self, snapshot: "RunSnapshot", burn_in: int | None) -> Mapping[str, Finding]:
-        p = snapshot.params
+    def result(self, p: Params, draws: Draws, picture: Picture, burn_in: int | None) -> Mapping[str, Finding]:
         if p.ramp:
             return {}
-        found = correlation.estimate(snapshot.picture.correlations, p, snapshot.burn_in(burn_in))
+        found = correlation.estimate(picture.correlations, p, draws.burn_in(burn_in))
         if not found or not found.length:
             return {"correlation_length": Finding(_LENGTH, None, note=found.doubt if found else "run too short")}
         # The measurements are too sparse to show a slow drift, but the trace does.
-        energy = snapshot.summary(burn_in)["energy"]
+        energy = summarise_draws(draws, burn_in)["energy"]
         notes = [] if energy.status == "ok" else [energy.status]
         if not p.field and p.temperature > CRITICAL:
             notes.append(f"infinite lattice: {infinite_correlation_length(p.temperature):.4g}")

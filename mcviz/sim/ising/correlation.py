@@ -15,12 +15,12 @@ from typing import NamedTuple
 import numpy as np
 
 from mcviz.core.jit import kernel
-from mcviz.core.params import Values
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
+from mcviz.sim.ising.settings import Params
 from mcviz.sim.lattice.simd import count, pack_pairs
 
-_BLOCKS = 64
-_FEWEST_BLOCKS = 8
+_BLOCKS = 64  # When they are full, neighbours merge.
+_FEWEST_BLOCKS = 8  # For a jackknife.
 # A block's row: how many measurements, the age of the first, and sums of m, |m|, G(r) and the rows' products.
 _COUNT, _AGE, _SIGNED, _UNSIGNED, _PRODUCTS = range(5)
 
@@ -53,7 +53,7 @@ def plausible(blocks: np.ndarray) -> bool:
     return bool(whole and (abs(blocks[:, _SIGNED:]) <= 1.001 * counts).all() and np.isfinite(blocks).all())
 
 
-def next_age(p: Values, age: int) -> tuple[int, int]:
+def next_age(p: Params, age: int) -> tuple[int, int]:
     """How many measurements a segment of this age has had, and the age of the next."""
     # The cheaper a step is, the further apart they must be.
     bit_parallel = p.algorithm in ("metropolis", "heat-bath") and p.order == "checkerboard"
@@ -78,6 +78,11 @@ def measure(blocks: np.ndarray, spins: np.ndarray, periodic: bool, taken: int, a
 
 @kernel
 def _add(block: np.ndarray, spins: np.ndarray, apart: np.ndarray, periodic: bool) -> None:
+    """Add one measurement of `spins` (L, L) to `block` (4 + 2 × distances,), for each distance r in `apart`.
+
+    G(r) is the mean of x(i, j) x(i + r, j), which is 1 − 2 × the share of unlike pairs. The rows' product is the
+    mean of mᵢmᵢ₊ᵣ, where mᵢ is row i's mean spin. It is the spin correlation of the Ising model of the paper's §2.
+    """
     size = len(spins)
     width = (size + 127) // 128 * 2  # Words in a row. Only whole rows are compared, so the order of bits is free.
     flat, line = np.empty(size * width, np.uint64), np.zeros(64 * width, np.uint8)
@@ -122,14 +127,14 @@ def _jackknife_error(left_out: np.ndarray) -> np.ndarray:
     return np.sqrt(len(left_out) - 1) * left_out.std(axis=0)
 
 
-def offset(p: Values) -> str:
+def offset(p: Params) -> str:
     """Which mean's square G(r) tends to far away: "|m|" once the lattice has chosen a side, "m" in a field."""
     if p.temperature < CRITICAL and infinite_correlation_length(p.temperature) < p.size / 16:
         return "|m|"
     return "m" if p.field else ""
 
 
-def estimate(blocks: np.ndarray, p: Values, burn_in: int) -> Estimate | None:
+def estimate(blocks: np.ndarray, p: Params, burn_in: int) -> Estimate | None:
     """None until enough measurements follow the burn-in."""
     blocks = blocks[(blocks[:, _COUNT] > 0) & (blocks[:, _AGE] > burn_in)]
     if len(blocks) < _FEWEST_BLOCKS:

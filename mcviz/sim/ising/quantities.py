@@ -6,12 +6,12 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from mcviz.core.model import Derived, Exact, Law, Quantity
-from mcviz.core.params import Values
+from mcviz.core.draws import Derived, Exact, Law, Quantity
 from mcviz.sim.ising import counting, exact
+from mcviz.sim.ising.settings import Params
 
 
-def columns(p: Values) -> Sequence[Quantity]:
+def columns(p: Params) -> Sequence[Quantity]:
     """In the order of lattice.COLUMNS."""
     sites = p.size**2
     level = None if p.field or p.ramp else (4 if p.boundary == "periodic" else 2) / sites
@@ -32,7 +32,7 @@ def columns(p: Values) -> Sequence[Quantity]:
     )  # fmt: skip
 
 
-def derived(p: Values) -> Sequence[Derived]:
+def derived(p: Params) -> Sequence[Derived]:
     sites = p.size**2
     return (
         Derived(
@@ -60,7 +60,7 @@ def _from_law(values: np.ndarray, chances: np.ndarray) -> Exact:
 
 
 @lru_cache(maxsize=16)
-def known(p: Values) -> dict[str, Exact]:
+def known(p: Params) -> dict[str, Exact]:
     answers = {}
     if p.size <= counting.LARGEST[p.boundary]:
         e, m, chances = counting.joint_law(p.size, p.boundary == "periodic", p.temperature, p.field)

@@ -1,27 +1,24 @@
 """The Ising model's parameters, its brush and its presets."""
 
-from mcviz.core.experiment import Preset
 from mcviz.core.params import UNLIMITED, Choice, Flag, Integer, Number, Values
+from mcviz.core.spec import Preset
 from mcviz.sim.ising.exact import CRITICAL
 
-LARGEST = 4096
+LARGEST = 4096  # The limit on the side.
+_REACH = (-100 * LARGEST, 100 * LARGEST)  # A stroke may begin or end far outside the lattice.
 
 
-def _ramping(p: Values) -> bool:
-    return bool(p.ramp)
-
-
-PARAMS = (
-    Number(
-        "temperature", "Temperature T", "T = 1/β. The infinite lattice orders below Tc = 2.2691853.",
+class Params(Values):
+    temperature = Number(
+        "Temperature T", "T = 1/β. The infinite lattice orders below Tc = 2.2691853.",
         2.269, 0.01, 1e6, slider=(0.5, 5), marks={"Tc": CRITICAL},
-    ),
-    Number(
-        "field", "Field h", "The uniform field h = αT. A positive one favours +1 (black).",
+    )  # fmt: skip
+    field = Number(
+        "Field h", "The uniform field h = αT. A positive one favours +1 (black).",
         0.0, -1000, 1000, slider=(-1, 1), marks={"0": 0.0},
-    ),
-    Choice(
-        "algorithm", "Algorithm",
+    )  # fmt: skip
+    algorithm = Choice(
+        "Algorithm",
         "A step is one sweep of the lattice, except for Wolff, where it is one cluster. "
         "Metropolis is the paper's rule; the textbook flip always visits sites at random.",
         "metropolis",
@@ -29,59 +26,58 @@ PARAMS = (
             "metropolis": "Metropolis", "heat-bath": "Heat bath", "flip": "Textbook flip",
             "wolff": "Wolff", "swendsen-wang": "Swendsen-Wang",
         },
-    ),
-    Integer(
-        "size", "Size L", "The lattice has L × L spins.",
+    )  # fmt: skip
+    size = Integer(
+        "Size L", "The lattice has L × L spins.",
         256, 2, LARGEST, slider=(2, LARGEST), log=True, effect="restart",
-    ),
-    Choice(
-        "start", "Start", "The spins before the first step. Further chains take the other starts in turn.",
+    )  # fmt: skip
+    start = Choice(
+        "Start", "The spins before the first step. Further chains take the other starts in turn.",
         "down", {"down": "All down", "up": "All up", "random": "Random"}, effect="restart",
-    ),
-    Choice(
-        "boundary", "Edges", "Periodic edges wrap round; free edges have no neighbours beyond them.",
+    )  # fmt: skip
+    boundary = Choice(
+        "Edges", "Periodic edges wrap round; free edges have no neighbours beyond them.",
         "periodic", {"periodic": "Periodic", "free": "Free"},
-    ),
-    Choice(
-        "brush", "Mouse", "What dragging on the lattice does.",
+    )  # fmt: skip
+    brush = Choice(
+        "Mouse", "What dragging on the lattice does.",
         "pan", {"pan": "Pan", "up": "Paint up (black)", "down": "Paint down (white)"}, effect="view",
-    ),
-    Number(
-        "brush_size", "Brush width", "The brush's width, as a percentage of the lattice's.",
-        8.0, 0, 100, slider=(0, 40), effect="view", when=lambda p: p.brush != "pan",
-    ),
-    Choice(
-        "order", "Visiting order", "The order in which a sweep visits the sites. Checkerboard is by far the fastest.",
+    )  # fmt: skip
+    brush_size = Number(
+        "Brush width", "The brush's width, as a percentage of the lattice's.",
+        8.0, 0, 100, slider=(0, 40), effect="view", when=brush.unless("pan"),
+    )  # fmt: skip
+    order = Choice(
+        "Visiting order", "The order in which a sweep visits the sites. Checkerboard is by far the fastest.",
         "checkerboard", {"checkerboard": "Checkerboard", "sequential": "Sequential", "random": "Random"},
-        advanced=True, when=lambda p: p.algorithm in ("metropolis", "heat-bath"),
-    ),
-    Number(
-        "proposal_up", "Propose +1 with q", "The probability of proposing +1. Hastings' ratio corrects for it.",
-        0.5, 0.001, 0.999, marks={"½": 0.5}, advanced=True, when=lambda p: p.algorithm == "metropolis",
-    ),
-    Number(
-        "ramp", "Field ramp ±", "The field sweeps this far either side of h, drawing the hysteresis loop. 0 is off.",
+        advanced=True, when=algorithm.among("metropolis", "heat-bath"),
+    )  # fmt: skip
+    proposal_up = Number(
+        "Propose +1 with q", "The probability of proposing +1. Hastings' ratio corrects for it.",
+        0.5, 0.001, 0.999, marks={"½": 0.5}, advanced=True, when=algorithm.among("metropolis"),
+    )  # fmt: skip
+    ramp = Number(
+        "Field ramp ±", "The field sweeps this far either side of h, drawing the hysteresis loop. 0 is off.",
         0.0, 0, 1000, slider=(0, 2), marks={"off": 0.0}, advanced=True,
-    ),
-    Integer(
-        "ramp_period", "Ramp period", "Steps in one whole cycle of the field.",
-        2000, 4, 10**9, slider=(100, 100_000), log=True, advanced=True, when=_ramping,
-    ),
-    Flag(
-        "stages", "Four pictures", "Show the lattice after 1, 10, 50 and 100 steps, as in Figure 2.",
+    )  # fmt: skip
+    ramp_period = Integer(
+        "Ramp period", "Steps in one whole cycle of the field.",
+        2000, 4, 10**9, slider=(100, 100_000), log=True, advanced=True, when=ramp.unless(0),
+    )  # fmt: skip
+    stages = Flag(
+        "Four pictures", "Show the lattice after 1, 10, 50 and 100 steps, as in Figure 2.",
         False, effect="view", advanced=True,
-    ),
-)  # fmt: skip
+    )  # fmt: skip
 
-_REACH = (-100 * LARGEST, 100 * LARGEST)
-PAINT = (
-    Number("row", "Row", "Where the stroke begins. The top left site's centre is row 0, column 0.", 0.0, *_REACH),
-    Number("column", "Column", "Where the stroke begins.", 0.0, *_REACH),
-    Number("down", "Down", "How many rows further down it ends.", 0.0, *_REACH),
-    Number("across", "Across", "How many columns further right it ends.", 0.0, *_REACH),
-    Number("radius", "Radius", "Sites this near the stroke are painted.", 0.5, 0, 2 * LARGEST),
-    Choice("spin", "Spin", "What they become.", "up", {"up": "up", "down": "down"}),
-)
+
+class Stroke(Values):
+    row = Number("Row", "Where the stroke begins. The top left site's centre is row 0, column 0.", 0.0, *_REACH)
+    column = Number("Column", "Where the stroke begins.", 0.0, *_REACH)
+    down = Number("Down", "How many rows further down it ends.", 0.0, *_REACH)
+    across = Number("Across", "How many columns further right it ends.", 0.0, *_REACH)
+    radius = Number("Radius", "Sites this near the stroke are painted.", 0.5, 0, 2 * LARGEST)
+    spin = Choice("Spin", "What they become.", "up", {"up": "up", "down": "down"})
+
 
 PRESETS = {
     "figure-2": Preset(

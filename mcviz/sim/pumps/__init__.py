@@ -6,30 +6,50 @@ One Gibbs step draws every θᵢ ~ Gamma(yᵢ + α, tᵢ + β), and then β ~ Ga
 import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mcviz.core.dataset import Dataset
+from mcviz.core.draws import Draws, Exact, Quantity
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import Finding, Preset
 from mcviz.core.jit import kernel
-from mcviz.core.model import Exact, Model, Quantity
+from mcviz.core.model import Model
 from mcviz.core.params import Data, Number, Values
+from mcviz.core.spec import Finding, Preset
 from mcviz.sim.pumps import data
 from mcviz.sim.pumps.exact import Answers
 from mcviz.sim.pumps.quadrature import Conditionals
 from mcviz.sim.sfc import load, seed_streams, store
 from mcviz.sim.variates import gamma, gamma_constants
-
-if TYPE_CHECKING:
-    from mcviz.engine.snapshot import RunSnapshot
+from mcviz.stats import summarise
+from mcviz.stats.verdict import OK
 
 FIRST_RATE = 2  # The trace's column of θ₁.
-PAPER_TOTAL = 6.465
+PAPER_TOTAL = 6.465  # The paper's estimate of E[Σθ | y].
 PAPER_ERRORS = {1000: 0.05422, 2000: 0.03859}  # By the number of steps.
 _STARTS = (1.0, 10.0, 0.1, 3.0, 0.3, 100.0, 0.01, 30.0)  # Each chain's β, in units of its most likely value.
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+class Params(Values):
+    data = Data(
+        "Failure data", "A table with the columns failures and time, and optionally name.",
+        data.PAPER, data.read, data.check, "Tables (*.csv *.tsv *.txt)",
+        effect="restart", columns=data.COLUMNS, read_text=data.read_text,
+    )  # fmt: skip
+    alpha = Number(
+        "α, shape of each θ", "The shape of the rates' gamma prior: the larger, the more alike the units.",
+        1.8, 0.01, 1000, slider=(0.1, 100), log=True,
+    )  # fmt: skip
+    gamma = Number(
+        "γ, shape of β", "The shape of β's gamma prior, whose mean is γ/δ.",
+        0.01, 1e-6, 1e6, slider=(0.001, 1000), log=True,
+    )  # fmt: skip
+    delta = Number(
+        "δ, rate of β", "The rate of β's gamma prior, in failures per unit of time.",
+        1.0, 1e-12, 1e12, slider=(1e-6, 100), log=True,
+    )  # fmt: skip
 
 
 class State(NamedTuple):
@@ -41,6 +61,11 @@ class State(NamedTuple):
 def _advance(
     state: np.ndarray, words: np.ndarray, constants: np.ndarray, time: np.ndarray, delta: float, out: np.ndarray
 ) -> None:
+    """Gibbs steps (Gelfand and Smith, 1990): θᵢ = Gᵢ/(tᵢ + β) for each of k units, then β = G/(δ + Σθ).
+
+    The G are standard gamma variates with the `constants` (k + 1, 3); `time` is (k,). A row of `out` (steps, k + 2)
+    gets Σθ, β and each θᵢ. `state` (1,), which is β, and `words` (4, 1) are updated.
+    """
     stream, beta, units = load(words), state[0], len(time)
     for row in range(len(out)):
         total = draw = 0.0
@@ -57,18 +82,18 @@ def _advance(
 
 
 @lru_cache(maxsize=8)
-def conditionals(p: Values) -> Conditionals:
+def conditionals(p: Params) -> Conditionals:
     return Conditionals(p.data["failures"] + p.alpha, p.data["time"], p.gamma + len(p.data["time"]) * p.alpha, p.delta)
 
 
 @lru_cache(maxsize=8)
-def _constants(p: Values) -> np.ndarray:
+def _constants(p: Params) -> np.ndarray:
     given = conditionals(p)
     return gamma_constants(np.append(given.shapes, given.beta_shape))
 
 
 @lru_cache(maxsize=8)
-def _exact(p: Values) -> Mapping[str, Exact]:
+def _exact(p: Params) -> Mapping[str, Exact]:
     return Answers(conditionals(p))
 
 
@@ -90,44 +115,24 @@ def shortened(name: str, most: int) -> str:
     return name if len(name) <= most else f"{name[: most - 6]}…{name[-5:]}"
 
 
-def is_papers(p: Values) -> bool:
-    priors = (param for param in Pumps.params if isinstance(param, Number))
-    return all(p[param.name] == param.default for param in priors) and data.is_papers(p.data)
+def is_papers(p: Params) -> bool:
+    return all(p[d.name] == d.default for d in (Params.alpha, Params.gamma, Params.delta)) and data.is_papers(p.data)
 
 
-def observed_total(p: Values) -> float:
+def observed_total(p: Params) -> float:
     return float((p.data["failures"] / p.data["time"]).sum())
 
 
-def vague_delta(p: Values) -> float:
+def vague_delta(p: Params) -> float:
     """A power of ten well below the pooled rate. δ acts only through δ + Σθ, so it then has next to no say."""
     pooled = (p.data["failures"].sum() + 1) / p.data["time"].sum()
     return float(f"1e{min(12, max(-12, math.floor(math.log10(pooled)) - 1))}")
 
 
-class Pumps(Model[State]):
+class Pumps(Model[Params, State]):
     name = "pumps"
     title = "Failure rates of pumps"
-    speed = 200.0
-    params = (
-        Data(
-            "data", "Failure data", "A table with the columns failures and time, and optionally name.",
-            data.PAPER, data.read, data.check, "Tables (*.csv *.tsv *.txt)",
-            effect="restart", columns=data.COLUMNS, read_text=data.read_text,
-        ),
-        Number(
-            "alpha", "α, shape of each θ", "The shape of the rates' gamma prior: the larger, the more alike the units.",
-            1.8, 0.01, 1000, slider=(0.1, 100), log=True,
-        ),
-        Number(
-            "gamma", "γ, shape of β", "The shape of β's gamma prior, whose mean is γ/δ.",
-            0.01, 1e-6, 1e6, slider=(0.001, 1000), log=True,
-        ),
-        Number(
-            "delta", "δ, rate of β", "The rate of β's gamma prior, in failures per unit of time.",
-            1.0, 1e-12, 1e12, slider=(1e-6, 100), log=True,
-        ),
-    )  # fmt: skip
+    params = Params
     presets = {
         "paper": Preset(
             "The paper's result",
@@ -157,31 +162,28 @@ class Pumps(Model[State]):
         ),
     }
 
-    def quantities(self, p: Values) -> Sequence[Quantity]:
+    def quantities(self, p: Params) -> Sequence[Quantity]:
         return _quantities(p.data)
 
-    def init(self, p: Values, rng: np.random.Generator, chain: int) -> State:
+    def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
         return State(np.array([conditionals(p).peak * _STARTS[chain]]), seed_streams(rng, 1))
 
-    def advance(self, state: State, p: Values, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
+    def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
         _advance(state.beta, state.stream, _constants(p), p.data["time"], p.delta, out)
 
-    def retune(self, state: State, old: Values, new: Values, step: int, chain: int) -> None:
+    def retune(self, state: State, old: Params, new: Params, step: int, chain: int) -> None:
         """Move β with its posterior, so that a new prior needs no long walk."""
         state.beta[:] = conditionals(new).peak * np.clip(state.beta / conditionals(old).peak, 0.01, 100)
 
-    def check_state(self, state: State, p: Values) -> None:
+    def check_state(self, state: State, p: Params) -> None:
         if not 0 <= state.beta[0] < 1e100:
             raise InputError("the pumps' β is out of range")
 
-    def exact(self, p: Values) -> Mapping[str, Exact]:
+    def exact(self, p: Params) -> Mapping[str, Exact]:
         return _exact(p)
 
-    def result(self, snapshot: "RunSnapshot", burn_in: int | None) -> Mapping[str, Finding]:
-        from mcviz.stats import OK, summarise
-
-        p, draws = snapshot.params, snapshot.draws("total", burn_in)
-        exact = _exact(p)["total"].mean
+    def result(self, p: Params, draws: Draws, picture: None, burn_in: int | None) -> Mapping[str, Finding]:
+        total, exact = draws.kept("total", burn_in), _exact(p)["total"].mean
 
         def estimate(label: str, part: np.ndarray, note: str = "") -> Finding:
             found = summarise(part)
@@ -192,12 +194,12 @@ class Pumps(Model[State]):
         if p.gamma < 1 and p.delta > exact:  # A prior that is vague in thousands of hours is a strong one in hours.
             note = f"δ = {p.delta:g} outweighs the data in this unit of time: δ = {vague_delta(p):g} would not"
         findings = {
-            "total": estimate("Total rate", draws, note),
+            "total": estimate("Total rate", total, note),
             "observed": Finding("Observed Σy/t", observed_total(p)),
         }
-        for steps, error in PAPER_ERRORS.items() if is_papers(p) and snapshot.trace.thin == 1 else ():
-            if draws.shape[1] >= steps:
-                found = estimate(f"First {steps:,} kept steps", draws[:1, :steps], f"the paper ± {error}")
+        for steps, error in PAPER_ERRORS.items() if is_papers(p) and draws.trace.thin == 1 else ():
+            if total.shape[1] >= steps:
+                found = estimate(f"First {steps:,} kept steps", total[:1, :steps], f"the paper ± {error}")
                 findings[f"total_{steps}"] = Finding(found.label, found.value, found.mcse, note=found.note)
         return findings
 

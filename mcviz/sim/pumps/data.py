@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from mcviz.core.dataset import Dataset
-from mcviz.core.errors import InputError
-from mcviz.core.params import quote
+from mcviz.core.errors import InputError, quote
 
 if TYPE_CHECKING:
     from mcviz.files.grid import Grid

@@ -2,21 +2,33 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from mcviz.core.errors import InputError
-from mcviz.core.experiment import Experiment, ExperimentSpec, Preset
+from mcviz.core.dataset import Dataset
+from mcviz.core.draws import Draws
+from mcviz.core.errors import InputError, listed
 from mcviz.core.params import SEED, Choice, Data, Integer, Values, frame_text
+from mcviz.core.spec import ExperimentSpec, Finding, Preset, Snapshot
+from mcviz.engine import registry
+from mcviz.engine.experiment import Experiment
 from mcviz.files.chains import Chains, from_arrays, from_text, read_chains
-from mcviz.files.chains.chains import MOST_CHAINS, listed
+from mcviz.files.chains.chains import MOST_CHAINS
+from mcviz.files.chains.draws import NO_DRAWS, as_draws
+from mcviz.files.saved import Saved
+from mcviz.stats import Summary, report, summarise_draws
+from mcviz.stats.length import judge
 from mcviz.studies.diagnose.examples import EXAMPLES, example
-from mcviz.studies.diagnose.snapshot import ChainsSnapshot, look_at
 
-if TYPE_CHECKING:
-    from mcviz.stats import Summary
+
+def _settings() -> Iterator[str]:
+    """The names of all models' parameters."""
+    for name in registry.models():
+        with suppress(InputError):  # An installed model that fails says why on its own page.
+            yield from (param.name for param in registry.model(name).declared({}))
 
 
 @dataclass(frozen=True)
@@ -28,105 +40,132 @@ class ChainFiles(Data):
     def parse(self, value: Any) -> Chains | None:
         if value is None or isinstance(value, Chains):
             return value
+        if isinstance(value, Dataset):
+            return Chains.of(value)
         if text := frame_text(value):
-            return from_text(text)
+            return from_text(text, _settings)
         if hasattr(value, "keys"):
             return from_arrays({name: value[name] for name in value.keys()})  # noqa: SIM118
         if isinstance(value, str | os.PathLike):
             value = os.fspath(value).split("\n")
         value = list(value) if isinstance(value, Iterator) else value  # As from Path.glob.
         if isinstance(value, list | tuple) and all(isinstance(path, str | os.PathLike) for path in value):
-            return read_chains(value)
+            return read_chains(value, _settings)
         if not isinstance(value, list | tuple | np.ndarray):
             self.refuse(value)
         return from_arrays({"x": value})
 
 
-class Diagnosis(Experiment):
+class Params(Values):
+    def _has_segments(self) -> bool:
+        return bool(self.files and len(self.files.segments) > 1)
+
+    def _has_chains(self) -> bool:
+        return bool(self.files and len(self.files.lengths) > 1)
+
+    files = ChainFiles(
+        "Chains", "mcviz or CmdStan CSV, CODA, or a table of numbers. Several files are several chains.",
+        None, lambda path: read_chains([path], _settings), lambda data: data,
+        "Chains (*.csv *.tsv *.txt *.dat *.out *.ind *.log)", effect="restart",
+    )  # fmt: skip
+    example = Choice(
+        "Example", "The output of a small Metropolis program, for when there are no files.", "none",
+        {"none": "None"} | {name: each.title for name, each in EXAMPLES.items()},
+        effect="restart", when=files.among(None),
+    )  # fmt: skip
+    segment = Integer(
+        "Segment (0: last)", "Which segment of an mcviz trace to summarise; 0 is the last.",
+        0, 0, 10**9, slider=(0, 20), effect="restart", when=_has_segments,
+    )  # fmt: skip
+    chain = Integer(
+        "Chain (0: all)", "One chain to look at alone, at its full length; 0 is all together.",
+        0, 0, MOST_CHAINS, slider=(0, 8), effect="restart",
+        when=_has_chains,
+    )  # fmt: skip
+
+
+@dataclass(frozen=True)
+class ChainsSnapshot(Snapshot[Params]):
+    draws: Draws = field(kw_only=True)
+
+    def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
+        if not self.draws.quantities:
+            return {}
+        found = {"verdict": Finding("Verdict", None, note=judge(self.draws, burn_in).text)}
+        return found | {f"note{i}": Finding("Note", None, note=note) for i, note in enumerate(self.draws.notes, 1)}
+
+    def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
+        if not self.draws.quantities:
+            return {}
+        found, notes = judge(self.draws, burn_in), list(self.draws.notes)
+        return {"long_enough": found.enough, "verdict": found.text, "suggested_burn_in": found.burn_in, "notes": notes}
+
+
+class Diagnosis(Experiment[Params]):
     """There is nothing to run: it is finished from the start."""
 
-    def __init__(self, spec: ExperimentSpec, p: Values, seed: int) -> None:
-        self.spec, self.params, self.seed = spec, p, SEED.parse(seed)
-        self._snapshot = look_at(spec, p, self.seed, p.files or example(p.example, self.seed))
-        self.step = self.total = self._snapshot.step
+    def __init__(self, spec: ExperimentSpec, p: Params, seed: int) -> None:
+        super().__init__(spec, p, seed)
+        chosen = (p.segment, p.chain) if p.files else ()
+        self.draws = as_draws(data, *chosen) if (data := p.files or example(p.example, self.seed)) else NO_DRAWS
+        self.step = self.total = self.draws.step
 
     def advance(self, steps: int = 1) -> None:
         return
 
     def snapshot(self) -> ChainsSnapshot:
-        return self._snapshot
+        return ChainsSnapshot(self.spec, self.params, self.seed, self.step, draws=self.draws)
+
+    def restore(self, saved: Saved) -> None:
+        """The chains are among its parameters."""
 
 
-class Diagnose(ExperimentSpec):
+class Diagnose(ExperimentSpec[Params]):
     name = "diagnose"
     title = "Your own chains"
-    params = (
-        ChainFiles(
-            "files", "Chains", "mcviz or CmdStan CSV, CODA, or a table of numbers. Several files are several chains.",
-            None, lambda path: read_chains([path]), lambda data: data,
-            "Chains (*.csv *.tsv *.txt *.dat *.out *.ind *.log)", effect="restart",
-        ),
-        Choice(
-            "example", "Example", "The output of a small Metropolis program, for when there are no files.", "none",
-            {"none": "None"} | {name: each.title for name, each in EXAMPLES.items()},
-            effect="restart", when=lambda p: p.files is None,
-        ),
-        Integer(
-            "segment", "Segment (0: last)", "Which segment of an mcviz trace to summarise; 0 is the last.",
-            0, 0, 10**9, slider=(0, 20), effect="restart", when=lambda p: bool(p.files and len(p.files.segments) > 1),
-        ),
-        Integer(
-            "chain", "Chain (0: all)", "One chain to look at alone, at its full length; 0 is all together.",
-            0, 0, MOST_CHAINS, slider=(0, 8), effect="restart",
-            when=lambda p: bool(p.files and len(p.files.lengths) > 1),
-        ),
-    )  # fmt: skip
+    function = "diagnose"
+    params = Params
     presets = {name: Preset(each.title, {"example": name}, each.watch) for name, each in EXAMPLES.items()}
 
-    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
         return {"segment": 0, "chain": 0} if "files" in changes else {}
 
-    def check(self, p: Values) -> None:
+    def check(self, p: Params) -> None:
         if p.files and p.segment and p.segment not in p.files.segments:
             raise InputError(f"{p.files.name} has no segment {p.segment}, only {listed(p.files.segments, 8)}")
         if p.files and p.chain > len(p.files.lengths):
             raise InputError(f"{p.files.name} has no chain {p.chain}: the last is {len(p.files.lengths)}")
 
-    def start(self, p: Values, seed: int, chains: int = 1, thin: int = 1) -> Diagnosis:
-        return Diagnosis(self, p, seed)
-
 
 SPEC = Diagnose()
 
 
-class Report(Mapping[str, "Summary"]):
+class Report(Mapping[str, Summary]):
     """Each quantity's statistics by name. Printed, it is the table with the verdict and the notes."""
 
     def __init__(self, snapshot: ChainsSnapshot, burn_in: int) -> None:
-        self.snapshot, self.trace, self.notes = snapshot, snapshot.trace, list(snapshot.notes)
-        self.burn_in = snapshot.burn_in(burn_in)
+        self.snapshot, self.draws = snapshot, snapshot.draws
+        self.trace, self.notes, self.burn_in = self.draws.trace, list(self.draws.notes), self.draws.burn_in(burn_in)
 
-    def summary(self, burn_in: int | None = None) -> Mapping[str, "Summary"]:
-        return self.snapshot.summary(self.burn_in if burn_in is None else burn_in)
+    def summary(self, burn_in: int | None = None) -> Mapping[str, Summary]:
+        return summarise_draws(self.draws, self.burn_in if burn_in is None else burn_in)
 
     @property
     def verdict(self) -> str:
         """Whether the chains ran long enough and, if not, what to do."""
-        return self.snapshot.verdict(self.burn_in).text
+        return judge(self.draws, self.burn_in).text
 
-    def __getitem__(self, name: str) -> "Summary":
+    def __getitem__(self, name: str) -> Summary:
         return self.summary()[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.trace)
+        return iter(self.draws.declared)
 
     def __len__(self) -> int:
-        return len(self.trace)
+        return len(self.draws.declared)
 
     def __repr__(self) -> str:
-        from mcviz.stats import report
-
-        return "\n".join([report.as_text(report.summary_table(self.snapshot, self)), self.verdict, *self.notes])
+        return "\n".join([report.as_text(report.summary_table(self.draws, self)), self.verdict, *self.notes])
 
 
 def diagnose(*sources: Any, burn_in: int = 0, seed: int = SEED.default, **params: Any) -> Report:
@@ -135,7 +174,7 @@ def diagnose(*sources: Any, burn_in: int = 0, seed: int = SEED.default, **params
     Other keywords are the study's parameters, such as `segment` and `chain`.
     """
     given = {"files": sources[0] if len(sources) == 1 else sources} if sources else {}
-    snapshot = SPEC.start(SPEC.resolve(given | params), seed).snapshot()
-    if not snapshot.quantities:
+    snapshot = Diagnosis(SPEC, SPEC.resolve(given | params), seed).snapshot()
+    if not snapshot.draws.quantities:
         raise InputError("there are no chains to diagnose: give files or arrays")
     return Report(snapshot, burn_in)

@@ -7,35 +7,32 @@ from functools import cache
 from typing import Any
 
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import ExperimentSpec, Preset
-from mcviz.core.params import SEED, STEPS, Choice, Integer, Param, Values
+from mcviz.core.model import Model
+from mcviz.core.params import SEED, STEPS, Choice, Param
+from mcviz.core.spec import ExperimentSpec, Preset
 from mcviz.engine import registry
 from mcviz.studies.error.replicates import Replicates, model_values
-from mcviz.studies.error.results import ErrorSnapshot
+from mcviz.studies.error.results import ErrorSnapshot, Params
 
-_SMALL = {"size": 8}  # Defaults that hundreds of copies can afford, in place of the model's own.
-
-MODEL = Choice(
-    "model", "Model", "The chain that is run many times over.", "gibbs",
-    {model.name: model.title for model in map(registry.model, registry.MODELS)
-     if model.stationary(model.initial(None, {}))},
-    effect="restart",
-)  # fmt: skip
-REPLICATES = Integer(
-    "replicates", "Replicates", "How many independent chains are run.", 200, 10, 2000,
-    slider=(20, 1000), log=True, effect="restart",
-)  # fmt: skip
-BURN_IN = Integer(
-    "burn_in", "Burn-in", "Steps that each replicate takes before its mean begins.", 200, 0, 10**9,
-    slider=(0, 2000), advanced=True,
-)  # fmt: skip
+_SMALL = {("ising", "size"): 8}  # Defaults that hundreds of copies can afford, in place of the model's own.
 
 
 @cache
-def _model_params(name: str) -> Sequence[Param]:
+def _choice(entries: tuple[registry.Entry, ...]) -> Choice:
+    """Of the models whose means have a limit."""
+    options = {}
+    for entry in entries:
+        with suppress(InputError):  # An installed model that fails says why on its own page.
+            if entry.spec.stationary(entry.spec.initial(None, {})):
+                options[entry.name] = entry.spec.title
+    return replace(Params.model, options=options)
+
+
+@cache
+def _model_params(model: Model) -> Sequence[Param]:
     """Those that only change the model's own plots are left out."""
-    params = [param for param in registry.model(name).params if param.effect != "view"]
-    return [replace(param, default=_SMALL[param.name]) if param.name in _SMALL else param for param in params]
+    params = [param for param in model.declared({}) if param.effect != "view"]
+    return [replace(param, default=_SMALL.get((model.name, param.name), param.default)) for param in params]
 
 
 def _lenient(params: Sequence[Param], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,11 +44,11 @@ def _lenient(params: Sequence[Param], given: Mapping[str, Any]) -> dict[str, Any
     return values
 
 
-class MonteCarloError(ExperimentSpec):
+class MonteCarloError(ExperimentSpec[Params]):
     name = "error"
     title = "Monte Carlo error"
-    speed = 1000.0
-    steps = 10_000
+    function = "monte_carlo_error"
+    params = Params
     presets = {
         "independent": Preset(
             "Independent draws",
@@ -90,33 +87,27 @@ class MonteCarloError(ExperimentSpec):
         ),
     }
 
-    @property
-    def params(self) -> Sequence[Param]:  # type: ignore[override]
-        return self.declared({})
-
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
-        name = MODEL.parse(given.get("model", MODEL.default))
-        own = _model_params(name)
-        quantities = registry.model(name).quantities(model_values({"model": name, **_lenient(own, given)}))
+        choice = _choice(tuple(map(registry.entry, registry.models())))
+        model = registry.model(choice.parse(given.get("model", choice.default)))
+        own = _model_params(model)
+        quantities = model.quantities(model_values({"model": model.name, **_lenient(own, given)}))
         options = {quantity.name: quantity.label for quantity in quantities}
-        quantity = Choice("quantity", "Quantity", "What is averaged.", quantities[0].name, options, effect="restart")
-        return MODEL, quantity, REPLICATES, *own, BURN_IN
+        quantity = replace(Params.quantity, default=quantities[0].name, options=options)
+        return choice, quantity, Params.replicates, *own, Params.burn_in
 
-    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
-        name = changes.get("model", current.model)
-        own = {param.name for param in _model_params(name)}
+    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
+        model = registry.model(changes.get("model", current.model))
+        own = {param.name for param in _model_params(model)}
         theirs = {key: value for key, value in changes.items() if key in own}
-        implied = registry.model(name).implied(theirs, model_values({**current, "model": name}))
+        implied = model.implied(theirs, model_values({**current, "model": model.name}))
         return {key: value for key, value in implied.items() if key in own}
 
-    def check(self, p: Values) -> None:
+    def check(self, p: Params) -> None:
         model, values = registry.model(p.model), model_values(p)
         model.check(values)
         if not model.stationary(values):
             raise InputError(f"with these settings {model.name} is not stationary, so its mean has no limit")
-
-    def start(self, p: Values, seed: int, chains: int = 1, thin: int = 1) -> Replicates:
-        return Replicates(self, p, seed)
 
 
 SPEC = MonteCarloError()

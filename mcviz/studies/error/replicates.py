@@ -12,22 +12,24 @@ from typing import Any
 import numpy as np
 
 from mcviz.core.batch_sizer import BatchSizer
+from mcviz.core.draws import Exact
 from mcviz.core.errors import InputError
-from mcviz.core.experiment import Experiment, ExperimentSpec
-from mcviz.core.model import Exact
-from mcviz.core.params import SEED, STEPS, Integer, Values
+from mcviz.core.params import STEPS, Integer, Values
+from mcviz.core.spec import ExperimentSpec
 from mcviz.engine import registry
+from mcviz.engine.experiment import Experiment
 from mcviz.engine.run import spawn_streams
+from mcviz.files.saved import Contents, Saved
 from mcviz.studies.error.record import CHECKS, MARKS, Record, absorb
-from mcviz.studies.error.results import ErrorSnapshot
+from mcviz.studies.error.results import ErrorSnapshot, Params
 from mcviz.studies.error.theory import inflation
 
-_STATE_BYTES = 256 << 20
-_SCRATCH_BYTES = 1 << 20
+_STATE_BYTES = 256 << 20  # The limit on all the replicates' states together.
+_SCRATCH_BYTES = 1 << 20  # Of rows on their way into the record: they stay in the cache.
 _ROUND = 0.4  # Seconds that Ctrl-C may wait.
 _TURN = 0.002  # Seconds that a frame may wait for one replicate.
 _WORTH_THREADS = 60e-6  # Seconds for one replicate, below which threads only quarrel over the GIL.
-_WORKERS = Integer("workers", "Workers", "Threads that share the replicates.", None, 1, 1024)
+_WORKERS = Integer("Workers", "Threads that share the replicates.", None, 1, 1024, name="workers")
 
 
 @dataclass
@@ -39,18 +41,18 @@ class _Round:
 
 def model_values(p: Mapping[str, Any]) -> Values:
     """The chosen model's own parameters, out of the study's."""
-    params = registry.model(p["model"]).params
-    return Values({param.name: param.default if param.effect == "view" else p[param.name] for param in params})
+    model = registry.model(p["model"])
+    return model.params({d.name: d.default if d.effect == "view" else p[d.name] for d in model.declared({})})
 
 
-class Replicates(Experiment):
+class Replicates(Experiment[Params]):
     """A live change starts every replicate afresh, so results depend only on the parameters, seed and step.
 
     That lets it work ahead of `step`, in rounds: calling hundreds of kernels for a few steps each is all overhead.
     """
 
-    def __init__(self, spec: ExperimentSpec, p: Values, seed: int, workers: int | None = None) -> None:
-        self.spec, self.params, self.seed = spec, p, SEED.parse(seed)
+    def __init__(self, spec: ExperimentSpec, p: Params, seed: int, workers: int | None = None) -> None:
+        super().__init__(spec, p, seed)
         self.workers = (os.cpu_count() or 1) if workers is None else _WORKERS.parse(workers)
         self.model = registry.model(p.model)
         each = sum(array.nbytes for array in self.model.init(model_values(p), np.random.default_rng(0), 0))
@@ -61,12 +63,12 @@ class Replicates(Experiment):
             )
         self._retune(p)
 
-    def _retune(self, new: Values) -> None:
+    def _retune(self, new: Params) -> None:
         self.step = self._done = self._before = 0  # Steps shown, taken by all, and taken by all a round ago.
         self._round: _Round | None = None
         self._values = model_values(new)
         quantities = self.model.quantities(self._values)
-        self._columns = len(quantities)
+        self._columns = len(quantities) + len(self.model.flags)
         self._column = [quantity.name for quantity in quantities].index(new.quantity)
         self._quantity = quantities[self._column]
         self._record = Record.empty(new.replicates)
@@ -145,3 +147,17 @@ class Replicates(Experiment):
             self.spec, self.params, self.seed, self.step, self._quantity, self._exact, self._inflation,
             record.means[:, :marks], record.naive[:, :checks], record.aware[:, :checks], record.opening[:, :n],
         )  # fmt: skip
+
+    def _recorded(self) -> dict[str, np.ndarray]:
+        now = self.snapshot()
+        return {"means": now.means, "naive": now.naive, "aware": now.aware, "opening": now.opening}
+
+    def contents(self) -> Contents:
+        return super().contents() | {"step": self.step} | self._recorded()
+
+    def restore(self, saved: Saved) -> None:
+        """The chains' own states are not saved, so going on first takes them through the same steps again."""
+        self._begin()
+        self.step = STEPS.parse(saved["step"])
+        for name, array in self._recorded().items():
+            saved.array(name, array)

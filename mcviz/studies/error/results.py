@@ -7,10 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.core.experiment import Z95, Finding, Snapshot
-from mcviz.core.model import Exact, Quantity
+from mcviz.core.draws import Exact, Quantity
+from mcviz.core.params import Choice, Integer, Values
+from mcviz.core.spec import Z95, Finding, Snapshot
 from mcviz.studies.error.record import CHECKS, MARKS
 from mcviz.studies.error.theory import estimated_inflation
+
+
+class Params(Values):
+    """Besides the chosen model's own. The options of the two choices depend on the models that there are."""
+
+    model = Choice("Model", "The chain that is run many times over.", "gibbs", {}, effect="restart")
+    quantity = Choice("Quantity", "What is averaged.", "", {}, effect="restart")
+    replicates = Integer(
+        "Replicates", "How many independent chains are run.", 200, 10, 2000, slider=(20, 1000), log=True,
+        effect="restart",
+    )  # fmt: skip
+    burn_in = Integer(
+        "Burn-in", "Steps that each replicate takes before its mean begins.", 200, 0, 10**9, slider=(0, 2000),
+        advanced=True,
+    )  # fmt: skip
 
 
 def finite(value: float) -> float | None:
@@ -18,7 +34,7 @@ def finite(value: float) -> float | None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ErrorSnapshot(Snapshot):
+class ErrorSnapshot(Snapshot[Params]):
     quantity: Quantity
     exact: Exact | None
     inflation: np.ndarray | None  # The bracket of equation (9) at every length in MARKS, where it is known exactly.

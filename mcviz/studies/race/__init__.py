@@ -2,20 +2,34 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
-from mcviz.core.experiment import Experiment, ExperimentSpec, Finding, Preset, Snapshot
+from mcviz.core.errors import InputError
 from mcviz.core.params import SEED, STEPS, Integer, Param, Values
+from mcviz.core.spec import ExperimentSpec, Finding, Preset, Snapshot
+from mcviz.engine.experiment import Experiment
 from mcviz.engine.run import Run
 from mcviz.engine.snapshot import RunSnapshot
+from mcviz.files.replay import check_trace
+from mcviz.files.saved import Contents, Saved
 from mcviz.sim.gibbs import SPEC as GIBBS
+from mcviz.sim.gibbs import Params as Side
 from mcviz.sim.gibbs.samplers import sampler
 from mcviz.studies.race.efficiency import Score, score
 
 SIDES = {"A": "", "B": "rival_"}  # Each side's prefix to the names of its own parameters.
-_SHARED = ("target", "rho", "log_density", "start1", "start2")
-_OWN = ("sampler", "scale", "leaps", "stretch", "centre1", "centre2")
+_SHARED = [param.name for param in (Side.target, Side.rho, Side.log_density, Side.start1, Side.start2)]
+_OWN = [param.name for param in (Side.sampler, Side.scale, Side.leaps, Side.stretch, Side.centre1, Side.centre2)]
 _DEFAULTS = {"A": GIBBS.resolve({}), "B": GIBBS.resolve({"sampler": "random-walk"})}
+
+
+class Params(Values):
+    """Besides the Gibbs model's own, which each side has under the names that `_name` gives."""
+
+    steps = Integer(
+        "Steps", "How many steps each sampler takes.", 1_000_000, 1, 5_000_000,
+        slider=(1000, 5_000_000), log=True, effect="restart", advanced=True,
+    )  # fmt: skip
 
 
 def _name(side: str, name: str) -> str:
@@ -28,9 +42,9 @@ def _own(side: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: given[_name(side, name)] for name in (*_SHARED, *_OWN) if _name(side, name) in given}
 
 
-def settings(side: str, p: Mapping[str, Any]) -> Values:
+def settings(side: str, p: Mapping[str, Any]) -> Side:
     """One side's parameters, as the Gibbs model names them."""
-    return Values({**_DEFAULTS[side], **_own(side, p)})
+    return Side({**_DEFAULTS[side], **_own(side, p)})
 
 
 def _declare(side: str, param: Param) -> Param:
@@ -44,9 +58,16 @@ def _declare(side: str, param: Param) -> Param:
     )
 
 
+_DECLARED = (
+    *(_declare("A", param) for param in GIBBS.declared({}) if param.name in _SHARED),
+    *(_declare(side, param) for side in SIDES for param in GIBBS.declared({}) if param.name in _OWN),
+    Params.steps,
+)
+
+
 @dataclass(frozen=True)
-class RaceSnapshot(Snapshot):
-    runs: Mapping[str, RunSnapshot]
+class RaceSnapshot(Snapshot[Params]):
+    runs: Mapping[str, RunSnapshot[Side]]
     _scores: dict[int | None, Mapping[str, Score]] = field(default_factory=dict, compare=False, repr=False)
 
     def title(self, side: str) -> str:
@@ -89,13 +110,14 @@ class RaceSnapshot(Snapshot):
         return {"samplers": self._rows(burn_in), "result": result}
 
 
-class Race(Experiment):
+class Race(Experiment[Params]):
     """Each side is an ordinary run, which `mcviz.Run("gibbs", …)` repeats from the seed `runs[side].seed`."""
 
     total: int
 
-    def __init__(self, spec: ExperimentSpec, p: Values, seed: int) -> None:
-        self.spec, self.params, self.seed, self.total = spec, p, SEED.parse(seed), p.steps
+    def __init__(self, spec: ExperimentSpec, p: Params, seed: int) -> None:
+        super().__init__(spec, p, seed)
+        self.total = p.steps
         # With one stream for both, their errors would not be independent.
         self.runs = {side: Run(GIBBS, seed=self.seed ^ (i << 62), **settings(side, p)) for i, side in enumerate(SIDES)}
 
@@ -109,19 +131,26 @@ class Race(Experiment):
         runs = {side: run.snapshot() for side, run in self.runs.items()}
         return RaceSnapshot(self.spec, self.params, self.seed, self.step, runs)
 
+    def contents(self) -> Contents:
+        return super().contents() | {"runs": [run.contents() for run in self.runs.values()]}
 
-class RaceStudy(ExperimentSpec):
+    def restore(self, saved: Saved) -> None:
+        for run, part in zip(self.runs.values(), saved.parts("runs"), strict=True):
+            run.restore(part)
+            self.step = self.runs["A"].step
+            if run.events or not run.step == self.step <= self.total:
+                raise InputError("its runs are not those of one race")
+
+    def _check_replay(self, again: Self) -> None:
+        for side, run in self.runs.items():
+            check_trace(run.trace, again.runs[side].trace)
+
+
+class RaceStudy(ExperimentSpec[Params]):
     name = "race"
     title = "Two samplers side by side"
-    speed = 3000.0
-    params = (
-        *(_declare("A", param) for param in GIBBS.params if param.name in _SHARED),
-        *(_declare(side, param) for side in SIDES for param in GIBBS.params if param.name in _OWN),
-        Integer(
-            "steps", "Steps", "How many steps each sampler takes.", 1_000_000, 1, 5_000_000,
-            slider=(1000, 5_000_000), log=True, effect="restart", advanced=True,
-        ),
-    )  # fmt: skip
+    function = "race"
+    params = Params
     presets = {
         "rising-correlation": Preset(
             "Gibbs slows as ρ rises",
@@ -148,18 +177,18 @@ class RaceStudy(ExperimentSpec):
         ),
     }
 
-    def implied(self, changes: Mapping[str, Any], current: Values) -> Mapping[str, Any]:
+    def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
+        return _DECLARED
+
+    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
         return {
             _name(side, name): value
             for side in SIDES
             for name, value in GIBBS.implied(_own(side, changes), settings(side, current)).items()
         }
 
-    def check(self, p: Values) -> None:
+    def check(self, p: Params) -> None:
         GIBBS.check(settings("A", p))
-
-    def start(self, p: Values, seed: int, chains: int = 1, thin: int = 1) -> Race:
-        return Race(self, p, seed)
 
 
 SPEC = RaceStudy()
@@ -167,6 +196,6 @@ SPEC = RaceStudy()
 
 def race(*, preset: str | None = None, seed: int = SEED.default, **params: Any) -> RaceSnapshot:
     """Run two samplers to the end. `scores()` of the result has each one's ESS per step and per second."""
-    experiment = SPEC.start(SPEC.initial(preset, params), seed)
-    experiment.advance(experiment.total)
+    experiment = Race(SPEC, SPEC.initial(preset, params), seed)
+    experiment.finish()
     return experiment.snapshot()

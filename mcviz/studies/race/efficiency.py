@@ -5,22 +5,21 @@ from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
 from time import perf_counter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.core.params import Values
 from mcviz.engine.run import Run
 from mcviz.engine.snapshot import RunSnapshot
-from mcviz.sim.gibbs import COORDINATES, SPEC
-
-if TYPE_CHECKING:
-    from mcviz.stats import Summary
+from mcviz.sim.gibbs import COORDINATES, SPEC, Params
+from mcviz.stats import Summary, mean_error
+from mcviz.stats.mixing import BLOCKS
+from mcviz.stats.verdict import HEAVY_TAILS, OK
 
 _PILOT = 40_000  # Steps in each of the short runs behind a tuning curve.
-_TIMED = 5000
+_TIMED = 5000  # Steps in one burst of timing.
 _FEWEST = 40  # The least ESS that can be measured.
-_SHARES = (np.arange(200) + 0.5) / 200
+_SHARES = (np.arange(200) + 0.5) / 200  # Evenly spread quantiles, and their normal scores.
 _SCORES = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
 
 
@@ -42,7 +41,7 @@ def _per_step(ess: float, steps: int, blocks: int) -> Rate:
 
 
 @lru_cache(maxsize=16)
-def step_time(p: Values) -> Rate:
+def step_time(p: Params) -> Rate:
     """Seconds for one step. It is timed apart, as a run shown step by step spends its time on other things."""
     run, rows = Run(SPEC, **p), np.zeros((_TIMED, 3))
     times = []
@@ -59,17 +58,14 @@ class Score:
     """A sampler is as good as its slower coordinate. One that the statistics distrust has no rates."""
 
     slower: str
-    summary: "Summary"
-    acceptance: "Summary"
+    summary: Summary
+    acceptance: Summary
     step_time: Rate
     per_step: Rate | None
     per_second: Rate | None
 
 
-def score(run: RunSnapshot, burn_in: int | None) -> Score:
-    from mcviz.stats import HEAVY_TAILS, OK
-    from mcviz.stats.mixing import BLOCKS
-
+def score(run: RunSnapshot[Params], burn_in: int | None) -> Score:
     summary = run.summary(burn_in, [*COORDINATES, "acceptance"])
     # The bulk ESS uses ranks, so heavy tails do it no harm.
     sizes = {name: summary[name].ess_bulk or 0.0 for name in COORDINATES}
@@ -81,16 +77,13 @@ def score(run: RunSnapshot, burn_in: int | None) -> Score:
 
 
 @lru_cache(maxsize=256)
-def pilot(p: Values, seed: int) -> Rate | None:
+def pilot(p: Params, seed: int) -> Rate | None:
     """ESS per step from one short run, unless that is too short to tell or misses the exact mean."""
-    from mcviz.stats import mean_error
-
     run = Run(SPEC, seed=seed, **p)
     run.advance(_PILOT)
-    snapshot, sizes = run.snapshot(), []
-    exact = snapshot.exact()
+    recorded, exact, sizes = run.snapshot().draws, SPEC.exact(p), []
     for name in COORDINATES:
-        draws = snapshot.draws(name, _PILOT // 20)[0]
+        draws = recorded.kept(name, _PILOT // 20)[0]
         # Normal scores of the ranks, as in the bulk ESS.
         size = mean_error(np.interp(draws, np.quantile(draws[::7], _SHARES), _SCORES))[2]
         known = exact.get(name)

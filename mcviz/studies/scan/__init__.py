@@ -4,19 +4,16 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
-from mcviz.core.experiment import Finding, Preset
-from mcviz.core.params import SEED, Choice, Integer, Number, Numbers, Values
+from mcviz.core.params import SEED
+from mcviz.core.spec import Finding, Preset
 from mcviz.sim.ising.exact import CRITICAL
+from mcviz.stats.report import finding_text
 from mcviz.studies.batch import Batch, BatchSnapshot, Result, Study, Work
 from mcviz.studies.scan import critical, point
 from mcviz.studies.scan.critical import Critical
-
-_TEMPERATURES = Numbers(
-    "temperatures", "Temperatures", "A list, or FIRST:LAST:COUNT for even spacing.",
-    None, Number("a temperature", "", "", None, 0.1, 100), 200, effect="restart",
-)  # fmt: skip
+from mcviz.studies.scan.settings import Params
 
 
 def converged(result: Result) -> bool:
@@ -24,7 +21,7 @@ def converged(result: Result) -> bool:
 
 
 @dataclass(frozen=True)
-class ScanSnapshot(BatchSnapshot):
+class ScanSnapshot(BatchSnapshot[Params]):
     @cached_property
     def by_size(self) -> critical.Points:
         """The finished points."""
@@ -70,9 +67,7 @@ class Scan(Batch):
     """A scan, finished or not."""
 
     def snapshot(self) -> ScanSnapshot:
-        snapshot = super().snapshot()
-        assert isinstance(snapshot, ScanSnapshot)
-        return snapshot
+        return cast(ScanSnapshot, super().snapshot())
 
     @property
     def points(self) -> list[dict[str, Any]]:
@@ -84,41 +79,16 @@ class Scan(Batch):
         return self.snapshot().tc
 
     def __repr__(self) -> str:
-        from mcviz.stats.report import finding_text
-
         return f"<Scan, {self.step} of {self.total} points; {finding_text(self.snapshot().result()['tc'])}>"
 
 
-class TemperatureScan(Study):
+class TemperatureScan(Study[Params]):
     name = "scan"
     title = "Temperature scan"
     fields = point.FIELDS
     snapshot_type = ScanSnapshot
-    params = (
-        Numbers(
-            "sizes", "Sizes L", "The lattices' sides. The curves of two or more cross near Tc.",
-            (16, 32, 64), Integer("a size", "", "", None, 2, 1024), 8, effect="restart",
-        ),
-        replace(_TEMPERATURES, default=_TEMPERATURES.parse("2.1:2.4:13")),
-        Integer(
-            "steps", "Sweeps per point", "Sweeps at each point, after a burn-in of a fifth as many. For Wolff, a "
-            "sweep is the number of clusters that flips each spin about once.",
-            10_000, 20, 10**7, slider=(100, 10**6), log=True, effect="restart",
-        ),
-        Choice(
-            "algorithm", "Algorithm", "Automatic takes Wolff near Tc, and elsewhere ten heat-bath sweeps at a time.",
-            "auto",
-            {
-                "auto": "Automatic", "wolff": "Wolff", "swendsen-wang": "Swendsen-Wang",
-                "metropolis": "Metropolis", "heat-bath": "Heat bath",
-            },
-            effect="restart",
-        ),
-        Integer(
-            "focus", "Extra near crossing ×", "Points near the crossing, which decide Tc, run this many times as long.",
-            10, 1, 100, log=True, effect="restart", advanced=True,
-        ),
-    )  # fmt: skip
+    function = "scan"
+    params = Params
     presets = {
         "crossing": Preset(
             "Find Tc",
@@ -148,16 +118,13 @@ class TemperatureScan(Study):
         ),
     }
 
-    def jobs(self, p: Values) -> Sequence[tuple[int, float]]:
+    def jobs(self, p: Params) -> Sequence[tuple[int, float]]:
         # Within a size the critical points go first: they take longest, and give T_c soonest.
         temperatures = sorted(p.temperatures, key=lambda temperature: abs(temperature - 2.27))
         return [(size, temperature) for size in p.sizes for temperature in temperatures]
 
-    def work(self, p: Values, job: tuple[int, float], seed: int) -> Work:
+    def work(self, p: Params, job: tuple[int, float], seed: int) -> Work:
         return point.measure(p, *job, seed)
-
-    def start(self, p: Values, seed: int, chains: int = 1, thin: int = 1) -> Scan:
-        return Scan(self, p, seed)
 
 
 SPEC = TemperatureScan()

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.core.model import Derived
-from mcviz.core.params import Values
+from mcviz.core.draws import Derived
 from mcviz.engine.run import Run
+from mcviz.sim import ising
+from mcviz.stats import mean_error, summarise_derived
+from mcviz.stats.verdict import OK
 from mcviz.studies.batch import Result, Work, advancing, job_seed
+from mcviz.studies.scan.settings import Params
 
 QUANTITIES = ("energy", "abs_magnetisation", "specific_heat", "susceptibility", "binder")
 FIELDS: dict[str, type] = {
@@ -21,21 +24,21 @@ FIELDS: dict[str, type] = {
 
 CRITICAL_BINDER = (0.56, 0.64)  # Where the curves of different sizes meet, and precision pays.
 _CLUSTER_RANGE = (1.9, 2.5)  # Outside it the heat bath's τ is short, and its sweeps cost a tenth of Wolff's.
-_HEAT_BATH_SWEEPS = 10
-_PILOT_ROWS = 400
-_MOST_ROWS = 1 << 19
-_BLOCKS = 1000
+_HEAT_BATH_SWEEPS = 10  # So that a row costs about what one of Wolff's does.
+_PILOT_ROWS = 400  # From which the mean size of a cluster is taken.
+_MOST_ROWS = 1 << 19  # A longer run is thinned, which bounds memory.
+_BLOCKS = 1000  # Means that stand for the draws.
 _REACH = np.linspace(-1.5, 1.5, 9)  # Changes of 1/T, in units of one over the total energy's sd.
 
 
-def _start(p: Values, size: int, temperature: float, seed: int) -> Generator[None, None, Run]:
+def _start(p: Params, size: int, temperature: float, seed: int) -> Generator[None, None, Run[ising.Params]]:
     """A run whose rows are a sweep apart. It starts ordered: from disorder, stripes can last for very long."""
     algorithm, thin = p.algorithm, 1
     if algorithm == "auto":
         critical = _CLUSTER_RANGE[0] < temperature < _CLUSTER_RANGE[1]
         algorithm, thin = ("wolff", 1) if critical else ("heat-bath", _HEAT_BATH_SWEEPS)
     own = job_seed(seed, size, round(temperature * 1e12))
-    run = Run("ising", size=size, temperature=temperature, algorithm=algorithm, start="up", seed=own, thin=thin)
+    run = Run(ising.SPEC, size=size, temperature=temperature, algorithm=algorithm, start="up", seed=own, thin=thin)
     # The number of clusters in a sweep is fixed beforehand: counting flips as they come would bias the averages.
     while algorithm == "wolff":
         yield from advancing(run, _PILOT_ROWS * run.thin)
@@ -52,10 +55,8 @@ def _blocks(series: np.ndarray) -> np.ndarray:
     return series[len(series) % width :].reshape(1, -1, width).mean(axis=2)
 
 
-def _reweighted(p: Values, energy: np.ndarray, size_of_m: np.ndarray) -> dict[str, list[float]]:
+def _reweighted(p: ising.Params, energy: np.ndarray, size_of_m: np.ndarray) -> dict[str, list[float]]:
     """The Binder cumulant nearby, by weighting each state with exp(−Δ(1/T) E) (Ferrenberg and Swendsen)."""
-    from mcviz.stats import mean_error
-
     excess, square = (energy - energy.mean()) * p.size**2, size_of_m**2
     rows = []
     for change in -_REACH / max(excess.std(), 6 * p.temperature):
@@ -67,9 +68,7 @@ def _reweighted(p: Values, energy: np.ndarray, size_of_m: np.ndarray) -> dict[st
     return dict(zip(("nearby", "nearby_binder", "nearby_binder_mcse"), np.transpose(rows).tolist(), strict=True))
 
 
-def _averages(run: Run, first: int) -> Result:
-    from mcviz.stats import OK, mean_error, summarise_derived
-
+def _averages(run: Run[ising.Params], first: int) -> Result:
     columns = {name: np.ascontiguousarray(run.trace[name][0, first:]) for name in QUANTITIES[:2]}
     plain = [Derived(name, "", "", [name], lambda x: [x], float) for name in columns]
     exact = run.spec.exact(run.params)
@@ -86,7 +85,7 @@ def _averages(run: Run, first: int) -> Result:
     return result | {"ess": ess or None}
 
 
-def measure(p: Values, size: int, temperature: float, seed: int) -> Work:
+def measure(p: Params, size: int, temperature: float, seed: int) -> Work:
     run = yield from _start(p, size, temperature, seed)
     settling = max(100, min(p.steps, _MOST_ROWS) // 5)
     spread = -(-p.steps // _MOST_ROWS)

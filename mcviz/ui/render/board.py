@@ -9,6 +9,7 @@ from mcviz.plots.page import Panel
 from mcviz.ui.render.panel_view import PanelView
 from mcviz.ui.style import Style
 from mcviz.workspace.messages import Frame
+from mcviz.workspace.view_state import ViewState
 
 
 class Board(QWidget):
@@ -20,7 +21,7 @@ class Board(QWidget):
     def __init__(self, parent: QWidget, style: Style) -> None:
         super().__init__(parent)
         self._style = style
-        self.views: dict[str, PanelView] = {}  # Those of other sheets are kept, hidden, with their zoom.
+        self.views: dict[str, PanelView] = {}  # Those of other sheets are kept, hidden.
         self._shown: list[PanelView] = []
         self.setMinimumSize(420, 240)
 
@@ -29,7 +30,7 @@ class Board(QWidget):
         for view in self.views.values():
             view.set_style(style)
 
-    def show_frame(self, frame: Frame, alone: str | None) -> None:
+    def show_frame(self, frame: Frame, state: ViewState) -> None:
         shown = [self._view(panel) for panel in frame.panels]
         if shown != self._shown:
             for view in self._shown:
@@ -40,15 +41,15 @@ class Board(QWidget):
             self._place()
         for view in shown:
             view.view = frame.view
-            view.offer(view.panel.key == alone, len(shown) > 1)
+            view.offer(view.panel.key == state.enlarged, len(shown) > 1)
+            view.show_zoom(state.zoom(view.panel.key))
             plot = frame.plots.get(view.panel.key)
             if plot is not None and plot is not view.plot:
                 view.show_plot(plot)
 
-    def show_all(self) -> None:
-        for view in self.views.values():
-            if any(view.held):
-                view.show_all()
+    def show_zooms(self, state: ViewState) -> None:
+        for key, view in self.views.items():
+            view.show_zoom(state.zoom(key))
 
     def _view(self, panel: Panel) -> PanelView:
         if panel.key not in self.views:

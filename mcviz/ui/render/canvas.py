@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontMetrics, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from mcviz.plots.layout import legend, limits
-from mcviz.plots.marks import Mark, Plot
+from mcviz.plots.marks import Mark, Plot, Zoom
 from mcviz.plots.ticks import Ticks, ticks
 from mcviz.ui.render.mark_painter import Ends, MarkPainter
 from mcviz.ui.style import Style
@@ -41,7 +41,7 @@ class Canvas(pg.GraphicsView):
             self.addItem(item)
         for axis in self._axes.values():
             axis.linkToView(self.view_box)
-        self.held = [False, False]  # Whether the user has set the range of x, and of y.
+        self.zoom: Zoom = (None, None)
         self.box = QRectF()
         self._ticks: dict[str, Ticks] = {}
         self._legend: list[tuple[Mark, QPointF]] = []
@@ -50,7 +50,7 @@ class Canvas(pg.GraphicsView):
         self.set_style(style)
 
     def set_style(self, style: Style) -> None:
-        self.look = style
+        self._style = style
         self._small, self._bold = style.font(0.88), style.font(1.0, bold=True)
         self._metrics = QFontMetrics(self._small)
         self.setBackground(style.colour("paper"))
@@ -82,7 +82,7 @@ class Canvas(pg.GraphicsView):
         """Place the axes and choose their ranges and ticks, touching pyqtgraph only if something has changed."""
         plot = self.plot
         assert plot is not None
-        x, y = (self.ends(which) if held else limits(plot, which) for which, held in zip("xy", self.held, strict=True))
+        x, y = (limits(plot.zoomed(self.zoom), which) for which in "xy")
         line, framed = self._metrics.height(), bool(plot.marks) and not plot.bare
         top = self._place_legend(plot) + (0.5 * line if framed else 2)
         bottom = self.height() - (2.1 * line + 8 if framed and plot.x.label else line + 10 if framed else 6)
@@ -145,19 +145,19 @@ class Canvas(pg.GraphicsView):
     def paint_plot(self, painter: QPainter) -> None:
         if (plot := self.plot) is None:
             return
-        brush = MarkPainter(painter, self.look, plot, self.box, self.ends("x"), self.ends("y"))
-        self._paint_words(painter, plot, brush)
+        marks = MarkPainter(painter, self._style, plot, self.box, self.ends("x"), self.ends("y"))
+        self._paint_words(painter, plot, marks)
         self._paint_grid(painter)
         painter.setClipRect(self.box.adjusted(-1, -1, 1, 1))
         for mark in plot.marks:
-            brush.draw(mark)
+            marks.draw(mark)
         if plot.message:
-            painter.setFont(self.look.font())
-            painter.setPen(self.look.colour("muted"))
+            painter.setFont(self._style.font())
+            painter.setPen(self._style.colour("muted"))
             painter.drawText(self.box.adjusted(12, 0, -12, 0), _CENTRED | Qt.TextFlag.TextWordWrap, plot.message)
 
     def _paint_grid(self, painter: QPainter) -> None:
-        box, colour = self.box, self.look.colour("grid")
+        box, colour = self.box, self._style.colour("grid")
         (left, right), (bottom, top) = self.ends("x"), self.ends("y")
         for at, _ in self._ticks["x"]:
             x = math.floor(box.left() + (at - left) / (right - left) * box.width())
@@ -166,11 +166,11 @@ class Canvas(pg.GraphicsView):
             y = math.floor(box.bottom() - (at - bottom) / (top - bottom) * box.height())
             painter.fillRect(QRectF(box.left(), y, box.width(), 1), colour)
 
-    def _paint_words(self, painter: QPainter, plot: Plot, brush: MarkPainter) -> None:
+    def _paint_words(self, painter: QPainter, plot: Plot, marks: MarkPainter) -> None:
         box, line, gap = self.box, self._metrics.height(), self._metrics.horizontalAdvance("0")
-        ink = QPen(self.look.colour("ink"))
+        ink = QPen(self._style.colour("ink"))
         for mark, at in self._legend:
-            brush.swatch(mark, QRectF(at.x(), at.y() + 0.2 * line, 2 * gap, 0.6 * line))
+            marks.swatch(mark, QRectF(at.x(), at.y() + 0.2 * line, 2 * gap, 0.6 * line))
         painter.setPen(ink)
         painter.setFont(self._bold)
         title = painter.fontMetrics().elidedText(plot.title, Qt.TextElideMode.ElideRight, self.width() - 12)

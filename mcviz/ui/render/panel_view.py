@@ -69,7 +69,7 @@ class PanelView(Canvas):
 
     def _place_tools(self) -> None:
         alone, among_others = self._offered
-        self.unzoom.setVisible(any(self.held))
+        self.unzoom.setVisible(any(self.zoom))
         self.enlarge.setText("Back to all plots" if alone else "Enlarge")
         self.enlarge.setVisible(alone or (among_others and self.underMouse()))
         self._tools.adjustSize()
@@ -91,25 +91,23 @@ class PanelView(Canvas):
         return self.view_box.mapViewToScene(QPointF(scaled([x], self.plot.x)[0], scaled([y], self.plot.y)[0]))
 
     def _unscaled(self, value: float, which: str) -> float:
-        return 10.0 ** min(max(value, -300), 300) if self.plot and getattr(self.plot, which).log else value
+        return 10.0 ** min(max(value, -300), 300) if self.plot and self.plot.axis(which).log else value
 
     def _moved(self, *unused: object) -> None:
         if self.plot is None:
             return
-        moving = self.view_box.state["mouseEnabled"]
-        self.held = [held or bool(moved) for held, moved in zip(self.held, moving, strict=True)]
-        self._announce()
+        ranges = [tuple(self._unscaled(end, which) for end in self.ends(which)) for which in "xy"]
+        axes = zip(ranges, self.zoom, self.view_box.state["mouseEnabled"], strict=True)
+        self.zoomed.emit(self.panel.key, tuple(ends if held or moved else None for ends, held, moved in axes))
 
     def show_all(self) -> None:
-        self.held = [False, False]
-        self._announce()
+        self.zoomed.emit(self.panel.key, (None, None))
 
-    def _announce(self) -> None:
-        ranges = [tuple(self._unscaled(end, which) for end in self.ends(which)) for which in "xy"]
-        zoom: Zoom = tuple(ends if held else None for ends, held in zip(ranges, self.held, strict=True))  # type: ignore[assignment]
-        self._place_tools()
-        self.show_plot(self.plot)
-        self.zoomed.emit(self.panel.key, zoom)
+    def show_zoom(self, zoom: Zoom) -> None:
+        if zoom != self.zoom:
+            self.zoom = zoom
+            self._place_tools()
+            self.show_plot(self.plot)
 
     def _choose_axes(self, modifiers: Qt.KeyboardModifier) -> None:
         """Pictures zoom evenly. Other plots zoom along x, leaving y to fit the data, or along y with Ctrl."""

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
 
+from mcviz.core.draws import Draws, Exact
 from mcviz.core.errors import InputError
-from mcviz.core.model import Exact
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import compose, pins
 from mcviz.plots.page import Panel, View
 from mcviz.stats import report
 from mcviz.ui.threads.latest_job import LatestJobThread
-from mcviz.workspace.messages import Analysis, ViewState
+from mcviz.workspace.messages import Analysis
+from mcviz.workspace.view_state import ViewState
 
 News = Analysis | Future | BaseException  # The Future is that of exact values, once they have arrived.
 _EXACT_WAIT = 0.003  # Quick exact values arrive in time for their frame, so they don't flicker in a drag.
@@ -30,22 +30,22 @@ def _unbroken(text: str) -> str:
     return text.replace(" ", "\N{NO-BREAK SPACE}") if len(text) < 75 else text
 
 
-def analyse(view: View, look: ViewState, panels: Sequence[Panel], wanted: Sequence[str] | None = None) -> Analysis:
+def analyse(view: View, shown: ViewState, panels: Sequence[Panel], wanted: Sequence[str] | None = None) -> Analysis:
     """The table, the findings and these panels' plots, pinned runs included."""
     snapshot = view.snapshot
     if wanted is None:
-        wanted = compose.quantity_names(snapshot)[look.first_row :][: compose.SUMMARISED]
+        wanted = compose.quantity_names(snapshot)[shown.first_row :][: compose.SUMMARISED]
     view = compose.full_view(snapshot, wanted, quantity=view.quantity, burn_in=view.burn_in, log_steps=view.log_steps)
-    names = pins.names(snapshot, look.pins)
-    tables = [compose.table_of(one, wanted) for one in (view, *(pin.view for pin in look.pins))]
+    names = pins.names(snapshot, shown.pins)
+    tables = [compose.table_of(one, wanted) for one in (view, *(pin.view for pin in shown.pins))]
     named = {name: table for name, table in zip(names, tables, strict=True) if table}
-    results = [list(snapshot.result(view.burn_in).values()), *(compose.settled(snapshot, p.result) for p in look.pins)]
+    results = [list(snapshot.result(view.burn_in).values()), *(pin.conclusions for pin in shown.pins)]
     findings = [
-        (f"[{name}]  " if look.pins else "") + (" " * 9).join(_unbroken(report.finding_text(one)) for one in result)
+        (f"[{name}]  " if shown.pins else "") + (" " * 9).join(_unbroken(report.finding_text(one)) for one in result)
         for name, result in zip(names, results, strict=True)
         if result
     ]
-    plots = {panel.key: compose.build(panel, view, look.pins, look.zoom(panel)) for panel in panels}
+    plots = {panel.key: compose.build(panel, view, shown.pins, shown.zoom(panel.key)) for panel in panels}
     table = pins.stack(list(named.values()), list(named)) if named else None
     return Analysis(None, snapshot.step, view.summary, table, findings, plots)
 
@@ -55,27 +55,27 @@ class Analyst:
 
     def __init__(self, deliver: Callable[[News], None]) -> None:
         self._deliver = deliver
-        self.lanes = LatestJobThread(), LatestJobThread(humble=True)
+        self.threads = LatestJobThread(), LatestJobThread(low_priority=True)
         self._exact: tuple[object, Future] | None = None
 
-    def exact(self, snapshot: RunSnapshot) -> Mapping[str, Exact] | None:
-        """The snapshot's exact values, or None while they are being worked out."""
-        if self._exact is None or self._exact[0] != snapshot.params:
-            self._exact = snapshot.params, self.lanes[0].submit(snapshot.exact)
+    def exact(self, p: object, draws: Draws) -> Mapping[str, Exact] | None:
+        """The exact values under the parameters `p`, or None while they are being worked out."""
+        if self._exact is None or self._exact[0] != p:
+            self._exact = p, self.threads[0].submit(draws.exact)
             if not wait([self._exact[1]], _EXACT_WAIT).done:
                 self._exact[1].add_done_callback(self._deliver)
         future = self._exact[1]
         return future.result() if future.done() and not future.exception() else None
 
-    def offer(self, stretch: object, view: View, look: ViewState, panels: Sequence[Panel], urgent: bool) -> None:
+    def offer(self, stretch: object, view: View, shown: ViewState, panels: Sequence[Panel], urgent: bool) -> None:
         exact = self._exact
 
         def job() -> None:
             if exact and exact[1].result() is None:  # Waiting spares a second, equally slow, computation.
                 return
-            self._deliver(replace(analyse(view, look, panels), stretch=stretch))
+            self._deliver(replace(analyse(view, shown, panels), stretch=stretch))
 
-        self.lanes[1].submit(job, urgent).add_done_callback(self._check)
+        self.threads[1].submit(job, urgent).add_done_callback(self._check)
 
     def _check(self, future: Future) -> None:
         if error := future.exception():

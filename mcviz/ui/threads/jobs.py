@@ -39,10 +39,10 @@ class Jobs(QObject):
         if future not in self._running:
             return
         _, then = self._running.pop(future)
-        if error := future.exception():
-            self.failed.emit(explain(error))
-        else:
+        try:
             then(future.result())
+        except Exception as error:
+            self.failed.emit(explain(error))
         self.changed.emit()
 
     def close(self) -> None:

@@ -8,8 +8,8 @@ from concurrent.futures import Future
 from time import perf_counter, thread_time
 from typing import Any
 
-_BREATH = 0.15  # Seconds between a humble lane's urgent jobs, which a drag would make continuous.
-_REST = 0.3  # Seconds between other jobs.
+_URGENT_GAP = 0.15  # Seconds between urgent jobs of low priority, which a drag would make continuous.
+_GAP = 0.3  # Seconds between other jobs.
 _DUTY = 0.15  # The share of one core that those may take.
 
 
@@ -22,9 +22,9 @@ def lower_priority() -> None:
 class LatestJobThread(threading.Thread):
     """Runs jobs one at a time, skipping all but the newest of those that wait."""
 
-    def __init__(self, humble: bool = False) -> None:
-        super().__init__(name="mcviz-lane", daemon=True)
-        self._humble = humble
+    def __init__(self, low_priority: bool = False) -> None:
+        super().__init__(name="mcviz-latest-job", daemon=True)
+        self._low_priority = low_priority
         self._changed = threading.Condition()
         self._waiting: tuple[Callable[[], Any], Future] | None = None
         self._began = self._cost = 0.0
@@ -52,7 +52,7 @@ class LatestJobThread(threading.Thread):
             self._changed.notify()
 
     def run(self) -> None:
-        if self._humble:
+        if self._low_priority:
             lower_priority()
         while self._run_next():
             pass
@@ -60,10 +60,10 @@ class LatestJobThread(threading.Thread):
     def _run_next(self) -> bool:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._closed)
-            rest = max(_REST, self._cost / _DUTY)
-            self._changed.wait_for(lambda: self._urgent or self._closed, self._began + rest - perf_counter())
-            if self._humble:
-                self._changed.wait_for(lambda: self._closed, self._began + _BREATH - perf_counter())
+            gap = max(_GAP, self._cost / _DUTY)
+            self._changed.wait_for(lambda: self._urgent or self._closed, self._began + gap - perf_counter())
+            if self._low_priority:
+                self._changed.wait_for(lambda: self._closed, self._began + _URGENT_GAP - perf_counter())
             if not self._waiting:
                 return False
             (job, future), self._waiting, self._urgent = self._waiting, None, False
@@ -73,5 +73,5 @@ class LatestJobThread(threading.Thread):
         except Exception as error:
             future.set_exception(error)
         # One that costs far more than the last was probably importing or compiling.
-        self._cost = min(thread_time() - worked, 4 * self._cost + _REST / 3)
+        self._cost = min(thread_time() - worked, 4 * self._cost + _GAP / 3)
         return True

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QThread, Signal
 
-from mcviz.core.model import Model
-from mcviz.engine.registry import Entry
+from mcviz.engine.registry import STUDIES
 from mcviz.ui.threads.analyst import Analyst, News, explain
 from mcviz.ui.threads.frame_builder import FrameBuilder
 from mcviz.ui.threads.latest_job import LatestJobThread, lower_priority
 from mcviz.workspace.messages import Analysis, Notice, WorkerState
+from mcviz.workspace.page_state import PageState
 from mcviz.workspace.player import Player
 
-_FRAME = 1 / 60
+_FRAME = 1 / 60  # Seconds.
 _HIDDEN_FRAME = 0.5  # A hidden job only shows its progress.
 _SHORTEST = 0.002  # Seconds. A shorter batch would be mostly overhead.
 
@@ -37,13 +37,14 @@ class Worker(QThread):
     framed = Signal(object)
     noticed = Signal(object)
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, page: PageState) -> None:
         super().__init__()
-        self._player = Player(entry.spec, self.noticed.emit)
+        self._player, self._is_study = page.player, page.entry.name in STUDIES
+        page.post, page.player.tell = self.post, self.noticed.emit
         self._inbox: SimpleQueue[_Request | News | None] = SimpleQueue()  # None only wakes it.
         self._analysis, analyst = Analysis(), Analyst(self._inbox.put)
-        self._builder, self._framing = FrameBuilder(entry.page, analyst, self._inbox.put), LatestJobThread()
-        self._lanes = (self._framing, *analyst.lanes)
+        self._builder, self._framing = FrameBuilder(page.page, analyst, self._inbox.put), LatestJobThread()
+        self._helpers = (self._framing, *analyst.threads)
         self.posted = self._handled = 0
         self._in_flight = self._starved = self._closing = False
         self._last_frame = 0.0
@@ -63,16 +64,16 @@ class Worker(QThread):
 
     def close(self) -> None:
         self._closing = True
-        for lane in self._lanes:
-            lane.close()
+        for helper in self._helpers:
+            helper.close()
         self._inbox.put(None)
 
     def join(self, seconds: float) -> bool:
         """Whether it and its helper threads ended in time."""
         ended = self.wait(round(1000 * seconds))
-        for lane in self._lanes:
-            lane.join(seconds / len(self._lanes))
-        return ended and not any(lane.is_alive() for lane in self._lanes)
+        for helper in self._helpers:
+            helper.join(seconds / len(self._helpers))
+        return ended and not any(helper.is_alive() for helper in self._helpers)
 
     @property
     def busy_for(self) -> float:
@@ -82,7 +83,7 @@ class Worker(QThread):
 
     def run(self) -> None:
         player = self._player
-        if not isinstance(player.spec, Model):  # A study takes every core.
+        if self._is_study:  # It takes every core.
             lower_priority()
         while not self._closing:
             self._serve(self._collect())
@@ -142,14 +143,14 @@ class Worker(QThread):
         now = perf_counter()
         if self._wants_frame and not self._in_flight and now >= self._next_frame - _SHORTEST:
             self._last_frame = max(self._next_frame, now - _FRAME / 2)
-            moment = self._player.moment(self._analysis, self._handled)
+            state = self._player.state(self._analysis, self._handled)
             self._in_flight = True
-            self._framing.submit(lambda: self._frame(moment))
+            self._framing.submit(lambda: self._frame(state))
 
-    def _frame(self, moment: WorkerState) -> None:
+    def _frame(self, state: WorkerState) -> None:
         """On a thread of its own, so that building plots takes no time from the sampler or the window."""
         try:
-            self.framed.emit(self._builder.frame(moment))
+            self.framed.emit(self._builder.frame(state))
         except Exception as error:
             self._in_flight = False
             self._inbox.put(error)

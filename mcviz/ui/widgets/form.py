@@ -8,10 +8,8 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
-from mcviz.core.model import Model
 from mcviz.core.params import CHAINS, THIN, Number, Param
-from mcviz.plots.compose import page_of
-from mcviz.plots.page import Button
+from mcviz.plots.page import Button, page_for
 from mcviz.ui.widgets.basic import button, clear, stack
 from mcviz.ui.widgets.controls import Control, NumberControl, control
 from mcviz.workspace.messages import Frame, Notice
@@ -53,14 +51,14 @@ class Form(QScrollArea):
         """Show the values in force. `force` also discards what is half typed."""
         snapshot, p = frame.snapshot, frame.view.params
         declared = list(snapshot.spec.declared(p))
-        values = {"chains": frame.chains, "thin": frame.thin, **p}
-        if isinstance(snapshot.spec, Model):
-            declared += [d for d in _SETUP if d.name != "chains" or snapshot.spec.stationary(p)]
+        values = {**frame.setup, **p}
+        if draws := snapshot.draws:
+            declared += [d for d in _SETUP if d.name in frame.setup and (d.name != "chains" or draws.stationary)]
         if declared != self._declared:
             self._rebuild(declared)
         if values != self._values or force:
             self._values = values
-            self._show_buttons(page_of(snapshot).buttons(p))
+            self._show_buttons(page_for(snapshot.spec.name).buttons(p))
             if (relevant := {d.name for d in declared if d.when(p)}) != self._relevant:
                 self._relevant = relevant
                 self._arrange()

@@ -8,23 +8,23 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPalette, QPixmap, QShowEvent
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
+from mcviz.core.spec import ExperimentSpec
 from mcviz.core.subprocesses import run_in_subprocess
 from mcviz.core.table import Column
-from mcviz.engine.registry import Entry
 from mcviz.plots import formulas
 from mcviz.plots.captions import unbroken
 from mcviz.ui.style import Style
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets.basic import button, label, stack
 
-_WIDTH = 340
-_FORMULA_PIXELS = 17
+_WIDTH = 340  # Pixels.
+_FORMULA_PIXELS = 17  # The height of their type.
 
 
 class Notes(QScrollArea):
     preset_chosen = Signal(object)
 
-    def __init__(self, parent: QWidget, entry: Entry, jobs: Jobs) -> None:
+    def __init__(self, parent: QWidget, spec: ExperimentSpec, notes: str, jobs: Jobs) -> None:
         super().__init__(parent, widgetResizable=True)
         self.setAccessibleName("Notes")
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -35,8 +35,8 @@ class Notes(QScrollArea):
         self._columns: Sequence[Column] = ()
         body = QWidget(self)
         column = stack(body, gap=8, margins=(12, 6))
-        column.addWidget(self._prose(f"### {entry.spec.title}"))
-        parts = formulas.split(entry.page.notes)
+        column.addWidget(self._prose(f"### {spec.title}"))
+        parts = formulas.split(notes)
         self._formulas = parts[1::2]
         self.pictures = [QLabel(body, alignment=Qt.AlignmentFlag.AlignCenter) for _ in self._formulas]
         for i, part in enumerate(parts):
@@ -48,16 +48,12 @@ class Notes(QScrollArea):
                 for paragraph in part.split("\n\n"):
                     column.addWidget(self._prose(paragraph))
         self.experiments: dict[str, QWidget] = {}
-        for name, preset in entry.spec.presets.items():
+        for name, preset in spec.presets.items():
             if preset.watch:
                 if not self.experiments:
                     column.addWidget(self._prose("### Try this"))
-                self.experiments[name] = button(
-                    body,
-                    preset.title,
-                    "Set this up.",
-                    partial(self.preset_chosen.emit, name),
-                )
+                choose = partial(self.preset_chosen.emit, name)
+                self.experiments[name] = button(body, preset.title, "Set this up.", choose)
                 self.experiments[name].setMinimumWidth(1)
                 column.addWidget(self.experiments[name])
                 column.addWidget(label(body, unbroken(preset.watch), wrap=True))
@@ -90,11 +86,8 @@ class Notes(QScrollArea):
         wanted = (self._style.theme["ink"], _FORMULA_PIXELS * self.devicePixelRatioF())
         if self.isVisible() and self._formulas and wanted != self._typeset_for:
             self._typeset_for = wanted
-            self._jobs.start(
-                "",
-                lambda: run_in_subprocess("mcviz.plots.formulas:typeset", self._formulas, *wanted),
-                self._show_formulas,
-            )
+            typeset = partial(run_in_subprocess, "mcviz.plots.formulas:typeset", self._formulas, *wanted)
+            self._jobs.start("", typeset, self._show_formulas)
 
     def _show_formulas(self, pictures: Sequence[bytes]) -> None:
         ratio = self.devicePixelRatioF()

@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from mcviz.core.table import Column, Row, Table
-from mcviz.plots.compose import SUMMARISED, count_quantities
+from mcviz.plots.compose import SUMMARISED
 from mcviz.ui.style import Style
 from mcviz.ui.widgets.basic import button, label, rich, stack, unsplit
 from mcviz.workspace.messages import Analysis, Frame
@@ -103,7 +103,8 @@ class Results(QWidget):
             return
         before = self.wanted_height()
         self._analysis, self._first_row = frame.analysis, first_row
-        self._quantities = count_quantities(frame.snapshot)
+        draws = frame.snapshot.draws
+        self._quantities = len(draws.quantities) + len(draws.derived) if draws and draws.stationary else 0
         if first_row and first_row >= self._quantities:
             self.paged.emit(0)
         self.pager.setVisible(self._quantities > SUMMARISED)

@@ -2,33 +2,34 @@
 
 import math
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from mcviz.core.experiment import Preset
 from mcviz.core.params import SEED, UNLIMITED
+from mcviz.core.spec import Preset
 from mcviz.plots.page import Change
 from mcviz.ui.style import Style, icon
 from mcviz.ui.widgets.basic import Box, Line, Slider, button, label, rich, stack, tip
 from mcviz.workspace.messages import Frame
 
+Commands = Mapping[str, Callable[[], object]]  # By the name of their button.
+
 _DECADE = 10  # Notches of the speed slider.
-_UNLIMITED_NOTCH = 6 * _DECADE + 1
+_UNLIMITED_NOTCH = 6 * _DECADE + 1  # The one after a million.
 
 
 class Transport(QWidget):
-    commanded = Signal(str)
     sped = Signal(float)
     requested = Signal(object)
     preset_chosen = Signal(object)
 
-    def __init__(self, parent: QWidget, presets: Mapping[str, Preset]) -> None:
+    def __init__(self, parent: QWidget, presets: Mapping[str, Preset], commands: Commands) -> None:
         super().__init__(parent)
         self.buttons = {
-            name: button(self, text, help, partial(self.commanded.emit, name))
+            name: button(self, text, help, commands[name])
             for name, text, help in (
                 ("toggle", "Pause", "Play or pause (Space)."),
                 ("step", "Step", "Take one step, and explain it (Ctrl+Right)."),

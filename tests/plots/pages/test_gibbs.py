@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import mcviz
-from mcviz import stats
 from mcviz.plots import compose
 from mcviz.plots.marks import Curve, Image, Label, Points, Shape
 from mcviz.plots.page import View
@@ -11,6 +10,7 @@ from mcviz.plots.pages.gibbs.plane import move_start, plane
 from mcviz.sim.gibbs import SPEC
 from mcviz.sim.gibbs.moves import recent
 from mcviz.sim.gibbs.samplers import LABELS
+from mcviz.stats import verdict
 
 
 def run(steps=None, **params):
@@ -31,7 +31,7 @@ def path(made, **view):
 
 def test_the_tab_opens_as_simple_as_figure_3():
     p = SPEC.resolve({})
-    assert [param.name for param in SPEC.params if param.when(p) and not param.advanced] == [
+    assert [param.name for param in SPEC.declared({}) if param.when(p) and not param.advanced] == [
         "target",
         "rho",
         "sampler",
@@ -118,16 +118,16 @@ def test_the_headline_gives_the_segments_acceptance():
 @pytest.mark.parametrize(
     ("preset", "caught", "cure"),
     [
-        ("high-correlation", {stats.TOO_SHORT, stats.NOT_CONVERGED}, {"rho": 0.5}),
-        ("small-steps", {stats.TOO_SHORT, stats.NOT_CONVERGED}, {"scale": 1.4}),
-        ("large-steps", {stats.TOO_SHORT, stats.NOT_CONVERGED, stats.STUCK}, {"scale": 1.4}),
-        ("missed-mode", {stats.NOT_CONVERGED}, {"scale": 5}),
-        ("no-hastings", {stats.DISAGREES}, {"hastings": True}),
+        ("high-correlation", {verdict.TOO_SHORT, verdict.NOT_CONVERGED}, {"rho": 0.5}),
+        ("small-steps", {verdict.TOO_SHORT, verdict.NOT_CONVERGED}, {"scale": 1.4}),
+        ("large-steps", {verdict.TOO_SHORT, verdict.NOT_CONVERGED, verdict.STUCK}, {"scale": 1.4}),
+        ("missed-mode", {verdict.NOT_CONVERGED}, {"scale": 5}),
+        ("no-hastings", {verdict.DISAGREES}, {"hastings": True}),
     ],
 )
 def test_presets_that_fail_are_caught_and_can_be_cured(preset, caught, cure, seed):
     assert run(preset=preset, seed=seed).summary()["theta1"].status in caught
-    assert run(preset=preset, seed=seed, **cure).summary()["theta1"].status == stats.OK
+    assert run(preset=preset, seed=seed, **cure).summary()["theta1"].status == verdict.OK
 
 
 def test_presets_show_what_they_claim():

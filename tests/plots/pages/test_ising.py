@@ -115,7 +115,7 @@ def test_the_hysteresis_loop_closes_when_hot(tmp_path):
 def test_wolff_forgets_in_about_ten_clusters_and_metropolis_in_thousands_of_sweeps():
     slow, quick = advanced(100_000, preset="slowing-down"), advanced(10_000, preset="slowing-down", algorithm="wolff")
     assert 5 < quick.summary(names=["abs_magnetisation"])["abs_magnetisation"].tau < 20
-    draws = slow.snapshot().draws("abs_magnetisation")[0]
+    draws = slow.snapshot().draws.kept("abs_magnetisation")[0]
     assert np.corrcoef(draws[500:], draws[:-500])[0, 1] > 0.5
 
 
@@ -128,5 +128,5 @@ def test_cluster_sizes_follow_the_temperature():
 
 def test_burn_in_takes_tens_of_sweeps():
     energies = np.mean([advanced(200, preset="burn-in", seed=seed).trace["energy"][0] for seed in range(100)], axis=0)
-    gaps = abs(energies - Run("ising", preset="burn-in").snapshot().exact()["energy"].mean)
+    gaps = abs(energies - Run("ising", preset="burn-in").snapshot().draws.exact()["energy"].mean)
     assert gaps[9] > 0.1 > gaps[99:].max()

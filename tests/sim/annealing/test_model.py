@@ -64,7 +64,7 @@ def test_a_new_rate_or_schedule_takes_over_without_a_jump(before, change):
 
 def test_the_window_pauses_only_once_the_schedule_has_run_its_course():
     settings = [{}, {"rate": 0}, {"rate": 1}, *({"schedule": name} for name in SCHEDULES[1:])]
-    assert [SPEC.pause_at(SPEC.initial(None, s)) for s in settings] == [4000, 500, None, None, 4000, None]
+    assert [PAGE.pause_at(SPEC.initial(None, s)) for s in settings] == [4000, 500, None, None, 4000, None]
 
 
 def test_t0_scales_the_temperature_and_sets_a_manual_one():
@@ -147,11 +147,11 @@ def test_presets_show_what_they_say():
     picture.advance(SPEC.steps)
     assert values(picture)["error_rate"] > 2 * before
     glass = annealed(preset="spin-glass")
-    lowest = glass.snapshot().exact()["energy"].detail
+    lowest = glass.snapshot().draws.exact()["energy"].detail
     assert 0 < values(glass)["gap"] < -0.04 * lowest.energy
     assert 0.35 < np.mean(glass.snapshot().picture.spins != lowest.spins) < 0.65
     small = annealed(SPEC.presets["equation-10"].steps, preset="equation-10")
-    listed = small.snapshot().exact()["energy"].detail.spectrum
+    listed = small.snapshot().draws.exact()["energy"].detail.spectrum
     assert listed.law(small.trace["temperature"][0, 0])[0] < 0.001
     assert listed.law(small.trace["temperature"][0, -1])[0] > 0.999
 

@@ -66,7 +66,7 @@ def test_single_site_rules_keep_a_large_critical_lattice_in_equilibrium(method, 
 def test_sizes_that_do_not_fill_a_word(method, size):
     run = start(method, size=size, temperature=1.9)
     run.advance(15_000_000 // size**2)
-    assert_mean(run.snapshot().draws("energy"), exact.torus(size, 1.9)[0], 0.003)
+    assert_mean(run.snapshot().draws.kept("energy"), exact.torus(size, 1.9)[0], 0.003)
 
 
 @pytest.mark.parametrize("method", [METHODS[1], METHODS[5], *METHODS[-2:]], ids="-".join)
@@ -83,7 +83,7 @@ def test_algorithms_agree_with_free_edges_and_a_field_beyond_exact_sizes(method)
 def test_the_energy_histogram_at_20_by_20():
     run = Run("ising", size=20, temperature=2.4, algorithm="swendsen-wang", thin=25)
     run.advance(150_000)
-    law = run.snapshot().exact()["energy"].law()
+    law = run.snapshot().draws.exact()["energy"].law()
     assert_frequencies(
         np.bincount(np.searchsorted(law.x, run.trace["energy"][0, 5:] - 1e-9), minlength=len(law.x)), law.p
     )

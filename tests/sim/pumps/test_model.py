@@ -16,7 +16,7 @@ from mcviz.sim.pumps.data import PAPER
 from tests.exactness import SIGMAS, assert_frequencies, assert_mean, batch_means
 from tests.sim.pumps import jags
 
-SAMPLE = Path(__file__).parents[2] / "assets" / "compressors.csv"
+SAMPLE = Path(__file__).parents[3] / "assets" / "compressors.csv"
 RATES = [0.070260, 0.154170, 0.104069, 0.123221, 0.627769, 0.613673, 0.827651, 0.827651, 1.299204, 1.843386]
 
 
@@ -33,7 +33,7 @@ def fleet(units):
 
 
 def test_exact_values_for_the_papers_data():
-    total, beta, *rates = Run("pumps").snapshot().exact().values()
+    total, beta, *rates = Run("pumps").snapshot().draws.exact().values()
     assert (total.mean, total.sd) == pytest.approx((6.4910530, 1.2438279), abs=5e-8)
     assert (beta.mean, beta.sd) == pytest.approx((2.4690304, 0.7128882), abs=5e-8)
     assert [rate.mean for rate in rates] == pytest.approx(RATES, abs=5e-7)
@@ -51,7 +51,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_the_sampler_has_the_exact_moments_and_laws(case):
     run = ran(30_000 if case == "many" else 300_000, **CASES[case])
-    exact = run.snapshot().exact()
+    exact = run.snapshot().draws.exact()
     for column, name in enumerate(list(exact)[:6]):
         draws, truth = run.trace[name][0, 100:], exact[name]
         assert_mean(draws, truth.mean, resolves=truth.sd / 50)
@@ -100,7 +100,7 @@ def test_the_quadrature_holds_at_the_limits(units, alpha, gamma, delta):
     scale = 1 / (time[0] + np.exp(s))
     mean = shapes[0] * weights @ scale
     sd = np.sqrt(weights @ (shapes[0] * scale**2 + (shapes[0] * scale - mean) ** 2))
-    exact = run.snapshot().exact()
+    exact = run.snapshot().draws.exact()
     found = exact["beta"].mean, exact["theta1"].mean, exact["theta1"].sd
     assert found == pytest.approx((weights @ np.exp(s), mean, sd), rel=1e-7, abs=0)
     for name in ("total", "beta", "theta1"):
@@ -149,12 +149,12 @@ def test_priors_are_live():
     run.set(alpha=0.5, gamma=200, delta=0.01)
     run.advance(50_000)
     for name in ("total", "beta"):
-        assert_mean(run.trace[name][:, 1000:], run.snapshot().exact()[name].mean)
+        assert_mean(run.trace[name][:, 1000:], run.snapshot().draws.exact()[name].mean)
 
 
 def test_presets_show_what_they_claim():
     def means(preset):
-        return np.array([exact.mean for exact in Run("pumps", preset=preset).snapshot().exact().values()])
+        return np.array([exact.mean for exact in Run("pumps", preset=preset).snapshot().draws.exact().values()])
 
     observed = PAPER["failures"] / PAPER["time"]
     paper, pooled, separate = map(means, ("paper", "pooled", "separate"))
@@ -183,7 +183,7 @@ def test_agreement_with_jags_on_other_data(tmp_path):
     theirs = jags.run(tmp_path, run.params, 40_000, ["total", "beta", "theta"])
     assert set(theirs) == set(run.trace)
     for name, draws in theirs.items():
-        exact = run.snapshot().exact()[name]
+        exact = run.snapshot().draws.exact()[name]
         assert_mean(draws, exact.mean, resolves=exact.sd / 70)
         for power in (1, 2):
             assert (

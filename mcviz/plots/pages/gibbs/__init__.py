@@ -3,35 +3,37 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from mcviz.core.params import Values
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Axis, Plot
 from mcviz.plots.page import Page, Panel, View
 from mcviz.plots.pages.gibbs.plane import move_start, plane
-from mcviz.sim.gibbs import COORDINATES, gibbs_tau
+from mcviz.sim.gibbs import COORDINATES, Params, gibbs_tau
 from mcviz.sim.gibbs.samplers import GIBBS, sampler
 from mcviz.sim.gibbs.targets import target
 from mcviz.stats.report import count
 
+RunView = View[RunSnapshot[Params]]
 
-def _marginal(axis: int, name: str, view: View[RunSnapshot]) -> Plot:
+
+def _marginal(axis: int, name: str, view: RunView) -> Plot:
     aim, label = target(view.params), COORDINATES[name]
     laws = aim.laws()
-    marks = histogram_marks(view.snapshot.draws(name, view.burn_in), laws[axis] if laws else None)
+    marks = histogram_marks(view.draws.kept(name, view.burn_in), laws[axis] if laws else None)
     return Plot(f"Marginal of {label}", marks, Axis(label, *aim.view()[axis]), Axis("density", 0))
 
 
-def acceptance(run: RunSnapshot) -> str:
+def acceptance(run: RunSnapshot[Params]) -> str:
     """How many of the recorded proposals were accepted since the settings last changed."""
-    share, rows = traces.accepted(run)
+    share, rows = traces.accepted(run.draws)
     if not (proposals := rows * sampler(run.params).moves):
         return "no proposals yet"
     return f"{share:.1%} of {proposals:,} proposal{'s' * (proposals > 1)} accepted"
 
 
-class GibbsPage(Page):
+class GibbsPage(Page[Params]):
+    speed = 2.0
     notes = r"""
 The **Gibbs sampler** (§3 of the paper) draws each coordinate in turn from its law given the other. For the
 normal with correlation ρ that is
@@ -59,7 +61,7 @@ On other targets a slice step stands in for the exact draw.
 Choose the target **Your own** to type a log-density in x and y.
 """
 
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: Params) -> Sequence[Panel]:
         return (
             Panel("plane", "Target and path", plane, animated=True, click=move_start),
             *(
@@ -68,7 +70,7 @@ Choose the target **Your own** to type a log-density in x and y.
             ),
         )
 
-    def headline(self, view: View[RunSnapshot]) -> str:
+    def headline(self, view: RunView) -> str:
         method = sampler(view.params)
         if method is GIBBS:
             return f"Gibbs: every draw is accepted. Exactly, τ = {count(gibbs_tau(view.params.rho))} steps."
@@ -76,10 +78,10 @@ Choose the target **Your own** to type a log-density in x and y.
             return f"{method.title}: a slice step stands in for each conditional draw."
         return f"{method.title}: {acceptance(view.snapshot)}."
 
-    def readouts(self, view: View[RunSnapshot]) -> Mapping[str, str]:
-        return {} if sampler(view.params).certain else {"scale": traces.acceptance_readout(view.snapshot)}
+    def readouts(self, view: RunView) -> Mapping[str, str]:
+        return {} if sampler(view.params).certain else {"scale": traces.acceptance_readout(view.draws)}
 
-    def warning(self, p: Values) -> str:
+    def warning(self, p: Params) -> str:
         if sampler(p).asymmetric and not p.hastings:
             return "Wrong on purpose: without the Hastings correction these draws are not from the target."
         return ""

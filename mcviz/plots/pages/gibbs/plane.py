@@ -10,10 +10,13 @@ from mcviz.plots.marks import Axis, Curve, Image, Mark, Plot, Points
 from mcviz.plots.page import Change, Point, View
 from mcviz.plots.pages.gibbs.explain import dots, explain
 from mcviz.plots.theme import series
+from mcviz.sim.gibbs import Params
 from mcviz.sim.gibbs.moves import Move, Pair, recent
 from mcviz.sim.gibbs.samplers import sampler
 from mcviz.sim.gibbs.settings import same_target
 from mcviz.sim.gibbs.targets import Target, target
+
+RunView = View[RunSnapshot[Params]]
 
 _PATH = 10  # Steps drawn as a path, as in Figure 3.
 _CLOUD = 4000  # Draws in the cloud.
@@ -44,13 +47,13 @@ def _cloud(draws: np.ndarray, view: Sequence[Pair], lines: int, colour: str) -> 
     return Image(pixels.reshape(lines, _SIDE), (left, right, bottom, top), smooth=True, colour=colour)
 
 
-def _latest_draws(run: RunSnapshot) -> np.ndarray:
+def _latest_draws(run: RunSnapshot[Params]) -> np.ndarray:
     """Those from this target. They outlive a change of ρ, so that the cloud follows the slider."""
     trace = run.trace
     first = max(0, trace.rows - _CLOUD // trace.chains)
     later = run.step
     # A drag makes a segment a frame, so only so many are searched.
-    for segment in run.segments[:-300:-1]:
+    for segment in run.draws.segments[:-300:-1]:
         if not same_target(segment.params, run.params):
             first = max(first, later // trace.thin)
         if (later := segment.start) // trace.thin <= first:
@@ -73,7 +76,7 @@ def _path(done: Sequence[Move], head: complex, stride: int, whole: bool, bold: b
     return [*marks, dots([head], 10, colour=colour, compared=False)]
 
 
-def plane(view: View[RunSnapshot], title: str = "", colour: str = "c0") -> Plot:
+def plane(view: RunView, title: str = "", colour: str = "c0") -> Plot:
     run, p = view.snapshot, view.params
     aim, method, state = target(p), sampler(p), run.picture
     (left, right), (bottom, top) = box = aim.view()
@@ -93,7 +96,7 @@ def plane(view: View[RunSnapshot], title: str = "", colour: str = "c0") -> Plot:
         marks.append(Points(rows[-1:, 0], rows[-1:, 1], 9, colour=series(chain), compared=False))
     head, overlay = complex(*state.point), list[Mark]()
     # The latest step can be explained only under the settings that made it.
-    if view.slow and moves and run.step > run.segments[-1].start:
+    if view.slow and moves and run.step > run.draws.start:
         stage = min(int(view.phase * method.moves), method.moves - 1)
         *moves, current = moves[: len(moves) - method.moves + stage + 1]
         head, overlay = explain(current, view.phase * method.moves - stage, state.trajectory, p)
@@ -104,7 +107,7 @@ def plane(view: View[RunSnapshot], title: str = "", colour: str = "c0") -> Plot:
     return Plot(title or method.title, marks, Axis("θ₁", left, right), Axis("θ₂", bottom, top), equal=square)
 
 
-def move_start(view: View[RunSnapshot], point: Point) -> Change:
+def move_start(view: RunView, point: Point) -> Change:
     """Clicks are rounded to about a pixel, so that captions and commands stay short."""
     digits = [3 - int(np.ceil(np.log10(high - low))) for low, high in target(view.params).view()]
     return Change({"start1": round(point[0], digits[0]), "start2": round(point[1], digits[1])})

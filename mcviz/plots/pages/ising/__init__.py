@@ -7,40 +7,42 @@ from pathlib import Path
 import numpy as np
 
 from mcviz.core.errors import InputError
-from mcviz.core.params import Values
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import replacing
 from mcviz.plots.lattice import write_png
 from mcviz.plots.page import Button, Change, Export, Page, Panel, View
 from mcviz.plots.pages.ising import measurements, pictures
 from mcviz.plots.traces import trace_panel
-from mcviz.sim.ising import STAGES, applied_field
+from mcviz.sim.ising import STAGES, Params, applied_field
 from mcviz.sim.ising.exact import CRITICAL
 
+RunView = View[RunSnapshot[Params]]
 
-def _write_lattice(view: View[RunSnapshot], path: Path) -> None:
+
+def _write_lattice(view: RunView, path: Path) -> None:
     write_png(view.snapshot.picture.sites & 1, path)
 
 
-def _write_loop(view: View[RunSnapshot], path: Path) -> None:
+def _write_loop(view: RunView, path: Path) -> None:
     """The first chain's magnetisation beside the field at each step of the current segment."""
     import polars
 
     run = view.snapshot
     if not view.params.ramp:
         raise InputError("there is no hysteresis loop to write: set the field ramp above 0")
-    first = run.first_row(0)
+    first = run.draws.first_row(0)
     steps = run.trace.steps(np.arange(first, run.trace.rows))
     columns = {
         "step": steps,
         "field": applied_field(run.params, steps),
-        "magnetisation": run.draws("magnetisation", 0)[0],
+        "magnetisation": run.draws.kept("magnetisation", 0)[0],
     }
     with replacing(path) as file:
         polars.DataFrame(columns).write_csv(file)
 
 
-class IsingPage(Page):
+class IsingPage(Page[Params]):
+    speed = 600.0
     notes = r"""
 Each site holds a spin, −1 (white) or +1 (black), and neighbours like to agree (§2 of the paper):
 
@@ -65,7 +67,7 @@ With no field the exact ⟨m⟩ is 0. A cold lattice that keeps one colour never
         Export("loop", "Hysteresis loop", (".csv",), _write_loop),
     )
 
-    def panels(self, p: Values) -> Sequence[Panel]:
+    def panels(self, p: Params) -> Sequence[Panel]:
         main = [Panel("lattice", "Lattice", pictures.lattice, stroke=None if p.brush == "pan" else pictures.paint)]
         if p.stages:
             main = [Panel(f"step-{n}", f"Step {n}", partial(pictures.stage, i)) for i, n in enumerate(STAGES)]
@@ -85,7 +87,7 @@ With no field the exact ⟨m⟩ is 0. A cold lattice that keeps one colour never
             Panel("correlation", "Spin correlation", measurements.correlations, sheet="Correlation", heavy=True),
         ]
 
-    def headline(self, view: View[RunSnapshot]) -> str:
+    def headline(self, view: RunView) -> str:
         p = view.params
         field = float(applied_field(p, np.array(view.snapshot.step)))
         ratio = p.temperature / CRITICAL
@@ -94,7 +96,7 @@ With no field the exact ⟨m⟩ is 0. A cold lattice that keeps one colour never
         numbers = f"T/Tc = {ratio:.5g}   β = 1/T = {1 / p.temperature:.5g}   α = h/T = {alpha}"
         return ("" if p.field or p.ramp else f"{phase}:   ") + numbers.replace("-", "−")
 
-    def buttons(self, p: Values) -> Sequence[Button]:
+    def buttons(self, p: Params) -> Sequence[Button]:
         if p.stages:
             return [Button("Show the live lattice", "Leave the four pictures.", lambda view: Change({"stages": False}))]
         label, ramp = ("Stop the field ramp", 0) if p.ramp else ("Ramp the field", 0.5)

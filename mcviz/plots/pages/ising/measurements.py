@@ -5,15 +5,17 @@ from typing import Literal
 
 import numpy as np
 
-from mcviz.core.experiment import Z95
+from mcviz.core.spec import Z95
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import diagnostics
 from mcviz.plots.marks import Axis, Band, Curve, Label, Mark, Plot, Points, Rules
 from mcviz.plots.page import View
-from mcviz.sim.ising import applied_field, correlation
+from mcviz.sim.ising import Params, applied_field, correlation
 from mcviz.stats import Summary
 from mcviz.stats.mixing import autocorrelation
 from mcviz.stats.report import count, estimate
+
+RunView = View[RunSnapshot[Params]]
 
 _LOOPS = 3  # Cycles of the ramp that stay on screen.
 
@@ -22,11 +24,11 @@ def _zero(axis: Literal["x", "y"]) -> Rules:
     return Rules(axis, [0], 1, False, colour="muted", alpha=0.5, compared=False)
 
 
-def histogram(name: str, title: str, view: View[RunSnapshot]) -> Plot:
+def histogram(name: str, title: str, view: RunView) -> Plot:
     return replace(diagnostics.histogram(replace(view, quantity=name)), title=title)
 
 
-def forgetting(view: View[RunSnapshot]) -> Plot:
+def forgetting(view: RunView) -> Plot:
     """Steps of different algorithms cost different amounts, so lags are shown as computing time."""
     run, name = view.snapshot, "abs_magnetisation"
     title, x, y = (
@@ -34,23 +36,23 @@ def forgetting(view: View[RunSnapshot]) -> Plot:
         Axis("computing time in ms", log=True),
         Axis("autocorrelation", -0.2, 1.25),
     )
-    draws, summary = run.draws(name, view.burn_in), view.summary.get(name, Summary())
+    draws, summary = run.draws.kept(name, view.burn_in), view.summary.get(name, Summary())
     reach = draws.shape[1] // 2
     found = autocorrelation(
         draws, min(reach, max(8, round(3 * summary.tau / run.trace.thin))) if summary.tau else reach
     )
-    if found is None or len(found[0]) < 2 or not run.seconds:
+    if found is None or len(found[0]) < 2 or not run.draws.seconds:
         return Plot(title, (), x, y, message="|m| has not moved enough yet.")
-    row_ms = 1000 * run.seconds * run.trace.thin / (run.step - run.segments[-1].start)
+    row_ms = 1000 * run.draws.seconds * run.trace.thin / run.draws.length
     times, values = found[0][1:] * row_ms, found[1][1:]
     text = f"{count(summary.ess_per_second)} ESS/s" if summary.tau else "not converged"
     speed = Label(times[0], max(0, values[0]), text, 0.9, (0, 0), colour="c0", compared=True)
     return Plot(title, [_zero("y"), Curve(times, values), speed], x, y)
 
 
-def correlations(view: View[RunSnapshot]) -> Plot:
+def correlations(view: RunView) -> Plot:
     run, p = view.snapshot, view.params
-    found = correlation.estimate(run.picture.correlations, p, run.burn_in(view.burn_in))
+    found = correlation.estimate(run.picture.correlations, p, run.draws.burn_in(view.burn_in))
     title, x = "Spin correlation", Axis("distance r in sites", 0)
     y = Axis(f"⟨x₀xᵣ⟩ − ⟨{mean}⟩²" if (mean := correlation.offset(p)) else "⟨x₀xᵣ⟩")
     if found is None:
@@ -72,12 +74,12 @@ def correlations(view: View[RunSnapshot]) -> Plot:
     return Plot(title, marks, x, y)
 
 
-def loop(view: View[RunSnapshot]) -> Plot:
+def loop(view: RunView) -> Plot:
     run, p = view.snapshot, view.params
     trace = run.trace
     cycle = max(1, p.ramp_period // trace.thin)
     stride = 1 + cycle // 300
-    first = max(run.first_row(0), trace.rows - _LOOPS * max(cycle, 100))
+    first = max(run.draws.first_row(0), trace.rows - _LOOPS * max(cycle, 100))
     marks: list[Mark] = [_zero("x"), _zero("y")]
     if first < trace.rows:
         rows = np.r_[first + -first % stride : trace.rows - 1 : stride, trace.rows - 1]

@@ -1,7 +1,7 @@
 import pytest
 
 import mcviz
-from mcviz.stats import Summary, runs, steps_to_target
+from mcviz.stats import Summary, recorded, steps_to_target
 
 
 def advanced(model, steps, **settings):
@@ -61,7 +61,7 @@ def test_a_magnet_that_has_not_answered_its_field_is_trapped(field, start):
 
 def test_only_the_quantities_asked_for_are_worked_out(monkeypatch):
     calls = []
-    monkeypatch.setattr(runs, "summarise", lambda *args, **kwargs: calls.append(args) or Summary())
+    monkeypatch.setattr(recorded, "summarise", lambda *args, **kwargs: calls.append(args) or Summary())
     run = advanced("two-state", 100)
     summary = run.summary()
     assert (list(summary), "x" in summary, "y" in summary, calls) == (["x", "x_independent"], True, False, [])
@@ -100,4 +100,4 @@ def test_a_stuck_chain_cannot_reach_a_target():
     with pytest.raises(mcviz.InputError, match="x is stuck after"):
         run.advance_until(0.01)
     with pytest.raises(mcviz.InputError, match="mcse must be"):
-        steps_to_target(run.snapshot(), "x", 0)
+        steps_to_target(run.snapshot().draws, "x", 0)

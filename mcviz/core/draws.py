@@ -1,0 +1,128 @@
+"""Recorded draws, from a run or from a file: all that statistics, diagnostic plots and trace exports are given."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mcviz.core.params import BURN_IN, Param
+from mcviz.core.trace import Trace
+
+DIVERGENT = "divergent__"  # The flag that is 1 where a trajectory diverged. Flags are named as Stan names them.
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """One column of the trace. An element of an array is named as JAGS writes it: theta[3], p[1,2]."""
+
+    name: str
+    label: str
+    help: str = ""
+    spacing: float | None = None  # The distance between the levels of a discrete quantity.
+    monitor: bool = False  # Describes the sampler, not the target, so being constant is not being stuck.
+    follows: Sequence[str] = ()  # Slower columns that sway it unseen, so it is trusted no further than they are.
+    mean_within: tuple[float, float] = (-np.inf, np.inf)  # Where the true mean is known to lie.
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A smooth function of means, such as a specific heat. The delta method gives its error.
+
+    `terms` maps stretches of the columns named in `needs` to the series to average; `combine` maps
+    those averages to the estimate.
+    """
+
+    name: str
+    label: str
+    help: str
+    needs: Sequence[str]
+    terms: Callable[..., Sequence[np.ndarray]]
+    combine: Callable[..., float]
+
+
+@dataclass(frozen=True)
+class Law:
+    """A distribution: probabilities `p` of the levels `x` if discrete, otherwise a density on a grid."""
+
+    x: np.ndarray
+    p: np.ndarray
+    discrete: bool = False
+
+
+@dataclass(frozen=True)
+class Exact:
+    """What is known exactly about a quantity at equilibrium."""
+
+    mean: float
+    sd: float | None = None
+    law: Callable[[], Law] | None = None
+    autocorrelation: Callable[[np.ndarray], np.ndarray] | None = None  # At lags counted in steps.
+    detail: Any = None  # For the model's own plots.
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The steps after `start` that share parameters and see no intervention."""
+
+    start: int
+    params: Any  # Values, of the model's own class.
+    warm_up: int = 0  # Its first steps, in which the sampler adapts. No statistic ever uses them.
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Any number of chains of `step` steps. The trace's columns are the quantities, and then the sampler's flags."""
+
+    quantities: Sequence[Quantity]
+    trace: Trace
+    step: int
+    segments: Sequence[Segment]
+    _: KW_ONLY
+    stationary: bool = True  # Whether averages over them mean anything.
+    derived: Sequence[Derived] = ()
+    exact: Callable[[], Mapping[str, Exact]] = dict  # May be slow.
+    settings: Sequence[Param] = ()  # Those that may differ between segments.
+    seconds: float = 0.0  # Spent sampling the current segment, where that is known.
+    burn_in_percent: int = 0  # Of the current segment, left out unless the user says otherwise.
+    gappy: frozenset[str] = frozenset()  # Quantities with missing values.
+    notes: Sequence[str] = ()  # Whatever was left out, or is odd about them.
+
+    @cached_property
+    def declared(self) -> Mapping[str, Quantity | Derived]:
+        """All that has a row in the statistics, by name."""
+        return {each.name: each for kind in (self.quantities, self.derived) for each in kind}
+
+    @property
+    def start(self) -> int:
+        """The step after which the current segment begins."""
+        return self.segments[-1].start
+
+    @property
+    def length(self) -> int:
+        return self.step - self.start
+
+    def burn_in(self, steps: int | None = None) -> int:
+        """How many of the current segment's steps are left out when the user asks for `steps`."""
+        wanted = self.length * self.burn_in_percent // 100 if steps is None else BURN_IN.parse(steps)
+        return min(self.length, max(wanted, self.segments[-1].warm_up))
+
+    def first_row(self, burn_in: int | None = None) -> int:
+        """The first row that statistics use."""
+        return (self.start + self.burn_in(burn_in)) // self.trace.thin
+
+    def kept(self, name: str, burn_in: int | None = None) -> np.ndarray:
+        """A column's rows in the current segment, after burn-in: (chains, draws).
+
+        Missing values are skipped, and then each chain that has any left is cut to the shortest.
+        """
+        draws = self.trace[name][:, self.first_row(burn_in) :]
+        if name not in self.gappy:
+            return draws
+        present = [kept for chain in draws if (kept := chain[~np.isnan(chain)]).size]
+        return np.array([chain[: min(map(len, present))] for chain in present]) if present else draws[:, :0]
+
+    def divergences(self, burn_in: int | None = None) -> int:
+        """How many transitions after burn-in diverged, in all chains."""
+        return int((self.kept(DIVERGENT, burn_in) == 1).sum()) if DIVERGENT in self.trace else 0

@@ -1,0 +1,121 @@
+"""What a model or a study declares, and how an experiment with it looks at one moment."""
+
+from abc import ABC
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from mcviz.core.draws import Draws
+from mcviz.core.errors import UnknownName
+from mcviz.core.params import SEED, STEPS, Param, Values, declarations, parse_all
+
+P = TypeVar("P", bound=Values)
+Z95 = 1.96  # Standard errors on each side of a 95% interval.
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Named settings. One with `watch` is also a "try this" experiment in the notes."""
+
+    title: str
+    values: Mapping[str, Any] = field(default_factory=dict)
+    watch: str = ""  # What to do, and what to look for.
+    steps: int | None = None  # The window pauses here; the command line runs this many.
+    speed: float | None = None  # Steps a second in the window.
+    chains: int = 1
+    sheet: str | None = None  # Which supporting plots to show.
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A result that is not a column's mean: an interval's end, a best energy, a critical temperature."""
+
+    label: str
+    value: float | None
+    mcse: float | None = None
+    exact: float | None = None
+    note: str = ""
+    figures: int = 6  # To show of a value that has no error.
+
+
+class ExperimentSpec(ABC, Generic[P]):
+    """The declarations that a model and a study share. A spec holds no state."""
+
+    name: str
+    title: str
+    params: type[P]
+    presets: Mapping[str, Preset] = {}
+    setup: Sequence[Param] = (SEED,)  # What else an experiment is started with.
+    steps: int = STEPS.default  # How long it runs without a display, unless told.
+    function: str = ""  # The library's name for a study.
+
+    def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
+        """The parameters, for a spec where they depend on a choice among `given` (not yet checked)."""
+        return declarations(self.params)
+
+    def implied(self, changes: Mapping[str, Any], current: P) -> Mapping[str, Any]:
+        """Further changes that these bring, such as a problem's own schedule. Explicit values win."""
+        return {}
+
+    def check(self, p: P) -> None:
+        """Raise InputError where values are valid one by one but not together."""
+        return
+
+    def preset(self, name: str | None) -> Preset:
+        if name is None:
+            return Preset("Defaults")
+        if name not in self.presets:
+            raise UnknownName(f"{self.name} preset", name, self.presets)
+        return self.presets[name]
+
+    def resolve(self, changes: Mapping[str, Any], current: P | None = None) -> P:
+        """Complete, checked values: `changes` on top of `current`, or of the defaults."""
+        declared = self.declared({**(current or {}), **changes})
+        parsed = parse_all(declared, changes)
+        before = {} if current is None else {param.name: param for param in self.declared(current)}
+        base = {d.name: current[d.name] if current and before.get(d.name) == d else d.default for d in declared}
+        p = self.params({**base, **parse_all(declared, self.implied(parsed, self.params(base))), **parsed})
+        self.check(p)
+        return p
+
+    def initial(self, preset: str | None, changes: Mapping[str, Any]) -> P:
+        """The values that an experiment starts with."""
+        return self.resolve({**self.preset(preset).values, **changes})
+
+    def initial_setup(self, preset: str | None, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """Likewise for its `setup`. Changes that are not among it are passed over."""
+        given = {"chains": self.preset(preset).chains, **changes}
+        return {param.name: given.get(param.name, param.default) for param in self.setup}
+
+    def effects(self, old: Values, new: Values) -> set[str]:
+        """The effects of the parameters that differ."""
+        return {d.effect for d in self.declared(new) if d.name not in old or old[d.name] != new[d.name]}
+
+
+@dataclass(frozen=True)
+class Snapshot(Generic[P]):
+    """An experiment at one moment. Nothing in it changes afterwards, so any thread may read it."""
+
+    spec: ExperimentSpec[P]
+    params: P
+    seed: int
+    step: int
+    draws: Draws | None = field(default=None, kw_only=True)  # If it records any.
+
+    def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
+        """The findings beyond the summary table. May be slow."""
+        return {}
+
+    def conclusions(self, burn_in: int | None = None) -> list[Finding]:
+        """The findings that are worth a place in a caption."""
+        return list(self.result(burn_in).values())
+
+    def columns(self) -> Mapping[str, Sequence[Any] | np.ndarray]:
+        """A study's results at full precision, for CSV and JSON."""
+        return {}
+
+    def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
+        """What `--json` prints after the settings and the statistics of the draws."""
+        return {}

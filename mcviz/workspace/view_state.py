@@ -1,0 +1,52 @@
+"""How the user is looking at a page. None of it changes the run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from mcviz.core.params import BURN_IN, UNLIMITED, Flag, Integer, Number, Param, Text
+from mcviz.plots.marks import Zoom
+from mcviz.plots.pins import Pin
+
+_END = Number("", "", 0.0, -1e300, 1e300, name="zoom")
+_SAVED: Sequence[Param] = (
+    BURN_IN,
+    *(Text("", "", "", name=name) for name in ("sheet", "enlarged", "quantity")),
+    *(Flag("", "", False, name=name) for name in ("log_steps", "notes")),
+    Number("", "", 1.0, 1, UNLIMITED, name="speed"),
+    Integer("", "", None, 0, 10**5, name="table_height"),
+)
+
+
+@dataclass(frozen=True)
+class ViewState:
+    """Two are equal if they give the same plots and table."""
+
+    sheet: str | None = None
+    enlarged: str | None = None  # The key of the plot that has been given all the room.
+    presenting: bool = False
+    quantity: str | None = None
+    burn_in: int | None = None
+    log_steps: bool = False
+    first_row: int = 0  # Of a table too long to summarise at once.
+    zooms: Mapping[str, Zoom] = field(default_factory=dict)
+    pins: Sequence[Pin] = ()
+    speed: float = field(default=1.0, compare=False)  # Steps a second.
+    notes: bool = field(default=False, compare=False)
+    table_height: int | None = field(default=None, compare=False)  # In pixels, once the user has dragged the divider.
+
+    def zoom(self, key: str) -> Zoom:
+        return self.zooms.get(key, (None, None))
+
+    def contents(self) -> dict[str, Any]:
+        """As plain values, without the pins. The speed is text, as JSON has no infinity."""
+        return {d.name: vars(self)[d.name] for d in _SAVED} | {"speed": str(self.speed), "zooms": dict(self.zooms)}
+
+
+def read_view(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Whichever of a view's `contents` are given, checked as typed values are."""
+    zooms = {
+        key: tuple(None if ends is None else (_END.parse(ends[0]), _END.parse(ends[1])) for ends in (x, y))
+        for key, (x, y) in stored.get("zooms", {}).items()
+    }
+    return {d.name: d.parse(stored[d.name]) for d in _SAVED if stored.get(d.name) is not None} | {"zooms": zooms}

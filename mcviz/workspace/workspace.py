@@ -1,0 +1,75 @@
+"""All that a window holds: its pages, with their runs, pins and views. Widgets only show it."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from mcviz.core.errors import InputError
+from mcviz.engine import registry, saving
+from mcviz.files import saved
+from mcviz.workspace.page_state import PageState, SavedPage
+
+THEMES = ("system", "light", "dark")
+
+
+def read_pages(path: str | os.PathLike[str]) -> list[SavedPage]:
+    """The pages of a saved file, the one in front first. Slow, and any thread may do it."""
+    with saving.opened(path) as first:
+        parts = [first, *(first.parts("pages") if "pages" in first.fields else ())]
+        if len({part["model"] for part in parts}) < len(parts):
+            raise InputError("it has a page twice")
+        return [SavedPage.read(part) for part in parts]
+
+
+class Workspace:
+    """`remembered` is what `settings` gave at the last launch. `opened` hears of each new page before it starts."""
+
+    def __init__(
+        self, remembered: Mapping[str, Any] | None = None, opened: Callable[[PageState], None] = lambda page: None
+    ) -> None:
+        self._remembered, self._opened = remembered or {}, opened
+        self.pages: dict[str, PageState] = {}
+        entries, theme, last = registry.entries(), self._remembered.get("theme"), str(self._remembered.get("page"))
+        self.tabs: dict[str, str] = {}  # By title, the name of the page that each shows.
+        for name, entry in entries.items():
+            self.tabs.setdefault(entry.tab, name)
+        self.front = last if last in registry.BUILT_IN else next(iter(entries))
+        self.theme, self.presenting = theme if theme in THEMES else THEMES[0], False
+
+    def show(self, name: str, resume: bool = True) -> PageState:
+        """Bring a page to the front. A new one starts as it was last left, unless the caller is about to start it."""
+        if name not in self.pages:
+            page = self.pages[name] = PageState(registry.entry(name))
+            self._opened(page)
+            page.set_view(presenting=self.presenting)
+            if resume:
+                page.resume(self._remembered.get(f"tabs/{name}"))
+        self.front = self.tabs[self.pages[name].entry.tab] = name
+        return self.pages[name]
+
+    def present(self, presenting: bool) -> None:
+        self.presenting = presenting
+        for page in self.pages.values():
+            page.set_view(presenting=presenting)
+
+    def settings(self) -> dict[str, Any]:
+        """What to remember for the next launch, as JSON values."""
+        pages = {f"tabs/{name}": page.settings() for name, page in self.pages.items() if page.latest}
+        return {"theme": self.theme, "page": self.front, **pages}
+
+    def prepare_save(self, every_page: bool = True) -> Callable[[str | os.PathLike[str]], None]:
+        """Freeze the page in front, and the others if wanted. What it returns writes them, on any thread."""
+        behind = [page for name, page in self.pages.items() if every_page and name != self.front and page.latest]
+        frozen = [(page, page.freeze()) for page in (self.pages[self.front], *behind)]
+
+        def write(path: str | os.PathLike[str]) -> None:
+            first, *others = (future.result()[0] for _, future in frozen)
+            saved.write(first | {"pages": others}, path)  # So the one in front is also what `mcviz.load` opens.
+            for page, future in frozen:
+                page.keep(future.result()[1])
+
+        return write
+
+    def adopt(self, pages: Sequence[SavedPage]) -> None:
+        for page in reversed(pages):
+            self.show(page.experiment.spec.name, resume=False).adopt(page)
