@@ -1,22 +1,23 @@
 """The decorators that compile kernels, and their cache on disk."""
 
 import hashlib
-import inspect
 import os
-import sys
-from collections.abc import Callable
+import pickle
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _FOLDER = Path(os.environ.get("MCVIZ_CACHE") or user_cache_path("mcviz", appauthor=False)) / "kernels"
+_SOURCES: dict[str, bytes] = {}  # Each file that has a kernel or an inline, as it was when imported.
 
 
 class _Cache(FunctionCache):
@@ -34,30 +35,62 @@ class _Cache(FunctionCache):
         with suppress(Exception):
             super().save_overload(*args)
 
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        fields = repr([getattr(kind, "fields", None) for kind in signature])  # numba misses a reordered NamedTuple.
+        return super()._index_key(signature, codegen), fields, _fingerprint(self._py_func)
 
-@cache
-def _fingerprint(name: str) -> str:
-    """Hash a module and the kernel modules it imports: numba alone misses a change in a callee's file."""
-    module = sys.modules[name]
-    digest = hashlib.sha256(Path(inspect.getfile(module)).read_bytes())
-    used = {v.__name__ if inspect.ismodule(v) else getattr(v, "__module__", "") for v in vars(module).values()}
-    for other in sorted(u for u in used if str(u).startswith("mcviz.") and u not in (name, __name__)):
-        if {"kernel", "inline"} & vars(sys.modules[other]).keys():
-            digest.update(_fingerprint(other).encode())
-    return digest.hexdigest()[:16]
+
+def _reads(code: CodeType, scope: dict[str, Any], within: tuple[ModuleType, ...] = ()) -> Iterator[Any]:
+    """The values that `code` and the functions nested in it can name, in `scope` or through its modules."""
+    for value in (*code.co_consts, *(scope[name] for name in code.co_names if name in scope)):
+        if isinstance(value, CodeType):
+            yield from _reads(value, scope, within)
+        elif isinstance(value, ModuleType) and value not in within:
+            yield from _reads(code, vars(value), (*within, value))
+        else:
+            yield value
+
+
+def _fingerprint(function: Any) -> str:
+    """Hash the files of a kernel and all its callees, and the constants that they read: numba sees only its own file.
+
+    It is taken at the first call, when every import has finished. A callee whose file is unknown raises KeyError,
+    and so the kernel is not kept.
+    """
+    digest, functions = hashlib.sha256(), [function]
+    for caller in functions:  # The list grows as callees are found.
+        digest.update(_SOURCES[caller.__code__.co_filename])
+        enclosed = (cell.cell_contents for cell in caller.__closure__ or ())
+        for value in (*_reads(caller.__code__, caller.__globals__), *enclosed, caller.__defaults__):
+            if isinstance(value, numba.core.dispatcher.Dispatcher | numba.extending._Intrinsic):
+                if value.__wrapped__ not in functions:
+                    functions.append(value.__wrapped__)
+            elif isinstance(value, int | float | complex | str | tuple | np.generic | np.ndarray):
+                digest.update(pickle.dumps(value))
+    return digest.hexdigest()
+
+
+def _compile(function: Any, **options: bool) -> Any:
+    with suppress(OSError):  # A notebook or a prompt has no file.
+        _SOURCES[function.__code__.co_filename] = Path(function.__code__.co_filename).read_bytes()
+    return numba.njit(nogil=True, error_model="numpy", **options)(function)
 
 
 def kernel(function: F) -> F:
-    """Compile on first use, release the GIL while running, and keep the result on disk."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
-    theirs = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_FOLDER / _fingerprint(function.__module__))
-    with suppress(RuntimeError):  # No folder can be written: compile on every launch.
-        compiled._cache = _Cache(function)
-    numba.config.CACHE_DIR = theirs
+    """Compile with numba on first use, and release the GIL while running.
+
+    The result is kept on disk until the kernel's file, a callee's file or a constant that they read changes.
+    Code that has no file, as in a notebook, is compiled in every session.
+    """
+    compiled = _compile(function)
+    if function.__code__.co_filename in _SOURCES:
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_FOLDER)
+        with suppress(RuntimeError):  # No folder can be written: compile on every launch.
+            compiled._cache = _Cache(function)
+        numba.config.CACHE_DIR = theirs
     return cast(F, compiled)
 
 
 def inline(function: F) -> F:
     """A helper that LLVM pastes into the kernels that call it, so their loops can vectorise."""
-    return cast(F, numba.njit(nogil=True, error_model="numpy", forceinline=True)(function))
+    return cast(F, _compile(function, forceinline=True))
