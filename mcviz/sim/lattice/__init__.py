@@ -11,7 +11,7 @@ import numpy as np
 
 from mcviz.core.errors import InputError
 from mcviz.sim.lattice import checkerboard, plain
-from mcviz.sim.lattice.rules import COLUMNS, flip_chances, thresholds
+from mcviz.sim.lattice.rules import COLUMNS, Batch, flip_chances, thresholds
 from mcviz.sim.lattice.streams import new_streams
 
 __all__ = ["COLUMNS", "Method", "advance", "check", "new_streams"]
@@ -26,25 +26,23 @@ class Method(NamedTuple):
     proposal_up: float = 0.5
 
 
-def _tables(method: Method, temperatures: np.ndarray, fields: np.ndarray) -> np.ndarray:
-    return thresholds(flip_chances(method.rule, method.proposal_up, temperatures, fields))
+def _tables(method: Method, temperatures: np.ndarray, fields: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A batch's tables and fields."""
+    return thresholds(flip_chances(method.rule, method.proposal_up, temperatures, fields)), fields
 
 
 @lru_cache(maxsize=16)
 def _steady(method: Method, temperature: float, field: float) -> tuple[np.ndarray, np.ndarray]:
-    fields = np.array([field], float)
-    return _tables(method, np.array([temperature], float), fields), fields
+    return _tables(method, np.array([temperature], float), np.array([field], float))
 
 
-def _sweep(
-    spins: np.ndarray, streams: np.ndarray, method: Method, tables: np.ndarray, fields: np.ndarray, out: np.ndarray
-) -> None:
+def _sweep(spins: np.ndarray, method: Method, batch: Batch) -> None:
     # Always proposing the opposite spin is not ergodic in any fixed order.
     order = "random" if method.rule == "flip" else method.order
-    if order == "checkerboard" and not (method.periodic and any(side % 2 for side in spins.shape)):
-        checkerboard.sweep(spins, streams, method.periodic, tables, fields, out)
+    if order == "checkerboard" and not (method.periodic and (spins.shape[0] % 2 or spins.shape[1] % 2)):
+        checkerboard.sweep(spins, method.periodic, batch)
     else:
-        plain.sweep(spins, streams, method.periodic, order, tables, fields, out)
+        plain.sweep(spins, method.periodic, order, batch)
 
 
 def advance(
@@ -53,12 +51,12 @@ def advance(
 ) -> None:  # fmt: skip
     """Sweep once for each row of `out`, and fill it with COLUMNS. Temperature and field may differ by row."""
     if not isinstance(temperature, np.ndarray) and not isinstance(field, np.ndarray):
-        _sweep(spins, streams, method, *_steady(method, temperature, field), out)
+        _sweep(spins, method, (streams, *_steady(method, temperature, field), out))
         return
     temperatures, fields = (np.full(len(out), value, float) for value in (temperature, field))
     for first in range(0, max(len(out), 1), _MOST_TABLES):
         part = slice(first, first + _MOST_TABLES)
-        _sweep(spins, streams, method, _tables(method, temperatures[part], fields[part]), fields[part], out[part])
+        _sweep(spins, method, (streams, *_tables(method, temperatures[part], fields[part]), out[part]))
 
 
 def check(spins: np.ndarray) -> None:

@@ -14,12 +14,12 @@ import numpy as np
 
 from mcviz.core.jit import inline, kernel
 from mcviz.sim.lattice import simd
-from mcviz.sim.lattice.rules import UP, bond_count, record
+from mcviz.sim.lattice.rules import UP, Batch, bond_count, record
 from mcviz.sim.lattice.simd import BITS, LANES, Lanes, count, load_bits
 from mcviz.sim.lattice.streams import next_lanes, resume, suspend
 
 _SURE_TOSSES = 11  # Fewer seldom settle 512 sites, so asking sooner only costs mispredicted branches.
-_ENTRIES = 2 * UP
+_ENTRIES = 2 * UP  # In a table.
 
 
 @inline
@@ -33,15 +33,19 @@ def _digit(ups: tuple[Lanes, ...], digits: np.ndarray, at: int) -> Lanes:
 
 @inline
 def _choose(mask: Lanes, yes: Lanes, no: Lanes) -> Lanes:
+    """The bits of `yes` where `mask` is set, and of `no` elsewhere."""
     return (mask & yes) | (~mask & no)
 
 
 @kernel
 def _transfer(spins: np.ndarray, planes: np.ndarray, margin: int, packing: bool | np.bool_) -> None:
-    """Copy one byte a site into zeroed `planes`, or back."""
+    """Copy `spins` (rows, columns), one byte a site, into zeroed `planes` (2 colours, words), or back.
+
+    Site (i, j) has place p = i × stride + j, and is bit p // 2 of plane p % 2, counted from word `margin`.
+    """
     rows, columns = spins.shape
     stride = (columns + 1) | 1
-    chunks = (columns + 127) // 128
+    chunks = (columns + 127) // 128  # 128 places fill a word of each colour.
     line = np.zeros(128 * chunks, np.uint8)
     for row in range(rows):
         source = spins[row]
@@ -67,18 +71,21 @@ def _transfer(spins: np.ndarray, planes: np.ndarray, margin: int, packing: bool 
 
 
 @kernel
-def _sweeps(
-    grid: np.ndarray, sites: np.ndarray, margin: int, periodic: bool, bonds: int,
-    streams: np.ndarray, tables: np.ndarray, fields: np.ndarray, out: np.ndarray,
-) -> None:  # fmt: skip
-    # Packing happens in here, as each return to Python may have to wait for the window to finish painting.
+def _sweeps(grid: np.ndarray, sites: np.ndarray, margin: int, periodic: bool, bonds: int, batch: Batch) -> None:
+    """Sweep `grid` (rows, columns) by the single-site rule of §2 (Metropolis et al., 1953; Hastings, 1970).
+
+    Sites of one colour are independent given the other colour, so they are all updated at once: a bitwise adder
+    counts each one's neighbours up, which picks its probability of a flip. `sites` and `margin` are from `_sites`.
+    Packing happens in here, as each return to Python may have to wait for the window to finish painting.
+    """
+    streams, tables, fields, out = batch
     rows, columns = grid.shape
     spins = np.zeros(sites.shape, np.uint64)
     _transfer(grid, spins, margin, np.bool_(True))
     stride = (columns + 1) | 1
     last_row = (rows - 1) * stride
     length = sites.shape[1]
-    digits = np.empty(64 * _ENTRIES, np.uint64)
+    digits = np.empty(64 * _ENTRIES, np.uint64)  # Each binary digit of each entry, repeated to fill a word.
     generator = resume(streams)
     nothing = simd.spread(0)
     for step in range(len(out)):
@@ -99,7 +106,7 @@ def _sweeps(
                 if periodic:
                     left |= ~has_left & load_bits(spins, there, ((columns - 1) >> 1) + colour)
                     right |= ~has_right & load_bits(spins, there, ((1 - columns) >> 1) + colour)
-                    if 128 * word < stride:
+                    if 128 * word < stride:  # These words reach the first row: each spans 128 places.
                         above |= load_bits(spins, there, (last_row >> 1) + colour)
                     if 128 * word + 2 * BITS > last_row:
                         below |= load_bits(spins, there, (-last_row >> 1) + colour)
@@ -144,16 +151,14 @@ def _sweeps(
 @lru_cache(maxsize=8)
 def _sites(rows: int, columns: int) -> tuple[np.ndarray, int]:
     """Which places hold a site, and how many empty words pad each end of a string for the furthest neighbour."""
-    margin = LANES * (columns // (2 * BITS) + 3)
+    margin = LANES * (columns // (2 * BITS) + 3)  # A row, rounded up, and two vectors for loads that overhang.
     vectors = -(-rows * ((columns + 1) | 1) // (2 * BITS))
     sites = np.zeros((2, LANES * vectors + 2 * margin), np.uint64)
     _transfer(np.ones((rows, columns), np.uint8), sites, margin, True)
     return sites, margin
 
 
-def sweep(
-    spins: np.ndarray, streams: np.ndarray, periodic: bool, tables: np.ndarray, fields: np.ndarray, out: np.ndarray
-) -> None:
-    """One sweep for each row of `out`. Periodic edges need even sides."""
+def sweep(spins: np.ndarray, periodic: bool, batch: Batch) -> None:
+    """One sweep for each step. Periodic edges need even sides."""
     rows, columns = spins.shape
-    _sweeps(spins, *_sites(rows, columns), periodic, bond_count(rows, columns, periodic), streams, tables, fields, out)
+    _sweeps(spins, *_sites(rows, columns), periodic, bond_count(rows, columns, periodic), batch)

@@ -5,24 +5,24 @@ Four neighbours then add up to the table's index. Indices are unsigned so that n
 wrapping round.
 """
 
-from typing import Any
-
 import numpy as np
 
 from mcviz.core.jit import inline, kernel
 from mcviz.sim.lattice import simd
-from mcviz.sim.lattice.rules import UP, record
+from mcviz.sim.lattice.rules import UP, Batch, record
 from mcviz.sim.lattice.simd import LANES
 from mcviz.sim.lattice.streams import next_lanes, resume, suspend
 
 _Index = np.uint64
-_ONE, _TWO, _HALF, _SPIN = _Index(1), _Index(2), _Index(32), _Index(UP // 2)
+_ONE, _TWO, _HALF = _Index(1), _Index(2), _Index(32)  # Plain ints would make sums signed. _HALF is half a word.
+_SPIN = _Index(UP // 2)  # Times a site's 0 or 2, it gives the site's half of the table.
 _CHUNK = 512  # Random sites drawn at a time.
 _AHEAD = _Index(24)  # How many visits early a site is fetched into the cache.
 
 
 @inline
-def _draw(streams: np.ndarray, random: np.ndarray, words: Any) -> None:
+def _draw(streams: np.ndarray, random: np.ndarray, words: int | np.int64) -> None:
+    """Fill `random` with this many words, rounded up to whole Lanes."""
     generator = resume(streams)
     for first in range(0, words, LANES):
         lanes, generator = next_lanes(generator)
@@ -45,10 +45,8 @@ def _visit(grid: np.ndarray, site: _Index, stride: _Index, table: np.ndarray, wo
 
 
 @inline
-def _finish(
-    grid: np.ndarray, height: int, width: int, flips: Any, fields: np.ndarray, out: np.ndarray, step: int
-) -> None:
-    """Measure the grid and record the step."""
+def _measure(grid: np.ndarray, height: int, width: int) -> tuple[int, int]:
+    """The sum of xₛxₜ over the bonds, and the number of spins up."""
     stride = _Index(width + 2)
     coupling = ups = 0
     for i in range(1, height + 1):
@@ -59,15 +57,17 @@ def _finish(
             twos = np.int16(twos + spin)
         coupling += int(pairs)
         ups += int(twos) // 2
-    record(out, step, height * width, coupling, ups, flips, fields[min(step, len(fields) - 1)])
+    return coupling, ups
 
 
 @kernel
-def _in_order(
-    grid: np.ndarray, height: int, width: int, periodic: bool, colours: int,
-    streams: np.ndarray, tables: np.ndarray, fields: np.ndarray, out: np.ndarray,
-) -> None:  # fmt: skip
-    """Row by row, once for each colour. With one colour, that is reading order."""
+def _in_order(grid: np.ndarray, height: int, width: int, periodic: bool, colours: int, batch: Batch) -> None:
+    """Sweep row by row, once for each of 1 or 2 colours. With one colour, that is the reading order of §2.
+
+    `grid` is (height + 2, width + 2), flattened. A visit flips the spin if a random word is below the site's entry
+    in the table: for the paper's rule, with the probability of equation (4) (Hastings, 1970).
+    """
+    streams, tables, fields, out = batch
     stride, across = _Index(width + 2), _Index(width)
     random, entries = np.empty(width + LANES, np.uint64), np.empty(width, np.uint8)
     for step in range(len(out)):
@@ -101,20 +101,23 @@ def _in_order(
                     border = _Index(0 if i else height + 1) * stride + _ONE
                     for k in range(across):
                         grid[border + k] = grid[row + k]
-        _finish(grid, height, width, np.int64(flips), fields, out, step)
+        coupling, ups = _measure(grid, height, width)
+        record(out, step, height * width, coupling, ups, np.int64(flips), fields[min(step, len(fields) - 1)])
 
 
 @kernel
 def _visit_sites(
     grid: np.ndarray, stride: _Index, table: np.ndarray, sites: np.ndarray, on_edge: np.ndarray, random: np.ndarray,
-    first: _Index, last: _Index,
+    first: _Index,
 ) -> tuple[_Index, _Index]:  # fmt: skip
-    """Stop early at a flip that the border must copy. Returns where it stopped, and the flips.
+    """Make visits from `first` on, as in §2: the k-th flips its site if random[k] is below the site's entry.
 
-    It is a kernel of its own so that its loop keeps everything in registers. `sites` holds the place above each.
+    `sites` holds the place above each site, and is at least _AHEAD longer than `random`. It stops early at a flip
+    `on_edge`, which the border must copy, and returns where it stopped and the flips. It is a kernel of its own so
+    that its loop keeps everything in registers.
     """
     here, below = grid[stride:], grid[stride + stride :]
-    flips = _Index(0)
+    flips, last = _Index(0), _Index(len(random))
     for k in range(first, last):
         site, coming = sites[k], sites[k + _AHEAD]
         simd.prefetch(grid, coming)
@@ -130,10 +133,13 @@ def _visit_sites(
 
 
 @kernel
-def _at_random(
-    grid: np.ndarray, height: int, width: int, periodic: bool,
-    streams: np.ndarray, tables: np.ndarray, fields: np.ndarray, out: np.ndarray,
-) -> None:  # fmt: skip
+def _at_random(grid: np.ndarray, height: int, width: int, periodic: bool, batch: Batch) -> None:
+    """Each step visits height × width sites, drawn with replacement, by the single-site rule of §2.
+
+    `grid` is (height + 2, width + 2), flattened. Each half u of a random word picks a row or a column, as
+    ⌊u × side / 2³²⌋. Every visit is reversible, so this order also suits the rule that always proposes a flip.
+    """
+    streams, tables, fields, out = batch
     rows, columns, stride = _Index(np.uint32(height)), _Index(np.uint32(width)), _Index(np.uint32(width + 2))
     random = np.empty(_CHUNK, np.uint64)
     sites, on_edge = np.zeros(_CHUNK + np.int64(_AHEAD), np.uint32), np.empty(_CHUNK, np.uint8)
@@ -150,18 +156,19 @@ def _at_random(
                 sites[k] = i * stride + j + _ONE
                 on_edge[k] = periodic & ((i - _ONE >= rows - _TWO) | (j - _ONE >= columns - _TWO))
             _draw(streams, random, visits)
-            start, count = _Index(0), _Index(visits)
-            if likeliest < _Index(3 << 62):  # Half of the paper's proposals fail without a look at the lattice.
+            count = _Index(visits)
+            if likeliest < _Index(3 << 62):  # Below ¾, over a quarter of the visits fail without a look at the lattice.
                 count = _Index(0)
                 for k in range(_Index(visits)):
                     word = random[k]
                     sites[count], on_edge[count], random[count] = sites[k], on_edge[k], word
                     count += _Index(word < likeliest)
             for k in range(_AHEAD):
-                for line in range(3):
+                for line in range(3):  # The rows above, of and below the site.
                     simd.prefetch(grid, sites[k] + line * np.int64(stride))
+            start, words = _Index(0), random[:count]
             while start < count:
-                stop, more = _visit_sites(grid, stride, table, sites, on_edge, random, start, count)
+                stop, more = _visit_sites(grid, stride, table, sites, on_edge, words, start)
                 start, flips = stop + _ONE, flips + more
                 if stop < count:
                     site = sites[stop] + stride
@@ -170,22 +177,19 @@ def _at_random(
                         grid[site + rows * stride if i == 1 else j] = grid[site]
                     if j == 1 or j == columns:
                         grid[site + columns if j == 1 else site - columns] = grid[site]
-        _finish(grid, height, width, np.int64(flips), fields, out, step)
+        coupling, ups = _measure(grid, height, width)
+        record(out, step, height * width, coupling, ups, np.int64(flips), fields[min(step, len(fields) - 1)])
 
 
-def sweep(
-    spins: np.ndarray, streams: np.ndarray, periodic: bool, order: str,
-    tables: np.ndarray, fields: np.ndarray, out: np.ndarray,
-) -> None:  # fmt: skip
-    """As many visits as there are sites, for each row of `out`."""
+def sweep(spins: np.ndarray, periodic: bool, order: str, batch: Batch) -> None:
+    """As many visits as there are sites, for each step."""
     height, width = spins.shape
     grid = np.ones((height + 2, width + 2), np.uint8)
     np.add(spins, spins, out=grid[1:-1, 1:-1])
     if periodic:
         grid[0], grid[-1], grid[:, 0], grid[:, -1] = grid[-2], grid[1], grid[:, -2], grid[:, 1]
     if order == "random":
-        _at_random(grid.reshape(-1), height, width, periodic, streams, tables, fields, out)
+        _at_random(grid.ravel(), height, width, periodic, batch)
     else:
-        colours = 2 if order == "checkerboard" else 1
-        _in_order(grid.reshape(-1), height, width, periodic, colours, streams, tables, fields, out)
+        _in_order(grid.ravel(), height, width, periodic, 2 if order == "checkerboard" else 1, batch)
     np.not_equal(grid[1:-1, 1:-1], 0, out=spins.view(bool))

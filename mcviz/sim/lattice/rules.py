@@ -7,15 +7,20 @@ from mcviz.core.jit import inline
 COLUMNS = ("energy", "magnetisation", "abs_magnetisation", "fraction_down", "acceptance")
 
 # A table's entry for a site is UP × (1 if its spin is up) + 4 + the sum of its neighbours' spins.
-UP = 10
+UP = 10  # Nine sums, from −4 to 4, and a spare: the checkerboard reads the entry after each even one.
 _SPIN = np.repeat([-1.0, 1.0], UP)
 _NEIGHBOURS = np.tile(np.arange(UP) - 4.0, 2)
+
+# What a kernel works through: (streams, tables, fields, out). It advances `streams` and fills `out` (steps, COLUMNS).
+# `tables` and `fields` have a row for each step, or one for all. A table holds `thresholds`: 2 × UP chances of a flip,
+# or for clusters that of a bond. A NamedTuple would add a fifth to the time of one step on a small lattice.
+Batch = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 
 def flip_chances(rule: str, proposal_up: float, temperatures: np.ndarray, fields: np.ndarray) -> np.ndarray:
     """The probability that a visit flips the spin: one table for each temperature and field."""
     rise = 2 * _SPIN * (_NEIGHBOURS + fields[:, None])
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore"):  # The bounds keep T = 0 from dividing by zero, and the ratio finite.
         ratio = np.exp(np.minimum(-rise / np.maximum(temperatures, 1e-300)[:, None], 700))
     if rule == "heat-bath":
         return ratio / (1 + ratio)
@@ -32,8 +37,8 @@ def thresholds(chances: np.ndarray) -> np.ndarray:
 
 
 @inline
-def record(out: np.ndarray, row: int, sites: int, coupling: int, ups: int, flips: int, field: float) -> None:
-    """Fill a row of COLUMNS. `coupling` is the sum of xₛxₜ over the bonds."""
+def record(out: np.ndarray, row: int, sites: int, coupling: int, ups: int, flips: int | np.int64, field: float) -> None:
+    """Fill a row of COLUMNS. `coupling` is the sum of xₛxₜ over the bonds, and `ups` counts the spins up."""
     magnet = 2 * ups - sites
     out[row, 0] = (-coupling - field * magnet) / sites
     out[row, 1] = magnet / sites

@@ -16,18 +16,18 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 from mcviz.core.jit import inline
 
-LANES = 8
+LANES = 8  # 512 bits, the widest vector registers of x86.
 BITS = 64 * LANES
 Lanes = Any  # For annotations: the type exists only inside kernels.
 
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(_WORD, LANES)
-_PAIRS = ir.VectorType(ir.IntType(16), 64)
-_FLAGS = ir.VectorType(ir.IntType(1), 64)
+_PAIRS = ir.VectorType(ir.IntType(16), 64)  # 128 bytes, taken two at a time.
+_FLAGS = ir.VectorType(ir.IntType(1), 64)  # The bits of a word.
 
 
 class _LanesType(types.Type):
-    pass
+    """Lanes as numba knows them."""
 
 
 _LANES = _LanesType("Lanes")
@@ -47,30 +47,29 @@ def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     return builder.call(get_or_insert_function(builder.module, kind, name), values)
 
 
-def _define(function: Callable[..., Any], instruction: str) -> None:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return getattr(builder, instruction)(*(_spread(builder, value) for value in values))
+def _llvm(name: str, result: Any) -> Callable[..., Any]:
+    """Lower an intrinsic to one of LLVM's own, with the same arguments."""
+    return lambda context, builder, signature, values: _call(builder, name, result, *values)
 
-    if function is operator.invert:
-        type_callable(function)(lambda context: lambda a: _LANES if a == _LANES else None)
-        lower_builtin(function, _LanesType)(lower)
-    else:
-        operands = (_LANES, types.int64, types.uint64)
+
+def _define(instruction: Callable[..., Any], *operators: Callable[..., Any]) -> None:
+    """Give Lanes a binary operator. On its right may be Lanes or one word."""
+    operands = (_LANES, types.int64, types.uint64)
+    for function in operators:
         type_callable(function)(lambda context: lambda a, b: _LANES if a == _LANES and b in operands else None)
-        lower_builtin(function, _LanesType, types.Any)(lower)
+        lower_builtin(function, _LanesType, types.Any)(
+            lambda context, builder, signature, values: instruction(builder, values[0], _spread(builder, values[1]))
+        )
 
 
-_define(operator.invert, "not_")
-for _name, _instruction in {
-    "and": "and_",
-    "or": "or_",
-    "xor": "xor",
-    "add": "add",
-    "lshift": "shl",
-    "rshift": "lshr",
-}.items():
-    _define(getattr(operator, f"__{_name}__"), _instruction)
-    _define(getattr(operator, f"__i{_name}__"), _instruction)
+_define(ir.IRBuilder.and_, operator.and_, operator.iand)
+_define(ir.IRBuilder.or_, operator.or_, operator.ior)
+_define(ir.IRBuilder.xor, operator.xor, operator.ixor)
+_define(ir.IRBuilder.add, operator.add, operator.iadd)
+_define(ir.IRBuilder.shl, operator.lshift, operator.ilshift)
+_define(ir.IRBuilder.lshr, operator.rshift, operator.irshift)
+type_callable(operator.invert)(lambda context: lambda a: _LANES if a == _LANES else None)
+lower_builtin(operator.invert, _LanesType)(lambda context, builder, signature, values: builder.not_(*values))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Any = _VECTOR) -> Any:
@@ -98,7 +97,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = _address(context, builder, signature, values, ir.IntType(8))
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))  # Read, keep, data.
 
     return types.void(array, types.int64), lower
 
@@ -110,28 +109,22 @@ def spread(typing: Any, word: Any) -> Any:
 
 @intrinsic
 def _funnel(typing: Any, high: Any, low: Any, shift: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "llvm.fshr.v8i64", _VECTOR, *(_spread(builder, value) for value in values))
-
-    return _LANES(_LANES, _LANES, types.int64), lower
+    """In each lane, the 64 bits of high:low that start at bit `shift` modulo 64."""
+    return _LANES(_LANES, _LANES, _LANES), _llvm("llvm.fshr.v8i64", _VECTOR)
 
 
 @intrinsic
 def count(typing: Any, value: Any) -> Any:
     """The bits set in a word, or in each lane."""
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "llvm.ctpop." + ("v8i64" if value == _LANES else "i64"), values[0].type, *values)
-
-    return (_LANES if value == _LANES else types.int64)(value), lower
+    if value == _LANES:
+        return _LANES(value), _llvm("llvm.ctpop.v8i64", _VECTOR)
+    return types.int64(value), _llvm("llvm.ctpop.i64", _WORD)
 
 
 @intrinsic
 def total(typing: Any, lanes: Any) -> Any:
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "llvm.vector.reduce.add.v8i64", _WORD, *values)
-
-    return types.int64(_LANES), lower
+    """The sum of the eight words."""
+    return types.int64(_LANES), _llvm("llvm.vector.reduce.add.v8i64", _WORD)
 
 
 @intrinsic
@@ -169,4 +162,4 @@ def unpack_pairs(typing: Any, line: Any, index: Any, even: Any, odd: Any) -> Any
 def load_bits(words: np.ndarray, index: int, offset: int) -> Lanes:
     """512 bits that start `offset` bits after word `index`."""
     first = index + (offset >> 6)
-    return _funnel(load(words, first + 1), load(words, first), offset)
+    return _funnel(load(words, first + 1), load(words, first), spread(offset))

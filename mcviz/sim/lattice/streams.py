@@ -11,8 +11,8 @@ from mcviz.sim.lattice import simd
 from mcviz.sim.lattice.simd import LANES, Lanes
 
 Generator = tuple[Lanes, Lanes, Lanes, np.uint64]
-_COUNTER = 3 * LANES
-_A, _B, _C, _D = range(_COUNTER + 1, _COUNTER + 5)
+_COUNTER = 3 * LANES  # Where the state holds the shared counter.
+_A, _B, _C, _D = range(_COUNTER + 1, _COUNTER + 5)  # Where it holds the ninth stream.
 
 
 def new_streams(rng: np.random.Generator) -> np.ndarray:
@@ -21,11 +21,13 @@ def new_streams(rng: np.random.Generator) -> np.ndarray:
 
 @inline
 def resume(streams: np.ndarray) -> Generator:
+    """The eight streams as a tuple, which stays in registers."""
     return simd.load(streams, 0), simd.load(streams, LANES), simd.load(streams, 2 * LANES), streams[_COUNTER]
 
 
 @inline
 def suspend(streams: np.ndarray, generator: Generator) -> None:
+    """Write back what `resume` took out."""
     a, b, c, streams[_COUNTER] = generator
     simd.store(streams, 0, a)
     simd.store(streams, LANES, b)

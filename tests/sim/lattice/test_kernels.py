@@ -55,10 +55,11 @@ def test_rows_describe_the_spins_however_steps_are_batched(method, shape, period
 @given(SHAPES, st.booleans(), st.lists(st.booleans(), min_size=20, max_size=20), st.integers(0, 99))
 def test_sweeps_visit_sites_in_order_and_read_the_right_entry(shape, periodic, flips, seed):
     """With a table of only 0s and 1s a sweep is not random, so it can be checked site by site."""
-    tables, fields, out = rules.thresholds(np.array([flips], float)), np.zeros(1), np.empty((1, 5))
+    tables = rules.thresholds(np.array([flips], float))
     shape = (min(shape[0], 3000 // shape[1] + 2), shape[1])
     for order in ("checkerboard", "sequential"):
         chain = Chain(shape, ("metropolis", order), periodic, seed)
+        batch = chain.streams, tables, np.zeros(1), np.empty((1, 5))
         x = np.pad(2 * chain.spins.astype(int) - 1, (0, int(not periodic))).tolist()
         for i, j in sorted(np.ndindex(shape), key=lambda site: order == "checkerboard" and sum(site) % 2):
             around = x[i - 1][j] + x[(i + 1) % len(x)][j] + x[i][j - 1] + x[i][(j + 1) % len(x[0])]
@@ -66,9 +67,9 @@ def test_sweeps_visit_sites_in_order_and_read_the_right_entry(shape, periodic, f
         expected = np.array(x)[: shape[0], : shape[1]] > 0
         if order == "checkerboard" and not (periodic and (shape[0] % 2 or shape[1] % 2)):
             fast = chain.spins.copy()
-            lattice.checkerboard.sweep(fast, chain.streams, periodic, tables, fields, out)
+            lattice.checkerboard.sweep(fast, periodic, batch)
             assert np.array_equal(fast, expected)
-        plain.sweep(chain.spins, chain.streams, periodic, order, tables, fields, out)
+        plain.sweep(chain.spins, periodic, order, batch)
         assert np.array_equal(chain.spins, expected)
 
 
@@ -158,11 +159,11 @@ def test_the_textbook_flip_only_visits_at_random():
 
 def test_results_do_not_depend_on_the_cpus_vectors(tmp_path):
     code = (
-        "from tests.sim.ising.test_kernels import Chain\n"
+        "from tests.sim.lattice.test_kernels import Chain\n"
         "print(Chain((70, 150), ('metropolis', 'checkerboard'), True).advance(30, 2.3, 0.1).tolist())"
     )
     generic = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "MCVIZ_CACHE": str(tmp_path)}
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     printed = subprocess.run(
         [sys.executable, "-c", code], env=generic, cwd=root, capture_output=True, text=True, check=True
     )
