@@ -1,8 +1,8 @@
 """The exact minimum by a minimum cut, for any fields and couplings that can all be satisfied at once.
 
 With no negative coupling, a site with h > 0 is a source of h, one with h < 0 is a sink, and each bond carries
-up to J either way. Once no more can flow, the sites that can still reach a sink are those that point down.
-The flow is found by push-relabel in 64-bit integers, so nothing is rounded.
+up to J either way. Once no more can flow, the sites that can still reach a sink are those that point down
+(Greig, Porteous and Seheult, 1989). The flow is found by push-relabel in 64-bit integers, so nothing is rounded.
 """
 
 import numpy as np
@@ -18,7 +18,11 @@ def _around(east: np.ndarray, west: np.ndarray, south: np.ndarray, north: np.nda
 
 @kernel
 def _satisfy(neighbours: np.ndarray, couplings: np.ndarray, spins: np.ndarray, stack: np.ndarray) -> bool:
-    """Replace the zeros in `spins` by signs that satisfy every coupling, if there are such."""
+    """Replace the zeros in `spins` by signs with Jₛₜxₛxₜ ≥ 0 on every bond, by depth-first search. False if none exist.
+
+    They exist when no cycle has an odd number of negative couplings (Harary, 1953). `neighbours` and `couplings` are
+    (sites, 4), and `spins` and `stack` are (sites,).
+    """
     for root in range(len(spins)):
         top = 0
         if spins[root] == 0:
@@ -38,7 +42,12 @@ def _satisfy(neighbours: np.ndarray, couplings: np.ndarray, spins: np.ndarray, s
 
 @kernel
 def _push(neighbours: np.ndarray, room: np.ndarray, excess: np.ndarray, height: np.ndarray, queue: np.ndarray) -> bool:
-    """Set each height to the distance from a sink, then push for a while. Returns whether anything could flow."""
+    """One round of first-in, first-out push-relabel (Goldberg and Tarjan, 1988). Returns whether anything could flow.
+
+    Each height is set to the distance from a sink, or to the number of sites if there is no way. Then sites push
+    their excess downhill, and rise when they cannot. `neighbours` and `room`, what each bond can still carry, are
+    (sites, 4). `excess`, which is negative at a sink, `height` and the ring `queue` are (sites,).
+    """
     sites, tail = len(excess), 0
     for site in range(sites):
         height[site] = sites
@@ -59,7 +68,7 @@ def _push(neighbours: np.ndarray, room: np.ndarray, excess: np.ndarray, height: 
         if excess[site] > 0 and height[site] < sites:
             queue[tail] = site
             tail += 1
-    while head < min(tail, 2 * sites):
+    while head < min(tail, 2 * sites):  # Heights drift from the true distances, so a round is kept short.
         site = queue[head % sites]
         head += 1
         lowest = sites

@@ -7,7 +7,7 @@ import numpy as np
 from mcviz.sim.annealing.instance import Instance
 
 MOST_LISTED = 20  # Spins up to which every energy is listed.
-_MOST_SITES, _MOST_OPEN, _MOST_WORK = 4096, 22, 2**29
+_MOST_SITES, _MOST_OPEN, _MOST_WORK = 4096, 22, 2**29  # Bound Python's loop, a table's axes, and all tables' entries.
 _SPIN = np.array([-1, 1])
 
 
@@ -36,7 +36,7 @@ def minimum_by_rows(instance: Instance) -> np.ndarray | None:
     """
     rows, columns = instance.shape
     across, along = columns * (1 + instance.wraps[0]), rows * (1 + instance.wraps[1])
-    width = min(across, along) + 2
+    width = min(across, along) + 2  # At least the axes of any table.
     if instance.sites > _MOST_SITES or width > _MOST_OPEN or instance.sites << width > _MOST_WORK:
         return None
     rank = np.arange(instance.sites).reshape(instance.shape, order="C" if across <= along else "F").ravel()
@@ -68,7 +68,7 @@ class Spectrum:
         """The probability of each level under P^(1/T), which at T = 0 is equation (10)'s limit."""
         gaps = (self.levels - self.levels[0]) * self.sites
         with np.errstate(over="ignore"):
-            weights = self.counts * np.exp(-gaps / max(temperature, 1e-300))
+            weights = self.counts * np.exp(-gaps / max(temperature, 1e-300))  # The floor stands in for T = 0.
         return weights / weights.sum()
 
 

@@ -9,12 +9,17 @@ import numpy as np
 from mcviz.core.jit import kernel
 
 DECIMALS = 6  # Values with no more decimals than this are held exactly.
-_DIVISIBLE = 5040  # So are simple fractions of the smallest value.
+_DIVISIBLE = 5040  # So are simple fractions of the smallest value: every number up to 10 divides it.
 _BITS = 60  # Σ|J| + Σ|h| stays within this many bits, so twice any sum fits in an int64.
+_ROUNDING = 6e-16  # The relative error that a few roundings of a float leave.
 
 
 @kernel
 def _energy(weights: np.ndarray, spins: np.ndarray) -> int:
+    """H = −ΣJₛₜxₛxₜ − Σhₛxₛ (§2, §5), with bonds that wrap round.
+
+    `weights` is (3, rows, columns): right, down and field. `spins` is (rows, columns), of ±1.
+    """
     total = 0
     for i in range(len(spins)):
         row, below = spins[i], spins[(i + 1) % len(spins)]
@@ -31,9 +36,9 @@ def _energy(weights: np.ndarray, spins: np.ndarray) -> int:
 def _scale(sizes: np.ndarray) -> float:
     """A factor that makes these whole numbers. One that keeps relations like 0.1 + 0.2 = 0.3 is tried first."""
     total = float(sizes.sum())
-    finest = 2.0 ** min(_BITS - math.frexp(total)[1], 900)
-    for scale in (10.0**DECIMALS, _DIVISIBLE / float(sizes.min(initial=1e300))):
-        if scale <= finest and (abs(np.rint(sizes * scale) / scale - sizes) <= 6e-16 * sizes).all():
+    finest = 2.0 ** min(_BITS - math.frexp(total)[1], 900)  # The cap keeps it finite for the tiniest values.
+    for scale in (10.0**DECIMALS, _DIVISIBLE / float(sizes.min(initial=1e300))):  # There may be no sizes.
+        if scale <= finest and (abs(np.rint(sizes * scale) / scale - sizes) <= _ROUNDING * sizes).all():
             return scale
     return finest
 

@@ -1,23 +1,17 @@
 """The exact minimum of a lattice with free edges and no field, by matching its frustrated plaquettes.
 
 A set of bonds is the broken set of some configuration exactly when it meets each plaquette as many times,
-modulo 2, as the negative bonds do. The lightest such set is a minimum-weight matching.
-
-PyMatching holds the GIL and cannot be interrupted, so it runs in a process of its own.
+modulo 2, as the negative bonds do. The lightest such set is a minimum-weight matching (Bieche et al., 1980).
 """
 
-import subprocess
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
+import scipy
 
-from mcviz.core.subprocesses import run_in_subprocess
-
-MOST_SITES = 512**2
-_SECONDS = 60
-_MATCHINGS = 16
+_MATCHINGS = 16  # The most that one proof may take: each near tie can double their number.
 _TOP = 2**24 - 1  # PyMatching uses whole weights up to this as they are, and rounds any others.
 
 
@@ -37,7 +31,8 @@ def _lightest(checks: Any, weights: np.ndarray, broken: np.ndarray, budget: Iter
     """The lightest set of bonds with the same parities as `broken`. Raises StopIteration past the budget.
 
     Weights with too many digits are rounded against the best set so far: its own up and the others down.
-    If it is still the lightest, that is a proof.
+    If it is still the lightest, that is a proof. Weights over 8 times its heaviest may be clipped, which is also
+    rounding down, so that one huge coupling does not cost the rest their digits.
     """
     import pymatching
 
@@ -58,22 +53,19 @@ def _lightest(checks: Any, weights: np.ndarray, broken: np.ndarray, budget: Iter
     # The two are too close to tell apart once rounded: decide one bond both ways, and keep the better.
     bond = int(np.argmax(weights * (rival != broken)))
     rest = np.arange(len(weights)) != bond
-    both = [
-        np.insert(_lightest(checks[:, rest], weights[rest], s[rest], budget), bond, s[bond]) for s in (broken, rival)
-    ]
+    others = checks[:, rest], weights[rest]
+    both = [np.insert(_lightest(*others, s[rest], budget), bond, s[bond]) for s in (broken, rival)]
     return min(both, key=weights.dot)
 
 
 def match(couplings: np.ndarray) -> np.ndarray | None:
     """A configuration of least energy for integer couplings (right, down), or None if it cannot be proved so."""
-    from scipy.sparse import csc_matrix
-
     right, down = couplings[0, :, :-1], couplings[1, :-1]
     across = np.arange(right.size).reshape(right.shape)
     along = np.arange(down.size).reshape(down.shape) + right.size
     sides = np.stack([across[:-1], across[1:], along[:, :-1], along[:, 1:]], axis=-1).ravel()
     signed = np.r_[right.ravel(), down.ravel()].astype(np.int64)
-    checks = csc_matrix((np.ones(len(sides), np.uint8), (np.arange(len(sides)) // 4, sides)))
+    checks = scipy.sparse.csc_matrix((np.ones(len(sides), np.uint8), (np.arange(len(sides)) // 4, sides)))
     weights = _simplest(abs(signed))
     try:
         opposed = _lightest(checks, weights, signed < 0, iter(range(_MATCHINGS))) ^ (signed < 0)
@@ -81,11 +73,3 @@ def match(couplings: np.ndarray) -> np.ndarray | None:
         return None
     turns = np.c_[np.r_[0, opposed[along[:, 0]].cumsum()], opposed[across]].cumsum(axis=1)
     return (1 - 2 * (turns % 2)).astype(np.int8)
-
-
-def match_apart(couplings: np.ndarray) -> np.ndarray | None:
-    """`match` in another process. None also if it takes too long."""
-    try:
-        return run_in_subprocess(f"{__name__}:match", couplings, timeout=_SECONDS)
-    except subprocess.TimeoutExpired:
-        return None

@@ -1,17 +1,20 @@
 """An instance's exact minimum, by the first method that applies."""
 
+import subprocess
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from mcviz.core.subprocesses import run_in_subprocess
 from mcviz.sim.annealing import matching
 from mcviz.sim.annealing.cut import minimum_cut
 from mcviz.sim.annealing.enumeration import Spectrum, minimum_by_rows, spectrum
 from mcviz.sim.annealing.instance import Instance
 
 _ONE_AT_A_TIME = threading.Lock()  # A second thread that asks waits for the first one's answer.
+_MOST_MATCHED, _SECONDS = 512**2, 60  # The most sites that matching is tried on, and how long it may take.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +33,13 @@ def _aligned(instance: Instance) -> np.ndarray | None:
 
 
 def _matched(instance: Instance) -> np.ndarray | None:
-    if instance.has_field or any(instance.wraps) or instance.sites > matching.MOST_SITES:
+    """PyMatching holds the GIL and cannot be interrupted, so it runs in a process of its own."""
+    if instance.has_field or any(instance.wraps) or instance.sites > _MOST_MATCHED:
         return None
-    return matching.match_apart(instance.weights[:2])
+    try:
+        return run_in_subprocess(f"{matching.__name__}:match", instance.weights[:2], timeout=_SECONDS)
+    except subprocess.TimeoutExpired:
+        return None
 
 
 _METHODS = {
@@ -61,6 +68,6 @@ def why_none(instance: Instance) -> str:
     """Why `minimum` gave None. Quick."""
     if instance.has_field or any(instance.wraps):
         return "the couplings are frustrated, and matching needs free edges and no field"
-    if instance.sites > matching.MOST_SITES:
-        return f"matching is limited to {matching.MOST_SITES:,} spins"
+    if instance.sites > _MOST_MATCHED:
+        return f"matching is limited to {_MOST_MATCHED:,} spins"
     return "matching could not prove one within its limits of time and precision"

@@ -17,7 +17,7 @@ from mcviz.sim.annealing.instance import Instance
 from mcviz.sim.sfc import Word
 
 F = np.float32
-_GOLDEN = Word(0x9E3779B97F4A7C15)
+_GOLDEN = Word(0x9E3779B97F4A7C15)  # SplitMix64's increment: 2⁶⁴ over the golden ratio.
 _CHUNK = 1024  # Sites whose random numbers are drawn at once: they stay in the fastest cache.
 # The polynomial that equals 2^x at the Chebyshev points of [−½, ½], from x⁰ up. Its error is 3×10⁻⁹.
 _POWERS = tuple(map(F, (1.0, 0.69314721, 0.24022651, 5.5503272e-2, 9.6180567e-3, 1.3400428e-3, 1.5461445e-4)))
@@ -29,9 +29,10 @@ class Layout(NamedTuple):
     """An instance in the kernel's order: all the sites of one colour, then all those of the other."""
 
     width: int
-    weights: np.ndarray  # Right, down and field.
+    weights: np.ndarray  # Right, down and field: (3, places).
     movable: np.ndarray  # Neither padding nor seam.
     copies: np.ndarray  # For each site of the padding, where it is and what it copies, sorted by the latter.
+    split: int  # How many of those copy the first colour.
     seam: np.ndarray  # For each site of the seam, where it is and where its four neighbours are.
 
 
@@ -66,12 +67,13 @@ def _layout(instance: Instance) -> Layout:
     source = _pack(place)
     padding = np.flatnonzero((source != everywhere) & (source != 0) & any(instance.wraps))
     padding = padding[np.argsort(source[padding], kind="stable")]
-    return Layout(columns + 2 | 1, weights, movable, np.c_[everywhere[padding], source[padding]], seam)
+    copies = np.c_[everywhere[padding], source[padding]]
+    return Layout(columns + 2 | 1, weights, movable, copies, int((copies[:, 1] < len(everywhere) // 2).sum()), seam)
 
 
 @inline
 def _mix(counter: Word) -> Word:
-    """The output of SplitMix64. Each word depends on its counter alone, so many are drawn side by side."""
+    """SplitMix64 (Steele, Lea and Flood, 2014). A word depends on its counter alone, so many are drawn at once."""
     word = (counter ^ (counter >> Word(30))) * Word(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> Word(27))) * Word(0x94D049BB133111EB)
     return word ^ (word >> Word(31))
@@ -85,6 +87,7 @@ def odds(exponent: F, heat_bath: bool) -> F:
     c, square = _POWERS, x * x
     # Estrin's scheme: the length of the chain of operations, not their number, limits the speed.
     power = (c[0] + c[1] * x) + square * (c[2] + c[3] * x) + square * square * (c[4] + c[5] * x + c[6] * square)
+    # Times 2 to the whole part, by adding that to the exponent above float32's 23 bits of fraction.
     power = np.int32(F(power).view(np.int32) + (F(shifted).view(np.int32) << 23)).view(F)
     # The paper's rule proposes the opposite spin half of the time.
     return F(1) + power if heat_bath else F(2) * (power if power > F(1) else F(1))
@@ -92,26 +95,23 @@ def odds(exponent: F, heat_bath: bool) -> F:
 
 @inline
 def _flips(cost: int, cold: F, heat_bath: bool, bits: np.uint32) -> np.bool:
+    """Whether a flip with ΔH = 2 × `cost` happens: if u × odds < 1, with u uniform from 31 of `bits`."""
     exponent = max(min(F(cost) * cold, _CERTAIN), -_CERTAIN)
     return (F(np.int32(bits >> 1)) + F(0.5)) * odds(exponent, heat_bath) < F(2**31)
 
 
 @kernel
 def _stretch(
-    layout: Layout,
-    spins: np.ndarray,
-    first: int,
-    east: int,
-    bits: np.ndarray,
-    costs: np.ndarray,
-    cold: F,
-    heat_bath: bool,
+    layout: Layout, spins: np.ndarray, first: int, bits: np.ndarray, costs: np.ndarray, cold: F, heat_bath: bool
 ) -> tuple[int, int]:
-    """Update a site for each of `bits`, from `first` on. Returns half the change in energy, and the flips.
+    """Update a site of one colour for each of `bits`, from place `first` on, by the rule of §2.
 
-    `east` is the first site's neighbour on the right. `bits` and `costs` are overwritten.
+    Flipping xₛ costs ΔH = 2xₛ(hₛ + ΣJₛₜxₜ). It happens with probability ½ min(1, e^(−ΔH/T)), or 1 / (1 + e^(ΔH/T))
+    for the heat bath. `spins` is (places,). `bits`, and as many of `costs`, are overwritten.
+    Returns half the change in energy, and the flips.
     """
-    reach = layout.width // 2
+    half, reach = len(spins) // 2, layout.width // 2
+    east = first + half if first < half else first - half + 1
     west, south, north = east - 1, east + reach, east - reach - 1
     right, down, field = layout.weights[0], layout.weights[1], layout.weights[2]
     here, movable, h = spins[first:], layout.movable[first:], field[first:]
@@ -124,7 +124,7 @@ def _stretch(
     flips = np.int32(0)
     for k in range(len(bits)):
         flip = _flips(costs[k], cold, heat_bath, bits[k]) & movable[k]
-        here[k] ^= -2 * flip
+        here[k] ^= -2 * flip  # Swaps 1 and −1.
         bits[k] = flip
         flips = np.int32(flips + flip)
     change = 0
@@ -135,35 +135,30 @@ def _stretch(
 
 @kernel
 def _sweeps(
-    layout: Layout,
-    spins: np.ndarray,
-    best: np.ndarray,
-    stream: np.ndarray,
-    colds: np.ndarray,
-    heat_bath: bool,
-    energy: int,
-    lowest: int,
+    layout: Layout, spins: np.ndarray, best: np.ndarray, stream: np.ndarray, colds: np.ndarray, heat_bath: bool,
     out: np.ndarray,
-) -> None:
-    weights, copies, seam = layout.weights, layout.copies, layout.seam
-    split = 0
-    while split < len(copies) and copies[split, 1] < len(spins) // 2:
-        split += 1
+) -> None:  # fmt: skip
+    """Simulated annealing (§5; Kirkpatrick, Gelatt and Vecchi, 1983): step n is a sweep that keeps P^(1/Tₙ).
+
+    `spins` and `best` are (places,), `stream` is (1,), and `colds` is (steps,), each 2 / (T log 2) with T in the
+    instance's units. `out` is (1 + steps, 3): the energy, the lowest so far and the flips. Its first row is given,
+    and describes the start. `best` is written only when the lowest falls.
+    """
+    weights, copies, split, seam = layout.weights, layout.copies, layout.split, layout.seam
+    energy, lowest = out[0, 0], out[0, 1]
     words, counter = np.empty(_CHUNK // 2, Word), stream[0]
     bits, costs = words.view(np.uint32), np.empty(_CHUNK, weights.dtype)
     half, reach = len(spins) // 2, layout.width // 2
-    for step in range(len(out)):
+    for step in range(len(colds)):
         cold, flips = colds[step], 0
         for colour in range(2):
-            first, east = colour * half + reach + 1 - colour, (1 - colour) * half + reach + 1
+            first = colour * half + reach + 1 - colour
             for done in range(0, half - layout.width, _CHUNK):
                 count = min(_CHUNK, half - layout.width - done)
                 for i in range((count + 1) // 2):
                     counter += _GOLDEN
                     words[i] = _mix(counter)
-                change, flipped = _stretch(
-                    layout, spins, first + done, east + done, bits[:count], costs, cold, heat_bath
-                )
+                change, flipped = _stretch(layout, spins, first + done, bits[:count], costs, cold, heat_bath)
                 energy += 2 * change
                 flips += flipped
             for i in range(split * colour, len(copies) if colour else split):
@@ -183,28 +178,25 @@ def _sweeps(
             lowest = energy
             for i in range(len(spins)):
                 best[i] = spins[i]
-        out[step, 0], out[step, 1], out[step, 2] = energy, lowest, flips
+        out[step + 1, 0], out[step + 1, 1], out[step + 1, 2] = energy, lowest, flips
     stream[0] = counter
 
 
 def sweep(
-    instance: Instance,
-    spins: np.ndarray,
-    best: np.ndarray,
-    stream: np.ndarray,
-    temperatures: np.ndarray,
+    instance: Instance, spins: np.ndarray, best: np.ndarray, stream: np.ndarray, temperatures: np.ndarray,
     heat_bath: bool,
-) -> np.ndarray:
+) -> np.ndarray:  # fmt: skip
     """Visit every site once at each temperature, updating `spins`, the `best` seen after a step, and `stream`.
 
     Returns a row for each step: the energy and the lowest so far, in the instance's units, and the flips.
     """
     # At T = 0 a finite stand-in for 1/T keeps the chance of a flip that costs nothing at a half.
     colds = (2 / np.log(2) / np.maximum(temperatures * instance.scale, 1e-6)).astype(F)
-    packed, lowest = _pack(spins), instance.energy(best)
-    better, out = np.empty_like(packed), np.empty((len(colds), 3), np.int64)
-    _sweeps(_layout(instance), packed, better, stream, colds, heat_bath, instance.energy(spins), lowest, out)
+    packed = _pack(spins)
+    better, out = np.empty_like(packed), np.empty((1 + len(colds), 3), np.int64)
+    out[0, 0], out[0, 1] = instance.energy(spins), instance.energy(best)
+    _sweeps(_layout(instance), packed, better, stream, colds, heat_bath, out)
     spins[...] = _unpack(packed, instance.shape)
-    if len(out) and out[-1, 1] < lowest:
+    if out[-1, 1] < out[0, 1]:
         best[...] = _unpack(better, instance.shape)
-    return out
+    return out[1:]

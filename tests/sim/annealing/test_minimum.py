@@ -1,4 +1,8 @@
+import inspect
+from unittest import mock
+
 import numpy as np
+import pymatching
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -87,12 +91,32 @@ def test_matching_equals_enumeration_to_the_last_bit(rows, columns, law, seed):
     assert instance.energy(matching.match(instance.weights[:2])) == instance.energy(minimum_by_rows(instance))
 
 
+def near_ties(seed):
+    """Couplings of ±1 that differ only in digits that PyMatching rounds away."""
+    rng = np.random.default_rng(seed)
+    return rng.choice([-1, 1], (2, 4, 5)) + 1e-10 * rng.standard_normal((2, 4, 5))
+
+
 @given(seeds)
 def test_matching_is_never_wrong_about_differences_that_pymatching_cannot_see(seed):
-    rng = np.random.default_rng(seed)
-    instance = glass(rng.choice([-1, 1], (2, 4, 5)) + 1e-10 * rng.standard_normal((2, 4, 5)))
+    instance = glass(near_ties(seed))
+    least = instance.energy(minimum_by_rows(instance))
+    with (
+        mock.patch.object(matching, "_MATCHINGS", 10**6),
+        mock.patch.object(pymatching.Matching, "from_check_matrix", wraps=pymatching.Matching.from_check_matrix) as spy,
+    ):
+        assert instance.energy(matching.match(instance.weights[:2])) == least
     spins = matching.match(instance.weights[:2])
-    assert spins is None or instance.energy(spins) == instance.energy(minimum_by_rows(instance))
+    if spy.call_count <= matching._MATCHINGS:
+        assert instance.energy(spins) == least
+    else:
+        assert spins is None
+    assert instance.energy(minimum(instance).spins) == least
+
+
+def test_matching_settles_most_near_ties_within_its_budget_but_not_all():
+    settled = [matching.match(glass(near_ties(seed)).weights[:2]) is not None for seed in range(200)]
+    assert 0.5 < np.mean(settled) < 1
 
 
 def test_matching_settles_a_near_tie_and_sees_past_a_huge_coupling():
@@ -112,7 +136,7 @@ def test_a_wide_glass_is_matched_in_another_process():
 
 
 def test_matching_that_takes_too_long_is_stopped(monkeypatch):
-    monkeypatch.setattr(matching, "_SECONDS", 0.01)
+    monkeypatch.setattr(inspect.getmodule(minimum), "_SECONDS", 0.01)
     assert minimum(glass(np.random.default_rng(4).standard_normal((2, 30, 41)))) is None
 
 
