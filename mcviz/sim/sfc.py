@@ -1,4 +1,4 @@
-"""The SFC64 generator, inlined for kernels in which a call to NumPy's would be most of the work."""
+"""Doty-Humphrey's SFC64 generator, inlined for kernels in which a call to NumPy's would be most of the work."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,17 +16,19 @@ def seed_streams(rng: np.random.Generator, count: int) -> NDArray[np.uint64]:
 
 @inline
 def load(words: np.ndarray) -> Stream:
+    """The first stream of `seed_streams`, as a tuple that stays in registers."""
     return words[0, 0], words[1, 0], words[2, 0], words[3, 0]
 
 
 @inline
 def store(words: np.ndarray, stream: Stream) -> None:
+    """Write back what `load` took out."""
     words[0, 0], words[1, 0], words[2, 0], words[3, 0] = stream
 
 
 @inline
 def next_word(a: Word, b: Word, c: Word, counter: Word) -> tuple[Word, Word, Word, Word, Word]:
-    """64 random bits, followed by the new state."""
+    """64 random bits, followed by the new state. The rotation by 24 and the shifts by 11 and 3 define SFC64."""
     word = a + b + counter
     rotated = (c << Word(24)) | (c >> Word(40))
     return word, b ^ (b >> Word(11)), c + (c << Word(3)), rotated + word, counter + Word(1)

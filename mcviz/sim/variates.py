@@ -10,7 +10,7 @@ import numpy as np
 from mcviz.core.jit import inline
 from mcviz.sim.sfc import Stream, Word, next_word
 
-_LAYERS = 1024
+_LAYERS = 1024  # Picked by a word's lowest 10 bits, which the position's 53 leave free.
 _TAIL = 4.038849846109505  # The edge of the bottom layer for which the top one ends at the density's peak.
 
 
@@ -26,25 +26,25 @@ def _ziggurat() -> np.ndarray:
 
 
 WIDTHS = _ziggurat()
-_HEIGHTS = np.exp(-(WIDTHS**2) / 2)
+_HEIGHTS = np.exp(-(WIDTHS**2) / 2)  # Of each layer's lower edge.
 
 
 @inline
 def uniform(stream: Stream) -> tuple[float, Stream]:
-    """Strictly between 0 and 1."""
+    """Strictly between 0 and 1: an odd multiple of 2⁻⁵³, as a float holds 53 of the word's 64 bits."""
     word, a, b, c, counter = next_word(*stream)
     return float(np.int64(word >> Word(11) | Word(1))) * 2.0**-53, (a, b, c, counter)
 
 
 @inline
 def normal(stream: Stream) -> tuple[float, Stream]:
-    """Marsaglia and Tsang's ziggurat. The layer and the position in it come from separate bits of one word."""
+    """Marsaglia and Tsang's (2000) ziggurat. The layer and the position in it come from separate bits of one word."""
     while True:
         word, a, b, c, counter = next_word(*stream)
         stream = a, b, c, counter
         layer = word & Word(_LAYERS - 1)
         above = layer + Word(1)
-        x = float(np.int64(word) >> 11) * 2.0**-52 * WIDTHS[layer]
+        x = float(np.int64(word) >> 11) * 2.0**-52 * WIDTHS[layer]  # 53 bits with their sign span [−1, 1).
         if abs(x) < WIDTHS[above]:
             return x, stream
         u, stream = uniform(stream)
@@ -69,7 +69,7 @@ def gamma_constants(shapes: np.ndarray) -> np.ndarray:
 
 @inline
 def gamma(d: float, c: float, power: float, stream: Stream) -> tuple[float, Stream]:
-    """Marsaglia and Tsang's method: d(1 + w)³ with w = c × normal, accepted with probability eʰ.
+    """Marsaglia and Tsang's (2000) method: d(1 + w)³ with w = c × normal, accepted with probability eʰ.
 
     h = 3d(log(1 + w) − w + w²/2 − w³/3) is at least −¾dw⁴ / min(1, 1 + w), a bound so tight that the
     logarithms are seldom needed. A shape s below 1 is drawn as Gamma(s + 1) × uniform^(1/s).

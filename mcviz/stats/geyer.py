@@ -5,12 +5,16 @@ from numpy.typing import ArrayLike
 
 from mcviz.core.jit import kernel
 
-_MOST_BLOCKS = 2048
+_MOST_BLOCKS = 2048  # Longer chains are averaged in blocks, as the sum over lags can take quadratic time.
 
 
 @kernel
 def long_run_variance(x: np.ndarray) -> float:
-    """γ₀ + 2Σγᵢ, the limit of n × the variance of the mean, by Geyer's initial monotone sequence as in arviz."""
+    """γ₀ + 2Σγᵢ for `x` (draws,): the limit of n × the variance of the mean, in equation (9).
+
+    As in arviz, it is the initial monotone sequence estimator (Geyer, 1992): the pairs γ₂ₖ + γ₂ₖ₊₁ are summed while
+    they are positive, each lowered to the least so far.
+    """
     n = len(x)
     mean = variance = total = 0.0
     for i in range(n):

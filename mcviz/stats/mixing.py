@@ -9,14 +9,15 @@ from math import log10, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from mcviz.stats import passes
 from mcviz.stats.tally import DIRECT, Tally, frozen
 
-BLOCKS = 1 << 14
+BLOCKS = 1 << 14  # A long trace is averaged into about twice this many blocks in all.
 _COARSE = 256  # Blocks in a half-chain that are enough for a sluggish one.
 _SLUGGISH = 20  # The ESS of a half-chain below which it is so, and too short anyway.
-_TAILS = (0.05, 0.95)
+_TAILS = (0.05, 0.95)  # The quantiles of the tail ESS.
 _FLAT = 1e-24  # A variance below this share of the draws' own is rounding error.
 
 
@@ -55,7 +56,7 @@ class Series:
         most = self.size * log10(self.size)
         if spread <= _FLAT * self.variance:
             return most
-        if self.means.shape[1] >= 4 * _COARSE:
+        if self.means.shape[1] >= 4 * _COARSE:  # Long enough for merging to save time.
             # arviz sums the lags in a Python loop, which takes seconds if they never die away.
             coarse = self._merged(self.means.shape[1] // _COARSE)
             if (ess := coarse.ess()) < _SLUGGISH * len(self.means):
@@ -66,9 +67,9 @@ class Series:
     def uncapped_ess(self) -> float:
         """Strongly antithetic chains beat arviz's cap. In the means of blocks, most of the cancelling is done."""
         ess, (pieces, length) = self.ess(), self.means.shape
-        if ess < 0.999 * self.size * log10(self.size) or length < 16:
+        if ess < 0.999 * self.size * log10(self.size) or length < 16:  # Not at the cap, or too short for blocks.
             return ess
-        blocks = self._merged(2 * round(length ** (1 / 3) / 2)).means
+        blocks = self._merged(2 * round(length ** (1 / 3) / 2)).means  # An even width, near the cube root.
         spread = float(blocks.var())
         # One draw more or less moves a chain's mean by about sd / length, which no cancellation removes.
         most = 2 * self.size**2 / pieces
@@ -79,7 +80,7 @@ class Series:
     def rhat(self) -> float:
         between = float(self.means.mean(axis=1).var())
         within = self.variance - between
-        if within <= 1e-12 * self.variance:
+        if within <= 1e-12 * self.variance:  # Only rounding error is left: each half-chain is flat.
             return np.inf if self.variance else 0.0
         if self.width == 1:
             return float(_arviz().rhat(self.means, method="identity"))
@@ -102,11 +103,9 @@ class Views(NamedTuple):
 
 
 def _scores(counts: np.ndarray) -> np.ndarray:
-    """The normal score of each class's average rank."""
-    from scipy.special import ndtri
-
+    """The normal score of each class's average rank, with the offsets of Blom (1958)."""
     ranks = counts.cumsum() - (counts - 1) / 2
-    return ndtri((ranks - 3 / 8) / (counts.sum() + 1 / 4))
+    return scipy.special.ndtri((ranks - 3 / 8) / (counts.sum() + 1 / 4))
 
 
 def _table(found: Tally, counts: np.ndarray) -> np.ndarray:
@@ -122,6 +121,7 @@ def _table(found: Tally, counts: np.ndarray) -> np.ndarray:
 
 
 def views(draws: np.ndarray, found: Tally) -> Views:
+    """A short trace draw by draw. A long one in blocks, about 16 or more to a half-chain however many there are."""
     if draws.size <= DIRECT:
         codes = np.array(halves(found.codes))
         table = _table(found, np.bincount(codes.ravel(), minlength=len(found.lows)))
@@ -143,7 +143,8 @@ def views(draws: np.ndarray, found: Tally) -> Views:
 def autocorrelation(draws: np.ndarray, reach: int, points: int = 60) -> tuple[np.ndarray, np.ndarray] | None:
     """Up to about `points` lags from 0 to `reach`, and the chains' autocorrelation there. None if they are flat.
 
-    Lags that are multiples of k are those of every k-th draw, so a long trace needs only a bounded part.
+    Lags that are multiples of k are those of every k-th draw, so a long trace needs only a bounded part,
+    though at least 4 draws for each lag. k is odd, so that an alternating chain still alternates.
     """
     stride = (reach // points) | 1
     part = np.array(draws[:, ::stride][:, -max(DIRECT // len(draws), 4 * points) :], float)

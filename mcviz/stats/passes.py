@@ -22,21 +22,23 @@ class Grid(NamedTuple):
 
     @classmethod
     def around(cls, sample: np.ndarray) -> "Grid":
+        """With room for draws 4 times nearer to the median than any in `sample`, and 16 times further."""
         centre = float(np.quantile(sample, 0.5, method="lower"))
         distances = abs(sample[sample != centre] - centre)
         if not distances.size:
-            return cls(centre, 0, 49, 1.0)
+            return cls(centre, 0, 49, 1.0)  # The 63 bits of any distance, less 49, number SIDE classes.
         base, top = (int(bits) for bits in np.array([distances.min() / 4, distances.max() * 16]).view(np.int64))
         return cls(centre, base, ((top - base) // SIDE).bit_length(), unit(distances.max()))
 
 
 def unit(size: float) -> float:
     """A power of two that brings `size` near 1. Multiplying by it loses no digits."""
-    return float(np.ldexp(1.0, min(1000, -int(np.frexp(size)[1]))))
+    return float(np.ldexp(1.0, min(1000, -int(np.frexp(size)[1]))))  # Capped short of overflow, at 2¹⁰²⁴.
 
 
 @inline
 def _class_of(offset: float, grid: Grid) -> np.uint64:
+    """The class of a draw this far from the centre, from 0 to 2 × SIDE − 1 in rising order."""
     bits: Any = np.float64(abs(offset)).view(np.int64)
     rung = min(max(bits - grid.base, 0) >> grid.shift, SIDE - 1)
     return np.uint64(SIDE + (rung ^ -np.int64(offset < 0)))
@@ -44,14 +46,17 @@ def _class_of(offset: float, grid: Grid) -> np.uint64:
 
 @kernel
 def count(chain: np.ndarray, grid: Grid, counts: np.ndarray, lows: np.ndarray, highs: np.ndarray) -> tuple:
-    """Add each draw to its class. Returns the sum of the scaled offsets, and of their squares."""
+    """Add each draw x of `chain` (draws,) to its class. Returns Σz and Σz², where z = (x − centre) × scale.
+
+    `counts`, `lows` and `highs` are (2 × SIDE,): how many draws each class has, and the least and greatest.
+    """
     total = squares = 0.0
     for i in range(len(chain)):
         x = np.float64(chain[i])
         offset = x - grid.centre
         k = _class_of(offset, grid)
         counts[k] += 1
-        if x < lows[k]:
+        if x < lows[k]:  # min and max are slower where draws repeat.
             lows[k] = x
         if x > highs[k]:
             highs[k] = x
@@ -62,7 +67,10 @@ def count(chain: np.ndarray, grid: Grid, counts: np.ndarray, lows: np.ndarray, h
 
 @kernel
 def block_sums(chain: np.ndarray, grid: Grid, table: np.ndarray, width: int, out: np.ndarray) -> None:
-    """Over each block of `width` draws, sum the scaled offset and the four entries of each draw's class."""
+    """Over each block of `width` draws x, sum (x − centre) × scale and the four entries of each draw's class.
+
+    `chain` is (draws,), `table` is (2 × SIDE, 4), and `out` is (5, blocks). Draws after the last block are ignored.
+    """
     for block in range(out.shape[1]):
         part = chain[block * width : (block + 1) * width]
         total = a = b = c = d = 0.0

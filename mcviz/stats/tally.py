@@ -9,8 +9,8 @@ import numpy as np
 from mcviz.stats import passes
 
 DIRECT = 100_000  # Up to this many draws are copied and sorted. More are only read, in compiled passes.
-_SAMPLE = 4096
-_GOLDEN = (5**0.5 - 1) / 2
+_SAMPLE = 4096  # Draws that the grid of a long trace is fitted to.
+_GOLDEN = (5**0.5 - 1) / 2  # Its multiples modulo 1 never repeat, and spread evenly.
 
 
 def sample_rows(rows: int, most: int) -> np.ndarray | slice:

@@ -1,10 +1,11 @@
-"""Exact answers at zero field: Onsager's and Yang's for the infinite lattice, and Kaufman's for a torus."""
+"""Exact answers at zero field: Onsager (1944) and Yang (1952) for the infinite lattice, Kaufman (1949) for a torus."""
 
 import math
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from mcviz.core.model import Law
@@ -14,12 +15,11 @@ CRITICAL = 2 / math.log(1 + math.sqrt(2))
 
 def _elliptic(temperature: ArrayLike) -> tuple[Any, ...]:
     """The coupling K, tanh 2K, the complementary modulus with its sign, and the two complete elliptic integrals."""
-    from scipy.special import ellipe, ellipkm1
-
     coupling = 1 / np.asarray(temperature, float)
     tanh = np.tanh(2 * coupling)
     complement = 2 * tanh**2 - 1
-    return coupling, tanh, complement, ellipkm1(np.maximum(complement**2, 1e-300)), ellipe(1 - complement**2)
+    first = scipy.special.ellipkm1(np.maximum(complement**2, 1e-300))  # It is infinite at 0, the critical point.
+    return coupling, tanh, complement, first, scipy.special.ellipe(1 - complement**2)
 
 
 def infinite_energy(temperature: ArrayLike) -> Any:
@@ -34,7 +34,7 @@ def infinite_specific_heat(temperature: ArrayLike) -> Any:
 
 
 def infinite_magnetisation(temperature: ArrayLike) -> Any:
-    """The spontaneous magnetisation, which is 0 from the critical temperature up."""
+    """The spontaneous magnetisation (1 − sinh⁻⁴ 2K)^⅛, which is 0 from the critical temperature up."""
     x = np.exp(-2 / np.asarray(temperature, float))
     return np.maximum(0, 1 - (2 * x / (1 - x**2)) ** 4) ** 0.125
 
@@ -42,7 +42,7 @@ def infinite_magnetisation(temperature: ArrayLike) -> Any:
 def infinite_correlation_length(temperature: float) -> float:
     """The length over which the correlation along a row decays, far away."""
     gap = 2 / temperature + math.log(math.tanh(1 / temperature))
-    return 1 / max(2 * gap, -gap, 1e-300)
+    return 1 / max(2 * gap, -gap, 1e-300)  # The gap closes at the critical point.
 
 
 def _kaufman(size: int, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -77,8 +77,8 @@ def _unlike_bonds(size: int, temperature: float) -> tuple[float, float]:
     if temperature < 0.5 and size > 2:
         # Here the variance would sink into rounding error, and only lone flipped spins and dominoes are left of it.
         lone, dominoes = size**2 * math.exp(-8 / temperature), 2 * size**2 * math.exp(-12 / temperature)
-        return 4 * lone + 6 * dominoes, 16 * lone + 36 * dominoes
-    # A tiny imaginary step gives the first derivative to full precision.
+        return 4 * lone + 6 * dominoes, 16 * lone + 36 * dominoes  # They have 4 and 6 unlike bonds.
+    # A tiny imaginary step gives the first derivative to full precision, and a real `step` the second.
     step, tiny = 1e-4 / size, 1e-30
     _, factor = _kaufman(size, np.exp(-2 / temperature + step * np.array([-1, 0, 1]) + 1j * tiny))
     below, mean, above = np.angle(factor) / tiny
@@ -96,11 +96,11 @@ def torus_energy_law(size: int, temperature: float) -> Law:
     mean, variance = _unlike_bonds(size, temperature)
     reach = 6 * math.sqrt(variance) + 24  # Unlike bonds come in pairs, so this is twelve standard deviations.
     pairs = np.arange(max(0, int(mean / 2 - reach)), min(size**2, int(mean / 2 + reach)) + 1)
-    # Lone flipped spins leave every other level empty. Once dominoes are common too, the law is smooth,
-    # and the high frequencies vanish.
+    # Lone flipped spins leave every other level empty. Once dominoes are common too (over 15), the law is smooth,
+    # and all but the first 128 frequencies vanish.
     dominoes = 2 * size**2 * math.exp(-12 / temperature)
     frequencies = np.arange(len(pairs) // 2 + 1)[: 128 if dominoes > 15 else None]
     log, factor = _kaufman(size, np.exp(-2 / temperature - 1j * np.pi * frequencies / len(pairs)))
     p = np.fft.irfft(np.exp(log - log[0]) * factor / factor[0], len(pairs))[pairs % len(pairs)]
-    kept = p > 1e-10
+    kept = p > 1e-10  # The rest is lost in the transform's rounding.
     return Law(4 * pairs[kept] / size**2 - 2, p[kept] / p[kept].sum(), discrete=True)

@@ -6,28 +6,30 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
+import scipy
 
 from mcviz.core.model import Exact, Law
 from mcviz.sim.pumps.quadrature import Conditionals, moments, nodes
 
 Cdf = Callable[[Any], Any]
 
-_NEGLIGIBLE = 1e-8
+_NEGLIGIBLE = 1e-8  # A node with less weight than this is dropped.
+_TINY = 1e-200  # Stands in for 0 where a logarithm is taken.
 _TAIL = 3e-4  # The probability left off each end of a drawn law.
-_MOST_NODES = 2000
+_MOST_NODES = 2000  # That a mixture is refined to.
 _MOST_TERMS = 8192  # In the total's Fourier series.
 _MOST_WORK = 3e7  # Terms × nodes × units.
 
 
 def _law(cdf: Cdf, mean: float) -> Law:
     """The mean density in each of 240 bins, which is finite even where the density is not."""
-    from scipy.optimize import brentq
 
     def quantile(level: float) -> float:
-        if cdf(1e-200) >= level:
+        if cdf(_TINY) >= level:
             return 0.0
         # By Markov's inequality the upper end of the bracket lies beyond both quantiles.
-        return math.exp(brentq(lambda s: cdf(math.exp(s)) - level, math.log(1e-200), math.log(2 * mean / _TAIL)))
+        bracket = math.log(_TINY), math.log(2 * mean / _TAIL)
+        return math.exp(scipy.optimize.brentq(lambda s: cdf(math.exp(s)) - level, *bracket))
 
     edges = np.linspace(quantile(_TAIL), max(quantile(1 - _TAIL), mean), 241)
     chances = np.diff(cdf(edges) * (edges > 0))
@@ -58,21 +60,18 @@ class Answers(Mapping[str, Exact]):
 
     def cdf(self, column: int) -> Cdf:
         """The distribution function of a column of the trace."""
-        from scipy.interpolate import CubicSpline
-        from scipy.special import gammainc
-
         given, grid = self._given, self._grid
         if column == 0:
             return self._total_cdf()
         if column == 1:
             density = np.exp(grid.log_density)
             density *= grid.weights[1:].sum() / density[1:].sum()
-            area = CubicSpline(np.arange(len(density)), density).antiderivative()
+            area = scipy.interpolate.CubicSpline(np.arange(len(density)), density).antiderivative()
             index = partial(np.interp, xp=grid.offsets, fp=np.arange(len(density)))
-            return lambda x: 1 - area(len(density) - 1) + area(index(np.log(np.maximum(x, 1e-200) / given.peak)))
+            return lambda x: 1 - area(len(density) - 1) + area(index(np.log(np.maximum(x, _TINY) / given.peak)))
         beta, weights = self._mixture
         shape, rates = given.shapes[column - 2], given.time[column - 2] + beta
-        return lambda x: gammainc(shape, np.multiply.outer(x, rates)) @ weights
+        return lambda x: scipy.special.gammainc(shape, np.multiply.outer(x, rates)) @ weights
 
     @cached_property
     def _mixture(self) -> tuple[np.ndarray, np.ndarray]:
@@ -86,10 +85,8 @@ class Answers(Mapping[str, Exact]):
         finer = min(math.ceil(shift), _MOST_NODES // (last - first))
         if finer <= 1:
             return grid.beta[kept], grid.weights[kept] / grid.weights[kept].sum()
-        from scipy.interpolate import CubicSpline
-
         offsets = np.linspace(grid.offsets[first], grid.offsets[last], (last - first) * finer + 1)
-        weights = np.exp(CubicSpline(grid.offsets, grid.log_density)(offsets))
+        weights = np.exp(scipy.interpolate.CubicSpline(grid.offsets, grid.log_density)(offsets))
         weights *= (1 - grid.weights[first]) / weights[1:].sum()
         weights[0] = grid.weights[first]
         return given.peak * np.exp(offsets), weights
@@ -99,13 +96,14 @@ class Answers(Mapping[str, Exact]):
         """The ends of the total's range, and how many Fourier terms its law may take, if that many are enough."""
         given, (beta, weights) = self._given, self._mixture
         terms = min(_MOST_TERMS, int(_MOST_WORK / len(beta) / len(given.time)))
-        if terms < 32:
+        if terms < 32:  # Too few to draw a law with.
             return None
         scales = 1 / (given.time + beta[[-1, 0], None])
         means, sds = scales @ given.shapes, np.sqrt(scales**2 @ given.shapes)
+        # Six sds each way. A gamma of small shape has a longer tail, which falls by e with each scale.
         low, high = max(0.0, means[0] - 6 * sds[0]), means[1] + 6 * sds[1] + 15 * scales.max()
         last = self._characteristic(beta, 2 * math.pi * terms / (high - low))
-        return (low, high, terms) if weights @ abs(last) < 1e-5 else None
+        return (low, high, terms) if weights @ abs(last) < 1e-5 else None  # The last term must have died away.
 
     def _characteristic(self, beta: np.ndarray, frequency: float) -> np.ndarray:
         """E[exp(iωΣθ) | β] for each β."""

@@ -30,7 +30,7 @@ class Conditionals:
         """The β at which f is greatest: the root of A = δβ + Σaᵢβ/(tᵢ + β), by bisection."""
         high = self.beta_shape / self.delta
         low = self.beta_shape / (self.delta + (self.shapes / self.time).sum())
-        while high > low * (1 + 1e-9):
+        while high > low * (1 + 1e-9):  # It only centres the nodes, so nine digits are plenty.
             beta = math.sqrt(low * high)
             rising = beta * (self.delta + (self.shapes / (self.time + beta)).sum()) < self.beta_shape
             low, high = (beta, high) if rising else (low, beta)
@@ -49,7 +49,7 @@ class Conditionals:
         f = self.beta_shape * offsets - self.delta * change
         for part, rates in self.rates(self.peak * np.exp(offsets)):
             logs = np.log(rates / base)
-            np.log1p(change[part, None] / base, out=logs, where=logs > -0.5)
+            np.log1p(change[part, None] / base, out=logs, where=logs > -0.5)  # Further down, 1 + x would cancel.
             f[part] -= (logs * self.shapes).sum(axis=1)
         return f
 
@@ -69,7 +69,7 @@ def _reach(given: Conditionals, direction: int, floor: float) -> float:
         tilt = max(offset, math.log((shortest + given.peak) / (shortest + given.peak * math.exp(offset))))
         if given.log_density(np.array([offset]))[0] + 2 * tilt < -DEPTH:
             return offset
-        distance *= 1.3
+        distance *= 1.3  # So it overshoots by at most 30%.
     return floor
 
 
@@ -80,7 +80,7 @@ def nodes(given: Conditionals) -> Nodes:
     share = given.peak / (given.time + given.peak)
     curvature = given.delta * given.peak + (given.shapes * share * (1 - share)).sum()
     # |f‴| ≤ |f″|, so f″ grows by no more than about DEPTH before the density has vanished.
-    step = 0.7 / math.sqrt(curvature + DEPTH)
+    step = 0.7 / math.sqrt(curvature + DEPTH)  # On a normal curve, 0.7 sd errs by exp(−2π²/0.7²), about e⁻⁴⁰.
     offsets = step * np.arange(math.floor(low / step), math.ceil(high / step) + 1)
     f = given.log_density(offsets)
     weights = np.exp(f)
@@ -103,14 +103,9 @@ def moments(given: Conditionals, grid: Nodes) -> Moments:
         for part, rates in given.rates(grid.beta):
             means = given.shapes / rates
             variances, beta = means / rates, grid.beta[part]
-            yield (
-                grid.weights[part, None],
-                np.column_stack([means.sum(axis=1), beta, means]),
-                np.column_stack([variances.sum(axis=1), 0 * beta, variances]),
-            )
+            every_mean = np.column_stack([means.sum(axis=1), beta, means])
+            yield grid.weights[part, None], every_mean, np.column_stack([variances.sum(axis=1), 0 * beta, variances])
 
     mean = np.sum([(weights * means).sum(axis=0) for weights, means, _ in conditional()], axis=0)
-    variance = np.sum(
-        [(weights * (v + (means - mean) ** 2)).sum(axis=0) for weights, means, v in conditional()], axis=0
-    )
-    return Moments(mean, np.sqrt(variance))
+    parts = [(weights * (v + (means - mean) ** 2)).sum(axis=0) for weights, means, v in conditional()]
+    return Moments(mean, np.sqrt(np.sum(parts, axis=0)))

@@ -7,12 +7,12 @@ import numpy as np
 from mcviz.core.jit import kernel
 from mcviz.stats.geyer import long_run_variance
 
-_DECADES = 10 ** np.arange(14)
+_DECADES = 10 ** np.arange(14)  # So the lengths go up to 10¹⁶, beyond any run.
 # Lengths at most 1% apart for the means, and those with two significant figures for the error bars.
 MARKS = np.r_[1:100, np.outer(_DECADES, np.r_[100:200, 200:500:2, 500:1000:5]).ravel()]
 CHECKS = np.r_[2:10, np.outer(_DECADES, np.r_[10:100]).ravel()]
 OPENING = (256, 4096)  # How many replicates keep how many of their first draws, to estimate autocovariances.
-_BLOCKS = 512
+_BLOCKS = 512  # The MCSE of a long run comes from between half this many blocks and all of them.
 
 
 class Record(NamedTuple):
@@ -37,7 +37,12 @@ class Record(NamedTuple):
 def absorb(
     record: Record, who: int, n: int, rows: np.ndarray, column: int, marks: np.ndarray, checks: np.ndarray
 ) -> None:
-    """Take in `rows`, which follow the `n` draws that replicate `who` has had. Batching changes nothing."""
+    """Take in a column of `rows` (draws, quantities), which follow the `n` draws that replicate `who` has had.
+
+    At each length in `marks` it records the mean. At each in `checks` it records both errors of equation (9):
+    √(γ₀/n), and √((γ₀ + 2Σγᵢ)/n) estimated from the sums of blocks (Geyer, 1992). Both lists rise, and every check
+    is a mark. Batching changes nothing.
+    """
     blocks, sums = record.blocks[who], record.sums[who]
     if n == 0 and len(rows):
         sums[0] = rows[0, column]
@@ -75,7 +80,10 @@ def absorb(
 
 @kernel
 def _after(lengths: np.ndarray, n: int) -> int:
-    """The first of the lengths above n. numba takes several times as long to compile `searchsorted`."""
+    """The index of the first of the rising `lengths` above n, by bisection.
+
+    numba takes several times as long to compile `searchsorted`.
+    """
     low, high = 0, len(lengths) - 1
     while low < high:
         middle = (low + high) // 2

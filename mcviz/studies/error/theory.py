@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-_DENSE = 1 << 13  # Lags that are summed one by one. Beyond, the sums become integrals.
-_MOST_DRAWS = 1 << 18
+_DENSE, _NODES = 1 << 13, 4000  # Lags that are summed one by one. Beyond, the sums become integrals on these nodes.
+_MOST_DRAWS = 1 << 18  # Bounds the work of the Fourier transforms.
 
 
 def inflation(autocorrelation: Callable[[np.ndarray], np.ndarray], n: np.ndarray) -> np.ndarray:
@@ -14,7 +14,7 @@ def inflation(autocorrelation: Callable[[np.ndarray], np.ndarray], n: np.ndarray
     lags = np.arange(1, _DENSE + 1)
     t = np.r_[1, 1 + 2 * np.cumsum(autocorrelation(np.r_[lags, _DENSE + 1]))]
     d = np.cumsum(t[:_DENSE])
-    far = np.unique(np.r_[_DENSE, np.geomspace(_DENSE, max(n.max(), _DENSE), 4000).round(), n[n > _DENSE]])
+    far = np.unique(np.r_[_DENSE, np.geomspace(_DENSE, max(n.max(), _DENSE), _NODES).round(), n[n > _DENSE]])
     far = far.astype(np.int64)
     # Lags are taken two at a time, always in the same phase, so that an alternating sign cancels.
     even = far & ~1
@@ -30,7 +30,7 @@ def estimated_inflation(chains: np.ndarray, n: np.ndarray) -> np.ndarray:
     chains = chains[: _MOST_DRAWS // length]
     centred = chains - chains.mean()
     power = (abs(np.fft.rfft(centred, 2 * length)) ** 2).sum(axis=0)
-    reach = length // 4 * 2
+    reach = length // 4 * 2  # Half the length, in whole pairs of lags.
     covariance = np.fft.irfft(power)[:reach] / (length - np.arange(reach))
     if not reach or not np.ptp(chains):
         return np.full(len(n), np.nan)

@@ -15,11 +15,12 @@ from mcviz.studies.batch import Result
 from mcviz.studies.scan.point import CRITICAL_BINDER
 
 _DRIFT = ((0.15, -1.75), (0.3, -3.0))  # The sd of each coefficient, and its power of L.
-_DEGREE = 5
-_ROUNDS = 8
+_DEGREE = 5  # Of the polynomial through one run's reweighted cumulants.
+_ROUNDS = 8  # Times that the fit is linearised. It counts only if its last move is within its error.
+_DISORDERED = 0.4  # A cumulant below this is too far from the crossing for a straight line to reach it.
 _CLEAR = 3.0  # Errors by which two cumulants must differ to be told apart.
 _APART = 1.2  # Sizes that are closer than this ratio have slopes that differ by little more than their noise.
-_MIDDLE = sum(CRITICAL_BINDER) / 2
+_MIDDLE = sum(CRITICAL_BINDER) / 2  # The search for the crossing starts where a cumulant is nearest to this.
 
 Points = Mapping[int, Mapping[float, Result]]  # By size, then by rising temperature.
 
@@ -39,7 +40,7 @@ class Cumulant:
     def __init__(self, results: Sequence[Result]) -> None:
         curves = [[r["nearby"], r["nearby_binder"], r["nearby_binder_mcse"]] for r in results]
         arrays = [np.array(curve, float) for curve in curves if len(curve[0]) == len(curve[1]) == len(curve[2])]
-        self._curves = [
+        self._curves = [  # Without those that cannot be fitted or weighted, or are far from any true cumulant.
             (t, Polynomial.fit(t, u, _DEGREE), error)
             for t, u, error in arrays
             if len(t) > _DEGREE and (np.diff(t) > 1e-9).all() and (error > 1e-12).all() and (abs(u) < 10).all()
@@ -66,7 +67,7 @@ def _fit(cumulants: Mapping[int, Cumulant], temperature: float) -> tuple[float, 
     """Generalised least squares for U* and T_c, linearised afresh at each new estimate."""
     for _ in range(_ROUNDS):
         found = {size: cumulant.at(np.array([temperature]))[:, 0] for size, cumulant in cumulants.items()}
-        sizes = [size for size, (value, slope, _) in found.items() if value > 0.4 and slope < 0]
+        sizes = [size for size, (value, slope, _) in found.items() if value > _DISORDERED and slope < 0]
         if len(sizes) < 2:
             return None
         values, slopes, variances = np.transpose([found[size] for size in sizes])
@@ -110,7 +111,7 @@ def estimate(points: Points, sizes: Sequence[int], temperatures: Sequence[float]
     found = next(filter(None, (_fit(cumulants, start) for start in starts)), None)
     below, above = _sides(points)
     low, high = max(below, default=-np.inf), min(above, default=np.inf)
-    if found:
+    if found:  # It stands if within two errors of the scan, unless the bracket is the narrower.
         mean, error, used = found
         if temperatures[0] - 2 * error <= mean <= temperatures[-1] + 2 * error and not 0 < high - low < 2 * error:
             listed = ", ".join(map(str, used))
