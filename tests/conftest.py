@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from mcviz.cli import main
+from mcviz.engine import registry
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
@@ -39,3 +40,9 @@ def launches(monkeypatch):
     calls = []
     monkeypatch.setitem(sys.modules, "mcviz.ui.app", SimpleNamespace(launch=lambda *call: calls.append(call) or 0))
     return calls
+
+
+@pytest.fixture(autouse=True)
+def _own_catalogue(monkeypatch):
+    """A model that a test registers is gone after it."""
+    monkeypatch.setattr(registry, "_registered", {})

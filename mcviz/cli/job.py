@@ -37,7 +37,7 @@ class Job:
         if self._listed():
             return 0
         self._check_burn_in(0)
-        last = stored.total or stored.step
+        last = stored.total if stored.background and stored.total else stored.step
         try:
             with self._progress(last - stored.step, last) as progress:
                 self.outputs.experiment = replay(stored, progress.advance)

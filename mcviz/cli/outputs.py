@@ -19,7 +19,7 @@ from mcviz.engine.experiment import Experiment
 from mcviz.files.atomic import check_replaceable, write_whole
 from mcviz.files.coda import write_coda
 from mcviz.files.csv import write_csv
-from mcviz.plots import animation, compose
+from mcviz.plots import compose
 from mcviz.plots.page import Export, Page, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.stats import report
@@ -139,7 +139,7 @@ class Outputs:
         phases = self._phases if snapshot.step and any(panel.animated for panel in panels) else 1
         for phase in range(1, phases + 1):
             moment = replace(view, slow=self._phases > 1, phase=phase / phases)
-            self._sheets.append(animation.lighten(compose.sheet(moment, which, self._pins, self.options["dark"])))
+            self._sheets.append(compose.sheet(moment, which, self._pins, self.options["dark"]).lightened())
 
     @cached_property
     def _view(self) -> View:
@@ -162,9 +162,11 @@ class Outputs:
         save_figure(path, self._view, self.options["panel"], self._pins, self.options["dark"])
 
     def _animation(self, path: str) -> None:
+        from mcviz.plots.animation import gif
+
         hidden = self.options["quiet"] or None  # None: unless stderr is a terminal.
         with new_bar(desc=path, total=len(self._sheets), unit=" frames", delay=1, leave=False, disable=hidden) as bar:
-            write_whole(path, animation.gif(self._sheets, _FRAME_SECONDS, bar.update))
+            write_whole(path, gif(self._sheets, _FRAME_SECONDS, bar.update))
 
     def fail(self, message: object) -> None:
         complain(message)

@@ -2,13 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from mcviz.cli.flags import Parser, declared, flag, prescan_flags, take
 from mcviz.core.errors import InputError, quote
 from mcviz.core.params import BURN_IN, CHAINS, SEED, STEPS, THIN
 from mcviz.engine import registry
+from mcviz.ui import preflight
 
 _SETUP = (SEED, CHAINS, THIN, STEPS, BURN_IN)
+
+
+def _launch(*arguments: Any) -> int:
+    preflight.check()
+    from mcviz.ui.app import launch
+
+    return launch(*arguments)
 
 
 def _infer(words: Sequence[str]) -> str | None:
@@ -42,9 +51,7 @@ def window(words: Sequence[str]) -> int:
     if spec:
         spec.initial(preset, values)
 
-    from mcviz.ui.app import launch
-
-    return launch(name, preset, values, chosen, None)
+    return _launch(name, preset, values, chosen, None)
 
 
 def open_file(path: str) -> int:
@@ -53,6 +60,4 @@ def open_file(path: str) -> int:
     with reading(path):  # Only its heading: the window reads the rest in the background.
         pass
 
-    from mcviz.ui.app import launch
-
-    return launch(None, None, {}, {}, Path(path))
+    return _launch(None, None, {}, {}, Path(path))

@@ -12,10 +12,6 @@ class InputError(ValueError):
         self.position = position
 
 
-class TraceFull(InputError):
-    """More steps were asked for than fit in the trace's memory budget."""
-
-
 class UnknownName(InputError):
     """A name that is not among the known ones."""
 

@@ -1,6 +1,6 @@
 """The protocol that every model implements."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -13,7 +13,7 @@ from mcviz.core.spec import ExperimentSpec, Finding, P
 State = TypeVar("State")
 
 
-class Model(ExperimentSpec[P], Generic[P, State]):
+class Model(ExperimentSpec[P], Generic[P, State], ABC):
     """A Markov chain and its exact answers.
 
     `State` is a NamedTuple of arrays whose shapes depend on restarting parameters only. With the
@@ -61,7 +61,6 @@ class Model(ExperimentSpec[P], Generic[P, State]):
 
     def retune(self, state: State, old: P, new: P, step: int, chain: int) -> None:
         """Adjust the state when live parameters change."""
-        return
 
     def act(self, state: State, p: P, step: int, action: str, arguments: Any) -> None:
         """Carry out one of `actions`."""
@@ -69,7 +68,6 @@ class Model(ExperimentSpec[P], Generic[P, State]):
 
     def check_state(self, state: State, p: P) -> None:
         """Raise InputError if a state read from a file could make a kernel misbehave."""
-        return
 
     def result(self, p: P, draws: Draws, picture: Any, burn_in: int | None) -> Mapping[str, Finding]:
         """Findings beyond the summary table. `picture` is what `snapshot` returned. May be slow."""

@@ -1,6 +1,5 @@
 """What a model or a study declares, and how an experiment with it looks at one moment."""
 
-from abc import ABC
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -40,7 +39,7 @@ class Finding:
     figures: int = 6  # To show of a value that has no error.
 
 
-class ExperimentSpec(ABC, Generic[P]):
+class ExperimentSpec(Generic[P]):
     """The declarations that a model and a study share. A spec holds no state."""
 
     name: str
@@ -61,7 +60,6 @@ class ExperimentSpec(ABC, Generic[P]):
 
     def check(self, p: P) -> None:
         """Raise InputError where values are valid one by one but not together."""
-        return
 
     def preset(self, name: str | None) -> Preset:
         if name is None:

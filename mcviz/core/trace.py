@@ -2,13 +2,14 @@
 
 import re
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from mcviz.core.errors import UnknownName
 from mcviz.core.jit import kernel
+from mcviz.core.keyed import Keyed
 from mcviz.core.params import THIN
 
 _BLOCK = 256  # Rows summarised by one entry of an index.
@@ -54,7 +55,7 @@ class _Index:
             return self._table
 
 
-class Trace(Mapping[str, np.ndarray]):
+class Trace(Keyed[np.ndarray]):
     """Read-only columns by name, each shaped (chains, rows). Row i holds step (i + 1) × thin.
 
     The name of an array, theta for theta[1], theta[2] and so on, gives a copy shaped (chains, rows, *its own shape).
@@ -63,7 +64,7 @@ class Trace(Mapping[str, np.ndarray]):
     def __init__(
         self, columns: Mapping[str, int], array: np.ndarray, thin: int = 1, indexes: dict[str, _Index] | None = None
     ) -> None:
-        self._columns = columns
+        self._columns = self._keys = columns
         self._indexes = {} if indexes is None else indexes
         self.array = array.view()  # (chains, rows, columns)
         self.array.flags.writeable = False
@@ -84,15 +85,6 @@ class Trace(Mapping[str, np.ndarray]):
         """The columns of an array, each with its index: p[1,2] or, in Stan's files, p.1.2."""
         found = (re.fullmatch(rf"{re.escape(str(name))}(\[\d+(, ?\d+)*\]|(\.\d+)+)", column) for column in self)
         return {match[0]: [int(i) for i in re.findall(r"\d+", match[1])] for match in found if match}
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._columns
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self._columns)
 
     def steps(self, rows: np.ndarray) -> np.ndarray:
         """The step that each of these rows holds."""

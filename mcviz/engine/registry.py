@@ -75,6 +75,8 @@ def _checked(model: Any) -> "Model":
     model = model() if isinstance(model, type) and issubclass(model, Model) else model
     if not (isinstance(model, Model) and all(hasattr(model, part) for part in ("name", "title", "params"))):
         raise InputError(f"{quote(model)} is not an mcviz.Model with a name, a title and params")
+    if not (isinstance(model.params, type) and issubclass(model.params, Values)):
+        raise InputError(f"{model.name}'s params must be a subclass of mcviz.Values")
     if model.name in BUILT_IN or not re.fullmatch("[a-z][a-z0-9_-]*", model.name):
         raise InputError(f"a model needs a name of its own in lower case, such as my-model, not {quote(model.name)}")
     if taken := [param.name for param in model.declared({}) if _RESERVED.fullmatch(param.name)]:
@@ -112,12 +114,12 @@ def models() -> list[str]:
 
 
 def entry(name: str) -> Entry:
-    if name not in BUILT_IN and name not in entries():
-        raise UnknownName("model", name, entries())
-    return BUILT_IN.get(name) or entries()[name]
+    if found := BUILT_IN.get(name) or entries().get(name):
+        return found
+    raise UnknownName("model", name, entries())
 
 
 def model(name: str) -> "Model":
-    if name in STUDIES or (name not in BUILT_IN and name not in entries()):
+    if name in STUDIES or not (name in BUILT_IN or name in entries()):
         raise UnknownName("model", name, models())
     return entry(name).spec

@@ -13,7 +13,7 @@ import numpy as np
 
 from mcviz.core.batch_sizer import BatchSizer
 from mcviz.core.draws import Draws, Segment
-from mcviz.core.errors import InputError, TraceFull, UnknownName
+from mcviz.core.errors import InputError, UnknownName
 from mcviz.core.model import Model
 from mcviz.core.params import CHAINS, MEMORY, SEED, STEPS, THIN, Number, Values, declarations, parse_all
 from mcviz.core.spec import Finding, P
@@ -29,7 +29,7 @@ _BATCH_SECONDS = 0.1  # Kernels cannot be interrupted, so this is how long Ctrl-
 BRIEF = 0.003  # Seconds. The time of a shorter batch is largely overhead.
 _SCRATCH_BYTES = 8 << 20  # Of rows that are about to be thinned.
 _WORTH_THREADS = 0.001  # Seconds of work below which starting threads costs more than it saves.
-_BURN_IN_PERCENT = 20
+_BURN_IN_PERCENT = 20  # Of a segment, left out of its statistics unless the user says otherwise.
 _SECONDS = Number("", "", 0.0, 0, 1e12, name="seconds")
 
 
@@ -83,6 +83,8 @@ class Run(Experiment[P]):
             raise InputError(f"{spec.name}'s init must return a NamedTuple of arrays of numbers: that is what is saved")
         self._quantities = spec.quantities(self.params)
         names = [*(quantity.name for quantity in self._quantities), *spec.flags]
+        if len({"chain", "step", "segment", *names}) - 3 < len(names):  # Those three begin every row of a CSV.
+            raise InputError(f"{spec.name}'s quantities need distinct names, other than chain, step and segment")
         self.recorder = Recorder(names, spec.dtype, self.chains, THIN.parse(thin), MEMORY.parse(memory))
         self._sizer: BatchSizer | None = None
         self._step_costs: deque[float] = deque(maxlen=9)  # Seconds. Their median outvotes a hold-up.
@@ -111,7 +113,7 @@ class Run(Experiment[P]):
         """
         steps = STEPS.parse(steps)
         if steps > self.room:
-            raise TraceFull(
+            raise InputError(
                 f"{steps:,} more steps do not fit in the trace's {self.recorder.budget:g} MiB, which has room for "
                 f"{self.room:,}: thin the trace or raise memory"
             )

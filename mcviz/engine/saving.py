@@ -29,6 +29,12 @@ def restore(saved: Saved, least_memory: float = 0) -> Experiment:
     return experiment
 
 
+def holds_more(path: str | os.PathLike[str]) -> bool:
+    """Whether a window saved it with more than the one experiment that `load` opens."""
+    with archive.reading(path) as file:
+        return bool(file.manifest.get("pins") or file.manifest.get("pages"))
+
+
 def load(path: str | os.PathLike[str], memory: float | str | None = None) -> Experiment:
     """Open a saved run or study. Nothing is recomputed, and it goes on exactly as if it had never stopped.
 

@@ -1,6 +1,5 @@
 """The current segment of recorded draws in CODA, the format of BUGS and JAGS, which R's coda reads with `read.coda`."""
 
-import io
 import os
 import re
 from collections.abc import Iterator
@@ -12,23 +11,18 @@ import numpy as np
 from mcviz.core.draws import Draws
 from mcviz.core.errors import InputError
 from mcviz.files.atomic import replacing
-
-_CELLS = 1 << 19  # Formatted at a time, which bounds memory.
+from mcviz.files.csv import CELLS, lines
 
 
 def _lines(rows: np.ndarray, first: int, thin: int) -> Iterator[bytes]:
     """A step and a value on each line: all of one quantity, and then all of the next."""
-    import polars
-
-    together = max(1, _CELLS // len(rows))
+    together = max(1, CELLS // len(rows))
     for column in range(0, rows.shape[1], together):
-        for start in range(0, len(rows), _CELLS):
-            block = rows[start : start + _CELLS, column : column + together].T
+        for start in range(0, len(rows), CELLS):
+            block = rows[start : start + CELLS, column : column + together].T
             steps = np.tile(first + thin * np.arange(start, start + block.shape[1]), len(block))
             values = block.astype(float if block.dtype.kind == "f" else block.dtype, order="C").ravel()
-            lines = io.BytesIO()
-            polars.DataFrame({"step": steps, "value": values}).write_csv(lines, separator=" ", include_header=False)
-            yield lines.getvalue()
+            yield lines([steps, values], " ")
 
 
 def write_coda(draws: Draws, stem: str | os.PathLike[str]) -> list[Path]:
@@ -47,10 +41,10 @@ def write_coda(draws: Draws, stem: str | os.PathLike[str]) -> list[Path]:
         raise InputError(f"{spare} is from a run with more chains and would be read with these: remove it first")
     # R splits the index at blanks, and gives quotes and # their own meanings.
     names = (re.sub(r"[\s\"'#]", "_", quantity.name) for quantity in draws.quantities)
-    lines = "".join(f"{name} {i * rows + 1} {(i + 1) * rows}\n" for i, name in enumerate(names))
+    listing = "".join(f"{name} {i * rows + 1} {(i + 1) * rows}\n" for i, name in enumerate(names))
     kept = (_lines(own[first:, : len(draws.quantities)], (first + 1) * trace.thin, trace.thin) for own in trace.array)
     with ExitStack() as stack:
-        for path, blocks in ((index, [lines.encode()]), *zip(chains, kept, strict=True)):
+        for path, blocks in ((index, [listing.encode()]), *zip(chains, kept, strict=True)):
             file = stack.enter_context(replacing(path))
             file.writelines(blocks)
             file.flush()  # A full disk must show before any file takes its place.

@@ -4,11 +4,11 @@ import csv
 import io
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from mcviz.core.spec import Snapshot
 from mcviz.files.atomic import replacing
 from mcviz.stats.report import spreadsheet_safe
 
-_CELLS = 1 << 19  # Formatted at a time, which bounds memory.
+CELLS = 1 << 19  # Formatted at a time, which bounds memory.
 _LEAST_ROWS = 256  # Each column costs a call, so very wide traces take longer blocks.
 
 
@@ -36,6 +36,15 @@ def _line(values: Iterable[Any]) -> str:
     text = io.StringIO()
     csv.writer(text).writerow(map(_cell, values))  # It quotes the line breaks that its own terminator holds.
     return text.getvalue().removesuffix("\r\n")
+
+
+def lines(columns: Iterable[Any], separator: str = ",") -> bytes:
+    """Rows of numbers, each with the fewest digits that read back exactly, and of text that is already quoted."""
+    import polars
+
+    frame, text = polars.DataFrame([polars.Series(str(i), column) for i, column in enumerate(columns)]), io.BytesIO()
+    frame.write_csv(text, separator=separator, include_header=False, quote_style="never")
+    return text.getvalue()
 
 
 class _Format:
@@ -60,9 +69,7 @@ class _Format:
 
     def blocks(self, chain: int, rows: np.ndarray, first: int, thin: int) -> Iterator[bytes]:
         """The lines of `rows`, which hold the steps `first`, `first + thin`, …"""
-        import polars
-
-        length = max(_LEAST_ROWS, _CELLS // (rows.shape[1] + 4))
+        length = max(_LEAST_ROWS, CELLS // (rows.shape[1] + 4))
         for start in range(0, len(rows), length):
             block = rows[start : start + length]
             steps = first + thin * np.arange(start, start + len(block))
@@ -73,54 +80,42 @@ class _Format:
                 columns.insert(3, (steps <= (self._starts + self._warm_ups)[segments - 1]).view(np.uint8))
             if self._settings is not None:
                 columns.append(self._settings.gather(segments - 1))
-            frame = polars.DataFrame([polars.Series(str(i), column) for i, column in enumerate(columns)])
-            lines = io.BytesIO()
-            frame.write_csv(lines, include_header=False, quote_style="never")
-            yield lines.getvalue()
+            yield lines(columns)
 
 
 def write_csv(snapshot: Snapshot, path: str | os.PathLike[str]) -> None:
     """Write one row for each chain and recorded step of a run, or a study's results, whole or not at all."""
-    if snapshot.draws is None:
-        return _write_results(snapshot, path)
-    form, trace = _Format(snapshot.draws), snapshot.draws.trace
-    with replacing(path) as file:
-        file.write(form.header)
-        for chain, rows in enumerate(trace.array):
-            file.writelines(form.blocks(chain, rows, trace.thin, trace.thin))
-
-
-def _write_results(snapshot: Snapshot, path: str | os.PathLike[str]) -> None:
-    columns = snapshot.columns()
-    if not columns:
+    if not (draws := snapshot.draws) and not snapshot.columns():
         raise InputError(f"cannot write {path}: there are no results yet")
     with replacing(path) as file:
-        for row in (columns, *zip(*columns.values(), strict=True)):
-            file.write(f"{_line(row)}\n".encode())
-
-
-class Stream:
-    """Takes the steps of a run as they are made. Pass it to `Run.advance` as `watch`."""
-
-    def __init__(self, draws: Draws, thin: int, files: list[IO[bytes]]) -> None:
-        self._form, self._thin, self._files = _Format(draws), thin, files
-        files[0].write(self._form.header)
-
-    def __call__(self, step: int, rows: np.ndarray) -> None:
-        skip = (-step - 1) % self._thin
-        for chain, file in enumerate(self._files):
-            file.writelines(self._form.blocks(chain, rows[chain, skip :: self._thin], step + skip + 1, self._thin))
+        if draws:
+            file.write((form := _Format(draws)).header)
+            for chain, rows in enumerate(draws.trace.array):
+                file.writelines(form.blocks(chain, rows, draws.trace.thin, draws.trace.thin))
+        else:
+            columns = snapshot.columns()
+            file.writelines(f"{_line(row)}\n".encode() for row in (columns, *zip(*columns.values(), strict=True)))
 
 
 @contextmanager
-def streaming(run: Snapshot, path: str | os.PathLike[str], thin: int) -> Iterator[Stream]:
-    """Write what `write_csv` would, for a run from step 0 that is too long to keep in memory."""
+def streaming(run: Snapshot, path: str | os.PathLike[str], thin: int) -> Iterator[Callable[[int, np.ndarray], None]]:
+    """Write what `write_csv` would, for a run from step 0 that is too long to keep in memory.
+
+    It yields the `watch` for `Run.advance`.
+    """
     assert run.draws
     with replacing(path) as file, ExitStack() as stack:
         # Later chains wait beside the target: the system's temporary folder may itself be in memory.
         folder = Path(path).resolve().parent
         waiting = [stack.enter_context(TemporaryFile(dir=folder)) for _ in range(run.draws.trace.chains - 1)]
-        yield Stream(run.draws, thin, [file, *waiting])
+        file.write((form := _Format(run.draws)).header)
+
+        def watch(step: int, rows: np.ndarray) -> None:
+            skip = (-step - 1) % thin
+            for chain, own in enumerate([file, *waiting]):
+                own.writelines(form.blocks(chain, rows[chain, skip::thin], step + skip + 1, thin))
+
+        yield watch
         for spool in waiting:
             spool.seek(0)
             shutil.copyfileobj(spool, file)

@@ -9,9 +9,9 @@ from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError, quote
 
 PATTERNS = "NumPy archives (*.npz)"
-MOST_SPINS = 1024**2
-LARGEST = 1e12
-_MOST_BYTES = 128 << 20
+MOST_SPINS = 1024**2  # As for the built-in problems.
+LARGEST = 1e12  # The limit on the size of a coupling or a field.
+_MOST_BYTES = 128 << 20  # Unpacked: room for three arrays of that size, and others beside them.
 _NAMES = ("right", "down", "field")
 
 

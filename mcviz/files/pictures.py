@@ -3,31 +3,28 @@
 import warnings
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+from PIL import Image, ImageOps
 
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
 
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
 PATTERNS = "Pictures (*.png *.jpg *.jpeg *.gif *.bmp *.tif *.tiff *.webp *.pbm *.pgm *.ppm)"
-LONGEST = 1024
-MOST_PIXELS = 80_000_000
+LONGEST = 1024  # Pixels a side that are kept: annealing goes no further.
+MOST_PIXELS = 80_000_000  # Bounds the memory that decoding takes.
 BUNDLED = Path(__file__).parent.parent / "assets" / "lighthouse.png"
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 
 
-def _shrunk(image: "Image", longest: int) -> "Image":
-    from PIL.Image import Resampling
-
+def _shrunk(image: Image.Image, longest: int) -> Image.Image:
     factor = min(1, longest / max(image.size))
-    return image.resize((max(1, round(image.width * factor)), max(1, round(image.height * factor))), Resampling.BOX)
+    return image.resize(
+        (max(1, round(image.width * factor)), max(1, round(image.height * factor))), Image.Resampling.BOX
+    )
 
 
-def _grey(image: "Image") -> np.ndarray:
+def _grey(image: Image.Image) -> np.ndarray:
     """At most `LONGEST` pixels a side, with white paper behind whatever is transparent."""
     if image.mode[0] in "IF":  # Converting deep pixels to bytes would clip them.
         values = np.nan_to_num(np.asarray(_shrunk(image.convert("F"), LONGEST), float), posinf=0, neginf=0)
@@ -40,8 +37,6 @@ def _grey(image: "Image") -> np.ndarray:
 
 
 def read(path: str) -> Dataset:
-    from PIL import Image, ImageOps
-
     too_large = InputError(f"cannot read {path}: a picture has at most {MOST_PIXELS:,} pixels")
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
@@ -81,7 +76,5 @@ def _threshold(grey: np.ndarray) -> int:
 
 def spins(data: Dataset | None, longest: int) -> np.ndarray:
     """The picture, or else the bundled one, at most `longest` pixels a side: dark is +1 and light is −1."""
-    from PIL import Image
-
     grey = np.asarray(_shrunk(Image.fromarray((data or _bundled())["grey"]), longest))
     return np.where(grey <= _threshold(grey), np.int8(1), np.int8(-1))

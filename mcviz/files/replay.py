@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,14 +14,6 @@ Advance = Callable[[Any, int], None]  # Takes an experiment so many steps furthe
 _ROWS = 1 << 16  # Compared at a time.
 
 
-class Replayable(Protocol):
-    def finish(self, steps: int) -> None: ...
-    def replay(self, advance: Advance) -> Self: ...
-
-
-E = TypeVar("E", bound=Replayable)
-
-
 class NotReproduced(InputError):
     def __init__(self, where: str) -> None:
         super().__init__(
@@ -30,7 +22,7 @@ class NotReproduced(InputError):
         )
 
 
-def replay(stored: E, advance: Advance = lambda experiment, steps: experiment.finish(steps)) -> E:
+def replay(stored: Any, advance: Advance = lambda experiment, steps: experiment.finish(steps)) -> Any:
     """A new experiment with the same results, a run's bit for bit; otherwise NotReproduced says where they part."""
     return stored.replay(advance)
 

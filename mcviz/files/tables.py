@@ -21,7 +21,7 @@ from mcviz.files import sniff
 from mcviz.files.grid import CELL, Grid
 from mcviz.files.numerals import is_text, read_numbers
 
-MOST_BYTES = 1 << 30
+MOST_BYTES = 1 << 30  # Unless the caller sets its own limit.
 COMMENT = r"^\s*([#%!@]|//)"  # As Python, MATLAB, Fortran, Grace and C mark one.
 _BLANK = r'^[\s,;|"]*$|^[\s|:+]*[-=_]{3,}[-=_\s|:+]*$|^```'  # Also rules and fences, as in Markdown.
 _PRINTED = r"^\s*(\[[-+.\d\s,eE\[\]]*\]|\([-+.\deE]+, [-+.\d\s,eE]*\)),?\s*$"  # Python's lists, arrays and tuples.

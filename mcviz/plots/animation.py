@@ -2,52 +2,31 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
-from typing import TYPE_CHECKING
 
+import matplotlib
 import numpy as np
+import PIL.Image
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 
 from mcviz.core.errors import InputError
 from mcviz.plots.compose import Sheet
-from mcviz.plots.marks import Image, Mark
+from mcviz.plots.figure import SETTINGS, draw
 
-if TYPE_CHECKING:
-    import PIL.Image
-    from matplotlib.figure import Figure
-
-_DPI = 110
-_PIXELS = 1024  # More than any picture in a frame can show.
+_DPI = 110  # A whole sheet is then 1,210 pixels wide.
 _HOLD = 1.5  # Seconds for which the last frame stays before the loop starts again.
 
 
-def lighten(sheet: Sheet) -> Sheet:
-    """The sheet without the detail that a frame cannot show, so that hundreds can be kept."""
-
-    def shrink(mark: Mark) -> Mark:
-        if not isinstance(mark, Image) or max(mark.pixels.shape) <= _PIXELS:
-            return mark
-        stride = -(-max(mark.pixels.shape) // _PIXELS) | 1  # An even one would see one colour of a checkerboard.
-        return replace(mark, pixels=mark.pixels[::stride, ::stride].copy())
-
-    return replace(sheet, plots=[replace(plot, marks=list(map(shrink, plot.marks))) for plot in sheet.plots])
-
-
-def _draw(sheet: Sheet, inches: np.ndarray) -> "Figure":
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    from mcviz.plots.figure import draw
-
+def _draw(sheet: Sheet, inches: np.ndarray) -> Figure:
     figure = draw(sheet)
     FigureCanvasAgg(figure)
     figure.set(size_inches=inches, dpi=_DPI)
     return figure
 
 
-def _frames(sheets: Sequence[Sheet], inches: np.ndarray) -> "Iterator[PIL.Image.Image]":
+def _frames(sheets: Sequence[Sheet], inches: np.ndarray) -> Iterator[PIL.Image.Image]:
     """Sheets with the same panels, laid out once: that is most of the cost, and the axes then hold still."""
-    import PIL.Image
-
     boxes, caption_top = [], 0.0
     # Tick labels change most at the start.
     samples = (*sheets[:2], sheets[len(sheets) // 3], _wordiest(sheets), sheets[-1])
@@ -73,10 +52,8 @@ def _wordiest(sheets: Sequence[Sheet]) -> Sheet:
     return max(sheets, key=lambda sheet: len(sheet.caption) + len(sheet.warning))
 
 
-def _indexed(frames: "Sequence[PIL.Image.Image]") -> "Iterator[PIL.Image.Image]":
+def _indexed(frames: Sequence[PIL.Image.Image]) -> Iterator[PIL.Image.Image]:
     """One palette and no dithering: what does not move keeps its pixels, and so is stored only once."""
-    import PIL.Image
-
     some = np.linspace(0, len(frames) - 1, 5).astype(int)
     sample = PIL.Image.fromarray(np.vstack([np.asarray(frames[i]) for i in some]))
     rarest_first = sorted(sample.getcolors(sample.width * sample.height) or [])
@@ -94,16 +71,12 @@ def _indexed(frames: "Sequence[PIL.Image.Image]") -> "Iterator[PIL.Image.Image]"
 
 def gif(sheets: Sequence[Sheet], seconds_per_frame: float, tick: Callable[[], object] = lambda: None) -> bytes:
     """The contents of a GIF file with a frame for each sheet. `tick` is called as each is drawn."""
-    import matplotlib
-
-    from mcviz.plots.figure import SETTINGS, draw
-
     if not sheets:
         raise InputError("an animation needs at least one frame")
     frames = []
     with matplotlib.rc_context(SETTINGS):  # type: ignore[arg-type]
         inches = draw(_wordiest(sheets)).get_size_inches()
-        for _, alike in groupby(map(lighten, sheets), lambda sheet: sheet.cells):
+        for _, alike in groupby(map(Sheet.lightened, sheets), lambda sheet: sheet.cells):
             for frame in _frames(list(alike), inches):
                 frames.append(frame)
                 tick()

@@ -7,17 +7,18 @@ from typing import Any
 
 from mcviz.core.errors import UnknownName
 from mcviz.core.spec import Finding, Snapshot
-from mcviz.core.table import Table
 from mcviz.plots import diagnostics
 from mcviz.plots.captions import caption
 from mcviz.plots.layout import Cell, arrange
-from mcviz.plots.marks import Plot, Zoom
+from mcviz.plots.marks import Image, Mark, Plot, Zoom
 from mcviz.plots.page import Panel, View, page_for
 from mcviz.plots.pins import Pin, names, overlay
 from mcviz.stats import report, summarise_draws
+from mcviz.stats.report import Table
 
 MAIN = "main"
 SUFFIXES = (".png", ".svg", ".pdf")
+_PIXELS = 1024  # More than any picture in a frame can show.
 SUMMARISED = 16  # Quantities that a view summarises unasked.
 
 
@@ -31,6 +32,17 @@ class Sheet:
     caption: str
     warning: str = ""
     dark: bool = False
+
+    def lightened(self) -> "Sheet":
+        """Without the detail that a frame of an animation cannot show, so that hundreds can be kept."""
+
+        def shrink(mark: Mark) -> Mark:
+            if not isinstance(mark, Image) or max(mark.pixels.shape) <= _PIXELS:
+                return mark
+            stride = -(-max(mark.pixels.shape) // _PIXELS) | 1  # An even one would see one colour of a checkerboard.
+            return replace(mark, pixels=mark.pixels[::stride, ::stride].copy())
+
+        return replace(self, plots=[replace(plot, marks=list(map(shrink, plot.marks))) for plot in self.plots])
 
 
 def all_panels(snapshot: Snapshot) -> list[Panel]:

@@ -8,9 +8,9 @@ from mcviz.core.draws import Law
 from mcviz.plots.marks import Bars, Curve, Mark, Points
 from mcviz.stats.tally import Tally, sample_rows, tally
 
-_MOST_BINS = 80
-_MOST_PEAKED = 500
-_FEW = 30
+_MOST_BINS = 80  # More bars would be only a pixel or two wide.
+_MOST_PEAKED = 500  # Bars for a sharp peak with long tails.
+_FEW = 30  # Draws, below which the exact law sets the width of a bar.
 
 
 def _span(found: Tally) -> tuple[float, float]:

@@ -9,10 +9,10 @@ from typing import Any, Generic, TypeVar
 
 from mcviz.core.draws import Draws, Exact
 from mcviz.core.spec import P, Snapshot
-from mcviz.core.table import Table
 from mcviz.engine.registry import BUILT_IN
 from mcviz.plots.marks import Plot
 from mcviz.stats import Summary
+from mcviz.stats.report import Table
 
 S = TypeVar("S", bound=Snapshot, covariant=True)
 

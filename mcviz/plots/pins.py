@@ -5,11 +5,11 @@ from dataclasses import replace
 from textwrap import shorten
 
 from mcviz.core.spec import Snapshot
-from mcviz.core.table import Column, Table
 from mcviz.files.saved import Contents
 from mcviz.plots.captions import differences
 from mcviz.plots.marks import Axis, Bars, Curve, Image, Mark, Plot, Rules, Span
 from mcviz.plots.page import Panel, View
+from mcviz.stats.report import Column, Table
 
 COLOURS = ("c3", "c2", "c5", "c6")  # Those least like the blue and orange of the current run come first.
 MOST_PINS = len(COLOURS)

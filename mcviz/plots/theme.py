@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 Theme = Mapping[str, str]
 
-_SERIES = 8
+_SERIES = 8  # Colours for chains, sizes and runs.
 # Spins keep their colours in both themes: white is −1, as in the paper.
 _SPINS = {"down": "#ffffff", "up": "#070b11", "highlight": "#e69f00", "highlight-dark": "#b35400"}
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from mcviz.core.draws import Draws, Exact, Law, Quantity
 from mcviz.core.errors import InputError
@@ -81,19 +82,15 @@ class Beta(NamedTuple):
         return math.sqrt(sum(1 / x**2 + 1 / (x + 0.55) for x in self))
 
     def density(self, x: np.ndarray) -> np.ndarray:
-        from scipy.special import betaln, xlog1py, xlogy
-
-        return np.exp(xlogy(self.a - 1, x) + xlog1py(self.b - 1, -x) - betaln(*self))
+        return np.exp(
+            scipy.special.xlogy(self.a - 1, x) + scipy.special.xlog1py(self.b - 1, -x) - scipy.special.betaln(*self)
+        )
 
     def below(self, x: Any) -> Any:
-        from scipy.special import betainc
-
-        return betainc(*self, x)
+        return scipy.special.betainc(*self, x)
 
     def quantiles(self, levels: Sequence[float]) -> list[float]:
-        from scipy.special import betaincinv
-
-        return betaincinv(*self, levels).tolist()
+        return scipy.special.betaincinv(*self, levels).tolist()
 
     def law(self) -> Law:
         low, high = self.quantiles([1e-4, 1 - 1e-4])

@@ -1,12 +1,13 @@
 """The statistics of recorded draws: those of the current segment, after burn-in."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, reduce
 from math import ceil
 from weakref import WeakKeyDictionary
 
 from mcviz.core.draws import Derived, Draws, Exact
 from mcviz.core.errors import InputError, UnknownName
+from mcviz.core.keyed import Keyed
 from mcviz.core.params import TARGET
 from mcviz.stats import verdict
 from mcviz.stats.derived import summarise_derived
@@ -20,11 +21,11 @@ _REMEMBERED = 4  # Burn-ins whose statistics are kept.
 _known: WeakKeyDictionary[Draws, dict[int, dict[str, Summary]]] = WeakKeyDictionary()
 
 
-class _Summaries(Mapping[str, Summary]):
+class _Summaries(Keyed[Summary]):
     """Each summary is worked out when first asked for: there may be ten thousand quantities."""
 
     def __init__(self, draws: Draws, burn_in: int | None) -> None:
-        self._draws, self._declared, self._burn_in = draws, draws.declared, draws.burn_in(burn_in)
+        self._draws, self._keys, self._burn_in = draws, draws.declared, draws.burn_in(burn_in)
         if len(known := _known.setdefault(draws, {})) > _REMEMBERED:
             known.clear()
         self._done = known.setdefault(self._burn_in, {})
@@ -34,9 +35,9 @@ class _Summaries(Mapping[str, Summary]):
         return self._draws.exact()
 
     def __getitem__(self, name: str) -> Summary:
-        if name not in self._declared:
-            raise KeyError(str(UnknownName("quantity", name, self._declared)))
-        quantity = self._declared[name]
+        if name not in self:
+            raise KeyError(str(UnknownName("quantity", name, self)))
+        quantity = self._draws.declared[name]
         bases = [self[n] for n in quantity.needs] if isinstance(quantity, Derived) else map(self._own, quantity.follows)
         return reduce(limited, bases, self._own(name))
 
@@ -46,7 +47,7 @@ class _Summaries(Mapping[str, Summary]):
         return self._done[name]
 
     def _summarise(self, name: str) -> Summary:
-        draws, quantity, exact = self._draws, self._declared[name], self._exact.get(name)
+        draws, quantity, exact = self._draws, self._draws.declared[name], self._exact.get(name)
         # The burn-in's time is left out with its draws, so that ESS per second describes the sampler alone.
         seconds, thin = draws.seconds * (1 - self._burn_in / max(1, draws.length)), draws.trace.thin
         if isinstance(quantity, Derived):
@@ -55,15 +56,6 @@ class _Summaries(Mapping[str, Summary]):
         kept = draws.kept(name, self._burn_in)
         found = summarise(kept, exact=exact, thin=thin, seconds=seconds, monitor=quantity.monitor)
         return confined(found, *quantity.mean_within)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._declared
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._declared)
-
-    def __len__(self) -> int:
-        return len(self._declared)
 
     def __repr__(self) -> str:
         return repr(dict(self))

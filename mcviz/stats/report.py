@@ -6,13 +6,38 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from mcviz.core.draws import Draws
 from mcviz.core.spec import Finding
-from mcviz.core.table import Column, Row, Table
 from mcviz.stats.summary import Summary
 
 MISSING = "–"
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    help: str = ""  # One sentence, for the tooltip.
+    numeric: bool = True
+    width: int = 9  # Characters to reserve, so that live columns hold still.
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[str]
+    key: str = ""  # The quantity that clicking the row selects.
+    help: str = ""
+    warning: bool = False  # Its last cell says why not to trust it.
+
+
+@dataclass(frozen=True)
+class Table:
+    """Results as text cells: shown in the window, printed by commands, and copied."""
+
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+
 
 COLUMNS = (
     Column("quantity", "What is being averaged: click a row to see its diagnostics.", False, 14),

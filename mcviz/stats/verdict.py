@@ -1,5 +1,7 @@
 """When an estimate can be trusted, in plain words."""
 
+import scipy
+
 from mcviz.stats.mixing import Series
 
 OK = "ok"
@@ -23,15 +25,13 @@ _SIGMAS = 4.5  # A live run is looked at thousands of times, so 2 or 3 would oft
 
 def convergence(worst: Series, rhat: float, ess: float, excursions: float) -> str:
     """The verdict on mixing. `worst` is the series with the greater R̂."""
-    from scipy.special import fdtri
-
     pieces = len(worst.means)
     if rhat > 1.3 and worst.size >= 100 * pieces:
         return NOT_CONVERGED
     if rhat > 1.01:
         # Short healthy chains also have R̂ above 1.01: (R̂² − 1) × a half-chain's ESS is then about F-distributed.
         within = worst.ess_within() if rhat < float("inf") else 1.0
-        if (rhat**2 - 1) * within > fdtri(pieces - 1, max(1, pieces * within / 4), 1 - _CHANCE):
+        if (rhat**2 - 1) * within > scipy.special.fdtri(pieces - 1, max(1, pieces * within / 4), 1 - _CHANCE):
             return NOT_CONVERGED
     enough = ess >= ENOUGH_ESS * pieces / 2 and excursions >= ENOUGH_EXCURSIONS and rhat <= CALM_RHAT
     return OK if enough else TOO_SHORT

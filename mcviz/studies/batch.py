@@ -3,7 +3,7 @@
 import math
 import os
 import weakref
-from abc import abstractmethod
+from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -41,7 +41,7 @@ class BatchSnapshot(Snapshot[P]):
         return [(job, result) for job, result in zip(self.jobs, self.results, strict=True) if result is not None]
 
 
-class Study(ExperimentSpec[P]):
+class Study(ExperimentSpec[P], ABC):
     """Independent jobs. Its parameters restart it or change the view: none is live."""
 
     # Each key of a result, with its type: float (finite, or None), int, bool, str, or list (of floats).

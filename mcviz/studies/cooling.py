@@ -21,6 +21,7 @@ from mcviz.studies.batch import Batch, BatchSnapshot, Study, Work, advancing, jo
 
 _MOST_ROWS = 20_000  # A longer run is thinned to about this many.
 _CHECKPOINTS = 48  # Steps after which a run's best energy is kept.
+# Small enough for hundreds of runs.
 _DEFAULTS = {"problem": "random-field", "size": 16, **problems.OWN_SETTINGS["random-field"]}
 
 

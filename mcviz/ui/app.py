@@ -7,14 +7,15 @@ import sys
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtWidgets import QApplication
 
 from mcviz.core import subprocesses
 from mcviz.engine import registry
-from mcviz.ui import preflight
-
-if TYPE_CHECKING:
-    from mcviz.ui.window import Window
+from mcviz.ui.menus import Menus
+from mcviz.ui.window import Window
 
 _SWITCH = 0.0005  # Seconds. With Python's own 5 ms, a busy thread costs the window whole frames.
 _GRACE = 0.5  # Seconds that threads get to end.
@@ -28,18 +29,14 @@ def _spare_libraries(modules: int) -> None:
 
 def open_window(
     name: str | None, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], file: Path | None
-) -> "Window":
+) -> Window:
     """Settings given here are used exactly; without any, the window opens as it was left."""
-    from PySide6.QtCore import QTimer
-    from PySide6.QtWidgets import QApplication
-
-    from mcviz.ui.window import Window
-
     QApplication.setOrganizationName("mcviz")
     QApplication.setApplicationName("mcviz")
     QApplication.setStyle("Fusion")
     sys.setswitchinterval(_SWITCH)
     window = Window()
+    Menus(window)
     heartbeat = QTimer(window, interval=200)  # It also lets Python see Ctrl-C while the window is idle.
     heartbeat.timeout.connect(lambda: _spare_libraries(len(sys.modules)))
     heartbeat.start()
@@ -57,10 +54,6 @@ def open_window(
 def launch(
     name: str | None, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], file: Path | None
 ) -> int:
-    preflight.check()
-
-    from PySide6.QtCore import QSettings, QTimer
-    from PySide6.QtWidgets import QApplication
 
     app = QApplication(sys.argv[:1])
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, lambda: app.exit(130)))

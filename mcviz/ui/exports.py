@@ -15,7 +15,7 @@ from mcviz.files.atomic import write_whole
 from mcviz.files.coda import write_coda
 from mcviz.files.csv import write_csv
 from mcviz.files.saved import SUFFIX
-from mcviz.plots import animation, compose
+from mcviz.plots import compose
 from mcviz.plots.captions import caption
 from mcviz.plots.layout import arrange
 from mcviz.plots.marks import Plot
@@ -153,11 +153,9 @@ class Exports(QObject):
         if not self._recording or now < self._filmed + _GIF_FRAME or any(p.key not in self._plots for p in panels):
             return
         self._filmed = max(self._filmed + _GIF_FRAME, now - _GIF_FRAME / 2)
-        snapshot = frame.snapshot
-        warning = self._recording.state.page.warning(snapshot.params)
+        told = caption(frame.snapshot, frame.view.burn_in), self._recording.state.page.warning(frame.view.params)
         plots = [self._plots[panel.key] for panel in panels]
-        sheet = compose.Sheet("", plots, arrange(panels), caption(snapshot, frame.view.burn_in), warning, self.dark)
-        self._film.append(animation.lighten(sheet))
+        self._film.append(compose.Sheet("", plots, arrange(panels), *told, self.dark).lightened())
         if len(self._film) == _GIF_FRAMES:
             self.stop_recording()
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QPoint, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -14,10 +13,8 @@ from mcviz.stats import report
 from mcviz.ui import settings
 from mcviz.ui.tab import Tab
 from mcviz.ui.widgets import dialogs
+from mcviz.ui.window import Window
 from mcviz.workspace.workspace import THEMES
-
-if TYPE_CHECKING:
-    from mcviz.ui.window import Window
 
 _THEMES = dict(zip(THEMES, ("Follow the &system", "&Light", "&Dark"), strict=True))
 _MOUSE = {
@@ -39,7 +36,7 @@ MIT licence. It uses Qt under the LGPL."""
 
 
 class Menus(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
         self.actions: dict[str, QAction] = {}
@@ -50,9 +47,14 @@ class Menus(QObject):
         menu = window.menuBar().addMenu("&Help")
         self._add(menu, "&Notes", "F1", self._command("toggle_notes"))
         self._add(menu, "&Shortcuts", "Ctrl+/", self._show_shortcuts)
-        self._add(
-            menu, "&About mcviz", "", lambda: dialogs.tell(window, "About mcviz", _ABOUT.format(version("mcviz")))
-        )
+        about = partial(dialogs.tell, window, "About mcviz", _ABOUT.format(version("mcviz")))
+        self._add(menu, "&About mcviz", "", about)
+        window.tab_added.connect(self._serve)
+
+    def _serve(self, tab: Tab) -> None:
+        tab.board.menu_wanted.connect(self.show_plot_menu)
+        tab.copy_menu.addActions(self.table_copies)
+        tab.csv_wanted.connect(self.actions["Export CSV"].trigger)
 
     def _add(self, menu: QMenu, text: str, keys: str, do: Callable[[], object]) -> QAction:
         action = self.actions[text.replace("&", "").rstrip("…")] = menu.addAction(text, lambda: do())

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 from mcviz.plots.theme import DARK, LIGHT, Theme
 
 PRESENTING = 1.6  # How much larger type is in presentation mode.
-_FONT_PIXELS = 13
+_FONT_PIXELS = 13  # The height of ordinary type.
 
 
 @dataclass(frozen=True)

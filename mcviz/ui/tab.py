@@ -109,7 +109,7 @@ class Tab(TabLayout):
             return
         draws, name, label, now = self.frame.snapshot.draws, self.frame.view.quantity, None, None
         if draws and draws.stationary:
-            chosen = draws.declared[name or draws.quantities[0].name]
+            chosen = draws.declared.get(name or "", draws.quantities[0])
             label, now = chosen.label, self.frame.view.summary.get(chosen.name)
         dialog = GoalDialog(self, label, now.mcse if now else None)
         if dialog.exec():

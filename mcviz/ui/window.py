@@ -5,7 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from time import perf_counter
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
 
@@ -16,7 +16,6 @@ from mcviz.files.saved import SUFFIX
 from mcviz.plots.page import Change
 from mcviz.ui import settings, style
 from mcviz.ui.exports import Exports
-from mcviz.ui.menus import Menus
 from mcviz.ui.status import Status
 from mcviz.ui.tab import Tab
 from mcviz.ui.threads.jobs import Jobs
@@ -33,6 +32,8 @@ _NEWS_LASTS = 15_000  # Milliseconds.
 
 class Window(QMainWindow):
     """Tabs are made when first shown, so call `show_page` before showing the window."""
+
+    tab_added = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -67,7 +68,6 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self._restyle()
         QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
-        self.menus = Menus(self)
         room = self.screen().availableSize() - QSize(20, 60)  # Less the window's frame and title.
         self.resize(room.boundedTo(_SIZE))
         if self.size() != _SIZE:
@@ -84,10 +84,8 @@ class Window(QMainWindow):
         tab.set_style(self.style_now)
         tab.pages.chosen.connect(self.show_page)
         tab.asking.connect(self.show_page)
-        tab.board.menu_wanted.connect(self.menus.show_plot_menu)
-        tab.copy_menu.addActions(self.menus.table_copies)
-        tab.csv_wanted.connect(self.menus.actions["Export CSV"].trigger)
         tab.framed.connect(self._show_progress)
+        self.tab_added.emit(tab)
 
     def show_page(self, name: str, resume: bool = True) -> Tab:
         try:

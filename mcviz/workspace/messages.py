@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from mcviz.core.spec import Snapshot
-from mcviz.core.table import Table
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Panel, View
 from mcviz.stats import Summary
+from mcviz.stats.report import Table
 from mcviz.workspace.view_state import ViewState
 
 

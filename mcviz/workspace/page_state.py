@@ -147,7 +147,7 @@ class PageState:
 
     def resume(self, kept: Any) -> None:
         """Start as it was left, or with the defaults if those settings no longer hold."""
-        with suppress(InputError, KeyError, TypeError):
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
             self.spec.resolve(kept["values"])
             setup = parse_all(self.spec.setup, self.spec.initial_setup(None, kept["setup"]))
             view = read_view(kept)

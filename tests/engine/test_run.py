@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mcviz
+from mcviz import InputError
 from mcviz.core.batch_sizer import BatchSizer
-from mcviz.core.errors import TraceFull
 from mcviz.core.trace import Trace
 from mcviz.files.atomic import replacing
 
@@ -33,7 +33,7 @@ def test_a_refused_change_changes_nothing(changes):
 def test_the_budget_refuses_steps_and_thinning_makes_room():
     run, thinned = mcviz.Run("two-state", memory=0.01), mcviz.Run("two-state", thin=10)
     run.advance(run.room)
-    with pytest.raises(TraceFull):
+    with pytest.raises(InputError):
         run.advance(1)
     run.thin_by(10)
     run.advance(1000)

@@ -20,7 +20,7 @@ def run():
 
 @pytest.mark.parametrize("cells", [10, 200, 10**6])
 def test_every_value_of_the_current_segment_is_written_exactly(run, tmp_path, monkeypatch, cells):
-    monkeypatch.setattr(coda, "_CELLS", cells)
+    monkeypatch.setattr(coda, "CELLS", cells)
     index, *chains = write_coda(run.snapshot().draws, tmp_path / "a")
     assert [path.name for path in (index, *chains)] == ["aindex.txt", "achain1.txt", "achain2.txt"]
     for line, name in zip(index.read_text().splitlines(), run.trace, strict=True):

@@ -7,7 +7,7 @@ import pytest
 
 from mcviz import InputError, Run
 from mcviz.plots import compose
-from mcviz.plots.animation import gif, lighten
+from mcviz.plots.animation import gif
 from mcviz.plots.marks import Image, Plot
 from mcviz.plots.theme import LIGHT
 
@@ -47,6 +47,6 @@ def test_a_single_frame_and_none():
 
 def test_a_huge_checkerboard_stays_a_checkerboard():
     board = np.uint8(np.add.outer(np.arange(2048), np.arange(2048)) % 2)
-    (mark,) = lighten(picture(board)).plots[0].marks
+    (mark,) = picture(board).lightened().plots[0].marks
     assert max(mark.pixels.shape) <= 1024
     assert mark.pixels.mean() == pytest.approx(0.5, abs=1e-3)

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import mcviz
 from mcviz.core.spec import Finding
-from mcviz.core.table import Column, Row, Table
 from mcviz.stats import Summary, report
+from mcviz.stats.report import Column, Row, Table
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ from PySide6.QtGui import QColor, QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QLineEdit, QMessageBox
 
+from mcviz.ui.menus import Menus
+
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
 PATIENCE = 60_000  # Milliseconds: a kernel may have to compile on a busy machine.
@@ -73,7 +75,7 @@ def press_answer(name):
 class Driver:
     def __init__(self, qtbot, window):
         self.qtbot, self.window = qtbot, window
-        self.answered = 0
+        self.menus, self.answered = window.findChild(Menus), 0
 
     @property
     def tab(self):
@@ -168,7 +170,7 @@ class Driver:
 
     def export(self, entry, path):
         self.answer(name_file(path))
-        pick(self.window.menus.file, entry)
+        pick(self.menus.file, entry)
         self.finish_jobs()
 
     def view(self, key=None):

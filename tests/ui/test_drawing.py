@@ -153,7 +153,7 @@ def test_a_pinned_run_stays_on_the_plot_and_in_the_table(launch):
 
 def test_the_dark_theme_reaches_the_plots(launch):
     app = launch("two-state")
-    app.window.menus.actions["Dark"].trigger()
+    app.menus.actions["Dark"].trigger()
     app.settle()
     assert tuple(np.median(app.inside(), axis=(0, 1))) == QColor(DARK["paper"]).getRgb()[:3]
     assert pixels(app.window).mean() < 70

@@ -14,8 +14,12 @@ from PySide6.QtWidgets import QApplication
 import mcviz
 from mcviz import cli
 from mcviz.engine import registry
+from mcviz.plots.pins import COLOURS
+from mcviz.plots.theme import LIGHT
 from mcviz.ui import settings
-from tests.ui.driver import LEFT, PLAIN, click, name_file, pick, press_answer
+from scripts.make_fixtures import CURRENT
+from tests.outside import register_queue
+from tests.ui.driver import LEFT, PLAIN, click, name_file, near, pick, press_answer, wheel
 from tests.ui.test_drawing import drawn_spins
 
 # The older Qt versions that mcviz supports have only this constructor.
@@ -44,9 +48,9 @@ def test_every_tab_exports_a_figure_and_a_csv_while_it_runs(launch, tmp_path, na
 
 def test_one_plot_exports_as_pdf_and_the_figure_copies(launch, tmp_path):
     app = launch("two-state")
-    app.window.menus.file.aboutToShow.emit()
+    app.menus.file.aboutToShow.emit()
     app.answer(name_file(tmp_path / "diagram.pdf"))
-    pick(app.window.menus.one_plot, "State diagram")
+    pick(app.menus.one_plot, "State diagram")
     app.keys("Ctrl+Shift+C")
     app.finish_jobs()
     assert (tmp_path / "diagram.pdf").read_bytes().startswith(b"%PDF")
@@ -124,6 +128,61 @@ def test_a_dropped_run_opens_paused_and_continues_exactly(launch, tmp_path):
     np.testing.assert_array_equal(app.snapshot.trace.array, run.trace.array)
 
 
+def test_a_saved_window_reopens_with_the_same_picture(launch, tmp_path):
+    app = launch("coin", setup={"steps": 300})
+    app.rest()
+    app.keys("Ctrl+1")
+    app.pause()
+    app.run_for(400)
+    app.press("pin")
+    app.finish_jobs()
+    app.enter("alpha", "0.2")
+    app.pause()
+    app.run_for(300)
+    app.keys("Ctrl+L")
+    wheel(app.view(), app.view().box.center().toPoint(), 3)
+    app.rest()
+    before = app.inside()
+    assert near(before, LIGHT[COLOURS[0]]).sum() > 100
+    app.export("Save all", tmp_path / "all")
+
+    app = launch("ising", size=8, file=tmp_path / "all.mcviz")
+    app.finish_jobs()
+    app.rest()
+    assert app.tab.log_steps.isChecked()
+    assert app.view().unzoom.isVisible()
+    np.testing.assert_array_equal(app.inside(), before)
+    app.keys("Ctrl+5")
+    app.rest()
+    assert (app.tab.state.entry.name, app.snapshot.step) == ("coin", 300)
+
+
+def test_pins_from_a_file_replace_others_only_if_agreed(launch):
+    app = launch("two-state", setup={"steps": 7})
+    app.rest()
+    app.press("pin")
+    app.finish_jobs()
+    for answer, step in (("Cancel", 7), ("Discard", 40)):
+        app.answer(press_answer(answer))
+        drop(app.window, CURRENT / "window.mcviz")
+        app.finish_jobs()
+        app.rest()
+        assert [pin.view.snapshot.step for pin in app.tab.state.view.pins] == [step] == [app.snapshot.step]
+
+
+def test_a_model_from_outside_has_a_live_page_that_saves(launch, tmp_path):
+    register_queue()
+    app = launch("two-state")
+    click(app.window.bar, app.window.bar.tabRect(6).center())
+    app.pause()
+    app.enter("load", "0.5")
+    app.run_for(20_000)
+    assert (app.cell(0, "quantity"), float(app.cell(0, "exact")), app.cell(0, "status")) == ("queue length", 1, "ok")
+    assert near(app.inside(), LIGHT["c0"]).sum() > 1000
+    app.export("Save", tmp_path / "queue")
+    np.testing.assert_array_equal(mcviz.load(tmp_path / "queue.mcviz").trace.array, app.snapshot.trace.array)
+
+
 def test_a_damaged_file_leaves_the_run_alone(launch, tmp_path):
     (tmp_path / "bad.mcviz").write_bytes(b"PK\x03\x04 not really")
     app = launch("two-state")
@@ -176,7 +235,7 @@ def test_a_recording_becomes_a_moving_gif(launch, tmp_path):
 def test_the_window_comes_back_as_it_was_left_unless_told_otherwise(launch):
     app = launch("gibbs", setup={"seed": 9})
     app.enter("rho", "0.25")
-    app.window.menus.actions["Dark"].trigger()
+    app.menus.actions["Dark"].trigger()
     click(app.tab.sheets.buttons["Diagnostics"])
     app.settle()
     assert app.window.close()

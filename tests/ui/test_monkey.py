@@ -73,7 +73,7 @@ class Monkey:
     def export(self):
         frame = self.app.tab.frame
         if frame and frame.snapshot.step < 10**5 and not self.app.window.jobs.doing:
-            pick(self.app.window.menus.file, self.dice.choice(["Export figure", "Export CSV", "Save"]))
+            pick(self.app.menus.file, self.dice.choice(["Export figure", "Export CSV", "Save"]))
 
     def answer(self):
         dialog = QApplication.activeModalWidget()

@@ -12,9 +12,9 @@ from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError, listed, quote
 from mcviz.core.params import STEPS, THIN
 
-MOST_BYTES = 512 << 20  # These three limits bound the memory that opening takes.
-MOST_CHAINS = 128
-MOST_VALUES = 50_000_000
+MOST_BYTES = 512 << 20  # Of the files together.
+MOST_CHAINS = 128  # Each is drawn, and has its own counts of ranks.
+MOST_VALUES = 50_000_000  # 400 MB as floats.
 
 
 @dataclass(frozen=True)

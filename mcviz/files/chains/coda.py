@@ -17,7 +17,7 @@ from mcviz.files.chains.chains import MOST_BYTES, Part, check_size, distinct, th
 from mcviz.files.numerals import is_number
 from mcviz.files.tables import read_table, read_text
 
-_INDEX_BYTES = 4 << 20
+_INDEX_BYTES = 4 << 20  # A larger file is not an index.
 _INDEX_NAME = re.compile(r"(.*?)[-_. ]?(?:index(?:\.txt)?|\.ind)", re.IGNORECASE)
 _CHAIN_NAME = r"[-_. ]?(?:(?:chain)?[-_. ]?(\d+)(?:\.txt|\.out)?|\.out)"
 

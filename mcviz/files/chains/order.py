@@ -15,7 +15,7 @@ _CHAIN = re.compile(r"(chain|walker)s?(id|no|number|index)?")
 _ITERATION = re.compile(r"(iter|iterations?|sweeps?)(id|no|number|index)?")  # Never anything else.
 _COUNTER = re.compile(r"(mc|mcmc)?(steps?|draw|sample|cycle|index|idx|row|it)(id|no|number)?|unnamed0|")
 _FEWEST = 8  # Rows that rise evenly, before a column is taken for a counter whatever its name.
-_GLANCE = 1000
+_GLANCE = 1000  # Rows that are tested first, which rules most columns out cheaply.
 
 Rows = list[np.ndarray]
 

@@ -12,7 +12,7 @@ from mcviz.files.grid import Grid
 
 Names = Callable[[], Iterable[str]]  # Asked only when needed, as it imports every model.
 
-_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "": np.nan, "na": np.nan}
+_TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "": np.nan, "na": np.nan}  # Words read as numbers.
 _WARM_UP = re.compile(r"(is)?(warmup|burnin|tune|tuning|adaptation)")
 _MOST_SEGMENT = 10**9  # As the parameter that chooses one.
 

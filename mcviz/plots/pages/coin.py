@@ -16,9 +16,9 @@ from mcviz.stats.tally import sample_rows
 
 RunView = View[RunSnapshot[Params]]
 
-_BINS = 50
+_BINS = 50  # Bars across the posterior.
 _LIVE_DRAWS = 1 << 15  # What a frame has time for. Exports use every draw.
-_CHUNK = 1 << 20
+_CHUNK = 1 << 20  # Draws counted at a time, which bounds memory.
 _LIKELIHOOD = "c7"  # Not among the colours of pinned runs.
 
 

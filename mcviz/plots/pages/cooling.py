@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mcviz.core.spec import Z95
-from mcviz.core.table import Column, Row, Table
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points
 from mcviz.plots.page import Page, Panel, View
 from mcviz.plots.theme import series
 from mcviz.stats import report
+from mcviz.stats.report import Column, Row, Table
 from mcviz.studies.cooling import CoolingSnapshot, Outcome, Params
 
 CoolingView = View[CoolingSnapshot]

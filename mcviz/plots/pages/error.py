@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcviz.core.spec import Z95
-from mcviz.core.table import Column, Row, Table
 from mcviz.engine import registry
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Page, Panel, View, page_for
 from mcviz.plots.pages.funnel import funnel, waiting
 from mcviz.stats import report
+from mcviz.stats.report import Column, Row, Table
 from mcviz.studies.error.replicates import model_values
 from mcviz.studies.error.results import ErrorSnapshot, Params, finite
 

@@ -19,9 +19,9 @@ from mcviz.stats import summarise
 RunView = View[RunSnapshot[Params]]
 
 _LISTED = 24  # Up to this many units get a named row each. More stand side by side, in order of their rates.
-_MOST_SHOWN = 120
+_MOST_SHOWN = 120  # Units that fit side by side.
 _LIVE_CELLS = 1 << 14  # Draws × units that a frame has time for.
-_CELLS = 1 << 21
+_CELLS = 1 << 21  # The same for an export, or in the background.
 _RATE = "failures per unit of time"
 
 

@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from mcviz.core.table import Column, Row, Table
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points, Rules
@@ -17,13 +16,13 @@ from mcviz.sim.gibbs import COORDINATES, gibbs_tau
 from mcviz.sim.gibbs import Params as Side
 from mcviz.sim.gibbs.samplers import GIBBS, sampler
 from mcviz.sim.gibbs.targets import target
-from mcviz.stats.report import ADVICE, MISSING, count, estimate, number
+from mcviz.stats.report import ADVICE, MISSING, Column, Row, Table, count, estimate, number
 from mcviz.studies.race import SIDES, Params, RaceSnapshot, settings
 from mcviz.studies.race.efficiency import Rate, pilot
 
 _COLOURS = {"A": "c0", "B": "c2"}
-_FACTORS = 2.0 ** (np.arange(-9, 7, 1.25) / 2)
-_RHOS = np.linspace(0, 0.995, 120)
+_FACTORS = 2.0 ** (np.arange(-9, 7, 1.25) / 2)  # Step sizes to try, as multiples of the suggested one.
+_RHOS = np.linspace(0, 0.995, 120)  # Where the exact curve is drawn.
 _PER_STEP = Axis("ESS per step", log=True)
 _COLUMNS = (
     Column("sampler", "Both run on the same target from the same start.", False, 26),

@@ -6,13 +6,13 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from mcviz.core.table import Column, Row, Table
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points, Rules, Span
 from mcviz.plots.page import Page, Panel, View
 from mcviz.plots.theme import series
 from mcviz.sim.ising import exact
 from mcviz.sim.ising.exact import CRITICAL
 from mcviz.stats import report
+from mcviz.stats.report import Column, Row, Table
 from mcviz.studies.scan import Params, ScanSnapshot, converged
 from mcviz.studies.scan.critical import Cumulant
 

@@ -16,9 +16,9 @@ RunView = View[RunSnapshot[Params]]
 
 # Points of the diagram are complex numbers.
 _CENTRES = (-1.0, 1.0)
-_RADIUS = 0.42
-_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 49))
-_ALONG = np.linspace(0, 1, 33)
+_RADIUS = 0.42  # Of a state, whose centres are 2 apart.
+_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 49))  # Enough points to look round.
+_ALONG = np.linspace(0, 1, 33)  # Likewise, along an arrow.
 
 
 def _route(source: int, target: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from mcviz.sim.annealing.instance import Instance
 
 MOST_LISTED = 20  # Spins up to which every energy is listed.
 _MOST_SITES, _MOST_OPEN, _MOST_WORK = 4096, 22, 2**29  # Bound Python's loop, a table's axes, and all tables' entries.
-_SPIN = np.array([-1, 1])
+_SPIN = np.array([-1, 1])  # The values along each axis of a table.
 
 
 def _joined(table: np.ndarray, sites: list[int], field: int, links: list[tuple[int, int]]) -> np.ndarray:

@@ -8,9 +8,9 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from mcviz.core.model import Law
+from mcviz.core.draws import Law
 
-CRITICAL = 2 / math.log(1 + math.sqrt(2))
+CRITICAL = 2 / math.log(1 + math.sqrt(2))  # Onsager's T_c.
 
 
 def _elliptic(temperature: ArrayLike) -> tuple[Any, ...]:

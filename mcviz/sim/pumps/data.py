@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from mcviz.files.grid import Grid
 
 COLUMNS = ("name", "failures", "time")
-MOST_UNITS = 10_000
-MOST_FAILURES = 10**9
-TIMES = (1e-12, 1e12)
-LONGEST_NAME = 200
-_MOST_BYTES = 16 << 20
+MOST_UNITS = 10_000  # Each is a column of the trace.
+MOST_FAILURES = 10**9  # For one unit.
+TIMES = (1e-12, 1e12)  # The least and the greatest, in any unit.
+LONGEST_NAME = 200  # Characters.
+_MOST_BYTES = 16 << 20  # Of a file: ample for that many units.
 _COMMENT = r"^\s*#([^\d\t,;][^\t]*)?$"  # "#3" is a unit's name, as is any cell pasted from a spreadsheet.
 # The words by which a header is known, best first.
 _WORDS = {

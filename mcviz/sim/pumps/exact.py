@@ -1,14 +1,15 @@
 """The pumps' exact answers. Each posterior law is a mixture, over the quadrature's nodes, of the law given β."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 import scipy
 
-from mcviz.core.model import Exact, Law
+from mcviz.core.draws import Exact, Law
+from mcviz.core.keyed import Keyed
 from mcviz.sim.pumps.quadrature import Conditionals, moments, nodes
 
 Cdf = Callable[[Any], Any]
@@ -36,14 +37,14 @@ def _law(cdf: Cdf, mean: float) -> Law:
     return Law((edges[:-1] + edges[1:]) / 2, np.maximum(chances, 0) / np.diff(edges))
 
 
-class Answers(Mapping[str, Exact]):
+class Answers(Keyed[Exact]):
     """By quantity, each made when asked for: there may be ten thousand. `detail` holds all their moments."""
 
     def __init__(self, given: Conditionals) -> None:
         self._given, self._grid = given, nodes(given)
         self._moments = moments(given, self._grid)
         names = ("total", "beta", *(f"theta{i + 1}" for i in range(len(given.time))))
-        self._columns = {name: column for column, name in enumerate(names)}
+        self._keys = self._columns = {name: column for column, name in enumerate(names)}
         self._law = cache(lambda column: _law(self.cdf(column), self._moments.means[column]))
 
     def __getitem__(self, name: str) -> Exact:
@@ -51,12 +52,6 @@ class Answers(Mapping[str, Exact]):
         mean, sd = (float(values[column]) for values in self._moments)
         law = partial(self._law, column) if column or self._series else None
         return Exact(mean, sd, law, detail=self._moments)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self._columns)
 
     def cdf(self, column: int) -> Cdf:
         """The distribution function of a column of the trace."""

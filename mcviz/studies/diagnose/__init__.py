@@ -11,6 +11,7 @@ import numpy as np
 from mcviz.core.dataset import Dataset
 from mcviz.core.draws import Draws
 from mcviz.core.errors import InputError, listed
+from mcviz.core.keyed import Keyed
 from mcviz.core.params import SEED, Choice, Data, Integer, Values, frame_text
 from mcviz.core.spec import ExperimentSpec, Finding, Preset, Snapshot
 from mcviz.engine import registry
@@ -140,11 +141,11 @@ class Diagnose(ExperimentSpec[Params]):
 SPEC = Diagnose()
 
 
-class Report(Mapping[str, Summary]):
+class Report(Keyed[Summary]):
     """Each quantity's statistics by name. Printed, it is the table with the verdict and the notes."""
 
     def __init__(self, snapshot: ChainsSnapshot, burn_in: int) -> None:
-        self.snapshot, self.draws = snapshot, snapshot.draws
+        self.snapshot, self.draws, self._keys = snapshot, snapshot.draws, snapshot.draws.declared
         self.trace, self.notes, self.burn_in = self.draws.trace, list(self.draws.notes), self.draws.burn_in(burn_in)
 
     def summary(self, burn_in: int | None = None) -> Mapping[str, Summary]:
@@ -157,12 +158,6 @@ class Report(Mapping[str, Summary]):
 
     def __getitem__(self, name: str) -> Summary:
         return self.summary()[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.draws.declared)
-
-    def __len__(self) -> int:
-        return len(self.draws.declared)
 
     def __repr__(self) -> str:
         return "\n".join([report.as_text(report.summary_table(self.draws, self)), self.verdict, *self.notes])

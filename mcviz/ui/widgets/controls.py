@@ -15,7 +15,7 @@ from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.basic import Box, Combo, Line, Slider, button, label, tip
 from mcviz.ui.widgets.data_editor import DataEditor
 
-_NOTCHES = 1000
+_NOTCHES = 1000  # Of a slider: more than it has pixels.
 
 
 class Control(QWidget):

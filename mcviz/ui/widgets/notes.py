@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
 from mcviz.core.spec import ExperimentSpec
 from mcviz.core.subprocesses import run_in_subprocess
-from mcviz.core.table import Column
 from mcviz.plots import formulas
 from mcviz.plots.captions import unbroken
+from mcviz.stats.report import Column
 from mcviz.ui.style import Style
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets.basic import button, label, stack

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
-from mcviz.core.table import Column, Row, Table
 from mcviz.plots.compose import SUMMARISED
+from mcviz.stats.report import Column, Row, Table
 from mcviz.ui.style import Style
 from mcviz.ui.widgets.basic import button, label, rich, stack, unsplit
 from mcviz.workspace.messages import Analysis, Frame

@@ -21,6 +21,7 @@ RunView = View[RunSnapshot[Params]]
 _PATH = 10  # Steps drawn as a path, as in Figure 3.
 _CLOUD = 4000  # Draws in the cloud.
 _SIDE = 300  # Pixels across the cloud.
+# A soft dot: the weights of its corners, its sides and its centre, each with their offsets in the flat picture.
 _STAMP = ((0.35, (-_SIDE - 1, -_SIDE + 1, _SIDE - 1, _SIDE + 1)), (0.8, (-_SIDE, -1, 1, _SIDE)), (1.0, (0,)))
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from mcviz.core.errors import InputError
 from mcviz.engine.snapshot import RunSnapshot
-from mcviz.files.atomic import replacing
+from mcviz.files.atomic import write_whole
+from mcviz.files.csv import lines
 from mcviz.plots.lattice import write_png
 from mcviz.plots.page import Button, Change, Export, Page, Panel, View
 from mcviz.plots.pages.ising import measurements, pictures
@@ -25,20 +26,13 @@ def _write_lattice(view: RunView, path: Path) -> None:
 
 def _write_loop(view: RunView, path: Path) -> None:
     """The first chain's magnetisation beside the field at each step of the current segment."""
-    import polars
-
     run = view.snapshot
     if not view.params.ramp:
         raise InputError("there is no hysteresis loop to write: set the field ramp above 0")
     first = run.draws.first_row(0)
     steps = run.trace.steps(np.arange(first, run.trace.rows))
-    columns = {
-        "step": steps,
-        "field": applied_field(run.params, steps),
-        "magnetisation": run.draws.kept("magnetisation", 0)[0],
-    }
-    with replacing(path) as file:
-        polars.DataFrame(columns).write_csv(file)
+    columns = steps, applied_field(run.params, steps), run.draws.kept("magnetisation", 0)[0]
+    write_whole(path, b"step,field,magnetisation\n" + lines(columns))
 
 
 class IsingPage(Page[Params]):
@@ -100,11 +94,8 @@ With no field the exact ⟨m⟩ is 0. A cold lattice that keeps one colour never
         if p.stages:
             return [Button("Show the live lattice", "Leave the four pictures.", lambda view: Change({"stages": False}))]
         label, ramp = ("Stop the field ramp", 0) if p.ramp else ("Ramp the field", 0.5)
-        return [
-            Button(
-                label, "Sweep the field to and fro, to draw the hysteresis loop.", lambda view: Change({"ramp": ramp})
-            )
-        ]
+        help = "Sweep the field to and fro, to draw the hysteresis loop."
+        return [Button(label, help, lambda view: Change({"ramp": ramp}))]
 
 
 PAGE = IsingPage()
