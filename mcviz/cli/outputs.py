@@ -63,9 +63,8 @@ def _check_path(name: str, text: str, suffixes: Iterable[str]) -> None:
     if suffixes and path.suffix.lower() not in suffixes:
         raise InputError(f"{flag(name)} needs a name that ends in {' or '.join(suffixes)}, not {text!r}")
     if path.suffix.lower() in _MISLEADING.get(name, ()):
-        raise InputError(
-            f"{flag(name)} does not write {path.suffix} files; see --help for the flag that suits {text!r}"
-        )
+        cure = f"see --help for the flag that suits {text!r}"
+        raise InputError(f"{flag(name)} does not write {path.suffix} files; {cure}")
     if text in ("", "-", "/dev/stdout", "/dev/stderr") or text.endswith("/"):
         raise InputError(f"{flag(name)} needs the name of a file, not {text!r}")
     try:

@@ -114,6 +114,10 @@ class Snapshot(Generic[P]):
         """A study's results at full precision, for CSV and JSON."""
         return {}
 
+    def rows(self) -> list[dict[str, Any]]:
+        columns = self.columns()
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
     def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
         """What `--json` prints after the settings and the statistics of the draws."""
         return {}

@@ -4,12 +4,9 @@ A new parameter or state array needs no migration: in an older file the paramete
 is as the model's `init` made it. For any other change, raise `archive.VERSION` and add a step here.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from mcviz.core.params import CHAINS
-
-Manifest = dict[str, Any]
 
 _STATE_IN_1 = {
     "two-state": "x stream",
@@ -21,15 +18,15 @@ _STATE_IN_1 = {
 }
 
 
-def _from_1(manifest: Manifest) -> None:
+def _from_1(manifest: dict[str, Any]) -> None:
     """Version 2 lists each chain's state arrays, which tells one that is newer than the file from one that is lost."""
     if manifest["model"] in _STATE_IN_1:
         manifest["state"] = [dict.fromkeys(_STATE_IN_1[manifest["model"]].split())] * CHAINS.parse(manifest["chains"])
 
 
-_STEPS: list[Callable[[Manifest], None]] = [_from_1]
+_STEPS = [_from_1]
 
 
-def upgrade(manifest: Manifest) -> None:
+def upgrade(manifest: dict[str, Any]) -> None:
     for step in _STEPS[manifest["version"] - 1 :]:
         step(manifest)

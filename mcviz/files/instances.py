@@ -32,11 +32,8 @@ def read(path: str) -> Dataset:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or 'it is damaged'}") from error
     except Exception as error:  # zipfile, zlib and NumPy each have their own ways of refusing.
-        cause = (
-            "it holds pickled objects, not arrays of numbers"
-            if "pickle" in str(error)
-            else "it is not a whole NPZ file"
-        )
+        pickled = "pickle" in str(error)
+        cause = "it holds pickled objects, not arrays of numbers" if pickled else "it is not a whole NPZ file"
         raise InputError(f"cannot read {path}: {cause}") from error
 
 

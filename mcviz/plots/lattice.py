@@ -9,6 +9,7 @@ from mcviz.files.atomic import replacing
 from mcviz.plots.marks import Axis, Image, Mark, Plot
 
 SPINS = ("down", "up")
+HIGHLIGHTED = (*SPINS, "highlight", "highlight-dark")  # For spins to which 2 has been added.
 
 
 def spins_plot(spins: np.ndarray, title: str, palette: Sequence[str] = SPINS, extra: Sequence[Mark] = ()) -> Plot:

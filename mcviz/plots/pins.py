@@ -55,11 +55,8 @@ def _cover(axes: Sequence[Axis]) -> Axis:
     highs = [axis.high for axis in axes if axis.high is not None]
     if lows and highs and lows[0] > highs[0]:
         return replace(axes[0], low=max(lows), high=min(highs))
-    return replace(
-        axes[0],
-        low=min(lows) if len(lows) == len(axes) else None,
-        high=max(highs) if len(highs) == len(axes) else None,
-    )
+    low, high = min(lows) if len(lows) == len(axes) else None, max(highs) if len(highs) == len(axes) else None
+    return replace(axes[0], low=low, high=high)
 
 
 def _is_data(mark: Mark) -> bool:

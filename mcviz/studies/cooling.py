@@ -121,10 +121,8 @@ class CoolingSnapshot(BatchSnapshot[Params]):
         if not self.step:
             return {}
         note = "none is available, so gaps are to the best energy found" if self.optimum is None else ""
-        return {
-            "best_energy": Finding("Best energy per spin", self.best_energy),
-            "optimum": Finding("Exact minimum", self.optimum, note=note),
-        }
+        best, optimum = Finding("Best energy per spin", self.best_energy), self.optimum
+        return {"best_energy": best, "optimum": Finding("Exact minimum", optimum, note=note)}
 
     def columns(self) -> Mapping[str, list[Any]]:
         """A row for each rate, at the end of its runs."""
@@ -134,9 +132,7 @@ class CoolingSnapshot(BatchSnapshot[Params]):
         return {name: [row[i] for row in rows] for i, name in enumerate(names)}
 
     def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
-        columns = self.columns()
-        points = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        return {"points": points, "result": {"best_energy": self.best_energy, "optimum": self.optimum}}
+        return {"points": self.rows(), "result": {"best_energy": self.best_energy, "optimum": self.optimum}}
 
 
 class CoolingStudy(Study[Params]):

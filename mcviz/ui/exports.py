@@ -1,9 +1,10 @@
 """What the File and Edit menus write and copy. Each takes the run as it is now, and works in the background."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
@@ -17,6 +18,7 @@ from mcviz.files.csv import write_csv
 from mcviz.files.saved import SUFFIX
 from mcviz.plots import compose
 from mcviz.plots.captions import caption
+from mcviz.plots.compose import SUFFIXES
 from mcviz.plots.layout import arrange
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Export, View
@@ -47,9 +49,7 @@ class Exports(QObject):
         self._plots: dict[str, Plot] = {}
         self._filmed = 0.0
 
-    def _to_file(
-        self, tab: Tab, title: str, stem: str, suffixes: tuple[str, ...], write: Callable[[Path], object]
-    ) -> None:
+    def _to_file(self, tab: Tab, title: str, stem: str, suffixes: Sequence[str], write: Callable[[Path], Any]) -> None:
         if path := dialogs.ask_to_save(tab, title, "-".join(filter(None, (tab.state.entry.name, stem))), suffixes):
             self._jobs.start(f"Writing {path.name}", lambda: write(path), lambda _: self.said.emit(f"Wrote {path}"))
 
@@ -73,9 +73,7 @@ class Exports(QObject):
 
     def figure(self, tab: Tab, panel: str | None = None) -> None:
         draw = self._drawing(tab, panel)
-        self._to_file(
-            tab, "Export figure", panel or "", compose.SUFFIXES, lambda path: write_whole(path, draw(path.suffix))
-        )
+        self._to_file(tab, "Export figure", panel or "", SUFFIXES, lambda path: write_whole(path, draw(path.suffix)))
 
     def copy_figure(self, tab: Tab, panel: str | None = None) -> None:
         draw = self._drawing(tab, panel)
@@ -98,7 +96,7 @@ class Exports(QObject):
 
     def special(self, tab: Tab, export: Export) -> None:
         view = self._view(tab)
-        self._to_file(tab, export.label, export.key, tuple(export.suffixes), lambda path: export.write(view(), path))
+        self._to_file(tab, export.label, export.key, export.suffixes, lambda path: export.write(view(), path))
 
     def table(self, tab: Tab) -> None:
         """Every row, also of a table that the window shows a page at a time."""

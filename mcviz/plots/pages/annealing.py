@@ -10,7 +10,7 @@ import numpy as np
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import replacing
 from mcviz.plots import traces
-from mcviz.plots.lattice import SPINS, spins_plot, write_png
+from mcviz.plots.lattice import HIGHLIGHTED, spins_plot, write_png
 from mcviz.plots.marks import Axis, Bars, Curve, Plot, Points, Rules
 from mcviz.plots.page import Act, Button, Export, Page, Panel, View
 from mcviz.sim.annealing import Params, Scene, schedule
@@ -62,9 +62,7 @@ def _spins(view: RunView) -> Plot:
         return spins_plot(scene.spins, "Spins")
     differ, share = _differing(scene, lowest)
     codes = (scene.spins > 0).view(np.uint8) + 2 * differ.view(np.uint8)
-    return spins_plot(
-        codes, f"Spins: {share} (orange) differ from the minimum", (*SPINS, "highlight", "highlight-dark")
-    )
+    return spins_plot(codes, f"Spins: {share} (orange) differ from the minimum", HIGHLIGHTED)
 
 
 def _differences(view: RunView) -> Plot:
@@ -194,6 +192,7 @@ White is −1. Orange spins differ from one minimum; there may be others just as
                 Panel(key, title, partial(_picture, title=title, which=key))
                 for key, title in (("original", "Original"), ("noisy", "Noisy"), ("spins", "Restored"))
             ]
+        unlike = "Cooling" if p.problem == "picture" else "Minimum"
         panels += [
             Panel("energy", "Energy", _energy, sheet="Cooling"),
             Panel("temperature", "Temperature", _schedule, sheet="Cooling"),
@@ -201,12 +200,7 @@ White is −1. Orange spins differ from one minimum; there may be others just as
             traces.trace_panel("acceptance", "Spins flipped in a step", "Progress"),
             Panel("best", "Best so far", lambda view: spins_plot(_scene(view).best, "Best so far"), sheet="Minimum"),
             Panel("exact", "An exact minimum", _exact_spins, sheet="Minimum"),
-            Panel(
-                "differences",
-                "Spins unlike the minimum",
-                _differences,
-                sheet="Cooling" if p.problem == "picture" else "Minimum",
-            ),
+            Panel("differences", "Spins unlike the minimum", _differences, sheet=unlike),
         ]
         sites = p.instance["right"].size if p.instance else p.size**2
         if sites <= MOST_LISTED:
@@ -240,13 +234,10 @@ White is −1. Orange spins differ from one minimum; there may be others just as
         return ""
 
     def buttons(self, p: Params) -> Sequence[Button]:
+        half = "Cool again from half of T₀, which keeps the broad shapes."
         return (
             Button("Reheat", "Cool again from T₀. The best so far is kept.", lambda view: Act("reheat")),
-            Button(
-                "Half reheat",
-                "Cool again from half of T₀, which keeps the broad shapes.",
-                lambda view: Act("reheat", {"share": 0.5}),
-            ),
+            Button("Half reheat", half, lambda view: Act("reheat", {"share": 0.5})),
         )
 
 

@@ -19,7 +19,8 @@ RunView = View[RunSnapshot[Params]]
 _BINS = 50  # Bars across the posterior.
 _LIVE_DRAWS = 1 << 15  # What a frame has time for. Exports use every draw.
 _CHUNK = 1 << 20  # Draws counted at a time, which bounds memory.
-_LIKELIHOOD = "c7"  # Not among the colours of pinned runs.
+# The likelihood's curve, in a colour that no pinned run has.
+_broad = partial(Curve, width=5, colour="c7", alpha=0.6, label="likelihood", compared=False)
 
 
 def _prior(p: Params) -> Beta:
@@ -83,7 +84,7 @@ def _backdrop(p: Params) -> _Backdrop:
     if p.tosses:
         at, likelihood = curve(_likelihood(p))
         top = max(top, min(1.1 * likelihood[(at > low) & (at < high)].max(), 1.5 * top))
-        under.append(Curve(at, likelihood, 5, colour=_LIKELIHOOD, alpha=0.6, label="likelihood", compared=False))
+        under.append(_broad(at, likelihood))
     ends = law.quantiles(tails(p))
     height = float(np.clip(np.interp(ends, x, y).min(), 0.04 * top, 0.5 * top))
     # The label stands on the side of c that has room for it, and stays in view when c is not.
@@ -116,12 +117,8 @@ def _posterior(view: RunView) -> Plot:
     if not view.thorough:
         draws = draws[:, sample_rows(draws.shape[1], _LIVE_DRAWS // len(draws))]
     bars = Bars(edges[:-1], edges[1:], _heights(draws, edges), label="draws", alpha=0.35, compared=False)
-    return Plot(
-        "Posterior of θ",
-        [bars, *under, *over],
-        Axis("θ, the chance of heads", edges[0], edges[-1]),
-        Axis("density", 0, top),
-    )
+    x = Axis("θ, the chance of heads", edges[0], edges[-1])
+    return Plot("Posterior of θ", [bars, *under, *over], x, Axis("density", 0, top))
 
 
 @lru_cache(maxsize=8)
@@ -132,9 +129,7 @@ def _update_plot(p: Params) -> Plot:
 
     marks = [Curve(*peaked(_prior(p)), 2, True, colour="c1", label="prior")]
     if p.tosses:
-        marks.append(
-            Curve(*peaked(_likelihood(p)), 5, colour=_LIKELIHOOD, alpha=0.6, label="likelihood", compared=False)
-        )
+        marks.append(_broad(*peaked(_likelihood(p))))
     marks.append(Curve(*peaked(posterior(p)), colour="exact", label="posterior", compared=False))
     return Plot("Prior × likelihood", marks, Axis("θ", 0, 1), Axis("relative height", 0, 1.05))
 

@@ -62,9 +62,8 @@ def _run_marks(outcome: Outcome, colour: str) -> list[Mark]:
 
 
 def _gap(view: CoolingView) -> Plot:
-    return _plot(
-        view, f"Mean gap to {_target(view)}, with 95% band", _gap_marks, "step", Axis("gap per spin", log=True)
-    )
+    title = f"Mean gap to {_target(view)}, with 95% band"
+    return _plot(view, title, _gap_marks, "step", Axis("gap per spin", log=True))
 
 
 def _success(view: CoolingView) -> Plot:
@@ -105,20 +104,10 @@ it is zero. Slower cooling does better, but on a large problem the gap closes ve
         return done
 
     def table(self, view: CoolingView) -> Table:
-        rows = [
-            Row(
-                (
-                    str(rate),
-                    f"{steps:,}",
-                    f"{runs:,}",
-                    report.estimate(gap, mcse),
-                    f"{share:.1%}",
-                    f"{low:.1%} to {high:.1%}",
-                ),
-                str(rate),
-            )
-            for rate, steps, runs, gap, mcse, share, low, high in zip(*view.snapshot.columns().values(), strict=True)
-        ]
+        rows = []
+        for rate, steps, runs, gap, mcse, share, low, high in zip(*view.snapshot.columns().values(), strict=True):
+            chances = f"{share:.1%}", f"{low:.1%} to {high:.1%}"
+            rows.append(Row((str(rate), f"{steps:,}", f"{runs:,}", report.estimate(gap, mcse), *chances), str(rate)))
         return Table(_COLUMNS, rows)
 
 

@@ -147,9 +147,8 @@ def _error(view: RunView) -> Plot:
         paper = list(PAPER_ERRORS), list(PAPER_ERRORS.values())
         marks.append(Points(*paper, 13, "ring", colour="c2", label="paper", compared=False))
     message = "" if marks else "Too few steps so far to estimate the error."
-    return Plot(
-        "Monte Carlo error of the total", marks, Axis("kept steps n", log=True), Axis("MCSE", log=True), message=message
-    )
+    x, y = Axis("kept steps n", log=True), Axis("MCSE", log=True)
+    return Plot("Monte Carlo error of the total", marks, x, y, message=message)
 
 
 class PumpsPage(Page[Params]):
@@ -192,10 +191,8 @@ data*.
 
     def headline(self, view: RunView) -> str:
         data = view.params.data
-        totals = (
-            f"{len(data['time']):,} units, {data['failures'].sum():,} failures in a time of {data['time'].sum():,.10g}"
-        )
-        return f"{data.name[:1].upper()}{data.name[1:]}: {totals}." if data.path is None else f"{data.name}: {totals}."
+        name, time = data.name if data.path else data.name[:1].upper() + data.name[1:], data["time"]
+        return f"{name}: {len(time):,} units, {data['failures'].sum():,} failures in a time of {time.sum():,.10g}."
 
 
 PAGE = PumpsPage()

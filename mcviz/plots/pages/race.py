@@ -57,11 +57,8 @@ def _measured(side: str, x: float, view: View[RaceSnapshot]) -> list[Mark]:
         return []
     bars = [rate.value - rate.error], [rate.value + rate.error]
     # The symbol still tells the sides apart when pinning gives both one colour.
-    return [
-        Points(
-            [x], [rate.value], 10, "dot" if side == "A" else "diamond", None, bars, colour=_COLOURS[side], label=side
-        )
-    ]
+    marked = Points([x], [rate.value], 10, y_bars=bars, colour=_COLOURS[side], label=side)
+    return [marked if side == "A" else replace(marked, symbol="diamond")]
 
 
 def _tuning(view: View[RaceSnapshot]) -> Plot:

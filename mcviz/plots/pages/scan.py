@@ -180,9 +180,8 @@ lattices cross a little below Tc, and the error allows for that drift.
                 *(report.estimate(row[name], row[f"{name}_mcse"]) for name in _NAMES),
                 report.count(row["ess"]), row["algorithm"], row["status"],
             ]  # fmt: skip
-            rows.append(
-                Row(cells, f"{cells[0]} {cells[1]}", report.ADVICE.get(row["status"], ""), not row["converged"])
-            )
+            advice = report.ADVICE.get(row["status"], "")
+            rows.append(Row(cells, f"{cells[0]} {cells[1]}", advice, not row["converged"]))
         return Table(_COLUMNS, rows)
 
 

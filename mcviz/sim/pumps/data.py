@@ -54,22 +54,15 @@ def check(data: Dataset, where: Callable[[int], str] = lambda row: f"row {row + 
     if found := [(int(wrong.argmax()), i) for i, (wrong, _) in enumerate(faults) if wrong.any()]:
         row, kind = min(found)
         unit = f" ({quote(names[row])})" if names[row] not in ("", str(row + 1)) else ""
-        raise InputError(
-            f"{where(row)}{unit}: " + faults[kind][1].format(failures=failures.item(row), time=time.item(row))
-        )
+        cause = faults[kind][1].format(failures=failures.item(row), time=time.item(row))
+        raise InputError(f"{where(row)}{unit}: {cause}")
     names = [name or str(row + 1) for row, name in enumerate(names)]
     return Dataset(data.name, {"name": names, "failures": failures.astype(np.int64), "time": time}, data.path)
 
 
-PAPER = check(
-    Dataset(
-        "the paper's pumps",
-        {
-            "failures": [5, 1, 5, 14, 3, 19, 1, 1, 4, 22],
-            "time": [94.32, 15.72, 62.88, 125.76, 5.24, 31.44, 1.05, 1.05, 2.10, 10.48],
-        },
-    )
-)
+_FAILURES = [5, 1, 5, 14, 3, 19, 1, 1, 4, 22]
+_TIMES = [94.32, 15.72, 62.88, 125.76, 5.24, 31.44, 1.05, 1.05, 2.10, 10.48]  # In thousands of hours.
+PAPER = check(Dataset("the paper's pumps", {"failures": _FAILURES, "time": _TIMES}))
 
 
 def is_papers(data: Dataset) -> bool:
@@ -133,15 +126,8 @@ def read_text(text: str, source: str = "your table", path: str | None = None) ->
     failures, time = map(grid.numbers, counts)
     names = [""] * grid.rows if name is None else grid.text(name)
     rows = grid.rows - _ends_in_totals(names, failures, time)
-    data = Dataset(
-        source,
-        {
-            "name": np.array(names[:rows], object).astype(f"U{LONGEST_NAME + 1}"),
-            "failures": failures[:rows],
-            "time": time[:rows],
-        },
-        path,
-    )
+    labels = np.array(names[:rows], object).astype(f"U{LONGEST_NAME + 1}")
+    data = Dataset(source, {"name": labels, "failures": failures[:rows], "time": time[:rows]}, path)
     return check(data, grid.where if path else lambda row: f"row {row + 1}")
 
 

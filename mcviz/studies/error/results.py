@@ -102,8 +102,7 @@ class ErrorSnapshot(Snapshot[Params]):
         }
 
     def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
-        names, rows = self._columns, zip(*self._columns.values(), strict=True)
-        points = [dict(zip(names, map(finite, row), strict=True)) | {"n": int(row[0])} for row in rows]
+        points = [{name: finite(value) for name, value in row.items()} | {"n": int(row["n"])} for row in self.rows()]
         exact = self.exact.mean if self.exact else None
         return {"exact": exact, "result": points[-1] if points else None, "points": points}
 

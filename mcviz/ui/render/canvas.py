@@ -180,9 +180,8 @@ class Canvas(pg.GraphicsView):
         for mark, at in self._legend:
             painter.drawText(QPointF(at.x() + 2.5 * gap, at.y() + self._metrics.ascent()), mark.label)
         if plot.marks and not plot.bare:
-            painter.drawText(
-                QRectF(box.left(), box.bottom() + 1.1 * line + 5, box.width(), line), _CENTRED, plot.x.label
-            )
+            below = QRectF(box.left(), box.bottom() + 1.1 * line + 5, box.width(), line)
+            painter.drawText(below, _CENTRED, plot.x.label)
             room = 2 * min(box.center().y() - line, self.height() - box.center().y())
             label = self._metrics.elidedText(plot.y.label, Qt.TextElideMode.ElideRight, int(room))
             painter.save()

@@ -116,9 +116,8 @@ class PanelView(Canvas):
         self.view_box.setMouseEnabled(even or not upright, even or upright)
 
     def _handle_at(self, position: QPointF) -> Rules | None:
-        for mark in (
-            self.plot.marks if self.plot and self.box.adjusted(-_REACH, 0, _REACH, 0).contains(position) else ()
-        ):
+        inside = self.box.adjusted(-_REACH, 0, _REACH, 0).contains(position)
+        for mark in self.plot.marks if self.plot and inside else ():
             if isinstance(mark, Rules) and mark.drag in self.panel.drags and len(mark.at):
                 at = self.position(mark.at[0], mark.at[0])
                 x = min(max(at.x(), self.box.left()), self.box.right())  # One that is off the plot waits at its edge.

@@ -140,11 +140,9 @@ class Box(QLineEdit):
 
     def sizeHint(self) -> QSize:
         size = super().sizeHint()
-        return (
-            QSize(self.fontMetrics().horizontalAdvance("0" * self._digits) + 12, size.height())
-            if self._digits
-            else size
-        )
+        if self._digits:
+            size.setWidth(self.fontMetrics().horizontalAdvance("0" * self._digits) + 12)
+        return size
 
     def show_text(self, text: str, force: bool = False) -> None:
         """Show the value in force, unless the user is typing or correcting another."""

@@ -101,9 +101,8 @@ class NumberControl(Control):
         (low, high), share = self._ends, notch / self.slider.maximum()
         value = low * (high / low) ** share if self.param.log else low + share * (high - low)
         # Round to the slider's own resolution, so that values are ones a person would type.
-        value = (
-            float(f"{value:.3g}") if self.param.log else round(value, 2 - math.floor(math.log10(0.5 * (high - low))))
-        )
+        digits = 2 - math.floor(math.log10(0.5 * (high - low)))
+        value = float(f"{value:.3g}") if self.param.log else round(value, digits)
         value = self.param.parse(min(max(round(value) if isinstance(self.param, Integer) else value, low), high))
         Control.show_value(self, value, force=True)
         self.emit_value(value, dragged=True)

@@ -7,22 +7,13 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import (
-    QApplication,
-    QDialog,
-    QDialogButtonBox,
-    QHBoxLayout,
-    QHeaderView,
-    QTableView,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QHeaderView, QTableView, QWidget
 
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
 from mcviz.core.params import Data
 from mcviz.ui.widgets import dialogs
-from mcviz.ui.widgets.basic import button, label
+from mcviz.ui.widgets.basic import button, label, stack
 
 Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
@@ -95,15 +86,12 @@ class DataEditor(QDialog):
         self.answers = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         self.answers.accepted.connect(self.accept)
         self.answers.rejected.connect(self.reject)
-        row = QHBoxLayout()
-        row.addWidget(button(self, "Paste table", "Replace the table with the clipboard's.", self.paste_table))
-        row.addWidget(button(self, "Delete rows", "Remove the selected rows (Delete).", self._delete))
-        row.addWidget(self.answers)
-        column = QVBoxLayout(self)
+        row = QWidget(self)
+        paste = button(row, "Paste table", "Replace the table with the clipboard's.", self.paste_table)
+        delete = button(row, "Delete rows", "Remove the selected rows (Delete).", self._delete)
+        stack(row, paste, delete, self.answers, across=True, gap=6)
         hint = "Type in a cell, or copy a table in your spreadsheet and paste it here, with or without its header."
-        for part in (label(self, hint, "muted", wrap=True), self.table, self.complaint):
-            column.addWidget(part)
-        column.addLayout(row)
+        stack(self, label(self, hint, "muted", wrap=True), self.table, self.complaint, row, gap=6, margins=(11, 11))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Paste):

@@ -18,9 +18,8 @@ _LONGEST = 44  # Characters. A longer cell is cut short, and whole in its toolti
 
 
 def _alignment(column: Column) -> Qt.AlignmentFlag:
-    return Qt.AlignmentFlag.AlignVCenter | (
-        Qt.AlignmentFlag.AlignRight if column.numeric else Qt.AlignmentFlag.AlignLeft
-    )
+    flags = Qt.AlignmentFlag
+    return flags.AlignVCenter | (flags.AlignRight if column.numeric else flags.AlignLeft)
 
 
 class Results(QWidget):

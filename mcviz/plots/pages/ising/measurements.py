@@ -31,16 +31,12 @@ def histogram(name: str, title: str, view: RunView) -> Plot:
 def forgetting(view: RunView) -> Plot:
     """Steps of different algorithms cost different amounts, so lags are shown as computing time."""
     run, name = view.snapshot, "abs_magnetisation"
-    title, x, y = (
-        "How fast |m| is forgotten",
-        Axis("computing time in ms", log=True),
-        Axis("autocorrelation", -0.2, 1.25),
-    )
+    title = "How fast |m| is forgotten"
+    x, y = Axis("computing time in ms", log=True), Axis("autocorrelation", -0.2, 1.25)
     draws, summary = run.draws.kept(name, view.burn_in), view.summary.get(name, Summary())
     reach = draws.shape[1] // 2
-    found = autocorrelation(
-        draws, min(reach, max(8, round(3 * summary.tau / run.trace.thin))) if summary.tau else reach
-    )
+    wanted = max(8, round(3 * summary.tau / run.trace.thin)) if summary.tau else reach
+    found = autocorrelation(draws, min(reach, wanted))
     if found is None or len(found[0]) < 2 or not run.draws.seconds:
         return Plot(title, (), x, y, message="|m| has not moved enough yet.")
     row_ms = 1000 * run.draws.seconds * run.trace.thin / run.draws.length
@@ -68,9 +64,8 @@ def correlations(view: RunView) -> Plot:
     if length.value:
         marks.append(Rules("x", [length.value], label=f"ξ = {estimate(length.value, length.mcse)}"))
     else:
-        marks.append(
-            Label(0.97, 0.5, f"ξ: {length.note.partition(';')[0]}", anchor=(1, 0.5), fixed=True, colour="muted")
-        )
+        why = f"ξ: {length.note.partition(';')[0]}"
+        marks.append(Label(0.97, 0.5, why, anchor=(1, 0.5), fixed=True, colour="muted"))
     return Plot(title, marks, x, y)
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from mcviz.engine.snapshot import RunSnapshot
-from mcviz.plots.lattice import SPINS, spins_plot
+from mcviz.plots.lattice import HIGHLIGHTED, SPINS, spins_plot
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Act, Point, View
 from mcviz.sim.ising import STAGES, Params
@@ -21,7 +21,7 @@ def lattice(view: RunView) -> Plot:
         return spins_plot(run.picture.sites, title)
     if not view.slow:
         return spins_plot(run.picture.sites, title, SPINS * 2)
-    return spins_plot(run.picture.sites, f"{title}; orange has just flipped", (*SPINS, "highlight", "highlight-dark"))
+    return spins_plot(run.picture.sites, f"{title}; orange has just flipped", HIGHLIGHTED)
 
 
 def stage(index: int, view: RunView) -> Plot:
