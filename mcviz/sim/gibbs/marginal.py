@@ -7,10 +7,10 @@ import numpy as np
 from mcviz.compiler.bounds import Range
 from mcviz.sim.gibbs.quadrature import integrate, quartered
 
-FAR = 1e12  # The mass must lie within this distance of the origin.
+FAR = 1e12  # The mass must lie within this distance of the origin. Only what lies twice as far counts against it.
 TRUSTED = 1e-4  # The largest bound on a relative error at which a value is called exact.
 
-_POWERS = 2.0 ** np.r_[-42:-2:8, -2:5, 5:11:2, 11:52:4]
+_POWERS = 2.0 ** np.r_[-42:-2:8, -2:5, 5:11:2, 11:52:4]  # From 2⁻⁴² to 2⁵¹, and closest together near 1.
 EDGES = np.r_[-_POWERS[::-1], 0, _POWERS]
 
 
@@ -30,7 +30,7 @@ class Marginal:
         self.log_total = float(cells.log_total[0])
         order = np.argsort(cells.left)
         self._left, self._right, self._area = cells.left[order], cells.right[order], cells.area[order]
-        below = np.cumsum(self._area)
+        below = self._held = np.cumsum(self._area)  # The share up to each cell's right end.
         self._ends, self._below = np.c_[self._left, self._right].ravel(), np.c_[below - self._area, below].ravel()
         _, errors, pinched = self._line((cells.left + cells.right) / 2).T
         self.pinched = float(cells.area @ np.where(cells.pinched, 1, pinched))  # The share piled up at a point.
@@ -50,7 +50,7 @@ class Marginal:
         return np.array([self._lines[key] for key in keys]).reshape(*t.shape, 3)
 
     def density(self, t: np.ndarray) -> np.ndarray:
-        return np.exp(np.minimum(self._line(t)[..., 0] - self.log_total, 700))
+        return np.exp(np.minimum(self._line(t)[..., 0] - self.log_total, 700))  # exp overflows at 710.
 
     def quantiles(self, probabilities: np.ndarray) -> np.ndarray:
         """Approximate: good for choosing views and steps."""
@@ -62,21 +62,20 @@ class Marginal:
 
     def points(self, most: int) -> np.ndarray:
         """Points that are close together where the density changes fast, over all but a trace of the mass."""
-        below = np.cumsum(self._area)
-        held = (below > 1e-5) & (below - self._area < 1 - 1e-5) & (self._area > 1e-7)
+        held = (self._held > 1e-5) & (self._held - self._area < 1 - 1e-5) & (self._area > 1e-7)  # The rest is a trace.
         points = np.unique(quartered(np.c_[self._left[held], self._right[held]]))
         return np.r_[points[:: len(points) // most + 1], points[-1]]
 
     def bulk(self) -> tuple[float, float]:
-        """The range in which the density is above a two-hundredth of its typical value."""
-        points = self.points(10**6)
+        """The range in which the density is above a two-hundredth of its median at the 5%, 10%, … quantiles."""
+        points = self.points(10**6)  # All of them.
         typical = np.median(self.density(points[np.searchsorted(points, self.quantiles(np.arange(1, 20) / 20)) - 1]))
         seen = np.flatnonzero(self.density(points) >= typical / 200)
         return float(points[max(seen[0] - 1, 0)]), float(points[min(seen[-1] + 1, len(points) - 1)])
 
     def moments(self) -> tuple[float | None, float | None]:
         """The mean and the sd. Heavy tails make them NaN and infinite; they are None if in doubt."""
-        centre = self._left[np.searchsorted(np.cumsum(self._area), 0.5)]
+        centre = self._left[np.searchsorted(self._held, 0.5)]  # Near the median.
 
         def log_f(line: np.ndarray, t: np.ndarray) -> np.ndarray:
             distance = np.where(line == 0, centre - t, np.where(line == 1, t - centre, (t - centre) ** 2))
@@ -89,12 +88,12 @@ class Marginal:
         errors = sizes * cells.by_line(cells.error + cells.area * across)
         far = sizes * cells.by_line(cells.area * (np.maximum(-cells.left, cells.right) > 2 * FAR))
         shift, first = sizes[1] - sizes[0], sizes[0] + sizes[1]
-        if far[0] + far[1] > 0.01 * first:
+        if far[0] + far[1] > 0.01 * first:  # With 1% of it beyond reach, an integral is taken to diverge.
             return np.nan, np.inf
-        heavy = far[2] > 0.01 * sizes[2]
+        heavy = far[2] > 0.01 * sizes[2]  # Likewise.
         if (errors + far)[:2].sum() > TRUSTED * first:
             return None, np.inf if heavy else None
-        mean = float(centre + shift) if abs(centre + shift) > 1e-6 * first else 0.0
+        mean = float(centre + shift) if abs(centre + shift) > 1e-6 * first else 0.0  # Any less is quadrature error.
         if heavy:
             return mean, np.inf
         return mean, float(np.sqrt(sizes[2] - shift**2)) if errors[2] + far[2] <= TRUSTED * sizes[2] else None

@@ -8,6 +8,7 @@ import numpy as np
 _TOLERANCE = 1e-6  # For one cell's error bound, as a share of its line. Smooth integrands do 1000 times better.
 _SPLITS = 300  # For one line.
 _NEGLIGIBLE = 150.0  # So far below a line's peak, no cell is wide enough to matter, even to a variance.
+_NO_MASS = -1e308  # A line's peak until it meets any: finite, so that −∞ less it is not NaN.
 _QUARTERS = np.arange(4) / 4
 
 
@@ -27,11 +28,11 @@ class Cells(NamedTuple):
     @property
     def pinched(self) -> np.ndarray:
         """Whether each cell is about as narrow as cells can be."""
-        return self.right - self.left < 100 * _finest(self.left)
+        return self.right - self.left < 100 * _finest(self.left)  # Within a few cuts of the finest.
 
 
 def _finest(at: np.ndarray) -> np.ndarray:
-    return 2e-15 * abs(at) + 1e-30
+    return 2e-15 * abs(at) + 1e-30  # About ten floating-point spacings, and a floor at zero.
 
 
 def quartered(edges: np.ndarray) -> np.ndarray:
@@ -51,7 +52,7 @@ def _hides_peak(logs: np.ndarray, floor: np.ndarray, noise: np.ndarray) -> np.nd
     summit = (rises[:, :-1] >= 0) & (rises[:, 1:] <= 0)
     steep = np.where(np.isfinite(rises), abs(rises), 0)
     drop = np.maximum(steep[:, :-1], steep[:, 1:])
-    return _fives(summit & (drop > 2 + noise) & (logs + drop > floor)).max(axis=0)
+    return _fives(summit & (drop > 2 + noise) & (logs + drop > floor)).max(axis=0)  # Sharp: a fall by e².
 
 
 @np.errstate(all="ignore")
@@ -67,22 +68,22 @@ def integrate(
     line = np.arange(lines)
     points = np.tile(quartered(edges), (lines, 1))
     logs = log_f(line[:, None], points)
-    peak, certain, splits = np.full(lines, -1e308), np.full(lines, -np.inf), np.zeros(lines)
+    peak, certain, splits = np.full(lines, _NO_MASS), np.full(lines, -np.inf), np.zeros(lines)
     settled = []
     while True:
         np.maximum.at(peak, line, logs.max(axis=1))
         top = peak[line, None]
         at, f = _fives(points), _fives(np.exp(logs - top))
         width = at[4] - at[0]
-        area = width * (7 * (f[0] + f[4]) + 32 * (f[1] + f[3]) + 12 * f[2]) / 90
-        error = width * abs(f[0] + f[4] - 4 * (f[1] + f[3]) + 6 * f[2]) / 12
+        area = width * (7 * (f[0] + f[4]) + 32 * (f[1] + f[3]) + 12 * f[2]) / 90  # Boole's weights.
+        error = width * abs(f[0] + f[4] - 4 * (f[1] + f[3]) + 6 * f[2]) / 12  # The gap between two Simpson's rules.
         # Errors are judged against a lower bound, since a coarse cell can overstate a narrow peak without limit.
         least = width * f.min(axis=0)
         total = np.exp(certain - peak) + np.bincount(line, least.sum(axis=1), lines)
-        # Rounding limits the accuracy of huge logarithms, and lines far below the best one need little.
+        # Huge logarithms are good to about 14 digits. Lines far below the best are allowed 0.1% for each unit further.
         noise = np.maximum(1e-14 * abs(top), 1e-3 * (peak.max() - top - 2 * _NEGLIGIBLE))
         split = (error > _TOLERANCE * total[line, None] + noise * area) & (f.max(axis=0) > np.exp(-_NEGLIGIBLE))
-        if may_hold and (empty := peak[line] == -1e308).any():
+        if may_hold and (empty := peak[line] == _NO_MASS).any():
             split[empty] = may_hold(line[empty, None], at[0][empty], at[4][empty])
         split = (split | _hides_peak(logs, top - _NEGLIGIBLE, noise)) & (width > _finest(at[0]))
         splits += np.bincount(line, split.sum(axis=1), lines)
@@ -93,7 +94,7 @@ def integrate(
         if not split.any():
             break
         line, points, known = owner[split], quartered(at[:, split].T), _fives(logs)[:, split].T
-        fresh = np.arange(17) % 4 > 0
+        fresh = np.arange(17) % 4 > 0  # Of the 17 points in four new cells, every fourth is known.
         logs = np.empty_like(points)
         logs[:, ~fresh], logs[:, fresh] = known, log_f(line[:, None], points[:, fresh])
     line, left, right, area, error, then = map(np.concatenate, zip(*settled, strict=True))

@@ -12,13 +12,13 @@ import numpy as np
 from mcviz.compiler.bounds import bounds
 from mcviz.compiler.formula import Formula
 
-_ROUNDS = 70
+_ROUNDS = 70  # Of cutting, at most.
 _BATCH = 250  # Boxes cut in one round, for each of two reasons.
-_POOL = 20_000
+_POOL = 20_000  # Boxes left waiting, at most, for each of those reasons.
 _LEVEL = 2.0  # How far the log-density may vary in a box that needs no more cutting.
 _NEGLIGIBLE = 30.0  # The logarithm of how many times less mass than the fullest box.
 _WAIT = 15.0  # Likewise, by which a box that can wait is ranked lower.
-_FIFTHS = np.linspace(0, 1, 5)
+_FIFTHS = np.linspace(0, 1, 5)  # The five edges of four quarters.
 
 
 class Patches(NamedTuple):
@@ -43,15 +43,15 @@ def _log_area(boxes: np.ndarray) -> np.ndarray:
 
 def _ceiling(formula: Formula, boxes: np.ndarray) -> np.ndarray:
     highest = bounds(formula, tuple(boxes[0]), tuple(boxes[1]))[1]
-    return np.broadcast_to(np.fmax(highest, -np.inf).clip(max=1e300), boxes.shape[2:])
+    return np.broadcast_to(np.fmax(highest, -np.inf).clip(max=1e300), boxes.shape[2:])  # Finite, to be subtracted.
 
 
 def _refine(formula: Formula, boxes: np.ndarray, ceilings: np.ndarray, turn: int) -> tuple[np.ndarray, np.ndarray]:
     """Cut each box along the axis that rules out more mass. If neither does much, the axes take turns."""
     both = np.stack([_cut(boxes, turn % 2), _cut(boxes, 1 - turn % 2)], axis=2)
     found = _ceiling(formula, both)
-    left = np.logaddexp.reduce(found - ceilings, axis=1).clip(-10)
-    other = left[1] < left[0] - 0.25
+    left = np.logaddexp.reduce(found - ceilings, axis=1).clip(-10)  # Under e⁻¹⁰, either cut will do.
+    other = left[1] < left[0] - 0.25  # Clearly better: it leaves a fifth less.
     return np.where(other, both[:, :, 1], both[:, :, 0]).reshape(2, 2, -1), np.where(other, *found[::-1]).ravel()
 
 
@@ -64,13 +64,13 @@ def search(formula: Formula, log_f: Callable[[np.ndarray, np.ndarray], np.ndarra
     pool, ceilings, most = new[..., :0], tops[:0], tops[:0]
     patches, fullest, highest = [], -np.inf, -np.inf
     for turn in range(_ROUNDS):
-        places = new[:, :1] + (new[:, 1:] - new[:, :1]) * np.array([0.01, 0.5, 0.99])[:, None]
+        places = new[:, :1] + (new[:, 1:] - new[:, :1]) * np.array([0.01, 0.5, 0.99])[:, None]  # Sides and middle.
         values = log_f(places[0, :, None], places[1])
         least, area = values.min(axis=(0, 1)), _log_area(new)
         level = tops - least < _LEVEL
         patches.append((new[..., level], (least + area)[level]))
         fullest, highest = max(fullest, patches[-1][1].max(initial=-np.inf)), max(highest, values.max())
-        open_ = ~level & (np.diff(new, axis=1) > 1e-14 * abs(new[:, :1])).all(axis=(0, 1))
+        open_ = ~level & (np.diff(new, axis=1) > 1e-14 * abs(new[:, :1])).all(axis=(0, 1))  # Wider than rounding.
         pool, ceilings = np.concatenate([pool, new[..., open_]], axis=2), np.r_[ceilings, tops[open_]]
         # Following the rim of mass already found could use up every cut, so it waits.
         rim = np.tile(level.reshape(4, -1).any(axis=0), 4) & (tops - values.max(axis=(0, 1)) < _LEVEL) if turn else 0

@@ -13,9 +13,9 @@ from mcviz.sim.gibbs.samplers import Sampler, sampler
 from mcviz.sim.gibbs.targets import target
 from mcviz.stats.report import number
 
-_PROPOSAL = "c1"
-_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 49))
-_SIGMAS = np.linspace(-3.5, 3.5, 57)
+_PROPOSAL = "c1"  # The colour of all that is proposed.
+_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 49))  # Enough points to look round.
+_SIGMAS = np.linspace(-3.5, 3.5, 57)  # Out to where a normal is 0.2% of its height.
 _TALL = 0.16  # A density drawn along a line, as a share of the view.
 
 
@@ -39,7 +39,7 @@ def _ridge(line: np.ndarray, heights: np.ndarray, rise: complex) -> list[Mark]:
 
 def _slice(move: Move, rise: complex, p: Values) -> list[Mark]:
     """The conditional density, and under it the stretches that lie above the drawn height."""
-    line = move.centre + move.spread * np.linspace(-1, 1, 201)
+    line = move.centre + move.spread * np.linspace(-1, 1, 201)  # The bracket, in 200 steps.
     code = target(p).code
     logs = code.over(line.real, line.imag) - code.at(move.origin.real, move.origin.imag)
     logs[~np.isfinite(logs)] = -np.inf
@@ -64,9 +64,9 @@ def _distribution(move: Move, method: Sampler, p: Values) -> list[Mark]:
 def _factor(log: float) -> str:
     if math.isnan(log) or log == -math.inf:
         return "0"
-    if abs(log) > 13:
+    if abs(log) > 13:  # Beyond about 400,000, or its inverse.
         return f"exp({log:.3g})".replace("-", "−")
-    return "1" if abs(log) < 1e-12 else number(math.exp(log), math.exp(log), 3)
+    return "1" if abs(log) < 1e-12 else number(math.exp(log), math.exp(log), 3)  # 1 but for rounding.
 
 
 def _proposed(move: Move, method: Sampler) -> str:
@@ -101,7 +101,7 @@ def account(move: Move, method: Sampler, p: Values) -> list[str]:
 def explain(move: Move, phase: float, trajectory: np.ndarray, p: Values) -> tuple[complex, list[Mark]]:
     """Where the chain is drawn `phase` of the way through the move, and the marks, of which the last is the text."""
     method = sampler(p)
-    proposing, deciding = np.clip([(phase - 0.2) / 0.35, (phase - 0.65) / 0.25], 0, 1)
+    proposing, deciding = np.clip([(phase - 0.2) / 0.35, (phase - 0.65) / 0.25], 0, 1)  # Over 20–55% and 65–90% of it.
     if method.proposes == "trajectory":
         route = trajectory[: 1 + round(proposing * p.leaps)].view(complex).ravel()
         marks = [_line(route, 1.5, colour=_PROPOSAL), dots(route.tolist(), 5, colour=_PROPOSAL, compared=False)]
@@ -113,7 +113,7 @@ def explain(move: Move, phase: float, trajectory: np.ndarray, p: Values) -> tupl
         symbol, colour = ("cross", "bad") if deciding and not move.accepted else ("ring", "ink")
         marks.append(dots([route[-1]], 12, symbol=symbol, colour=colour, compared=False))
     lines = account(move, method, p)
-    corner = float(p.target == "normal" and p.rho < 0)
+    corner = float(p.target == "normal" and p.rho < 0)  # The text goes in the top corner that the ridge leaves free.
     text = "\n".join(lines if deciding or method.certain else [*lines[:2], ""])
-    marks.append(Label(0.01 + 0.98 * corner, 0.99, text, 0.95, (corner, 1), fixed=True))
+    marks.append(Label(0.01 + 0.98 * corner, 0.99, text, 0.95, (corner, 1), fixed=True))  # 1% in from the edges.
     return move.origin + deciding * (move.end - move.origin), marks
