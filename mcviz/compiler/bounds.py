@@ -132,9 +132,12 @@ _RULES: dict[str, Callable[..., Range]] = {
 
 
 @np.errstate(all="ignore")
-def bounds(formula: Formula, x: Range, y: Range) -> Range:
-    """They hold wherever the formula is finite, up to rounding, and tighten as the boxes shrink."""
-    known: dict[Operand, Range] = {"x": x, "y": y}
+def bounds(formula: Formula, *ranges: Range) -> Range:
+    """Over a range of each variable and then of each constant.
+
+    They hold wherever the formula is finite, up to rounding, and tighten as the boxes shrink.
+    """
+    known = dict(zip(formula.variables + formula.constants, ranges, strict=True))
 
     def of(operand: Operand) -> Range:
         return known[operand] if isinstance(operand, str) else (np.float64(operand), np.float64(operand))

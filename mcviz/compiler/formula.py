@@ -13,10 +13,10 @@ import numpy as np
 from mcviz.core.errors import InputError
 from mcviz.core.params import quote
 
-LONGEST = 500
-DEEPEST = 40
+LONGEST = 500  # Characters: it bounds the work of compiling a formula.
+DEEPEST = 40  # Levels of nesting: the parser recurses, and must stay within Python's stack.
 
-Operand = float | str  # A constant, or the name of a variable or of an earlier step's result.
+Operand = float | str  # A number, or the name of a variable, a constant or an earlier step's result.
 Step = tuple[str, tuple[Operand, ...]]
 
 # Each operation, with one differential for each argument: a, b and c are the arguments, v is the value,
@@ -46,13 +46,13 @@ PRIMITIVES = {
     "cosh": ("d*sinh(a)",),
     "tanh": ("d*(1 - v^2)",),
     "erf": ("d*2/sqrt(pi)*exp(-a^2)",),
-    # C has no digamma. An inexact gradient can only cost acceptance, never bias a sampler.
+    # C has no digamma, so this is a central difference. An inexact gradient costs acceptance, but adds no bias.
     "lgamma": ("d*(lgamma(1.00001*a) - lgamma(0.99999*a))/(0.00002*a)",),
     "floor": ("0",),
     "if": ("0", "if(a, d, 0)", "if(a, 0, d)"),
 }
 _DIFFERENTIALS = _OPERATORS | PRIMITIVES | dict.fromkeys(COMPARISONS, ("0", "0"))
-_COMPOSITES = {
+_COMPOSITES = {  # The number of arguments, and the definition.
     "ln": (1, "log(a)"),
     "log10": (1, "log(a)/log(10)"),
     "min": (2, "if(a < b, a, if(a >= b, b, a + b))"),  # The sum passes NaN on.
@@ -71,13 +71,18 @@ _NUMBER = re.compile(r"\.?[0-9]")
 
 
 class Formula(NamedTuple):
-    """`steps` maps each step to the name of its result, in the order in which they are to be worked out."""
+    """`steps` maps each step to the name of its result, in the order in which they are to be worked out.
 
+    Constants differ from variables only in having no derivative: their values too are given at each evaluation.
+    """
+
+    variables: tuple[str, ...]
+    constants: tuple[str, ...]
     steps: Mapping[Step, str]
     results: tuple[Operand, ...]
 
     @property
-    def constants(self) -> set[float]:
+    def numbers(self) -> set[float]:
         return {arg for _, args in self.steps for arg in args if isinstance(arg, float) and math.isfinite(arg)}
 
 
@@ -172,7 +177,8 @@ class _Parser:
         if token.isidentifier() and self.tokens[self.at + 1] == "(":
             self.fail(f"unknown function {quote(token)}; choose from: {', '.join(sorted(FUNCTIONS))}", self.at)
         if token.isidentifier():
-            self.fail(f"unknown name {quote(token)}; the variables are x and y", self.at)
+            known = " and ".join(", ".join(self.names).rsplit(", ", 1))
+            self.fail(f"unknown name {quote(token)}; the variables are {known}", self.at)
         self.unexpected("a value")
 
     def call(self, name: str, at: int) -> Operand:
@@ -191,19 +197,19 @@ class _Parser:
         return self.emit(name, *args)
 
 
-def parse(text: str, variables: tuple[str, ...] = ("x", "y")) -> Formula:
-    """Raise InputError, with the position of the mistake, for anything but a formula in `variables`."""
+def parse(text: str, variables: tuple[str, ...] = ("x", "y"), constants: tuple[str, ...] = ()) -> Formula:
+    """Raise InputError, with the position of the mistake, for anything but a formula in these lower-case names."""
     if len(text) > LONGEST:
         raise InputError(f"log_density is longer than {LONGEST} characters", LONGEST)
     steps: dict[Step, str] = {}
-    return Formula(steps, (_Parser(text, {name: name for name in variables}, steps).whole(),))
+    value = _Parser(text, {name: name for name in variables + constants}, steps).whole()
+    return Formula(variables, constants, steps, (value,))
 
 
-def gradient(formula: Formula) -> Formula:
-    """The derivatives in x and y, by the chain rule applied forwards."""
-    steps = dict(formula.steps)
-    results = []
-    for variable in "xy":
+def with_gradient(formula: Formula) -> Formula:
+    """The results are the value, then its derivative in each variable, by the chain rule applied forwards."""
+    steps, results = dict(formula.steps), [formula.results[0]]
+    for variable in formula.variables:
         slopes: dict[Operand, Operand] = {variable: 1.0}  # What is absent does not depend on the variable.
         for (operation, args), value in formula.steps.items():
             names = dict(zip("abc", args, strict=False), v=value)
@@ -213,4 +219,4 @@ def gradient(formula: Formula) -> Formula:
                     known = {"d": slopes[arg], "s": slopes.get(value, 0.0)}
                     slopes[value] = _Parser(text, names | known, steps).whole()
         results.append(slopes.get(formula.results[0], 0.0))
-    return Formula(steps, tuple(results))
+    return formula._replace(steps=steps, results=tuple(results))

@@ -1,129 +1,149 @@
-"""A formula as machine code, which the samplers call through a pointer.
+"""A formula as machine code, and the `Density` through which kernels call it or any other log-density.
 
 LLVM compiles a formula in milliseconds, and the samplers are compiled once for all targets.
 """
 
 import ctypes
 import math
-from collections.abc import Callable, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from mcviz.compiler.formula import COMPARISONS, Formula, Operand, gradient, parse
+from mcviz.compiler.formula import COMPARISONS, Formula, Operand, with_gradient
 from mcviz.core.jit import inline, kernel
 
-Pointers = tuple[int, int, float]  # The addresses of the log-density and of its gradient, and ρ.
-
-_REAL = ir.DoubleType()
-_VARIABLES = ("x", "y", "rho")
-_VALUE = ir.FunctionType(_REAL, [_REAL] * 3)
-_SLOPES = ir.FunctionType(ir.LiteralStructType([_REAL] * 2), [_REAL] * 3)
-_INSTRUCTIONS = {"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv"}
+_REAL, _INTEGER = ir.DoubleType(), ir.IntType(32)
+_INSTRUCTIONS = {"+": ir.IRBuilder.fadd, "-": ir.IRBuilder.fsub, "*": ir.IRBuilder.fmul, "/": ir.IRBuilder.fdiv}
 _SYMBOLS = {"abs": "llvm.fabs.f64", "sqrt": "llvm.sqrt.f64", "^": "pow"}  # The rest have their names in C.
+_SMALL_POWERS = range(-16, 17)  # These become a few multiplications, which cost less than a call of pow.
+_VALUE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p)
+
+Axes = np.ndarray | tuple[int, ...]
+
+
+class Density(NamedTuple):
+    """A log-density up to a constant, in any dimension: the addresses of two C functions, and what they read.
+
+    They come from `Compiled`, or from a numba `cfunc`, which must be kept alive while a kernel runs. Neither function
+    may change the position, and their values must agree.
+
+    Only the length of `axes` matters. A tuple's length is part of its type, so with a tuple a kernel is compiled for
+    that dimension alone and its loops unroll, which pays in the plane. With an array, one kernel serves them all.
+    """
+
+    value: int  # double (double *position, double *data)
+    value_and_gradient: int  # double (double *position, double *data, double *gradient)
+    data: np.ndarray
+    axes: Axes
+
+
+def _signature(arrays: int) -> ir.FunctionType:
+    return ir.FunctionType(_REAL, [_REAL.as_pointer()] * arrays)
 
 
 def _operation(builder: ir.IRBuilder, name: str, args: Sequence[ir.Value]) -> ir.Value:
     if name in _INSTRUCTIONS:
-        return getattr(builder, _INSTRUCTIONS[name])(*args)
+        return _INSTRUCTIONS[name](builder, *args)
     if name in COMPARISONS:
         return builder.uitofp(builder.fcmp_ordered(name, *args), _REAL)
     if name == "if":
         return builder.select(builder.fcmp_ordered("!=", args[0], _REAL(0)), args[1], args[2])
     symbol = _SYMBOLS.get(name, name)
-    if name == "^" and isinstance(args[1], ir.Constant) and args[1].constant in range(-16, 17):
-        symbol, args = "llvm.powi.f64.i32", [args[0], ir.IntType(32)(int(args[1].constant))]
-    module = builder.module
+    if name == "^" and isinstance(args[1], ir.Constant) and args[1].constant in _SMALL_POWERS:
+        symbol, args = "llvm.powi.f64.i32", [args[0], _INTEGER(int(args[1].constant))]
     signature = ir.FunctionType(_REAL, [arg.type for arg in args])
-    return builder.call(module.globals.get(symbol) or ir.Function(module, signature, symbol), args)
+    return builder.call(builder.module.globals.get(symbol) or ir.Function(builder.module, signature, symbol), args)
 
 
-def _define(module: ir.Module, name: str, signature: ir.FunctionType, formula: Formula) -> None:
-    function = ir.Function(module, signature, name)
-    builder = ir.IRBuilder(function.append_basic_block())
-    known = dict(zip(_VARIABLES, function.args, strict=True))
+def _define(function: ir.Function, formula: Formula) -> None:
+    """The body of either function of a `Density`: it returns the first result, and stores any others."""
+    builder, known = ir.IRBuilder(function.append_basic_block()), dict[str, ir.Value]()
+    for array, names in zip(function.args, (formula.variables, formula.constants), strict=False):
+        known |= {name: builder.load(builder.gep(array, [_INTEGER(i)])) for i, name in enumerate(names)}
 
     def value(operand: Operand) -> ir.Value:
         return known[operand] if isinstance(operand, str) else _REAL(operand)
 
     for (operation, args), result in formula.steps.items():
         known[result] = _operation(builder, operation, [value(arg) for arg in args])
-    returned = value(formula.results[0])
-    if signature is _SLOPES:
-        returned = builder.insert_value(signature.return_type(ir.Undefined), returned, 0)
-        returned = builder.insert_value(returned, value(formula.results[1]), 1)
-    builder.ret(returned)
+    for i, slope in enumerate(formula.results[1:]):
+        builder.store(value(slope), builder.gep(function.args[2], [_INTEGER(i)]))
+    builder.ret(value(formula.results[0]))
 
 
 class Compiled:
-    """Its addresses are valid only while it is alive: hold on to it for as long as a kernel runs."""
+    """Its densities are valid only while it is alive: hold on to it for as long as a kernel runs."""
 
-    def __init__(self, text: str) -> None:
-        formula = parse(text, _VARIABLES)
-        module = ir.Module()
-        _define(module, "mcviz_value", _VALUE, formula)
-        _define(module, "mcviz_slopes", _SLOPES, gradient(formula))
+    def __init__(self, formula: Formula) -> None:
+        self.formula, module = formula, ir.Module()
+        _define(ir.Function(module, _signature(2), "mcviz_value"), formula)
+        _define(ir.Function(module, _signature(3), "mcviz_gradient"), with_gradient(formula))
         binding.initialize_native_target()
         binding.initialize_native_asmprinter()
         machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(jit=True)
         self._engine = binding.create_mcjit_compiler(binding.parse_assembly(str(module)), machine)
         self._engine.finalize_object()
-        self.addresses: tuple[int, int] = (
-            self._engine.get_function_address("mcviz_value"),
-            self._engine.get_function_address("mcviz_slopes"),
-        )
-        self._call = ctypes.CFUNCTYPE(*[ctypes.c_double] * 4)(self.addresses[0])
+        self._value, self._gradient = map(self._engine.get_function_address, ("mcviz_value", "mcviz_gradient"))
+        self._axes = (0, 1) if len(formula.variables) == 2 else np.arange(len(formula.variables))
 
-    def at(self, x: float, y: float, rho: float = 0.0) -> float:
+    def density(self, constants: Mapping[str, float]) -> Density:
+        """With the formula's constants looked up by name. New values need no new code."""
+        data = np.array([constants[name] for name in self.formula.constants], float)
+        return Density(self._value, self._gradient, data, self._axes)
+
+    def at(self, *position: float, **constants: float) -> float:
         """The formula's own value, which may be NaN or infinite."""
-        return self._call(x, y, rho)
+        point = np.array(position, float).reshape(len(self.formula.variables))
+        return _VALUE(self._value)(point.ctypes, self.density(constants).data.ctypes)
 
-    def over(self, x: np.ndarray | float, y: np.ndarray | float, rho: float = 0.0) -> np.ndarray:
-        """The same at many points."""
-        xs, ys = (np.array(part, float, order="C") for part in np.broadcast_arrays(x, y))
-        _evaluate(self.addresses[0], rho, xs.reshape(-1), ys.reshape(-1))
-        return xs
+    def over(self, *position: np.ndarray | float, **constants: float) -> np.ndarray:
+        """The same at many points, whose coordinates are broadcast together."""
+        points = np.stack(np.broadcast_arrays(*position), dtype=float)
+        values = np.empty(points.shape[1:])
+        columns = points.reshape(len(self.formula.variables), values.size)
+        _evaluate(self.density(constants), np.ascontiguousarray(columns), np.empty(len(columns)), values.reshape(-1))
+        return values
 
 
-compiled: Callable[[str], Compiled] = lru_cache(maxsize=32)(Compiled)
+@intrinsic
+def _call(typing: Any, address: Any, arrays: Any) -> Any:
+    """Call the C function at `address` with a pointer to each of a tuple of contiguous arrays of floats."""
 
-
-def _caller(signature: ir.FunctionType, returns: types.Type) -> Callable[..., Any]:
     def generate(context: Any, builder: ir.IRBuilder, _: Any, args: Sequence[ir.Value]) -> ir.Value:
-        result = builder.call(builder.inttoptr(args[0], signature.as_pointer()), args[1:])
-        if signature is _VALUE:
-            return result
-        return context.make_tuple(builder, returns, [builder.extract_value(result, i) for i in range(2)])
+        values = zip(arrays, cgutils.unpack_tuple(builder, args[1]), strict=True)
+        pointers = [context.make_array(kind)(context, builder, value).data for kind, value in values]
+        return builder.call(builder.inttoptr(args[0], _signature(len(pointers)).as_pointer()), pointers)
 
-    def call(typing: Any, address: Any, x: Any, y: Any, rho: Any) -> tuple[Any, Callable[..., ir.Value]]:
-        return returns(types.intp, types.float64, types.float64, types.float64), generate
-
-    return intrinsic(call)
-
-
-_value = _caller(_VALUE, types.float64)
-_slopes = _caller(_SLOPES, types.UniTuple(types.float64, 2))
+    fit = all(array.dtype == types.float64 and array.layout == "C" for array in arrays)
+    return (types.float64(types.intp, arrays), generate) if fit else None
 
 
 @kernel
-def _evaluate(address: int, rho: float, x: np.ndarray, y: np.ndarray) -> None:
-    for i in range(len(x)):
-        x[i] = _value(address, x[i], y[i], rho)
+def _evaluate(density: Density, columns: np.ndarray, point: np.ndarray, values: np.ndarray) -> None:
+    """`values[i]` = f(`columns[:, i]`), for `columns` of shape (dimension, points). `point` is room for one."""
+    for i in range(len(values)):
+        for j in range(len(density.axes)):
+            point[j] = columns[j, i]
+        values[i] = _call(density.value, (point, density.data))
 
 
 @inline
-def log_density(target: Pointers, x: float, y: float) -> float:
-    """Where the formula is undefined, as log(x) is below zero, or overflows, the density is zero."""
-    value = _value(target[0], x, y, target[2])
+def log_density(density: Density, position: np.ndarray) -> float:
+    """Where the function is undefined, as a logarithm is below zero, or overflows, the density is zero."""
+    value = _call(density.value, (position, density.data))
     return value if value < math.inf else -math.inf
 
 
 @inline
-def slope(target: Pointers, x: float, y: float) -> tuple[float, float]:
-    """The gradient, or zero where there is none: any fixed field of slopes leaves a sampler exact."""
-    dx, dy = _slopes(target[1], x, y, target[2])
-    return (dx, dy) if abs(dx) + abs(dy) < math.inf else (0.0, 0.0)
+def log_density_and_gradient(density: Density, position: np.ndarray, gradient: np.ndarray) -> float:
+    """The same, and the gradient, or zeros where there is none: any fixed field of slopes leaves a sampler exact."""
+    value, size = _call(density.value_and_gradient, (position, density.data, gradient)), 0.0
+    for j in range(len(density.axes)):
+        size += abs(gradient[j])
+    for j in range(0 if size < math.inf else len(density.axes)):  # An `if` would make numba count references.
+        gradient[j] = 0.0
+    return value if value < math.inf else -math.inf

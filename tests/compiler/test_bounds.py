@@ -20,12 +20,17 @@ def test_bounds_hold_every_value_and_close_in_on_it(text):
     ends = centres + 10 ** rng.uniform(-3, 1, (2, 2, 2000)) * [[-1], [1]]
     ends[0, 0, :100], ends[0, 1, 100:200] = 0, 0
     ends.sort(axis=1)
-    values = Compiled(text).over(*rng.uniform(ends[:, :1], ends[:, 1:], (2, 30, 2000)))
+    values = Compiled(parse(text)).over(*rng.uniform(ends[:, :1], ends[:, 1:], (2, 30, 2000)))
     low, high = bounds(parse(text), *map(tuple, ends))
     with np.errstate(invalid="ignore"):
         slack = 1e-12 * (1 + abs(values))
         assert ((low <= values + slack) & (values - slack <= high))[np.isfinite(values)].all()
-    at_centres = Compiled(text).over(*centres[:, 0])
+    at_centres = Compiled(parse(text)).over(*centres[:, 0])
     finite = np.isfinite(at_centres)
     for end in bounds(parse(text), *map(tuple, centres + np.array([[-1e-13], [1e-13]]))):
         assert end[finite] == pytest.approx(at_centres[finite], rel=1e-6, abs=1e-6)
+
+
+def test_bounds_take_a_range_for_each_variable_and_constant():
+    formula = parse("a*b - c^2 + k", ("a", "b", "c"), ("k",))
+    assert bounds(formula, (1.0, 2.0), (-1.0, 3.0), (-2.0, 1.0), (10.0, 10.0)) == (4, 16)

@@ -9,9 +9,18 @@ from hypothesis import strategies as st
 
 from mcviz import InputError
 from mcviz.compiler.formula import COMPARISONS, FUNCTIONS, PRIMITIVES, parse
-from mcviz.compiler.native import Compiled, slope
+from mcviz.compiler.native import Compiled, log_density, log_density_and_gradient
 
 X, Y = 0.3, 1.7
+
+
+def compiled(text, *names):
+    return Compiled(parse(text, *names))
+
+
+def value_and_gradient(code, position, **constants):
+    gradient = np.full(len(position), np.nan)
+    return log_density_and_gradient(code.density(constants), np.array(position, float), gradient), gradient
 
 
 @pytest.mark.parametrize(
@@ -31,7 +40,7 @@ X, Y = 0.3, 1.7
     ],
 )  # fmt: skip
 def test_value(text, value):
-    assert Compiled(text).at(X, Y) == pytest.approx(value, rel=1e-14, nan_ok=True)
+    assert compiled(text).at(X, Y) == pytest.approx(value, rel=1e-14, nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -42,9 +51,43 @@ def test_value(text, value):
     ],
 )  # fmt: skip
 def test_gradient_matches_differences(text):
-    code, h = Compiled(text), 1e-5
+    code, h = compiled(text), 1e-5
     differences = (code.at(X + h, Y) - code.at(X - h, Y)) / (2 * h), (code.at(X, Y + h) - code.at(X, Y - h)) / (2 * h)
-    assert slope((*code.addresses, 0.0), X, Y) == pytest.approx(differences, rel=1e-6, abs=1e-8)
+    assert value_and_gradient(code, (X, Y))[1] == pytest.approx(differences, rel=1e-6, abs=1e-8)
+
+
+@pytest.mark.parametrize("count", [1, 3, 30])
+def test_gradient_matches_differences_in_any_number_of_variables(count):
+    names = tuple(f"v{i}" for i in range(count))
+    text = "+".join(f"sin(k*{a})*{b}" for a, b in zip(names, names[1:] + names[:1], strict=True)) + "-m"
+    code, position, h = compiled(text, names, ("k", "m")), np.random.default_rng(1).normal(size=count), 1e-5
+    for constants in {"k": 0.5, "m": 3}, {"m": -1, "k": 2}:
+        value, gradient = value_and_gradient(code, position, **constants)
+        assert value == pytest.approx(np.sin(constants["k"] * position) @ np.roll(position, -1) - constants["m"])
+        assert value == code.at(*position, **constants) == log_density(code.density(constants), position)
+        ahead, behind = (code.over(*(position[:, None] + step * np.eye(count)), **constants) for step in (h, -h))
+        assert gradient == pytest.approx((ahead - behind) / (2 * h), rel=1e-6, abs=1e-8)
+
+
+@pytest.mark.parametrize(("text", "value"), [("sqrt(a) + b", 1), ("sqrt(-b) + a", -math.inf), ("b/a + c", -math.inf)])
+def test_a_gradient_that_is_not_finite_is_zero_throughout(text, value):
+    found, gradient = value_and_gradient(compiled(text, ("a", "b", "c")), (0, 1, 1))
+    assert (found, gradient.tolist()) == (value, [0, 0, 0])
+
+
+def test_a_wrong_number_of_coordinates_or_a_missing_constant_is_refused():
+    code = compiled("a + k", ("a", "b", "c"), ("k",))
+    for evaluate in code.at, code.over:
+        with pytest.raises(ValueError, match="size 2"):
+            evaluate(1, 2, k=0)
+        with pytest.raises(KeyError):
+            evaluate(1, 2, 3)
+
+
+@pytest.mark.parametrize(("names", "listed"), [((), "x and y"), ((("mu", "tau"), ("n",)), "mu, tau and n")])
+def test_an_unknown_name_is_answered_with_the_known_ones(names, listed):
+    with pytest.raises(InputError, match=f"^log_density, character 1: unknown name 'z'; the variables are {listed}$"):
+        parse("z", *names)
 
 
 @pytest.mark.parametrize(
@@ -67,8 +110,8 @@ def test_mistakes_are_pointed_out(text, position, says):
 
 
 def test_the_longest_and_deepest_formulas_compile():
-    assert Compiled("+".join(["x*y"] * 125)).at(X, Y) == pytest.approx(125 * X * Y)
-    assert Compiled("max(x," * 39 + "y" + ")" * 39).at(X, Y) == Y
+    assert compiled("+".join(["x*y"] * 125)).at(X, Y) == pytest.approx(125 * X * Y)
+    assert compiled("max(x," * 39 + "y" + ")" * 39).at(X, Y) == Y
 
 
 WORDS = [*FUNCTIONS, *COMPARISONS, *"xy()+-*/^,.'\"[]#_² ", "**", "1", "0.5", "1e9", "pi", "inf", "eval", "#0", "rho"]
@@ -105,7 +148,7 @@ FORMULAS = st.recursive(
 @settings(max_examples=150)
 @given(FORMULAS)
 def test_generated_formulas_mean_what_they_mean_in_python(text):
-    ours = Compiled(text).at(X, Y)
+    ours = compiled(text).at(X, Y)
     python = re.sub(r"[\d.]+", r"real(\g<0>)", text).replace("^", "**")
     names = {"real": np.float64, "x": np.float64(X), "y": np.float64(Y)}
     with suppress(FloatingPointError), np.errstate(over="raise", invalid="ignore", divide="ignore", under="ignore"):

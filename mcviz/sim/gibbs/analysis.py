@@ -8,14 +8,16 @@ import numpy as np
 
 from mcviz.compiler.bounds import Range, bounds
 from mcviz.compiler.formula import parse
-from mcviz.compiler.native import compiled
+from mcviz.compiler.native import Compiled
 from mcviz.core.errors import InputError
 from mcviz.core.model import Law
 from mcviz.sim.gibbs.marginal import EDGES, FAR, TRUSTED, Marginal
 from mcviz.sim.gibbs.moves import Pair
 from mcviz.sim.gibbs.search import Patches, search
 
-PROBABILITIES = (0.5, 0.9, 0.99)
+PROBABILITIES = (0.5, 0.9, 0.99)  # What the contours enclose.
+_EMPTY = -1e300  # A log total below this is of no mass at all.
+_TRACE = 1e-12  # A share of the mass that is always negligible.
 _DEPTH = 60.0  # So far below its peak, a log-density holds nothing worth a search.
 
 
@@ -27,25 +29,30 @@ class Contour(NamedTuple):
     y: np.ndarray
 
 
+@lru_cache(maxsize=32)
+def compiled(text: str, constants: tuple[str, ...]) -> Compiled:
+    return Compiled(parse(text, ("x", "y"), constants))
+
+
 def _swapped(function: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
     return lambda y, x: function(x, y)
 
 
 def _overlooked(patches: Patches, marginal: Marginal, axis: int) -> np.ndarray:
-    """The patches that hold clearly more than the marginal has found there, the fullest first."""
+    """The patches that hold over three times what the marginal has found there, the fullest first."""
     low, high = patches.boxes[axis]
-    shares = np.exp(np.minimum(patches.log_mass - marginal.log_total, 700))
-    missed = np.flatnonzero(shares > 1e-12)
-    if marginal.log_total > -1e300:
-        # Far away, even a trace of mass moves the variance.
+    shares = np.exp(np.minimum(patches.log_mass - marginal.log_total, 700))  # exp overflows at 710.
+    missed = np.flatnonzero(shares > _TRACE)
+    if marginal.log_total > _EMPTY:
+        # Far away, even a trace of mass moves the variance: 1e-8 of a squared interquartile range counts.
         first, last = marginal.quantiles(np.array([0.25, 0.75]))
         matters = shares > 1e-8 / (1 + ((low - first) / (last - first)) ** 2)
-        missed = np.flatnonzero(matters & (shares > 3 * marginal.share(low, high) + 1e-12))
+        missed = np.flatnonzero(matters & (shares > 3 * marginal.share(low, high) + _TRACE))
     return missed[np.argsort(-patches.log_mass[missed], kind="stable")]
 
 
 def _landmarks(boxes: np.ndarray) -> np.ndarray:
-    """Coordinates within the first of these boxes, passing over any that are near one already taken."""
+    """Coordinates within the first dozen of these boxes, passing over any within ten widths of one already taken."""
     centres, sizes = boxes.mean(axis=1), boxes[:, 1] - boxes[:, 0]
     left = np.ones(boxes.shape[2], bool)
     taken: list[np.intp] = []
@@ -56,19 +63,19 @@ def _landmarks(boxes: np.ndarray) -> np.ndarray:
 
 
 def _refuse_improper(marginal: Marginal, name: str) -> None:
-    if marginal.log_total < -1e300:
+    if marginal.log_total < _EMPTY:
         raise InputError("log_density is −∞ or undefined at every point tried, so there is no mass to sample")
     if marginal.far > TRUSTED:
         raise InputError(
             f"log_density cannot be normalised: it does not fall off fast enough in {name} "
             f"(the mass must lie within ±{FAR:g})"
         )
-    if marginal.pinched > 0.01:
+    if marginal.pinched > 0.01:  # 1% of the mass is piled up at points.
         raise InputError(
             "log_density cannot be normalised: it has an endless ridge, an infinite spike, "
             "or a peak too narrow for floating-point numbers"
         )
-    if abs(marginal.log_total) > 1e11:
+    if abs(marginal.log_total) > 1e11:  # There, neighbouring floats are over 1e-5 apart.
         raise InputError("log_density is so far from zero that rounding hides its shape: take off the constant")
 
 
@@ -76,9 +83,9 @@ class DensityAnalysis:
     """Raises InputError unless exp(`text`) has a finite total. `text` must already have passed `parse`."""
 
     def __init__(self, text: str) -> None:
-        self._code, self._formula = compiled(text), parse(text)
+        self._code, self._formula = compiled(text, ()), parse(text)
         # Narrow modes and the ends of the support tend to lie at numbers that the formula mentions.
-        named = np.array([c for c in self._formula.constants if abs(c) <= 2 * FAR])
+        named = np.array([c for c in self._formula.numbers if abs(c) <= 2 * FAR])
         edges = np.unique(np.r_[EDGES, np.outer(named, [-1, 1]).ravel()])
         self.marginals, self.trusted = self._integrate([edges, edges], search(self._formula, self._log_f, edges))
         self.view = self._view(0), self._view(1)
@@ -99,7 +106,8 @@ class DensityAnalysis:
     def _integrate(self, edges: list[np.ndarray], patches: Patches) -> tuple[list[Marginal], bool]:
         """The marginals in turn, each looking closely where the other found mass, until their totals agree.
 
-        One that overlooks any of `patches` is worked out again with `edges` there.
+        One that overlooks any of `patches` is worked out again with `edges` there. Each turn looks wider and closer
+        than the last. Five turns and four such retries bound the time.
         """
 
         def may_hold(x: Range, y: Range) -> np.ndarray:
@@ -119,7 +127,7 @@ class DensityAnalysis:
                 edges, retries = list(map(np.union1d, edges, _landmarks(patches.boxes[..., missed]))), retries - 1
             _refuse_improper(latest, "xy"[axis])
             if turn:
-                agree = abs(found[0].log_total - found[1].log_total) < TRUSTED / 10
+                agree = abs(found[0].log_total - found[1].log_total) < TRUSTED / 10  # Well within the bound.
                 if agree or latest.error > TRUSTED:
                     break
             low, high = latest.bulk()
@@ -129,17 +137,17 @@ class DensityAnalysis:
 
     def _view(self, axis: int) -> Pair:
         low, high = self.marginals[axis].bulk()
-        return low - 0.06 * (high - low), high + 0.06 * (high - low)
+        return low - 0.06 * (high - low), high + 0.06 * (high - low)  # A margin of 6%.
 
     def _grid(self, axis: int) -> tuple[np.ndarray, np.ndarray]:
-        """The centres and widths of cells that cover both the view and the mass."""
+        """The centres and widths of cells that cover both the view, evenly, and the mass: about 500 in all."""
         edges = np.unique(np.r_[np.linspace(*self.view[axis], 200), self.marginals[axis].points(300)])
         return (edges[:-1] + edges[1:]) / 2, np.diff(edges)
 
     def _overflows(self) -> bool:
         """Whether the formula is +∞ over an area, and not just at a point or along a line."""
         (left, right), (bottom, top) = self.view
-        x, y = np.linspace(left, right, 61), np.linspace(bottom, top, 59)
+        x, y = np.linspace(left, right, 61), np.linspace(bottom, top, 59)  # A coarse grid over the view.
         infinite = self._code.over(x, y[:, None]) == np.inf
         return bool((infinite[1:, 1:] & infinite[:-1, 1:] & infinite[1:, :-1] & infinite[:-1, :-1]).any())
 
@@ -154,7 +162,7 @@ class DensityAnalysis:
             return []
         laws = []
         for marginal, (low, high) in zip(self.marginals, self.view, strict=True):
-            x = np.unique(np.r_[np.linspace(low, high, 121), marginal.points(200).clip(low, high)])
+            x = np.unique(np.r_[np.linspace(low, high, 121), marginal.points(200).clip(low, high)])  # Even, by mass.
             laws.append(Law(x, marginal.density(x)))
         return laws
 
@@ -171,16 +179,17 @@ class DensityAnalysis:
 
     @cached_property
     def contours(self) -> Sequence[Contour]:
+        """Each states its probability, or what it does enclose if that takes over a tenth of the mass outside."""
         from contourpy import contour_generator
 
         order, held = self._ranked
-        depths = np.minimum(self._logs.max() - self._logs, 1e3)
+        depths = np.minimum(self._logs.max() - self._logs, 1e3)  # Finite, for the contouring.
         lines = contour_generator(self._x, self._y, depths, line_type="ChunkCombinedNan")
-        # The grid is coarser than the quadrature: it may state probabilities only if it finds the same total.
+        # The grid is coarser than the quadrature: it may state probabilities only if its total is within 1%.
         gap = np.log(self._mass.sum()) + self._logs.max() - self.marginals[0].log_total
         contours = {}
         for probability in PROBABILITIES:
-            level = float(depths.flat[order[np.searchsorted(held, probability)]]) + 1e-9
+            level = float(depths.flat[order[np.searchsorted(held, probability)]]) + 1e-9  # Just outside any plateau.
             enclosed = float(held[(depths <= level).sum() - 1])  # On a plateau it is more than was asked.
             stated = probability if enclosed - probability < (1 - probability) / 10 else round(enclosed, 2)
             if (points := lines.lines(level)[0][0]) is not None:
@@ -192,34 +201,38 @@ class DensityAnalysis:
     def _thinned(self, points: np.ndarray) -> np.ndarray:
         """A point every few pixels of a line, and its ends: it is drawn in every frame."""
         lengths = np.hypot(*(np.diff(points, axis=0) / np.ptp(self.view, axis=1)).T)
-        kept = np.diff(np.nancumsum(lengths) // 0.006, prepend=-1) > 0
+        kept = np.diff(np.nancumsum(lengths) // 0.006, prepend=-1) > 0  # A share of the view.
         breaks = np.isnan(lengths)
         return points[np.r_[True, kept | breaks] | np.r_[breaks, True]]
 
     @cached_property
     def starts(self) -> Sequence[Pair]:
-        """A typical point, then points inside the outer contour, each as far as can be from those before."""
+        """A point on the 60% contour, then points inside the outer one, each as far as can be from those before."""
         order, held = self._ranked
         typical = self._places(order[np.searchsorted(held, 0.6)])[0]
         places = self._places(order[: np.searchsorted(held, PROBABILITIES[-1]) + 1])
         low, high = np.transpose(self.view)
         places = np.r_[[typical], places[((low < places) & (places < high)).all(axis=1)]]
         chosen, distance = [0], np.full(len(places), np.inf)
-        for _ in range(7):
+        for _ in range(7):  # Starts for eight chains.
             distance = np.minimum(distance, np.hypot(*((places - places[chosen[-1]]) / (high - low)).T))
-            chosen.append(int(distance.round(6).argmax()))
+            chosen.append(int(distance.round(6).argmax()))  # So that rounding errors break no ties.
         return [self._tidied(*places[i].tolist()) for i in chosen]
 
     def _tidied(self, x: float, y: float) -> Pair:
-        """The point with few digits, unless rounding would take it out of the mass."""
+        """The point to three digits of the widths, unless that would change the density by a factor of e."""
         digits = [2 - int(np.floor(np.log10(width))) for width in self.widths]
         short = round(x, digits[0]), round(y, digits[1])
         return short if abs(self._code.at(*short) - self._code.at(x, y)) < 1 else (x, y)
 
     @cached_property
     def widths(self) -> Pair:
-        """Each coordinate's typical spread given the other. For a normal it is the conditional sd."""
-        held = self._mass > 1e-6 * self._mass.max()
+        """Each coordinate's typical spread given the other. For a normal it is the conditional sd.
+
+        It is the median of a line's integral over the density on it, which for a normal is √(2π) exp(z²/2) sd at the
+        median |z| of 0.6745: sd/0.3178.
+        """
+        held = self._mass > 1e-6 * self._mass.max()  # Cells that carry weight.
         widths = []
         for lines in (self._density @ self._dx)[:, None], self._dy @ self._density:
             ratios = np.broadcast_to(lines, held.shape)[held] / self._density[held]
@@ -227,7 +240,7 @@ class DensityAnalysis:
         return widths[0], widths[1]
 
     def covers(self, x: float, y: float) -> bool:
-        """Whether a chain that starts here is in view and not far below the mass."""
+        """Whether a chain that starts here is in view, and within a factor of e⁵ of the outer contour's density."""
         (left, right), (bottom, top) = self.view
         order, held = self._ranked
         floor = self._logs.flat[order[np.searchsorted(held, PROBABILITIES[-1])]] - 5

@@ -1,15 +1,18 @@
-"""The chain's state, in which every sampler reports its proposals as data, and the verdict of equation (4)."""
+"""A chain's state in the plane, and its recorded moves read back for the picture."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.core.jit import inline
+from mcviz.sim.samplers import chain
+from mcviz.sim.samplers.chain import State as State
 
 KEPT = 32  # Moves remembered.
-MOST_LEAPS = 100
+MOST_LEAPS = 100  # Both set the shapes of a saved state.
 
 Pair = tuple[float, float]
+new_state = partial(chain.new_state, 2, KEPT, MOST_LEAPS + 1)
 
 
 class Move(NamedTuple):
@@ -29,43 +32,8 @@ class Move(NamedTuple):
         return self.proposal if self.accepted else self.origin
 
 
-class State(NamedTuple):
-    point: np.ndarray
-    made: np.ndarray  # Moves since the chain was last placed, or its sampler changed.
-    moves: np.ndarray  # Move k is in row k mod KEPT, with the fields of `Move` in order.
-    trajectory: np.ndarray  # The latest step's leapfrog positions.
-
-
-def new_state() -> State:
-    return State(np.zeros(2), np.zeros(1, np.int64), np.zeros((KEPT, 12)), np.zeros((MOST_LEAPS + 1, 2)))
-
-
 def recent(moves: np.ndarray, count: int, most: int) -> list[Move]:
     """The latest moves, oldest first."""
     rows = moves[np.arange(max(0, count - most), count) % KEPT]
-    points = np.ascontiguousarray(rows[:, :8]).view(complex).tolist()
+    points = np.ascontiguousarray(rows[:, :8]).view(complex).tolist()  # Four points, then the verdict.
     return [Move._make((*four, *row[8:11].tolist(), bool(row[11]))) for four, row in zip(points, rows, strict=True)]
-
-
-@inline
-def report(
-    moves: np.ndarray, k: int, origin: Pair, proposal: Pair, centre: Pair, spread: Pair,
-    log_target: float, log_hastings: float, log_u: float, accepted: bool,
-) -> None:  # fmt: skip
-    i = k & (KEPT - 1)
-    moves[i, 0], moves[i, 1] = origin
-    moves[i, 2], moves[i, 3] = proposal
-    moves[i, 4], moves[i, 5] = centre
-    moves[i, 6], moves[i, 7] = spread
-    moves[i, 8], moves[i, 9], moves[i, 10], moves[i, 11] = log_target, log_hastings, log_u, accepted
-
-
-@inline
-def judge(
-    moves: np.ndarray, k: int, origin: Pair, proposal: Pair, centre: Pair, spread: Pair,
-    log_target: float, log_hastings: float, log_u: float,
-) -> bool:  # fmt: skip
-    """Equation (4): accept if u is at most the ratio. An undefined ratio rejects."""
-    accepted = log_u <= log_target + log_hastings
-    report(moves, k, origin, proposal, centre, spread, log_target, log_hastings, log_u, accepted)
-    return accepted

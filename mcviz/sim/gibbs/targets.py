@@ -3,20 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from mcviz.compiler.native import Compiled, compiled
+from mcviz.compiler.native import Compiled
 from mcviz.core.model import Law
 from mcviz.core.params import Values
-from mcviz.sim.gibbs.analysis import PROBABILITIES, Contour, analysis
+from mcviz.sim.gibbs.analysis import PROBABILITIES, Contour, analysis, compiled
 from mcviz.sim.gibbs.moves import Pair
 
 Moments = Sequence[tuple[float | None, float | None]]  # Each coordinate's mean and sd: see `Marginal.moments`.
 
-START = (-2.0, -2.0)
-_CIRCLE = np.linspace(0, 2 * np.pi, 121)
-_NORMAL_AT = np.linspace(-4.5, 4.5, 181)
+START = (-2.0, -2.0)  # As in Figure 3.
+_CIRCLE = np.linspace(0, 2 * np.pi, 121)  # A point every 3°.
+_NORMAL_AT = np.linspace(-4.5, 4.5, 181)  # Every 0.05, to well beyond the view.
 _STANDARD_NORMAL = Law(_NORMAL_AT, np.exp(-(_NORMAL_AT**2) / 2) / math.sqrt(2 * math.pi))
 
 
@@ -25,10 +26,11 @@ class Target:
     """A log-density in x and y, about which everything is found by quadrature."""
 
     formula: str
+    constants: ClassVar[tuple[str, ...]] = ()  # The parameters that it names.
 
     @property
     def code(self) -> Compiled:
-        return compiled(self.formula)
+        return compiled(self.formula, self.constants)
 
     def allows(self, x: float, y: float) -> bool:
         return math.isfinite(self.code.at(x, y))
@@ -55,7 +57,7 @@ class Target:
     def extent(self) -> Sequence[Pair]:
         """Each coordinate's centre and spread, whether or not it has a mean and an sd."""
         ends = [marginal.quantiles(np.array([0.025, 0.975])) for marginal in analysis(self.formula).marginals]
-        return [(float(low + high) / 2, float(high - low) / 3.92) for low, high in ends]
+        return [(float(low + high) / 2, float(high - low) / 3.92) for low, high in ends]  # A normal's 95% is 3.92 sd.
 
     def view(self) -> Sequence[Pair]:
         return analysis(self.formula).view
@@ -74,10 +76,10 @@ class Target:
 class Known(Target):
     """A target whose moments have a closed form, so that a chain can start without any quadrature."""
 
-    known: Sequence[Pair]
-    first: Pair
-    width: float
-    hop: Pair | None = None
+    known: Sequence[Pair]  # Each coordinate's mean and sd.
+    first: Pair  # The start.
+    width: float  # What `widths` gives on both axes.
+    hop: Pair | None = None  # What `strides` gives, if it differs.
 
     def start(self) -> Pair:
         return self.first
@@ -100,15 +102,16 @@ class Normal(Known):
     """Equation (8). Everything has a closed form, so it follows ρ at no cost."""
 
     rho: float = 0.0
+    constants = ("rho",)
 
     def allows(self, x: float, y: float) -> bool:
         return True
 
     def dispersed(self, chain: int) -> Pair:
-        return (START, (3, 3), (-3, 3), (3, -3), (-3, 0), (3, 0), (0, 3), (0, -3))[chain]
+        return (START, (3, 3), (-3, 3), (3, -3), (-3, 0), (3, 0), (0, 3), (0, -3))[chain]  # All round the view.
 
     def view(self) -> Sequence[Pair]:
-        return (-3.6, 3.6), (-3.6, 3.6)
+        return (-3.6, 3.6), (-3.6, 3.6)  # The 99% contour reaches 3.03.
 
     def laws(self) -> Sequence[Law]:
         return _STANDARD_NORMAL, _STANDARD_NORMAL
@@ -144,6 +147,6 @@ _BUILT_IN = {
 
 def target(p: Values) -> Target:
     if p.target == "normal":
-        width = min(0.7, math.sqrt(1 - p.rho**2))
+        width = min(0.7, math.sqrt(1 - p.rho**2))  # The conditional sd, capped near its value at ρ = 0.7.
         return Normal("-(x^2 + (y - rho*x)^2/(1 - rho^2))/2", ((0.0, 1.0),) * 2, START, width, (0.7, 0.7), p.rho)
     return Target(p.log_density) if p.target == "custom" else _BUILT_IN[p.target]

@@ -107,7 +107,7 @@ def test_reports_tell_what_happened(name, method):
     assert np.array_equal(ends[kind.moves - 1 :: kind.moves], made.trace["theta1"][0] + 1j * made.trace["theta2"][0])
     assert [move.origin for move in moves] == [complex(p.start1, p.start2), *ends[:-1]]
     for move in moves:
-        there, here = (target(p).code.at(z.real, z.imag, p.rho) for z in (move.proposal, move.origin))
+        there, here = (target(p).code.at(z.real, z.imag, rho=p.rho) for z in (move.proposal, move.origin))
         assert move.log_target == pytest.approx(there - here)
         assert move.accepted == (move.log_u <= move.log_target + move.log_hastings)
         assert not kind.certain or move.log_target + move.log_hastings == 0
