@@ -10,8 +10,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from mcviz.core.errors import InputError
-from mcviz.core.params import quote
+from mcviz.core.errors import InputError, quote
 
 LONGEST = 500  # Characters: it bounds the work of compiling a formula.
 DEEPEST = 40  # Levels of nesting: the parser recurses, and must stay within Python's stack.

@@ -73,7 +73,7 @@ def _fingerprint(function: Any) -> str:
 def _compile(function: Any, **options: bool) -> Any:
     with suppress(OSError):  # A notebook or a prompt has no file.
         _SOURCES[function.__code__.co_filename] = Path(function.__code__.co_filename).read_bytes()
-    return numba.njit(nogil=True, error_model="numpy", **options)(function)
+    return numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
 
 def kernel(function: F) -> F:

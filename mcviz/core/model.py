@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from mcviz.core.draws import Derived, Draws, Exact, Law, Quantity  # noqa: F401
+from mcviz.core.draws import Derived, Draws, Exact, Quantity
 from mcviz.core.params import CHAINS, MEMORY, SEED, THIN, Values
 from mcviz.core.spec import ExperimentSpec, Finding, P
 

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 from mcviz.core.draws import Draws, Exact
 from mcviz.core.spec import P, Snapshot
 from mcviz.engine.registry import BUILT_IN
+from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots.marks import Plot
 from mcviz.stats import Summary
 from mcviz.stats.report import Table
@@ -41,6 +42,9 @@ class View(Generic[S]):
     def draws(self) -> Draws:
         assert self.snapshot.draws, "only a page that records draws may plot them"
         return self.snapshot.draws
+
+
+RunView = View[RunSnapshot[P]]  # Of the run of a model whose parameters are P.
 
 
 @dataclass(frozen=True)

@@ -7,39 +7,37 @@ from pathlib import Path
 
 import numpy as np
 
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import replacing
 from mcviz.plots import traces
 from mcviz.plots.lattice import HIGHLIGHTED, spins_plot, write_png
 from mcviz.plots.marks import Axis, Bars, Curve, Plot, Points, Rules
-from mcviz.plots.page import Act, Button, Export, Page, Panel, View
+from mcviz.plots.page import Act, Button, Export, Page, Panel, RunView
 from mcviz.sim.annealing import Params, Scene, schedule
 from mcviz.sim.annealing.enumeration import MOST_LISTED, Spectrum
 from mcviz.sim.annealing.minimum import Minimum, why_none
 
-RunView = View[RunSnapshot[Params]]
 _ENERGY = "energy per spin"
 _BINS = 48  # Of the exact law, if it has more levels.
 
 
-def _scene(view: RunView) -> Scene:
+def _scene(view: RunView[Params]) -> Scene:
     return view.snapshot.picture
 
 
-def _minimum(view: RunView) -> Minimum | None:
+def _minimum(view: RunView[Params]) -> Minimum | None:
     return view.exact["energy"].detail if view.exact else None
 
 
-def _temperature(view: RunView) -> float:
+def _temperature(view: RunView[Params]) -> float:
     return schedule.temperature(view.params, _scene(view).cooling, view.snapshot.step)
 
 
-def _without_minimum(view: RunView, title: str) -> Plot:
+def _without_minimum(view: RunView[Params], title: str) -> Plot:
     message = "Finding the exact minimum…" if view.exact is None else "No exact minimum is available"
     return Plot(title, bare=True, message=message)
 
 
-def _picture(view: RunView, title: str, which: str) -> Plot:
+def _picture(view: RunView[Params], title: str, which: str) -> Plot:
     scene = _scene(view)
     spins = scene.spins if which == "spins" else scene.problem.noisy if which == "noisy" else scene.problem.original
     assert spins is not None
@@ -56,7 +54,7 @@ def _differing(scene: Scene, lowest: Minimum) -> tuple[np.ndarray, str]:
     return differ, f"{np.count_nonzero(differ) / differ.size:.1%}"
 
 
-def _spins(view: RunView) -> Plot:
+def _spins(view: RunView[Params]) -> Plot:
     scene, lowest = _scene(view), _minimum(view)
     if not (lowest and view.params.differences) or view.params.problem == "uniform-field":
         return spins_plot(scene.spins, "Spins")
@@ -65,7 +63,7 @@ def _spins(view: RunView) -> Plot:
     return spins_plot(codes, f"Spins: {share} (orange) differ from the minimum", HIGHLIGHTED)
 
 
-def _differences(view: RunView) -> Plot:
+def _differences(view: RunView[Params]) -> Plot:
     lowest = _minimum(view)
     if not lowest:
         return _without_minimum(view, "Unlike the minimum")
@@ -73,12 +71,12 @@ def _differences(view: RunView) -> Plot:
     return spins_plot(differ, f"Unlike the minimum: {share}", ("paper", "highlight"))
 
 
-def _exact_spins(view: RunView) -> Plot:
+def _exact_spins(view: RunView[Params]) -> Plot:
     lowest = _minimum(view)
     return spins_plot(lowest.spins, "An exact minimum") if lowest else _without_minimum(view, "An exact minimum")
 
 
-def _energy_curves(view: RunView) -> list[Curve]:
+def _energy_curves(view: RunView[Params]) -> list[Curve]:
     best = traces.trace_curves(view, "best_energy", "c1" if view.snapshot.trace.chains == 1 else "", "best so far")
     # The energy mostly runs along the best so far, which is therefore broad and behind it.
     width = 3.5 if len(best) == 1 else 1.0
@@ -86,7 +84,7 @@ def _energy_curves(view: RunView) -> list[Curve]:
     return [*behind, *traces.trace_curves(view, "energy", label="energy")]
 
 
-def _energy(view: RunView) -> Plot:
+def _energy(view: RunView[Params]) -> Plot:
     axis = traces.step_axis(view)
     marks = [*traces.segment_marks(view), *_energy_curves(view)]
     if lowest := _minimum(view):
@@ -95,7 +93,7 @@ def _energy(view: RunView) -> Plot:
     return Plot("Energy", marks, axis, Axis(_ENERGY))
 
 
-def _gap(view: RunView) -> Plot:
+def _gap(view: RunView[Params]) -> Plot:
     title, lowest = "Gap to the minimum", _minimum(view)
     if not lowest:
         return _without_minimum(view, title)
@@ -106,7 +104,7 @@ def _gap(view: RunView) -> Plot:
     return Plot(title, marks, traces.step_axis(view), Axis("gap per spin", log=True))
 
 
-def _schedule(view: RunView) -> Plot:
+def _schedule(view: RunView[Params]) -> Plot:
     axis, step = traces.step_axis(view), view.snapshot.step
     ahead = np.unique(np.geomspace(1, (axis.high or 0) - step + 1, 80).round().astype(np.int64)) + step - 1
     planned = schedule.temperatures(view.params, _scene(view).cooling, ahead)
@@ -118,7 +116,7 @@ def _schedule(view: RunView) -> Plot:
     return Plot("Temperature", marks, axis, Axis("T", 0))
 
 
-def _law(view: RunView) -> Plot:
+def _law(view: RunView[Params]) -> Plot:
     title, lowest, scene = "Exact law of the energy", _minimum(view), _scene(view)
     if not lowest or not lowest.spectrum:
         return _without_minimum(view, title)
@@ -144,7 +142,7 @@ def _on_minima(spectrum: Spectrum, hottest: float) -> Curve:
     return Curve(temperatures, [spectrum.law(t)[0] for t in temperatures], colour="exact", label="exact")
 
 
-def _concentration(view: RunView) -> Plot:
+def _concentration(view: RunView[Params]) -> Plot:
     title, lowest = "Probability of the minima", _minimum(view)
     if not lowest or not lowest.spectrum:
         return _without_minimum(view, title)
@@ -154,7 +152,7 @@ def _concentration(view: RunView) -> Plot:
     return Plot(title, marks, Axis("temperature T", 1.02 * hottest, -0.02 * hottest), Axis("probability", 0, 1.05))
 
 
-def _write_best(view: RunView, path: Path) -> None:
+def _write_best(view: RunView[Params], path: Path) -> None:
     best = _scene(view).best
     if path.suffix.lower() == ".png":
         write_png(best, path)
@@ -210,7 +208,7 @@ White is −1. Orange spins differ from one minimum; there may be others just as
             ]
         return panels
 
-    def headline(self, view: RunView) -> str:
+    def headline(self, view: RunView[Params]) -> str:
         scene, lowest = _scene(view), _minimum(view)
         if view.exact is None:
             verdict = "Finding the exact minimum…"

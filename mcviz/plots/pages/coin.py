@@ -7,14 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.marks import Axis, Band, Bars, Curve, Label, Mark, Plot, Points, Rules
-from mcviz.plots.page import Button, Change, Page, Panel, View
+from mcviz.plots.page import Button, Change, Page, Panel, RunView
 from mcviz.sim.coin import MOST_TOSSES, Beta, Params, posterior, tails, toss
 from mcviz.stats.tally import sample_rows
-
-RunView = View[RunSnapshot[Params]]
 
 _BINS = 50  # Bars across the posterior.
 _LIVE_DRAWS = 1 << 15  # What a frame has time for. Exports use every draw.
@@ -111,7 +108,7 @@ def _heights(draws: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return counts[1:-1] * scale / max(1, draws.size)
 
 
-def _posterior(view: RunView) -> Plot:
+def _posterior(view: RunView[Params]) -> Plot:
     edges, top, under, over = _backdrop(view.params)
     draws = view.draws.kept("theta", view.burn_in)
     if not view.thorough:
@@ -134,13 +131,13 @@ def _update_plot(p: Params) -> Plot:
     return Plot("Prior × likelihood", marks, Axis("θ", 0, 1), Axis("relative height", 0, 1.05))
 
 
-def _set_threshold(view: RunView, theta: float) -> Change:
+def _set_threshold(view: RunView[Params], theta: float) -> Change:
     """To about a pixel, so that the number in the box stays short."""
     low, high = _window(posterior(view.params))
     return Change({"threshold": round(min(max(theta, 0.0), 1.0), -math.floor(math.log10((high - low) / 100)))})
 
 
-def _toss(count: int, view: RunView) -> Change:
+def _toss(count: int, view: RunView[Params]) -> Change:
     return Change(toss(view.params, view.snapshot.seed, min(count, MOST_TOSSES - view.params.tosses)))
 
 
@@ -182,13 +179,13 @@ The grey area is P(θ < c): drag the dashed line, or click, to move c. The likel
             return {"heads": min(current.heads, changes["tosses"]), **changes}
         return changes
 
-    def headline(self, view: RunView) -> str:
+    def headline(self, view: RunView[Params]) -> str:
         p = view.params
         data = f"{p.heads:,} head{'s' * (p.heads != 1)} in {p.tosses:,} toss{'es' * (p.tosses != 1)}"
         data = data if p.tosses else "no tosses"
         return f"Prior {_name(_prior(p))} and {data} give the posterior {_name(posterior(p))}."
 
-    def readouts(self, view: RunView) -> Mapping[str, str]:
+    def readouts(self, view: RunView[Params]) -> Mapping[str, str]:
         return {"scale": traces.acceptance_readout(view.draws)}
 
     def buttons(self, p: Params) -> Sequence[Button]:

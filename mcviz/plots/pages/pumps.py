@@ -7,16 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points, Rules
-from mcviz.plots.page import Button, Change, Page, Panel, View
+from mcviz.plots.page import Button, Change, Page, Panel, RunView
 from mcviz.sim import pumps
 from mcviz.sim.pumps import FIRST_RATE, PAPER_ERRORS, PAPER_TOTAL, Params
 from mcviz.stats import summarise
-
-RunView = View[RunSnapshot[Params]]
 
 _LISTED = 24  # Up to this many units get a named row each. More stand side by side, in order of their rates.
 _MOST_SHOWN = 120  # Units that fit side by side.
@@ -31,7 +28,7 @@ class _Estimates(NamedTuple):
     high: np.ndarray
 
 
-def _estimates(view: RunView, units: np.ndarray, cells: int) -> _Estimates | None:
+def _estimates(view: RunView[Params], units: np.ndarray, cells: int) -> _Estimates | None:
     """The table's own numbers where it has them, and otherwise those of draws spread over the segment."""
     run = view.snapshot
     known = [view.summary.get(f"theta{unit + 1}") for unit in units]
@@ -63,7 +60,7 @@ def _rough_means(p: Params) -> np.ndarray:
     return given.shapes / (given.time + given.peak)
 
 
-def _forest_marks(view: RunView, units: np.ndarray, at: np.ndarray, axis: Axis, cells: int) -> list[Points]:
+def _forest_marks(view: RunView[Params], units: np.ndarray, at: np.ndarray, axis: Axis, cells: int) -> list[Points]:
     """With the rates along x, and `at` along y."""
     data, size = view.params.data, 8 if len(units) <= 40 else 4
     observed = (data["failures"] / data["time"])[units]
@@ -83,7 +80,7 @@ def _forest_marks(view: RunView, units: np.ndarray, at: np.ndarray, axis: Axis, 
     return marks
 
 
-def _forest(view: RunView) -> Plot:
+def _forest(view: RunView[Params]) -> Plot:
     run, data = view.snapshot, view.params.data
     units = np.arange(len(data["time"]))
     axis = _rate_axis(view.params)
@@ -95,7 +92,7 @@ def _forest(view: RunView) -> Plot:
     return Plot("Failure rate of each unit", marks, axis, Axis("unit", len(units) + 0.7, 0.4, ticks=ticks))
 
 
-def _ranked(view: RunView) -> Plot:
+def _ranked(view: RunView[Params]) -> Plot:
     """Many units, in order. Only so many fit side by side: zooming in brings the rest, and then their names."""
     data, means = view.params.data, _rough_means(view.params)
     count = len(means)
@@ -114,7 +111,7 @@ def _ranked(view: RunView) -> Plot:
     return Plot("Failure rate of each unit", marks, Axis(label, 1 - margin, count + margin, ticks=ticks), axis)
 
 
-def _total(view: RunView) -> Plot:
+def _total(view: RunView[Params]) -> Plot:
     exact = view.exact["total"] if view.exact else None
     marks = histogram_marks(view.draws.kept("total", view.burn_in), exact.law() if exact and exact.law else None)
     observed = pumps.observed_total(view.params)
@@ -127,7 +124,7 @@ def _total(view: RunView) -> Plot:
     return Plot("Posterior of the total rate", marks, Axis(f"Σθ, {_RATE}"), Axis("density"), message=message)
 
 
-def _error(view: RunView) -> Plot:
+def _error(view: RunView[Params]) -> Plot:
     """The MCSE that the run would have reported had it stopped sooner."""
     draws, thin = view.draws.kept("total", view.burn_in), view.snapshot.trace.thin
     chains, rows = draws.shape
@@ -189,7 +186,7 @@ data*.
         help = "Make β's prior vague in your data's unit of time. The paper's δ = 1 suits rates near 1."
         return (Button("Suit δ to the data", help, lambda view: Change({"delta": pumps.vague_delta(view.params)})),)
 
-    def headline(self, view: RunView) -> str:
+    def headline(self, view: RunView[Params]) -> str:
         data = view.params.data
         name, time = data.name if data.path else data.name[:1].upper() + data.name[1:], data["time"]
         return f"{name}: {len(time):,} units, {data['failures'].sum():,} failures in a time of {time.sum():,.10g}."

@@ -6,16 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points, Rules
-from mcviz.plots.page import Change, Page, Panel, Point, View
+from mcviz.plots.page import Change, Page, Panel, Point, RunView, View
 from mcviz.plots.pages.gibbs import acceptance
 from mcviz.plots.pages.gibbs.plane import move_start, plane
 from mcviz.sim.gibbs import COORDINATES, gibbs_tau
 from mcviz.sim.gibbs import Params as Side
-from mcviz.sim.gibbs.samplers import GIBBS, sampler
-from mcviz.sim.gibbs.targets import target
+from mcviz.sim.gibbs.samplers import GIBBS
+from mcviz.sim.gibbs.settings import sampler, target
 from mcviz.stats.report import ADVICE, MISSING, Column, Row, Table, count, estimate, number
 from mcviz.studies.race import SIDES, Params, RaceSnapshot, settings
 from mcviz.studies.race.efficiency import Rate, pilot
@@ -37,7 +36,7 @@ _COLUMNS = (
 )
 
 
-def _side(side: str, view: View[RaceSnapshot]) -> View[RunSnapshot[Side]]:
+def _side(side: str, view: View[RaceSnapshot]) -> RunView[Side]:
     return replace(view, snapshot=view.snapshot.runs[side])  # type: ignore[arg-type, return-value]
 
 

@@ -6,13 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from mcviz.core.spec import Z95
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.marks import Axis, Curve, Label, Mark, Plot, Points, Rules, Shape
-from mcviz.plots.page import Page, Panel, View
+from mcviz.plots.page import Page, Panel, RunView
 from mcviz.sim.two_state import Params, classify, equilibrium, probability_of_one, replicate_frequency
-
-RunView = View[RunSnapshot[Params]]
 
 # Points of the diagram are complex numbers.
 _CENTRES = (-1.0, 1.0)
@@ -56,7 +53,7 @@ def _arrows(alpha: float, beta: float) -> list[Mark]:
     return marks
 
 
-def _diagram(view: RunView) -> Plot:
+def _diagram(view: RunView[Params]) -> Plot:
     now, before = view.snapshot.picture
     moving = view.phase < 0.8 and view.snapshot.step > 0
     marks = list(_arrows(view.params.alpha, view.params.beta))
@@ -71,7 +68,7 @@ def _diagram(view: RunView) -> Plot:
     return Plot("The chain", marks, Axis("", -2.45, 2.45), Axis("", -1.1, 1.1), equal=True, bare=True)
 
 
-def _running_mean(view: RunView) -> Plot:
+def _running_mean(view: RunView[Params]) -> Plot:
     run = view.snapshot
     rows, lows, highs = run.trace.envelope("x", *traces.visible_rows(view), bins=1000)
     steps = run.trace.steps(rows)
@@ -106,7 +103,7 @@ def _approach_plot(p: Params, start: int, seed: int) -> Plot:
     return Plot(f"Forgetting the start x₀ = {start}", marks, Axis("step n"), Axis("P(xₙ = 1)", -0.05, 1.05))
 
 
-def _approach(view: RunView) -> Plot:
+def _approach(view: RunView[Params]) -> Plot:
     return _approach_plot(view.params, view.params.start, view.snapshot.seed)
 
 
@@ -135,7 +132,7 @@ $$\tau = \frac{1 + \lambda}{1 - \lambda}$$
             Panel("approach", "Approach to equilibrium", _approach, sheet="Chain"),
         )
 
-    def headline(self, view: RunView) -> str:
+    def headline(self, view: RunView[Params]) -> str:
         p = view.params
         limit = equilibrium(p)
         numbers = "" if limit is None else f"   π₁ = {limit:.4g}   λ = {round(1 - p.alpha - p.beta, 12):.4g}"

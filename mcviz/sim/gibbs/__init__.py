@@ -15,10 +15,11 @@ from mcviz.core.errors import InputError
 from mcviz.core.model import Model
 from mcviz.core.spec import Finding
 from mcviz.sim.gibbs import settings
-from mcviz.sim.gibbs.moves import State, new_state
-from mcviz.sim.gibbs.samplers import GIBBS, advance, sampler
-from mcviz.sim.gibbs.settings import Params
-from mcviz.sim.gibbs.targets import Target, target
+from mcviz.sim.gibbs.moves import KEPT, MOST_LEAPS
+from mcviz.sim.gibbs.samplers import GIBBS, exact_gibbs
+from mcviz.sim.gibbs.settings import Params, sampler, target
+from mcviz.sim.gibbs.targets import Target
+from mcviz.sim.samplers.chain import State, Tuning, new_state
 
 COORDINATES = {"theta1": "θ₁", "theta2": "θ₂"}
 
@@ -61,7 +62,7 @@ class Gibbs(Model[Params, State]):
         )
 
     def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
-        state = new_state()
+        state = new_state(2, KEPT, MOST_LEAPS + 1)
         _place(state, p, chain)
         return state
 
@@ -73,7 +74,12 @@ class Gibbs(Model[Params, State]):
             state.made[0] = 0
 
     def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
-        advance(state, p, rng, out)
+        if run := sampler(p).run:
+            code = target(p).code  # Held here, so that it outlives the kernel.
+            scale, centre = np.array([p.scale, p.scale * p.stretch]), np.array([p.centre1, p.centre2])
+            run(code.density(p), state, Tuning(scale, centre, p.leaps, p.hastings), rng, out)
+        else:
+            exact_gibbs(p.rho, state, rng, out)
 
     def snapshot(self, states: Sequence[State], p: Params) -> State:
         return State(*(part.copy() for part in states[0]))

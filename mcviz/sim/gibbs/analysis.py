@@ -9,8 +9,8 @@ import numpy as np
 from mcviz.compiler.bounds import Range, bounds
 from mcviz.compiler.formula import parse
 from mcviz.compiler.native import Compiled
+from mcviz.core.draws import Law
 from mcviz.core.errors import InputError
-from mcviz.core.model import Law
 from mcviz.sim.gibbs.marginal import EDGES, FAR, TRUSTED, Marginal
 from mcviz.sim.gibbs.moves import Pair
 from mcviz.sim.gibbs.search import Patches, search

@@ -1,18 +1,13 @@
-"""A chain's state in the plane, and its recorded moves read back for the picture."""
+"""A chain's recorded moves in the plane, read back for the picture."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-
-from mcviz.sim.samplers import chain
-from mcviz.sim.samplers.chain import State as State
 
 KEPT = 32  # Moves remembered.
 MOST_LEAPS = 100  # Both set the shapes of a saved state.
 
 Pair = tuple[float, float]
-new_state = partial(chain.new_state, 2, KEPT, MOST_LEAPS + 1)
 
 
 class Move(NamedTuple):

@@ -9,15 +9,14 @@ from numpy.random import Generator
 
 from mcviz.compiler.native import Density
 from mcviz.core.jit import kernel
-from mcviz.core.params import Values
 from mcviz.sim.gibbs.moves import Pair
-from mcviz.sim.gibbs.targets import Target, target
+from mcviz.sim.gibbs.targets import Target
 from mcviz.sim.samplers.chain import State, Tuning, move_along
 from mcviz.sim.samplers.kernels import componentwise, hmc, independence, mala, random_walk, slice_within_gibbs
 
 
 @kernel
-def _gibbs(rho: float, state: State, rng: Generator, out: np.ndarray) -> None:
+def exact_gibbs(rho: float, state: State, rng: Generator, out: np.ndarray) -> None:
     """θ₁ | θ₂ ~ N(ρθ₂, 1 − ρ²), then θ₂ | θ₁ likewise (Geman and Geman 1984). `out` is (steps, 3)."""
     now, sd = (state.point[0], state.point[1]), math.sqrt(1 - rho * rho)
     for i in range(len(out)):
@@ -48,7 +47,7 @@ class Sampler(NamedTuple):
 
 
 GIBBS = Sampler("Gibbs", None, 3.0, Target.spreads, moves=2, certain=True)
-_SAMPLERS = {
+SAMPLERS = {
     # A bracket that is too wide costs little, as it shrinks geometrically.
     "gibbs": Sampler("Slice within Gibbs", slice_within_gibbs, 3.0, Target.spreads, "slice", moves=2, certain=True),
     "componentwise": Sampler("Component-wise Metropolis", componentwise, 2.4, lambda aim: aim.strides(), moves=2),
@@ -57,19 +56,4 @@ _SAMPLERS = {
     "mala": Sampler("MALA", mala, 1.2, lambda aim: aim.widths(), asymmetric=True),
     "hmc": Sampler("HMC", hmc, 0.4, lambda aim: aim.widths(), "trajectory"),
 }
-LABELS = dict(zip(_SAMPLERS, ("Gibbs", "Component-wise", "Random walk", "Independence", "MALA", "HMC"), strict=True))
-
-
-def sampler(p: Values) -> Sampler:
-    """Gibbs draws exactly from the normal's conditionals, and by a slice step from any other's."""
-    return GIBBS if p.sampler == "gibbs" and p.target == "normal" else _SAMPLERS[p.sampler]
-
-
-def advance(state: State, p: Values, rng: Generator, out: np.ndarray) -> None:
-    """One step for each row of `out`, which gets θ₁, θ₂ and the share of the step's proposals accepted."""
-    if run := sampler(p).run:
-        code = target(p).code  # Held here, so that it outlives the kernel.
-        tuning = Tuning(np.array([p.scale, p.scale * p.stretch]), np.array([p.centre1, p.centre2]), p.leaps, p.hastings)
-        run(code.density(p), state, tuning, rng, out)
-    else:
-        _gibbs(p.rho, state, rng, out)
+LABELS = dict(zip(SAMPLERS, ("Gibbs", "Component-wise", "Random walk", "Independence", "MALA", "HMC"), strict=True))

@@ -9,8 +9,8 @@ from mcviz.core.params import Choice, Flag, Integer, Number, Text, Values
 from mcviz.core.spec import Preset
 from mcviz.sim.gibbs import samplers, targets
 from mcviz.sim.gibbs.moves import MOST_LEAPS
-from mcviz.sim.gibbs.samplers import GIBBS, sampler
-from mcviz.sim.gibbs.targets import START, Target, target
+from mcviz.sim.gibbs.samplers import GIBBS, SAMPLERS, Sampler
+from mcviz.sim.gibbs.targets import BUILT_IN, START, Target, normal
 
 _REACH = 1e15  # The limit on starts and steps: far beyond where any mass may lie.
 
@@ -63,6 +63,15 @@ class Params(Values):
     )  # fmt: skip
     centre1, centre2 = _centre("θ₁"), _centre("θ₂")
     start1, start2 = _start("θ₁", START[0]), _start("θ₂", START[1])
+
+
+def target(p: Params) -> Target:
+    return normal(p.rho) if p.target == "normal" else BUILT_IN.get(p.target) or Target(p.log_density)
+
+
+def sampler(p: Params) -> Sampler:
+    """Gibbs draws exactly from the normal's conditionals, and by a slice step from any other's."""
+    return GIBBS if p.sampler == "gibbs" and p.target == "normal" else SAMPLERS[p.sampler]
 
 
 def same_target(a: Params, b: Params) -> bool:

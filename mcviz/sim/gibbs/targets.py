@@ -8,8 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from mcviz.compiler.native import Compiled
-from mcviz.core.model import Law
-from mcviz.core.params import Values
+from mcviz.core.draws import Law
 from mcviz.sim.gibbs.analysis import PROBABILITIES, Contour, analysis, compiled
 from mcviz.sim.gibbs.moves import Pair
 
@@ -131,7 +130,7 @@ LABELS = {
     "funnel": "Neal's funnel",
     "custom": "Your own",
 }
-_BUILT_IN = {
+BUILT_IN = {
     # x is standard normal, and y given x is N(x² − 1, 1/4).
     "banana": Known("-x^2/2 - 2*(y - x^2 + 1)^2", ((0.0, 1.0), (0.0, 1.5)), (-1.4, 1.0), 0.3, (0.5, 1.25)),
     # E r² = 2² + 3 (1/4)², to within e⁻³².
@@ -145,8 +144,6 @@ _BUILT_IN = {
 }
 
 
-def target(p: Values) -> Target:
-    if p.target == "normal":
-        width = min(0.7, math.sqrt(1 - p.rho**2))  # The conditional sd, capped near its value at ρ = 0.7.
-        return Normal("-(x^2 + (y - rho*x)^2/(1 - rho^2))/2", ((0.0, 1.0),) * 2, START, width, (0.7, 0.7), p.rho)
-    return Target(p.log_density) if p.target == "custom" else _BUILT_IN[p.target]
+def normal(rho: float) -> Normal:
+    width = min(0.7, math.sqrt(1 - rho**2))  # The conditional sd, capped near its value at ρ = 0.7.
+    return Normal("-(x^2 + (y - rho*x)^2/(1 - rho^2))/2", ((0.0, 1.0),) * 2, START, width, (0.7, 0.7), rho)

@@ -14,7 +14,7 @@ from mcviz.files.replay import check_trace
 from mcviz.files.saved import Contents, Saved
 from mcviz.sim.gibbs import SPEC as GIBBS
 from mcviz.sim.gibbs import Params as Side
-from mcviz.sim.gibbs.samplers import sampler
+from mcviz.sim.gibbs.settings import sampler
 from mcviz.studies.race.efficiency import Score, score
 
 SIDES = {"A": "", "B": "rival_"}  # Each side's prefix to the names of its own parameters.

@@ -6,8 +6,8 @@ import mcviz
 from mcviz import InputError
 from mcviz.sim.gibbs import SPEC
 from mcviz.sim.gibbs.moves import recent
-from mcviz.sim.gibbs.samplers import LABELS, sampler
-from mcviz.sim.gibbs.targets import target
+from mcviz.sim.gibbs.samplers import LABELS
+from mcviz.sim.gibbs.settings import sampler, target
 from tests.exactness import assert_frequencies, assert_mean
 from tests.sim.gibbs.laws import FROM_UNIFORM, TO_UNIFORM, exact_draws
 
@@ -75,7 +75,7 @@ def test_without_the_correction_the_independence_sampler_draws_from_target_times
 @pytest.mark.parametrize("rho", [0.7, -0.95, 0])
 def test_gibbs_has_autocorrelation_rho_to_the_2k(rho):
     made = run(400_000, rho=rho)
-    exact = made.snapshot().exact()["theta2"].autocorrelation(np.array([0, 1, 3]))
+    exact = made.snapshot().draws.exact()["theta2"].autocorrelation(np.array([0, 1, 3]))
     assert exact == pytest.approx([1, rho**2, rho**6])
     for x in made.trace["theta1"][0, 200:], made.trace["theta2"][0, 200:]:
         assert_mean(x[1:] * x[:-1], exact[1], resolves=0.01)
@@ -84,7 +84,7 @@ def test_gibbs_has_autocorrelation_rho_to_the_2k(rho):
 
 def test_componentwise_acceptance_is_exact():
     made = run(200_000, sampler="componentwise", scale=0.8, stretch=4)
-    assert_mean(made.trace["acceptance"], made.snapshot().exact()["acceptance"].mean, resolves=0.002)
+    assert_mean(made.trace["acceptance"], made.snapshot().draws.exact()["acceptance"].mean, resolves=0.002)
 
 
 @pytest.mark.parametrize("method", LABELS)

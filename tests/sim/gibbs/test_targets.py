@@ -10,7 +10,7 @@ from mcviz import InputError
 from mcviz.sim.gibbs import SPEC
 from mcviz.sim.gibbs.analysis import analysis
 from mcviz.sim.gibbs.samplers import LABELS
-from mcviz.sim.gibbs.targets import target
+from mcviz.sim.gibbs.settings import target
 from tests.exactness import SIGMAS, assert_mean
 from tests.sim.gibbs.laws import FROM_UNIFORM, exact_draws
 
@@ -142,7 +142,7 @@ def test_defaults_sample_bounded_far_and_tiny_densities(text, mean, sd, method):
 def test_no_exact_value_where_the_quadrature_is_in_doubt(text):
     run = mcviz.Run("gibbs", log_density=text)
     run.advance(10)
-    assert not run.snapshot().exact()
+    assert not run.snapshot().draws.exact()
     assert not target(run.params).laws()
     assert {contour.probability for contour in target(run.params).contours()} == {None}
     assert "cannot be trusted" in run.result()["theta1_exact"].note

@@ -7,17 +7,16 @@ from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Axis, Plot
-from mcviz.plots.page import Page, Panel, View
+from mcviz.plots.page import Page, Panel, RunView
+from mcviz.plots.page import View as View
 from mcviz.plots.pages.gibbs.plane import move_start, plane
 from mcviz.sim.gibbs import COORDINATES, Params, gibbs_tau
-from mcviz.sim.gibbs.samplers import GIBBS, sampler
-from mcviz.sim.gibbs.targets import target
+from mcviz.sim.gibbs.samplers import GIBBS
+from mcviz.sim.gibbs.settings import sampler, target
 from mcviz.stats.report import count
 
-RunView = View[RunSnapshot[Params]]
 
-
-def _marginal(axis: int, name: str, view: RunView) -> Plot:
+def _marginal(axis: int, name: str, view: RunView[Params]) -> Plot:
     aim, label = target(view.params), COORDINATES[name]
     laws = aim.laws()
     marks = histogram_marks(view.draws.kept(name, view.burn_in), laws[axis] if laws else None)
@@ -70,7 +69,7 @@ Choose the target **Your own** to type a log-density in x and y.
             ),
         )
 
-    def headline(self, view: RunView) -> str:
+    def headline(self, view: RunView[Params]) -> str:
         method = sampler(view.params)
         if method is GIBBS:
             return f"Gibbs: every draw is accepted. Exactly, τ = {count(gibbs_tau(view.params.rho))} steps."
@@ -78,7 +77,7 @@ Choose the target **Your own** to type a log-density in x and y.
             return f"{method.title}: a slice step stands in for each conditional draw."
         return f"{method.title}: {acceptance(view.snapshot)}."
 
-    def readouts(self, view: RunView) -> Mapping[str, str]:
+    def readouts(self, view: RunView[Params]) -> Mapping[str, str]:
         return {} if sampler(view.params).certain else {"scale": traces.acceptance_readout(view.draws)}
 
     def warning(self, p: Params) -> str:

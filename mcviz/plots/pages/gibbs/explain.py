@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.core.params import Values
 from mcviz.plots.marks import Curve, Label, Mark, Points, Shape
 from mcviz.sim.gibbs.moves import Move
-from mcviz.sim.gibbs.samplers import Sampler, sampler
-from mcviz.sim.gibbs.targets import target
+from mcviz.sim.gibbs.samplers import Sampler
+from mcviz.sim.gibbs.settings import Params, sampler, target
 from mcviz.stats.report import number
 
 _PROPOSAL = "c1"  # The colour of all that is proposed.
@@ -37,7 +36,7 @@ def _ridge(line: np.ndarray, heights: np.ndarray, rise: complex) -> list[Mark]:
     return [_filled(np.r_[top, line[[-1, 0]]], 0.3), _line(top, 1.5, colour=_PROPOSAL)]
 
 
-def _slice(move: Move, rise: complex, p: Values) -> list[Mark]:
+def _slice(move: Move, rise: complex, p: Params) -> list[Mark]:
     """The conditional density, and under it the stretches that lie above the drawn height."""
     line = move.centre + move.spread * np.linspace(-1, 1, 201)  # The bracket, in 200 steps.
     code = target(p).code
@@ -49,7 +48,7 @@ def _slice(move: Move, rise: complex, p: Values) -> list[Mark]:
     return [*_ridge(line, np.exp(logs - peak), rise), level, _line(inside, 4.0, colour=_PROPOSAL)]
 
 
-def _distribution(move: Move, method: Sampler, p: Values) -> list[Mark]:
+def _distribution(move: Move, method: Sampler, p: Params) -> list[Mark]:
     spread = move.spread
     if spread.real and spread.imag:
         ring = spread.real * _CIRCLE.real + 1j * spread.imag * _CIRCLE.imag
@@ -83,7 +82,7 @@ def _proposed(move: Move, method: Sampler) -> str:
     return f"Draw {moving} | {held} from N({number(mean, sd)}, {number(sd, sd)}²)"
 
 
-def account(move: Move, method: Sampler, p: Values) -> list[str]:
+def account(move: Move, method: Sampler, p: Params) -> list[str]:
     """What was proposed, the ratio, and the verdict."""
     ratio = _factor(move.log_target + move.log_hastings)
     if method.proposes == "slice":
@@ -98,7 +97,7 @@ def account(move: Move, method: Sampler, p: Values) -> list[str]:
     return [_proposed(move, method), terms, f"u = {math.exp(move.log_u):.3f} {verdict}"]
 
 
-def explain(move: Move, phase: float, trajectory: np.ndarray, p: Values) -> tuple[complex, list[Mark]]:
+def explain(move: Move, phase: float, trajectory: np.ndarray, p: Params) -> tuple[complex, list[Mark]]:
     """Where the chain is drawn `phase` of the way through the move, and the marks, of which the last is the text."""
     method = sampler(p)
     proposing, deciding = np.clip([(phase - 0.2) / 0.35, (phase - 0.65) / 0.25], 0, 1)  # Over 20–55% and 65–90% of it.

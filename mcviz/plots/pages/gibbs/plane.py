@@ -7,16 +7,12 @@ import numpy as np
 
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots.marks import Axis, Curve, Image, Mark, Plot, Points
-from mcviz.plots.page import Change, Point, View
+from mcviz.plots.page import Change, Point, RunView
 from mcviz.plots.pages.gibbs.explain import dots, explain
 from mcviz.plots.theme import series
-from mcviz.sim.gibbs import Params
 from mcviz.sim.gibbs.moves import Move, Pair, recent
-from mcviz.sim.gibbs.samplers import sampler
-from mcviz.sim.gibbs.settings import same_target
-from mcviz.sim.gibbs.targets import Target, target
-
-RunView = View[RunSnapshot[Params]]
+from mcviz.sim.gibbs.settings import Params, same_target, sampler, target
+from mcviz.sim.gibbs.targets import Target
 
 _PATH = 10  # Steps drawn as a path, as in Figure 3.
 _CLOUD = 4000  # Draws in the cloud.
@@ -77,7 +73,7 @@ def _path(done: Sequence[Move], head: complex, stride: int, whole: bool, bold: b
     return [*marks, dots([head], 10, colour=colour, compared=False)]
 
 
-def plane(view: RunView, title: str = "", colour: str = "c0") -> Plot:
+def plane(view: RunView[Params], title: str = "", colour: str = "c0") -> Plot:
     run, p = view.snapshot, view.params
     aim, method, state = target(p), sampler(p), run.picture
     (left, right), (bottom, top) = box = aim.view()
@@ -108,7 +104,7 @@ def plane(view: RunView, title: str = "", colour: str = "c0") -> Plot:
     return Plot(title or method.title, marks, Axis("θ₁", left, right), Axis("θ₂", bottom, top), equal=square)
 
 
-def move_start(view: RunView, point: Point) -> Change:
+def move_start(view: RunView[Params], point: Point) -> Change:
     """Clicks are rounded to about a pixel, so that captions and commands stay short."""
     digits = [3 - int(np.ceil(np.log10(high - low))) for low, high in target(view.params).view()]
     return Change({"start1": round(point[0], digits[0]), "start2": round(point[1], digits[1])})

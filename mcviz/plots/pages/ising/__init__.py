@@ -7,24 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from mcviz.core.errors import InputError
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.atomic import write_whole
 from mcviz.files.csv import lines
 from mcviz.plots.lattice import write_png
-from mcviz.plots.page import Button, Change, Export, Page, Panel, View
+from mcviz.plots.page import Button, Change, Export, Page, Panel, RunView
+from mcviz.plots.page import View as View
 from mcviz.plots.pages.ising import measurements, pictures
 from mcviz.plots.traces import trace_panel
 from mcviz.sim.ising import STAGES, Params, applied_field
 from mcviz.sim.ising.exact import CRITICAL
 
-RunView = View[RunSnapshot[Params]]
 
-
-def _write_lattice(view: RunView, path: Path) -> None:
+def _write_lattice(view: RunView[Params], path: Path) -> None:
     write_png(view.snapshot.picture.sites & 1, path)
 
 
-def _write_loop(view: RunView, path: Path) -> None:
+def _write_loop(view: RunView[Params], path: Path) -> None:
     """The first chain's magnetisation beside the field at each step of the current segment."""
     run = view.snapshot
     if not view.params.ramp:
@@ -81,7 +79,7 @@ With no field the exact ⟨m⟩ is 0. A cold lattice that keeps one colour never
             Panel("correlation", "Spin correlation", measurements.correlations, sheet="Correlation", heavy=True),
         ]
 
-    def headline(self, view: RunView) -> str:
+    def headline(self, view: RunView[Params]) -> str:
         p = view.params
         field = float(applied_field(p, np.array(view.snapshot.step)))
         ratio = p.temperature / CRITICAL

@@ -6,16 +6,13 @@ from typing import Literal
 import numpy as np
 
 from mcviz.core.spec import Z95
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import diagnostics
 from mcviz.plots.marks import Axis, Band, Curve, Label, Mark, Plot, Points, Rules
-from mcviz.plots.page import View
+from mcviz.plots.page import RunView
 from mcviz.sim.ising import Params, applied_field, correlation
 from mcviz.stats import Summary
 from mcviz.stats.mixing import autocorrelation
 from mcviz.stats.report import count, estimate
-
-RunView = View[RunSnapshot[Params]]
 
 _LOOPS = 3  # Cycles of the ramp that stay on screen.
 
@@ -24,11 +21,11 @@ def _zero(axis: Literal["x", "y"]) -> Rules:
     return Rules(axis, [0], 1, False, colour="muted", alpha=0.5, compared=False)
 
 
-def histogram(name: str, title: str, view: RunView) -> Plot:
+def histogram(name: str, title: str, view: RunView[Params]) -> Plot:
     return replace(diagnostics.histogram(replace(view, quantity=name)), title=title)
 
 
-def forgetting(view: RunView) -> Plot:
+def forgetting(view: RunView[Params]) -> Plot:
     """Steps of different algorithms cost different amounts, so lags are shown as computing time."""
     run, name = view.snapshot, "abs_magnetisation"
     title = "How fast |m| is forgotten"
@@ -46,7 +43,7 @@ def forgetting(view: RunView) -> Plot:
     return Plot(title, [_zero("y"), Curve(times, values), speed], x, y)
 
 
-def correlations(view: RunView) -> Plot:
+def correlations(view: RunView[Params]) -> Plot:
     run, p = view.snapshot, view.params
     found = correlation.estimate(run.picture.correlations, p, run.draws.burn_in(view.burn_in))
     title, x = "Spin correlation", Axis("distance r in sites", 0)
@@ -69,7 +66,7 @@ def correlations(view: RunView) -> Plot:
     return Plot(title, marks, x, y)
 
 
-def loop(view: RunView) -> Plot:
+def loop(view: RunView[Params]) -> Plot:
     run, p = view.snapshot, view.params
     trace = run.trace
     cycle = max(1, p.ramp_period // trace.thin)

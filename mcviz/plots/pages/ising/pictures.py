@@ -4,17 +4,14 @@ import math
 
 import numpy as np
 
-from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots.lattice import HIGHLIGHTED, SPINS, spins_plot
 from mcviz.plots.marks import Plot
-from mcviz.plots.page import Act, Point, View
+from mcviz.plots.page import Act, Point, RunView
 from mcviz.sim.ising import STAGES, Params
 from mcviz.sim.lattice.clusters import ALGORITHMS
 
-RunView = View[RunSnapshot[Params]]
 
-
-def lattice(view: RunView) -> Plot:
+def lattice(view: RunView[Params]) -> Plot:
     run, p = view.snapshot, view.params
     title = f"{p.size}×{p.size} spins, white is −1" + (", first chain" if run.trace.chains > 1 else "")
     if p.algorithm not in ALGORITHMS:
@@ -24,7 +21,7 @@ def lattice(view: RunView) -> Plot:
     return spins_plot(run.picture.sites, f"{title}; orange has just flipped", HIGHLIGHTED)
 
 
-def stage(index: int, view: RunView) -> Plot:
+def stage(index: int, view: RunView[Params]) -> Plot:
     """Each picture follows the run from the stage before, and stops at its own."""
     run, size, step = view.snapshot, view.params.size, STAGES[index]
     if run.step >= step:
@@ -36,7 +33,7 @@ def stage(index: int, view: RunView) -> Plot:
     return spins_plot(spins, f"Step {step}: {1 - np.count_nonzero(spins) / size**2:.1%} white")
 
 
-def paint(view: RunView, start: Point, end: Point) -> Act | None:
+def paint(view: RunView[Params], start: Point, end: Point) -> Act | None:
     """The stroke runs between the centres of the sites under the mouse, so even the finest brush paints one."""
     p = view.params
     (row, column), (last_row, last_column) = (
