@@ -13,20 +13,15 @@ _INLINE = 5000  # Values of data without a file that are still written out in Py
 
 
 def _settings(experiment: Experiment) -> dict[str, Any]:
-    """The fewest values that lead to the same parameters. Some imply others, so each omission is tried."""
+    """The fewest values that lead to the same experiment. Some imply others, so each omission is tried."""
     given = {name: value for name, value in experiment.params.items() if value is not None}
     for name in reversed(list(given)):
         fewer = {other: value for other, value in given.items() if other != name}
         with suppress(InputError):
             if experiment.spec.resolve(fewer) == experiment.params:
                 given = fewer
-    return given
-
-
-def _setup(experiment: Experiment) -> dict[str, int]:
-    """The seed, and whatever else is not the default."""
     setup = experiment.setup
-    return {d.name: setup[d.name] for d in experiment.spec.setup if d is SEED or setup[d.name] != d.default}
+    return given | {d.name: setup[d.name] for d in experiment.spec.setup if d is SEED or setup[d.name] != d.default}
 
 
 def _has_no_file(name: str) -> InputError:
@@ -37,7 +32,7 @@ def as_command(experiment: Experiment) -> str:
     """A line for a POSIX shell that opens the window on these settings."""
     params = {param.name: param for param in experiment.spec.declared(experiment.params)}
     words = ["mcviz", "--tab", experiment.spec.name]
-    given = _settings(experiment) | _setup(experiment)
+    given = _settings(experiment)
     given.pop("memory", None)  # The window has no such flag.
     for name, value in given.items():
         if isinstance(value, Dataset) and not value.path:
@@ -62,6 +57,5 @@ def _literal(name: str, value: Any) -> str:
 
 def as_python(experiment: Experiment) -> str:
     """A script that runs these settings from step 0, for as long as they have been in force."""
-    given = _settings(experiment) | _setup(experiment)
-    arguments = ", ".join(f"{name}={_literal(name, value)}" for name, value in given.items())
+    arguments = ", ".join(f"{name}={_literal(name, value)}" for name, value in _settings(experiment).items())
     return "\n".join(["import mcviz", "", *experiment.python(arguments), ""])

@@ -12,8 +12,7 @@ class Dataset:
     """Named read-only arrays of numbers or text. Equal contents make equal datasets, whatever the source."""
 
     def __init__(self, name: str, arrays: Mapping[str, ArrayLike], path: str | None = None) -> None:
-        self.name = name
-        self.path = path
+        self.name, self.path = name, path
         self.arrays = MappingProxyType({key: np.array(array, order="C") for key, array in arrays.items()})
         digest = hashlib.sha256()
         for key, array in sorted(self.arrays.items()):

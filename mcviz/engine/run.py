@@ -46,10 +46,6 @@ def spawn_streams(seed: int, count: int) -> list[np.random.Generator]:
     return [np.random.Generator(np.random.SFC64(own)) for own in np.random.SeedSequence(seed).spawn(count)]
 
 
-def _is_numbers(part: object) -> bool:
-    return isinstance(part, np.ndarray) and part.dtype.kind in "biufc"
-
-
 class Run(Experiment[P]):
     """A run of `model` with `chains` chains, recording every `thin`-th step in at most `memory` MiB.
 
@@ -60,16 +56,9 @@ class Run(Experiment[P]):
     recorder: Recorder
 
     def __init__(
-        self,
-        model: str | Model[P, Any],
-        *,
-        preset: str | None = None,
-        seed: int = SEED.default,
-        chains: int | None = None,
-        thin: int = THIN.default,
-        memory: float = MEMORY.default,
-        **params: Any,
-    ) -> None:
+        self, model: str | Model[P, Any], *, preset: str | None = None, seed: int = SEED.default,
+        chains: int | None = None, thin: int = THIN.default, memory: float = MEMORY.default, **params: Any,
+    ) -> None:  # fmt: skip
         spec = registry.model(model) if isinstance(model, str) else model
         super().__init__(spec, spec.initial(preset, params), seed)
         self.chains = CHAINS.parse(spec.preset(preset).chains if chains is None else chains)
@@ -79,7 +68,8 @@ class Run(Experiment[P]):
         self.seconds = 0.0
         self.streams = spawn_streams(self.seed, self.chains)
         self.states = [spec.init(self.params, rng, chain) for chain, rng in enumerate(self.streams)]
-        if not (hasattr(self.states[0], "_fields") and all(map(_is_numbers, self.states[0]))):
+        arrays = self.states[0] if hasattr(self.states[0], "_fields") else [None]
+        if not all(isinstance(array, np.ndarray) and array.dtype.kind in "biufc" for array in arrays):
             raise InputError(f"{spec.name}'s init must return a NamedTuple of arrays of numbers: that is what is saved")
         self._quantities = spec.quantities(self.params)
         names = [*(quantity.name for quantity in self._quantities), *spec.flags]

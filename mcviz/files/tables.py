@@ -75,13 +75,9 @@ def read_table(path: str | os.PathLike[str], most_bytes: int = MOST_BYTES, *, se
 
 
 def parse_table(
-    text: str,
-    source: str,
-    *,
-    is_header: Callable[[sniff.Row], bool] = lambda row: False,
-    several_columns: bool = False,
-    comment: str = COMMENT,
-) -> Grid:
+    text: str, source: str, *, is_header: Callable[[sniff.Row], bool] = lambda row: False,
+    several_columns: bool = False, comment: str = COMMENT,
+) -> Grid:  # fmt: skip
     """Read a table. `source` names it in messages.
 
     A caller who knows what to expect can settle doubts: `is_header` recognises the header by its names,

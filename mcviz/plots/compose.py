@@ -114,13 +114,9 @@ def _listed(findings: Sequence[Finding]) -> str:
 
 
 def sheet(
-    view: View,
-    which: str | None = None,
-    pins: Sequence[Pin] = (),
-    dark: bool = False,
-    zooms: Mapping[str, Zoom] | None = None,
-    findings: bool = False,
-) -> Sheet:
+    view: View, which: str | None = None, pins: Sequence[Pin] = (), dark: bool = False,
+    zooms: Mapping[str, Zoom] | None = None, findings: bool = False,
+) -> Sheet:  # fmt: skip
     """The figure of the panels that `select` gives for `which`. The `findings` may be slow to work out."""
     snapshot, page = view.snapshot, page_for(view.snapshot.spec.name)
     panels = select(all_panels(snapshot), which)
@@ -129,11 +125,6 @@ def sheet(
     for one in pins:
         lines += [f"Pinned: {caption(one.view.snapshot, one.view.burn_in, snapshot)}", _listed(one.conclusions)]
     warnings = [page.warning(view.params), *(page.warning(pin.view.params) for pin in pins)]
-    return Sheet(
-        snapshot.spec.title if len(panels) > 1 else "",
-        [build(panel, view, pins, (zooms or {}).get(panel.key, (None, None))) for panel in panels],
-        arrange(panels),
-        "\n".join(filter(None, lines)),
-        " ".join(dict.fromkeys(filter(None, warnings))),
-        dark,
-    )
+    plots = [build(panel, view, pins, (zooms or {}).get(panel.key, (None, None))) for panel in panels]
+    told = "\n".join(filter(None, lines)), " ".join(dict.fromkeys(filter(None, warnings)))
+    return Sheet(snapshot.spec.title if len(panels) > 1 else "", plots, arrange(panels), *told, dark)

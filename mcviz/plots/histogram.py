@@ -48,14 +48,9 @@ def _level_edges(found: Tally, spacing: float) -> tuple[np.ndarray, int]:
 
 
 def histogram_marks(
-    draws: np.ndarray,
-    law: Law | None = None,
-    spacing: float | None = None,
-    *,
-    most: int | None = None,
-    colour: str = "c0",
-    label: str = "draws",
-) -> list[Mark]:
+    draws: np.ndarray, law: Law | None = None, spacing: float | None = None, *, most: int | None = None,
+    colour: str = "c0", label: str = "draws",
+) -> list[Mark]:  # fmt: skip
     """Bars for draws shaped (chains, n), and the `law` over them.
 
     Heights are densities or, with a `spacing` or a discrete law, the probability of one level. A panel

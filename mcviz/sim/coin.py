@@ -28,30 +28,18 @@ _STARTS = (0.0, 3.0, -3.0, 1.5, -1.5, 4.0, -4.0, 2.25)  # Each chain's distance 
 class Params(Values):
     tosses = Integer("Tosses m", "How many times the coin was tossed.", 10, 0, MOST_TOSSES, slider=(0, 300))
     heads = Integer("Heads s", "How many of the tosses gave heads.", 7, 0, MOST_TOSSES, slider=(0, 300))
-    prior_a = Number(
-        "Prior a", "The Beta(a, b) prior's first shape: it weighs as much as a heads.",
-        1.0, 0.01, 1e6, slider=(0.1, 100), log=True,
-    )  # fmt: skip
-    prior_b = Number(
-        "Prior b", "The Beta(a, b) prior's second shape: it weighs as much as b tails.",
-        1.0, 0.01, 1e6, slider=(0.1, 100), log=True,
-    )  # fmt: skip
-    level = Number(
-        "Credible level", "The posterior probability inside the interval, with equal tails outside.",
-        0.95, 0.01, 0.9999, slider=(0.5, 0.99), effect="view",
-    )  # fmt: skip
-    threshold = Number(
-        "Threshold c", "The c in P(θ < c). You can also drag it, or click, on the posterior.",
-        0.5, 0, 1, effect="view",
-    )  # fmt: skip
-    scale = Number(
-        "Proposal scale", "The sd of a proposed step, in posterior sds of the log-odds.",
-        2.4, 0.001, 1000, slider=(0.03, 100), log=True, advanced=True,
-    )  # fmt: skip
-    bias = Number(
-        "Simulated coin's θ", "The true chance of heads of the coin that the Toss buttons use.",
-        0.7, 0, 1, effect="view", advanced=True,
-    )  # fmt: skip
+    prior_a = Number("Prior a", "The Beta(a, b) prior's first shape: it weighs as much as a heads.",
+                     1.0, 0.01, 1e6, slider=(0.1, 100), log=True)  # fmt: skip
+    prior_b = Number("Prior b", "The Beta(a, b) prior's second shape: it weighs as much as b tails.",
+                     1.0, 0.01, 1e6, slider=(0.1, 100), log=True)  # fmt: skip
+    level = Number("Credible level", "The posterior probability inside the interval, with equal tails outside.",
+                   0.95, 0.01, 0.9999, slider=(0.5, 0.99), effect="view")  # fmt: skip
+    threshold = Number("Threshold c", "The c in P(θ < c). You can also drag it, or click, on the posterior.",
+                       0.5, 0, 1, effect="view")  # fmt: skip
+    scale = Number("Proposal scale", "The sd of a proposed step, in posterior sds of the log-odds.",
+                   2.4, 0.001, 1000, slider=(0.03, 100), log=True, advanced=True)  # fmt: skip
+    bias = Number("Simulated coin's θ", "The true chance of heads of the coin that the Toss buttons use.",
+                  0.7, 0, 1, effect="view", advanced=True)  # fmt: skip
 
 
 class State(NamedTuple):
@@ -154,14 +142,12 @@ class Coin(Model[Params, State]):
             "(s + 1)/(m + 2) = 2/3, not at the observed 7/10.",
         ),
         "no-data": Preset(
-            "Toss it yourself",
-            {"tosses": 0, "heads": 0},
+            "Toss it yourself", {"tosses": 0, "heads": 0},
             "With no tosses the posterior is the prior. Press the Toss buttons and watch it close in on the "
             "simulated coin's θ = 0.7: four times the tosses halve the interval.",
         ),
         "sceptic": Preset(
-            "A sceptical prior",
-            {"tosses": 10, "heads": 10, "prior_a": 50, "prior_b": 50},
+            "A sceptical prior", {"tosses": 10, "heads": 10, "prior_a": 50, "prior_b": 50},
             "Ten heads in a row hardly move someone who is sure that coins are fair: P(θ < 0.5) is still 0.17. "
             "Lower a and b to 1 and it falls to 0.0005.",
         ),
@@ -172,18 +158,16 @@ class Coin(Model[Params, State]):
             "this much data only a strong one, such as a = b = 30, matters.",
         ),
         "million": Preset(
-            "A million tosses",
-            {"tosses": 1_000_000, "heads": 500_800},
+            "A million tosses", {"tosses": 1_000_000, "heads": 500_800},
             "The posterior is only 0.002 wide, and the proposal shrinks with it: about 44% are still accepted. "
             "A fair coin is just inside the interval.",
         ),
         "timid": Preset(
-            "Steps too small",
-            {"scale": 0.1},
+            "Steps too small", {"scale": 0.1},
             "Nearly every proposal is accepted, yet τ is in the hundreds and the histogram fills in slowly. "
             "Raise the proposal scale to 2.4 and τ falls below 5.",
         ),
-    }
+    }  # fmt: skip
 
     def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
         return {"heads": 0} if changes.get("tosses") == 0 else {}

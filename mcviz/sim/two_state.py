@@ -24,10 +24,8 @@ class Params(Values):
     alpha = Number("α, from 0 to 1", "The probability of moving from state 0 to state 1.", 0.75, 0, 1)
     beta = Number("β, from 1 to 0", "The probability of moving from state 1 to state 0.", 0.25, 0, 1)
     start = Integer("Start x₀", "The state before the first step.", 0, 0, 1, effect="restart")
-    replicates = Integer(
-        "Replicate chains", "How many chains give the frequency beside the exact P(xₙ = 1).",
-        1000, 1, 10**9, slider=(10, 100_000), log=True, effect="view", advanced=True,
-    )  # fmt: skip
+    replicates = Integer("Replicate chains", "How many chains give the frequency beside the exact P(xₙ = 1).",
+                         1000, 1, 10**9, slider=(10, 100_000), log=True, effect="view", advanced=True)  # fmt: skip
 
 
 class State(NamedTuple):
@@ -100,35 +98,30 @@ class TwoState(Model[Params, State]):
         "figure-1": Preset(
             "Figure 1",
             watch="The running mean settles at 3/4. Here λ = 0, so the chain does as well as independent draws.",
-            steps=1000,
-            speed=250,
+            steps=1000, speed=250,
         ),
         "sticky": Preset(
-            "Sticky chain",
-            {"alpha": 0.03, "beta": 0.01},
+            "Sticky chain", {"alpha": 0.03, "beta": 0.01},
             "The limit is still 3/4, but the chain lingers: τ is near 49, and its MCSE is about seven times "
             "that of independent draws.",
             speed=2000,
         ),
         "alternating": Preset(
-            "Nearly alternating",
-            {"alpha": 0.9, "beta": 0.9},
+            "Nearly alternating", {"alpha": 0.9, "beta": 0.9},
             "Successive states tend to cancel, so τ is near 0.11 and the chain beats independent draws.",
             speed=500,
         ),
         "periodic": Preset(
-            "Periodic",
-            {"alpha": 1, "beta": 1},
+            "Periodic", {"alpha": 1, "beta": 1},
             "The running mean reaches 1/2, yet P(xₙ = 1) swings between 0 and 1 for ever.",
             speed=2,
         ),
         "absorbing": Preset(
-            "Absorbing state",
-            {"alpha": 0.1, "beta": 0},
+            "Absorbing state", {"alpha": 0.1, "beta": 0},
             "Once in state 1 the chain never leaves: it is reducible, and P(xₙ = 1) climbs to 1.",
             speed=4,
         ),
-    }
+    }  # fmt: skip
 
     def quantities(self, p: Params) -> Sequence[Quantity]:
         return (

@@ -48,13 +48,9 @@ def _gradient(combine: Callable[..., float], means: np.ndarray, spreads: np.ndar
 
 
 def summarise_derived(
-    derived: Derived,
-    columns: Sequence[np.ndarray],
-    *,
-    exact: Exact | float | None = None,
-    thin: int = 1,
+    derived: Derived, columns: Sequence[np.ndarray], *, exact: Exact | float | None = None, thin: int = 1,
     seconds: float | None = None,
-) -> Summary:
+) -> Summary:  # fmt: skip
     """`columns` are the draws of `derived.needs`, each shaped (chains, n). There is no sd and no quantiles."""
     chains, rows = columns[0].shape
     summary = Summary(draws=chains * rows)

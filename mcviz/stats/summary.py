@@ -34,13 +34,9 @@ class Summary:
 
 
 def summarise(
-    draws: ArrayLike,
-    *,
-    exact: Exact | float | None = None,
-    thin: int = 1,
-    seconds: float | None = None,
+    draws: ArrayLike, *, exact: Exact | float | None = None, thin: int = 1, seconds: float | None = None,
     monitor: bool = False,
-) -> Summary:
+) -> Summary:  # fmt: skip
     """Summarise draws shaped (chains, n), or one chain's, which were recorded every `thin` steps in `seconds`.
 
     A `monitor`, such as an acceptance rate, may be constant without being stuck.

@@ -30,14 +30,10 @@ class Params(ProblemParams):
         "Rates r", "Each step multiplies the temperature by one of these.",
         (0.9, 0.99, 0.999, 0.9999), Number("", "", 0.99, 0.01, 0.9999999, name="rates"), 8, effect="restart",
     )  # fmt: skip
-    runs = Integer(
-        "Seeds per rate", "How many independent runs each rate gets.",
-        100, 2, 2000, slider=(5, 1000), log=True, effect="restart",
-    )  # fmt: skip
-    fall = Number(
-        "Cool by a factor", "Each run ends once the temperature has fallen by this factor.",
-        30.0, 1.1, 1e6, slider=(2, 1000), log=True, effect="restart", advanced=True,
-    )  # fmt: skip
+    runs = Integer("Seeds per rate", "How many independent runs each rate gets.",
+                   100, 2, 2000, slider=(5, 1000), log=True, effect="restart")  # fmt: skip
+    fall = Number("Cool by a factor", "Each run ends once the temperature has fallen by this factor.",
+                  30.0, 1.1, 1e6, slider=(2, 1000), log=True, effect="restart", advanced=True)  # fmt: skip
     t0 = replace(Annealing.t0, help="Where cooling starts.")
     algorithm = Annealing.algorithm
 
@@ -148,16 +144,14 @@ class CoolingStudy(Study[Params]):
             watch="The fastest cooling almost never finds the minimum; a thousand times slower, most runs do.",
         ),
         "small-glass": Preset(
-            "A small spin glass",
-            {"problem": "spin-glass", "size": 10},
+            "A small spin glass", {"problem": "spin-glass", "size": 10},
             "With only 100 spins, thousands of steps still miss the minimum in most runs.",
         ),
         "large-glass": Preset(
-            "A large spin glass",
-            {"problem": "spin-glass", "size": 48, "runs": 20},
+            "A large spin glass", {"problem": "spin-glass", "size": 48, "runs": 20},
             "No run finds the minimum, and each tenfold slowing only about halves the gap.",
         ),
-    }
+    }  # fmt: skip
 
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
         return _SHARED[0], *_OWN, *_SHARED[1:]

@@ -12,10 +12,8 @@ SCHEDULES = {"geometric": "Geometric", "logarithmic": "Logarithmic", "linear": "
 
 
 class ScheduleParams(Values):
-    schedule = Choice(
-        "Schedule", "How the temperature falls. A new one takes over where the old one is.",
-        "geometric", SCHEDULES,
-    )  # fmt: skip
+    schedule = Choice("Schedule", "How the temperature falls. A new one takes over where the old one is.",
+                      "geometric", SCHEDULES)  # fmt: skip
     t0 = Number(
         "Temperature T₀", "Where cooling starts. Moving it scales the temperature, or sets it if that is manual.",
         3.0, 0, 1e15, slider=(0, 6),
@@ -24,10 +22,8 @@ class ScheduleParams(Values):
         "Rate r", "Each step multiplies the temperature by this.",
         0.999, 0, 1, slider=(0.99, 1), marks={"fast": 0.99, "slow": 0.9999}, when=schedule.among("geometric"),
     )  # fmt: skip
-    duration = Integer(
-        "Steps to zero", "How many steps the linear schedule takes from T₀ to zero.",
-        3000, 1, 10**15, slider=(10, 100_000), log=True, when=schedule.among("linear"),
-    )  # fmt: skip
+    duration = Integer("Steps to zero", "How many steps the linear schedule takes from T₀ to zero.",
+                       3000, 1, 10**15, slider=(10, 100_000), log=True, when=schedule.among("linear"))  # fmt: skip
 
 
 class Cooling(NamedTuple):

@@ -29,38 +29,28 @@ def _start(of: str, default: float) -> Number[float]:
 
 class Params(Values):
     target = Choice("Target", "The distribution to sample.", "normal", targets.LABELS)
-    rho = Number(
-        "Correlation ρ", "The correlation of θ₁ and θ₂.", 0.7, -0.9999, 0.9999,
-        slider=(-0.99, 0.99), when=target.among("normal"),
-    )  # fmt: skip
+    rho = Number("Correlation ρ", "The correlation of θ₁ and θ₂.", 0.7, -0.9999, 0.9999,
+                 slider=(-0.99, 0.99), when=target.among("normal"))  # fmt: skip
     log_density = Text(
         "Log-density",
         "The logarithm of your own density, up to a constant, in x (θ₁) and y (θ₂). It may use numbers, + - * / ^, "
         f"comparisons, pi, e, inf and {', '.join(sorted(FUNCTIONS))}.",
         "-(x^2 + y^2)/2 + sin(3*x)", parse, when=target.among("custom"),
     )  # fmt: skip
-    sampler = Choice(
-        "Sampler", "How moves are proposed. Off the normal, Gibbs takes a slice step in each coordinate.",
-        "gibbs", samplers.LABELS,
-    )  # fmt: skip
+    sampler = Choice("Sampler", "How moves are proposed. Off the normal, Gibbs takes a slice step in each coordinate.",
+                     "gibbs", samplers.LABELS)  # fmt: skip
     scale = Number(
         "Step size",
         "The proposal's standard deviation in θ₁; for HMC the leapfrog step, and for a slice the bracket's width. "
         "A new sampler or target brings its own.",
         3.0, 1e-30, _REACH, slider=(0.01, 100), log=True, when=lambda p: sampler(p) is not GIBBS,
     )  # fmt: skip
-    leaps = Integer(
-        "Leapfrog steps", "How many leapfrog steps make one HMC trajectory.", 10, 1, MOST_LEAPS,
-        when=lambda p: sampler(p).proposes == "trajectory",
-    )  # fmt: skip
-    hastings = Flag(
-        "Hastings correction", "Without it, an asymmetric proposal samples the wrong distribution.", True,
-        when=lambda p: sampler(p).asymmetric,
-    )  # fmt: skip
-    stretch = Number(
-        "θ₂ step ÷ θ₁ step", "How much longer steps are in θ₂ than in θ₁.", 1.0, 1e-45, 1e45,
-        slider=(0.1, 10), log=True, advanced=True, when=lambda p: sampler(p) is not GIBBS,
-    )  # fmt: skip
+    leaps = Integer("Leapfrog steps", "How many leapfrog steps make one HMC trajectory.", 10, 1, MOST_LEAPS,
+                    when=lambda p: sampler(p).proposes == "trajectory")  # fmt: skip
+    hastings = Flag("Hastings correction", "Without it, an asymmetric proposal samples the wrong distribution.", True,
+                    when=lambda p: sampler(p).asymmetric)  # fmt: skip
+    stretch = Number("θ₂ step ÷ θ₁ step", "How much longer steps are in θ₂ than in θ₁.", 1.0, 1e-45, 1e45,
+                     slider=(0.1, 10), log=True, advanced=True, when=lambda p: sampler(p) is not GIBBS)  # fmt: skip
     centre1, centre2 = _centre("θ₁"), _centre("θ₂")
     start1, start2 = _start("θ₁", START[0]), _start("θ₂", START[1])
 
@@ -109,48 +99,36 @@ PRESETS = {
         "Figure 3",
         watch="Ten steps from (−2, −2). Each draws θ₁ given θ₂, then θ₂ given θ₁, so every move is parallel to an "
         "axis. Click anywhere to start again from there.",
-        steps=10,
-        speed=1,
+        steps=10, speed=1,
     ),
     "high-correlation": Preset(
-        "ρ = 0.99",
-        {"rho": 0.99},
+        "ρ = 0.99", {"rho": 0.99},
         "Gibbs creeps along the ridge: τ is near 100, and after 1,000 steps the table still distrusts the mean. "
         "Drag ρ down to see it recover.",
-        steps=1000,
-        speed=100,
+        steps=1000, speed=100,
     ),
     "small-steps": Preset(
-        "Steps too small",
-        {"sampler": "random-walk", "scale": 0.03},
+        "Steps too small", {"sampler": "random-walk", "scale": 0.03},
         "Nearly every proposal is accepted, yet the chain has seen little of the target, and the table says so. "
         "Raise the step size until about a third are accepted.",
-        steps=5000,
-        speed=500,
+        steps=5000, speed=500,
     ),
     "large-steps": Preset(
-        "Steps too large",
-        {"sampler": "random-walk", "scale": 25},
+        "Steps too large", {"sampler": "random-walk", "scale": 25},
         "Nearly every proposal lands where there is no mass, so the chain sits still for hundreds of steps, and "
         "the table distrusts it.",
-        steps=5000,
-        speed=500,
+        steps=5000, speed=500,
     ),
     "missed-mode": Preset(
-        "A missed mode",
-        {"target": "two-modes", "sampler": "random-walk", "scale": 0.6, "stretch": 1},
+        "A missed mode", {"target": "two-modes", "sampler": "random-walk", "scale": 0.6, "stretch": 1},
         "Each chain mixes well inside one mode, and alone would have R̂ near 1. Only their disagreement gives the "
         "other mode away. A step size of 5 lets them cross.",
-        steps=20_000,
-        speed=1000,
-        chains=4,
+        steps=20_000, speed=1000, chains=4,
     ),
     "no-hastings": Preset(
-        "No Hastings correction",
-        {"sampler": "independence", "hastings": False, "centre1": 1, "centre2": 1},
+        "No Hastings correction", {"sampler": "independence", "hastings": False, "centre1": 1, "centre2": 1},
         "The chain mixes well and is wrong: it leans towards its proposal, centred on (1, 1), and disagrees with "
         "the exact mean. Turn the correction back on.",
-        steps=10_000,
-        speed=1000,
+        steps=10_000, speed=1000,
     ),
-}
+}  # fmt: skip

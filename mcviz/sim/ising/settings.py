@@ -9,14 +9,10 @@ _REACH = (-100 * LARGEST, 100 * LARGEST)  # A stroke may begin or end far outsid
 
 
 class Params(Values):
-    temperature = Number(
-        "Temperature T", "T = 1/β. The infinite lattice orders below Tc = 2.2691853.",
-        2.269, 0.01, 1e6, slider=(0.5, 5), marks={"Tc": CRITICAL},
-    )  # fmt: skip
-    field = Number(
-        "Field h", "The uniform field h = αT. A positive one favours +1 (black).",
-        0.0, -1000, 1000, slider=(-1, 1), marks={"0": 0.0},
-    )  # fmt: skip
+    temperature = Number("Temperature T", "T = 1/β. The infinite lattice orders below Tc = 2.2691853.",
+                         2.269, 0.01, 1e6, slider=(0.5, 5), marks={"Tc": CRITICAL})  # fmt: skip
+    field = Number("Field h", "The uniform field h = αT. A positive one favours +1 (black).",
+                   0.0, -1000, 1000, slider=(-1, 1), marks={"0": 0.0})  # fmt: skip
     algorithm = Choice(
         "Algorithm",
         "A step is one sweep of the lattice, except for Wolff, where it is one cluster. "
@@ -27,26 +23,18 @@ class Params(Values):
             "wolff": "Wolff", "swendsen-wang": "Swendsen-Wang",
         },
     )  # fmt: skip
-    size = Integer(
-        "Size L", "The lattice has L × L spins.",
-        256, 2, LARGEST, slider=(2, LARGEST), log=True, effect="restart",
-    )  # fmt: skip
-    start = Choice(
-        "Start", "The spins before the first step. Further chains take the other starts in turn.",
-        "down", {"down": "All down", "up": "All up", "random": "Random"}, effect="restart",
-    )  # fmt: skip
-    boundary = Choice(
-        "Edges", "Periodic edges wrap round; free edges have no neighbours beyond them.",
-        "periodic", {"periodic": "Periodic", "free": "Free"},
-    )  # fmt: skip
+    size = Integer("Size L", "The lattice has L × L spins.",
+                   256, 2, LARGEST, slider=(2, LARGEST), log=True, effect="restart")  # fmt: skip
+    start = Choice("Start", "The spins before the first step. Further chains take the other starts in turn.",
+                   "down", {"down": "All down", "up": "All up", "random": "Random"}, effect="restart")  # fmt: skip
+    boundary = Choice("Edges", "Periodic edges wrap round; free edges have no neighbours beyond them.",
+                      "periodic", {"periodic": "Periodic", "free": "Free"})  # fmt: skip
     brush = Choice(
         "Mouse", "What dragging on the lattice does.",
         "pan", {"pan": "Pan", "up": "Paint up (black)", "down": "Paint down (white)"}, effect="view",
     )  # fmt: skip
-    brush_size = Number(
-        "Brush width", "The brush's width, as a percentage of the lattice's.",
-        8.0, 0, 100, slider=(0, 40), effect="view", when=brush.unless("pan"),
-    )  # fmt: skip
+    brush_size = Number("Brush width", "The brush's width, as a percentage of the lattice's.",
+                        8.0, 0, 100, slider=(0, 40), effect="view", when=brush.unless("pan"))  # fmt: skip
     order = Choice(
         "Visiting order", "The order in which a sweep visits the sites. Checkerboard is by far the fastest.",
         "checkerboard", {"checkerboard": "Checkerboard", "sequential": "Sequential", "random": "Random"},
@@ -56,18 +44,14 @@ class Params(Values):
         "Propose +1 with q", "The probability of proposing +1. Hastings' ratio corrects for it.",
         0.5, 0.001, 0.999, marks={"½": 0.5}, advanced=True, when=algorithm.among("metropolis"),
     )  # fmt: skip
-    ramp = Number(
-        "Field ramp ±", "The field sweeps this far either side of h, drawing the hysteresis loop. 0 is off.",
-        0.0, 0, 1000, slider=(0, 2), marks={"off": 0.0}, advanced=True,
-    )  # fmt: skip
+    ramp = Number("Field ramp ±", "The field sweeps this far either side of h, drawing the hysteresis loop. 0 is off.",
+                  0.0, 0, 1000, slider=(0, 2), marks={"off": 0.0}, advanced=True)  # fmt: skip
     ramp_period = Integer(
         "Ramp period", "Steps in one whole cycle of the field.",
         2000, 4, 10**9, slider=(100, 100_000), log=True, advanced=True, when=ramp.unless(0),
     )  # fmt: skip
-    stages = Flag(
-        "Four pictures", "Show the lattice after 1, 10, 50 and 100 steps, as in Figure 2.",
-        False, effect="view", advanced=True,
-    )  # fmt: skip
+    stages = Flag("Four pictures", "Show the lattice after 1, 10, 50 and 100 steps, as in Figure 2.",
+                  False, effect="view", advanced=True)  # fmt: skip
 
 
 class Stroke(Values):
@@ -81,51 +65,39 @@ class Stroke(Values):
 
 PRESETS = {
     "figure-2": Preset(
-        "Figure 2",
-        {"boundary": "free", "order": "sequential", "stages": True},
+        "Figure 2", {"boundary": "free", "order": "sequential", "stages": True},
         "From all white, black islands appear and grow. After 100 steps 85% of the spins are still white: "
         "at Tc, equilibrium is a long way off.",
-        steps=100,
-        speed=25,
-        sheet="main",
+        steps=100, speed=25, sheet="main",
     ),
     "two-by-two": Preset(
-        "2×2, against the exact values",
-        {"size": 2},
+        "2×2, against the exact values", {"size": 2},
         "With only 16 states, everything is known exactly. Each estimate lands within a few MCSEs of its exact "
         "value: the energy is −1.69713 and |m| is 0.89929.",
-        steps=1_000_000,
-        speed=250_000,
-        sheet="Distributions",
+        steps=1_000_000, speed=250_000, sheet="Distributions",
     ),
     "burn-in": Preset(
-        "Burn-in at 20×20",
-        {"size": 20, "temperature": 2.4, "start": "random"},
+        "Burn-in at 20×20", {"size": 20, "temperature": 2.4, "start": "random"},
         "From a random start, the energy needs tens of sweeps to settle. Turn on the logarithmic step axis and "
         "pin the run; then try an ordered start, and T = 1. Distributions has the energy's histogram.",
-        steps=100_000,
-        speed=25_000,
+        steps=100_000, speed=25_000,
     ),
     "slowing-down": Preset(
-        "Critical slowing down",
-        {"size": 128, "temperature": CRITICAL},
+        "Critical slowing down", {"size": 128, "temperature": CRITICAL},
         "At Tc, Metropolis needs thousands of sweeps to forget |m|. Pin the run and choose Wolff: "
         "τ falls to about ten clusters, and ESS per second rises many times over.",
-        speed=UNLIMITED,
-        sheet="Mixing",
+        speed=UNLIMITED, sheet="Mixing",
     ),
     "clusters": Preset(
-        "One cluster at a time",
-        {"size": 48, "temperature": CRITICAL, "algorithm": "wolff"},
+        "One cluster at a time", {"size": 48, "temperature": CRITICAL, "algorithm": "wolff"},
         "Each step flips one cluster, shown in orange. At Tc they come in every size. At T = 4 they are specks, "
         "and at T = 1.5 nearly the whole lattice.",
         speed=2,
     ),
     "hysteresis": Preset(
-        "Hysteresis",
-        {"size": 128, "temperature": 1.8, "ramp": 0.5},
+        "Hysteresis", {"size": 128, "temperature": 1.8, "ramp": 0.5},
         "The magnet holds out against the field until droplets of the other spin grow, so m traces a loop. "
         "Raise T to 3 and the loop all but closes.",
         speed=400,
     ),
-}
+}  # fmt: skip

@@ -38,18 +38,12 @@ class Params(Values):
         data.PAPER, data.read, data.check, "Tables (*.csv *.tsv *.txt)",
         effect="restart", columns=data.COLUMNS, read_text=data.read_text,
     )  # fmt: skip
-    alpha = Number(
-        "α, shape of each θ", "The shape of the rates' gamma prior: the larger, the more alike the units.",
-        1.8, 0.01, 1000, slider=(0.1, 100), log=True,
-    )  # fmt: skip
-    gamma = Number(
-        "γ, shape of β", "The shape of β's gamma prior, whose mean is γ/δ.",
-        0.01, 1e-6, 1e6, slider=(0.001, 1000), log=True,
-    )  # fmt: skip
-    delta = Number(
-        "δ, rate of β", "The rate of β's gamma prior, in failures per unit of time.",
-        1.0, 1e-12, 1e12, slider=(1e-6, 100), log=True,
-    )  # fmt: skip
+    alpha = Number("α, shape of each θ", "The shape of the rates' gamma prior: the larger, the more alike the units.",
+                   1.8, 0.01, 1000, slider=(0.1, 100), log=True)  # fmt: skip
+    gamma = Number("γ, shape of β", "The shape of β's gamma prior, whose mean is γ/δ.",
+                   0.01, 1e-6, 1e6, slider=(0.001, 1000), log=True)  # fmt: skip
+    delta = Number("δ, rate of β", "The rate of β's gamma prior, in failures per unit of time.",
+                   1.0, 1e-12, 1e12, slider=(1e-6, 100), log=True)  # fmt: skip
 
 
 class State(NamedTuple):
@@ -138,29 +132,24 @@ class Pumps(Model[Params, State]):
             "The paper's result",
             watch="After 2,000 kept steps the total's error is near 0.04, as in the paper, whose 6.465 is within "
             "that of the exact 6.491. The observed total, 7.393, is much higher.",
-            steps=2500,
-            speed=500,
+            steps=2500, speed=500,
         ),
         "pooled": Preset(
-            "Units alike",
-            {"alpha": 30},
+            "Units alike", {"alpha": 30},
             "A large α says that the units are alike, so the rates are pulled together. Pump 9, which ran only "
             "briefly, falls from its observed 1.9 to 0.72.",
         ),
         "separate": Preset(
-            "Units unrelated",
-            {"alpha": 0.1},
+            "Units unrelated", {"alpha": 0.1},
             "A small α lets each unit speak for itself: the estimates lie near the observed rates, and the total "
             "rises above 7.",
         ),
         "four-chains": Preset(
             "Four chains",
             watch="β starts a hundredfold apart in the four chains, yet they agree within a few steps and R̂ goes to 1.",
-            speed=10,
-            chains=4,
-            sheet="Traces",
+            speed=10, chains=4, sheet="Traces",
         ),
-    }
+    }  # fmt: skip
 
     def quantities(self, p: Params) -> Sequence[Quantity]:
         return _quantities(p.data)

@@ -74,10 +74,8 @@ class Params(Values):
         {"none": "None"} | {name: each.title for name, each in EXAMPLES.items()},
         effect="restart", when=files.among(None),
     )  # fmt: skip
-    segment = Integer(
-        "Segment (0: last)", "Which segment of an mcviz trace to summarise; 0 is the last.",
-        0, 0, 10**9, slider=(0, 20), effect="restart", when=_has_segments,
-    )  # fmt: skip
+    segment = Integer("Segment (0: last)", "Which segment of an mcviz trace to summarise; 0 is the last.",
+                      0, 0, 10**9, slider=(0, 20), effect="restart", when=_has_segments)  # fmt: skip
     chain = Integer(
         "Chain (0: all)", "One chain to look at alone, at its full length; 0 is all together.",
         0, 0, MOST_CHAINS, slider=(0, 8), effect="restart",

@@ -34,17 +34,14 @@ EXAMPLES = {
     "far-start": Example(
         "A far start",
         "The first steps drag the mean away from 0. Press Drop the burn-in, and the error shrinks many times over.",
-        scale=1.5,
-        starts=(150,),
-        steps=10_000,
+        scale=1.5, starts=(150,), steps=10_000,
     ),
     "two-modes": Example(
         "A missed mode",
         "Each chain looks healthy alone. Only R̂ and the rank plot, which compare them, show that they disagree.",
-        starts=(-12, 12),
-        modes=12,
+        starts=(-12, 12), modes=12,
     ),
-}
+}  # fmt: skip
 
 
 def example(name: str, seed: int) -> Chains | None:

@@ -51,41 +51,35 @@ class MonteCarloError(ExperimentSpec[Params]):
     params = Params
     presets = {
         "independent": Preset(
-            "Independent draws",
-            {"model": "two-state", "alpha": 0.75, "beta": 0.25},
+            "Independent draws", {"model": "two-state", "alpha": 0.75, "beta": 0.25},
             "Figure 1's chain has no memory: the error is the first term of equation (9) alone, a hundred times "
             "the steps buy one more digit, and even the naive interval covers 95%.",
         ),
         "sticky": Preset(
-            "Sticky chain",
-            {"model": "two-state", "alpha": 0.03, "beta": 0.01},
+            "Sticky chain", {"model": "two-state", "alpha": 0.03, "beta": 0.01},
             "The error stays flat until n passes τ = 49, then falls as 1/√n, seven times above that of independent "
             "draws. The naive interval covers only about 22%.",
             speed=3000,
         ),
         "gibbs": Preset(
-            "Gibbs at ρ = 0.95",
-            {"model": "gibbs", "rho": 0.95},
+            "Gibbs at ρ = 0.95", {"model": "gibbs", "rho": 0.95},
             "The naive interval covers about 34%. Drag ρ towards 0: the funnel narrows and the two intervals meet.",
         ),
         "no-burn-in": Preset(
-            "No burn-in",
-            {"model": "gibbs", "rho": 0.99, "start1": -6, "start2": -6, "burn_in": 0},
+            "No burn-in", {"model": "gibbs", "rho": 0.99, "start1": -6, "start2": -6, "burn_in": 0},
             "Every replicate starts far out, so the funnel bends and the error begins well above equation (9). "
             "That bias fades as 1/n, faster than the noise.",
         ),
         "ising": Preset(
-            "Ising, 64 dimensions",
-            {"model": "ising", "size": 8},
+            "Ising, 64 dimensions", {"model": "ising", "size": 8},
             "Each state is 64 spins, yet the slope is still −½: dimension changes the constant, not the rate.",
         ),
         "pumps": Preset(
-            "The paper's pumps",
-            {"model": "pumps"},
+            "The paper's pumps", {"model": "pumps"},
             "In the table, the error of the total is near 0.054 at n = 1,000 and 0.038 at n = 2,000, as in §5.",
             steps=5200,
         ),
-    }
+    }  # fmt: skip
 
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
         choice = _choice(tuple(map(registry.entry, registry.models())))
@@ -114,14 +108,9 @@ SPEC = MonteCarloError()
 
 
 def monte_carlo_error(
-    model: str | None = None,
-    *,
-    preset: str | None = None,
-    steps: int | None = None,
-    seed: int = SEED.default,
-    workers: int | None = None,
-    **params: Any,
-) -> ErrorSnapshot:
+    model: str | None = None, *, preset: str | None = None, steps: int | None = None, seed: int = SEED.default,
+    workers: int | None = None, **params: Any,
+) -> ErrorSnapshot:  # fmt: skip
     """Run `replicates` chains of `model` for `steps` steps each, burn-in included, and measure their error.
 
     Other keywords are `quantity`, `replicates`, `burn_in` and the model's parameters. `workers` threads

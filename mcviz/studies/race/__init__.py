@@ -26,10 +26,8 @@ _DEFAULTS = {"A": GIBBS.resolve({}), "B": GIBBS.resolve({"sampler": "random-walk
 class Params(Values):
     """Besides the Gibbs model's own, which each side has under the names that `_name` gives."""
 
-    steps = Integer(
-        "Steps", "How many steps each sampler takes.", 1_000_000, 1, 5_000_000,
-        slider=(1000, 5_000_000), log=True, effect="restart", advanced=True,
-    )  # fmt: skip
+    steps = Integer("Steps", "How many steps each sampler takes.", 1_000_000, 1, 5_000_000,
+                    slider=(1000, 5_000_000), log=True, effect="restart", advanced=True)  # fmt: skip
 
 
 def _name(side: str, name: str) -> str:
@@ -48,14 +46,9 @@ def settings(side: str, p: Mapping[str, Any]) -> Side:
 
 
 def _declare(side: str, param: Param) -> Param:
-    return replace(
-        param,
-        name=_name(side, param.name),
-        label=param.label if param.name in _SHARED else f"{param.label} {side}",
-        default=_DEFAULTS[side][param.name],
-        effect="restart",
-        when=lambda p: param.when(settings(side, p)),
-    )
+    label = param.label if param.name in _SHARED else f"{param.label} {side}"
+    own = replace(param, name=_name(side, param.name), label=label, default=_DEFAULTS[side][param.name])
+    return replace(own, effect="restart", when=lambda p: param.when(settings(side, p)))
 
 
 _DECLARED = (
@@ -153,29 +146,25 @@ class RaceStudy(ExperimentSpec[Params]):
     params = Params
     presets = {
         "rising-correlation": Preset(
-            "Gibbs slows as ρ rises",
-            {"rho": 0.95},
+            "Gibbs slows as ρ rises", {"rho": 0.95},
             "At ρ = 0.95 Gibbs needs about 20 steps for one independent draw. Drag ρ, and its point follows the "
             "exact curve down.",
         ),
         "tune-random-walk": Preset(
-            "Tune a random walk",
-            {"rho": 0.9, "rival_scale": 0.3},
+            "Tune a random walk", {"rho": 0.9, "rival_scale": 0.3},
             "The walk accepts most proposals and learns little. Raise its step size to the top of its curve, near "
             "1.5: it gains severalfold, and still trails Gibbs.",
         ),
         "step-or-second": Preset(
-            "Per step or per second?",
-            {"target": "ring", "sampler": "hmc", "rival": "independence", "leaps": 20},
+            "Per step or per second?", {"target": "ring", "sampler": "hmc", "rival": "independence", "leaps": 20},
             "HMC learns more from each step, but a step costs twenty gradients. Compare the last columns: per "
             "second, the simple sampler wins.",
         ),
         "banana": Preset(
-            "Gradients on the banana",
-            {"target": "banana", "sampler": "hmc"},
+            "Gradients on the banana", {"target": "banana", "sampler": "hmc"},
             "HMC follows the curve of the banana, and learns several times as much from a step as the random walk.",
         ),
-    }
+    }  # fmt: skip
 
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
         return _DECLARED

@@ -96,27 +96,23 @@ class TemperatureScan(Study[Params]):
             sheet="Crossing",
         ),
         "wide": Preset(
-            "From order to disorder",
-            {"sizes": (8, 16, 32), "temperatures": "1.5:3.5:41", "steps": 4000},
+            "From order to disorder", {"sizes": (8, 16, 32), "temperatures": "1.5:3.5:41", "steps": 4000},
             "|m| falls ever more sharply as the lattice grows, closing in on the infinite lattice's curve.",
         ),
         "large": Preset(
-            "Sizes 40 to 100",
-            {"sizes": (40, 60, 80, 100)},
+            "Sizes 40 to 100", {"sizes": (40, 60, 80, 100)},
             "The peak of χ grows as L^(7/4), about fivefold from 40 to 100, while that of C only creeps up as ln L.",
         ),
         "scaling": Preset(
-            "One curve for all sizes",
-            {"sizes": (12, 24, 48), "temperatures": "2.1:2.6:26", "focus": 3},
+            "One curve for all sizes", {"sizes": (12, 24, 48), "temperatures": "2.1:2.6:26", "focus": 3},
             "Divided by L^(7/4) and drawn against (T − Tc) L, the susceptibilities of all sizes fall on one curve.",
             sheet="Crossing",
         ),
         "slowing-down": Preset(
-            "Metropolis falls behind",
-            {"algorithm": "metropolis", "steps": 20_000, "focus": 1},
+            "Metropolis falls behind", {"algorithm": "metropolis", "steps": 20_000, "focus": 1},
             "Near Tc the points of the largest lattice turn to crosses: this many sweeps are too few for Metropolis.",
         ),
-    }
+    }  # fmt: skip
 
     def jobs(self, p: Params) -> Sequence[tuple[int, float]]:
         # Within a size the critical points go first: they take longest, and give T_c soonest.
@@ -131,14 +127,9 @@ SPEC = TemperatureScan()
 
 
 def scan(
-    sizes: Any = None,
-    temperatures: Any = None,
-    *,
-    preset: str | None = None,
-    seed: int = SEED.default,
-    executor: Executor | None = None,
-    **params: Any,
-) -> Scan:
+    sizes: Any = None, temperatures: Any = None, *, preset: str | None = None, seed: int = SEED.default,
+    executor: Executor | None = None, **params: Any,
+) -> Scan:  # fmt: skip
     """Run a scan on every core, or on `executor`. Other keywords are `steps`, `algorithm` and `focus`."""
     grid = {name: value for name, value in (("sizes", sizes), ("temperatures", temperatures)) if value is not None}
     study = Scan(SPEC, SPEC.initial(preset, grid | params), seed, executor)

@@ -11,10 +11,8 @@ _TEMPERATURES = Numbers(
 
 
 class Params(Values):
-    sizes = Numbers(
-        "Sizes L", "The lattices' sides. The curves of two or more cross near Tc.",
-        (16, 32, 64), Integer("", "", None, 2, 1024, name="a size"), 8, effect="restart",
-    )  # fmt: skip
+    sizes = Numbers("Sizes L", "The lattices' sides. The curves of two or more cross near Tc.",
+                    (16, 32, 64), Integer("", "", None, 2, 1024, name="a size"), 8, effect="restart")  # fmt: skip
     temperatures = replace(_TEMPERATURES, default=_TEMPERATURES.parse("2.1:2.4:13"))
     steps = Integer(
         "Sweeps per point", "Sweeps at each point, after a burn-in of a fifth as many. For Wolff, a "
@@ -30,7 +28,5 @@ class Params(Values):
         },
         effect="restart",
     )  # fmt: skip
-    focus = Integer(
-        "Extra near crossing ×", "Points near the crossing, which decide Tc, run this many times as long.",
-        10, 1, 100, log=True, effect="restart", advanced=True,
-    )  # fmt: skip
+    focus = Integer("Extra near crossing ×", "Points near the crossing, which decide Tc, run this many times as long.",
+                    10, 1, 100, log=True, effect="restart", advanced=True)  # fmt: skip

@@ -67,13 +67,9 @@ def button(parent: QWidget, text: str, help: str, press: Callable[[], object], p
 
 
 def stack(
-    parent: QWidget,
-    *parts: QWidget,
-    across: bool = False,
-    grow: QWidget | None = None,
-    gap: int = 0,
+    parent: QWidget, *parts: QWidget, across: bool = False, grow: QWidget | None = None, gap: int = 0,
     margins: tuple[int, int] = (0, 0),
-) -> QBoxLayout:
+) -> QBoxLayout:  # fmt: skip
     """Lay `parts` out down the parent, or across it. `margins` are at the sides, and at the top and bottom."""
     layout = QHBoxLayout(parent) if across else QVBoxLayout(parent)
     layout.setSpacing(gap)

@@ -8,7 +8,6 @@ from mcviz.plots import traces
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Axis, Plot
 from mcviz.plots.page import Page, Panel, RunView
-from mcviz.plots.page import View as View
 from mcviz.plots.pages.gibbs.plane import move_start, plane
 from mcviz.sim.gibbs import COORDINATES, Params, gibbs_tau
 from mcviz.sim.gibbs.samplers import GIBBS

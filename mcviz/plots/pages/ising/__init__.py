@@ -11,7 +11,6 @@ from mcviz.files.atomic import write_whole
 from mcviz.files.csv import lines
 from mcviz.plots.lattice import write_png
 from mcviz.plots.page import Button, Change, Export, Page, Panel, RunView
-from mcviz.plots.page import View as View
 from mcviz.plots.pages.ising import measurements, pictures
 from mcviz.plots.traces import trace_panel
 from mcviz.sim.ising import STAGES, Params, applied_field
