@@ -70,7 +70,7 @@ def _dispatch(words: list[str], alone: bool) -> int:
         raise InputError(f"`mcviz run` needs a model first: one of {', '.join(registry.models())}")
 
     if alone:  # Sifting the libraries' objects for garbage, on import and at exit, is a quarter of a short run.
-        gc.set_threshold(200_000)
+        gc.set_threshold(200_000)  # New objects between passes: more than the imports make.
         atexit.register(gc.freeze)
 
     from mcviz.cli import commands
@@ -105,6 +105,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python flushes stdout again as it exits, and would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
-            return 141
+            return 141  # 128 + SIGPIPE, as a shell would report it.
         complain(f"{error.filename or 'cannot print the results'}: {error.strerror or error}")
         return 1

@@ -126,7 +126,7 @@ class Outputs:
             return []
         frames = self.options["frames"] or FRAMES.default
         first += self.experiment.background and first < last  # Before its first job, a study has nothing to show.
-        self._phases = min(12, frames // max(1, last - first)) or 1
+        self._phases = min(12, frames // max(1, last - first)) or 1  # Frames for one step.
         spacing = np.geomspace if self._fields["log_steps"] else np.linspace
         return sorted({first + round(step) - 1 for step in spacing(1, last - first + 1, frames)})
 

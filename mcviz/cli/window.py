@@ -1,6 +1,7 @@
 """Starting the window. Bad settings are refused here, before Qt is loaded."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,9 @@ def _infer(words: Sequence[str]) -> str | None:
     names = given.keys() - {"preset", "help", *(param.name for param in _SETUP)}
     if not names and "preset" not in given:
         return None
-    for name in (*registry.models(), *registry.STUDIES):
-        spec = registry.entry(name).spec
+    for spec in chain(registry.usable_models(), (registry.entry(name).spec for name in registry.STUDIES)):
         if given.get("preset") in (None, *spec.presets) and names <= {p.name for p in declared(spec, words)}:
-            return name
+            return spec.name
     wanted = [f"the preset {quote(given['preset'])}"] if "preset" in given else []
     raise InputError(f"no model has {' and '.join(wanted + sorted(map(flag, names)))}; see `mcviz --help`")
 
@@ -39,8 +39,9 @@ def window(words: Sequence[str]) -> int:
     name = registry.entry(given["tab"].lower()).name if "tab" in given else _infer(words)
     parser = Parser(f"mcviz --tab {name}" if name else "mcviz", "Open the window with these settings.")
     parser.option("window", "tab", "MODEL", f"One of {', '.join(registry.entries())}.")
-    # The window comes up while its model loads, unless there is something to check against the model first.
-    spec = registry.entry(name).spec if name and given.keys() - {"tab", "seed"} else None
+    # The window comes up while a built-in model loads, unless there is something to check against the model first.
+    sure = name in registry.BUILT_IN and given.keys() <= {"tab", "seed"}
+    spec = registry.entry(name).spec if name and not sure else None
     params = declared(spec, words) if spec else ()
     if spec:
         parser.declare_spec(spec, params)

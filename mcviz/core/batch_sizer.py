@@ -11,7 +11,7 @@ class BatchSizer:
     def record(self, steps: int, seconds: float) -> None:
         # A tiny batch is mostly overhead, so it may only correct the estimate upwards or if it ran long.
         if steps >= self._steps or seconds > self._seconds or steps * self._seconds > self._steps * seconds:
-            self._steps, self._seconds = steps, max(seconds, 1e-9)
+            self._steps, self._seconds = steps, max(seconds, 1e-9)  # A coarse clock may read zero.
 
     def batch(self, seconds: float) -> int:
         """Steps that should take about `seconds`. It grows in stages, as costs can change along a run."""

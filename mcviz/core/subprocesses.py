@@ -47,7 +47,7 @@ def stop_all() -> None:
 
 def _serve() -> tuple[Any, Exception | None]:
     if hasattr(os, "nice"):
-        os.nice(5)
+        os.nice(5)  # Behind the window, but not starved.
     name, arguments = pickle.load(sys.stdin.buffer)
     try:
         return pkgutil.resolve_name(name)(*arguments), None

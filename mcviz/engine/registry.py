@@ -4,18 +4,20 @@ Each is imported on first use, so `mcviz --help` waits for none of them.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from mcviz.core.errors import InputError, UnknownName, listed, quote
 from mcviz.core.params import Values
 
 if TYPE_CHECKING:
     from mcviz.core.model import Model
+    from mcviz.core.spec import ExperimentSpec
     from mcviz.engine.experiment import Experiment
 
 _GROUP = "mcviz.models"  # Of entry points.
@@ -36,7 +38,7 @@ class Entry:
     experiment: str = _RUN  # The class that carries it out.
 
     @cached_property
-    def spec(self) -> Any:
+    def spec(self) -> "ExperimentSpec":
         return self.find()
 
     def start(self, p: Values, **setup: Any) -> "Experiment":
@@ -79,6 +81,7 @@ def _checked(model: Any) -> "Model":
         raise InputError(f"{model.name}'s params must be a subclass of mcviz.Values")
     if model.name in BUILT_IN or not re.fullmatch("[a-z][a-z0-9_-]*", model.name):
         raise InputError(f"a model needs a name of its own in lower case, such as my-model, not {quote(model.name)}")
+    model.initial(None, {})  # Its defaults must be valid.
     if taken := [param.name for param in model.declared({}) if _RESERVED.fullmatch(param.name)]:
         raise InputError(f"{model.name} must rename {listed(taken)}: mcviz has options that are called so")
     return model
@@ -122,4 +125,11 @@ def entry(name: str) -> Entry:
 def model(name: str) -> "Model":
     if name in STUDIES or not (name in BUILT_IN or name in entries()):
         raise UnknownName("model", name, models())
-    return entry(name).spec
+    return cast("Model", entry(name).spec)
+
+
+def usable_models() -> Iterator["Model"]:
+    """It imports them all. An installed one that fails is passed over: it says why when it is asked for by name."""
+    for name in models():
+        with suppress(InputError):
+            yield model(name)

@@ -135,7 +135,7 @@ class Run(Experiment[P]):
     def measure_step_cost(self) -> None:
         state, rng, sizer = deepcopy(self.states[0]), deepcopy(self.streams[0]), BatchSizer()
         costs: list[float] = []
-        for _ in range(10):
+        for _ in range(10):  # Batches grow sixteenfold, so ten reach any size.
             steps = min(sizer.batch(BRIEF / 2), 1 + _SCRATCH_BYTES // 8 // self.recorder.row_bytes)
             rows: np.ndarray = np.ones((steps, len(self.trace)), self.spec.dtype)
             began = perf_counter()
@@ -247,7 +247,7 @@ class Run(Experiment[P]):
                     raise UnknownName("state array", name, arrays)
                 arrays[name][...] = stored.array(name, np.empty_like(arrays[name], order="C"))
             self.spec.check_state(state, self.params)
-        streams = saved.array("streams", np.empty((self.chains, 6), np.uint64))
+        streams = saved.array("streams", np.empty((self.chains, 6), np.uint64))  # Four words, and a spare half.
         for stream, words in zip(self.streams, streams, strict=True):
             state = {"state": {"state": words[:4]}, "has_uint32": int(words[4]), "uinteger": int(words[5])}
             stream.bit_generator.state = {"bit_generator": "SFC64", **state}

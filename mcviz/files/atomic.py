@@ -16,7 +16,7 @@ def check_replaceable(path: str | os.PathLike[str]) -> None:
     if Path(path).exists():
         if not Path(path).is_file():
             raise InputError(f"cannot write {path}: it is not a regular file")
-        if not Path(path).stat().st_mode & 0o222 or not os.access(path, os.W_OK):
+        if not Path(path).stat().st_mode & 0o222 or not os.access(path, os.W_OK):  # Any write bit.
             raise InputError(f"cannot write {path}: it is read-only")
 
 

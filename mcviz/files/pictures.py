@@ -71,7 +71,7 @@ def _threshold(grey: np.ndarray) -> int:
     counts = np.bincount(grey.ravel(), minlength=256)
     dark, total = counts.cumsum().astype(float), (counts * np.arange(256)).cumsum().astype(float)
     between = (total[-1] * dark - total * grey.size) ** 2 / np.maximum(dark * (grey.size - dark), 1)
-    return int(between.argmax()) if between.any() else 127
+    return int(between.argmax()) if between.any() else 127  # One shade only: the middle of the range.
 
 
 def spins(data: Dataset | None, longest: int) -> np.ndarray:

@@ -43,5 +43,5 @@ def agree(old: Any, new: Any) -> bool:
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(agree, old, new))
     if isinstance(old, float) and isinstance(new, float):
-        return math.isclose(old, new, rel_tol=1e-9, abs_tol=1e-14)
+        return math.isclose(old, new, rel_tol=1e-9, abs_tol=1e-14)  # The nine digits that the manual promises.
     return bool(old == new)

@@ -192,7 +192,7 @@ def _width(source: str, header: sniff.Row | None, rows: pl.Series, lines: np.nda
             hint = " (some numbers run together: write them wider apart)"
         raise InputError(f"{source}, line {lines[row]} has {extents[row]} cells, but {others} {expected}{hint}")
     width = max(int(extents.max()), sniff.extent(header or ()))
-    if len(rows) * width > 50 * lengths.sum() + 10**6:
+    if len(rows) * width > 50 * lengths.sum() + 10**6:  # Padding would take fifty times the memory.
         raise InputError(f"{source} is not a table: most rows are far shorter than its {width:,} columns")
     return width
 

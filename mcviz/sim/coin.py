@@ -67,7 +67,7 @@ class Beta(NamedTuple):
     @property
     def spread(self) -> float:
         """The sd of the log-odds, √(ψ′(a) + ψ′(b)), to within 1%."""
-        return math.sqrt(sum(1 / x**2 + 1 / (x + 0.55) for x in self))
+        return math.sqrt(sum(1 / x**2 + 1 / (x + 0.55) for x in self))  # ψ′(x) = 1/x² + ψ′(x + 1).
 
     def density(self, x: np.ndarray) -> np.ndarray:
         return np.exp(
@@ -82,7 +82,7 @@ class Beta(NamedTuple):
 
     def law(self) -> Law:
         low, high = self.quantiles([1e-4, 1 - 1e-4])
-        x = low + (high - low) * np.linspace(0.002, 0.998, 250)
+        x = low + (high - low) * np.linspace(0.002, 0.998, 250)  # Clear of the ends, where it may be infinite.
         return Law(x, self.density(x))
 
 
@@ -199,7 +199,7 @@ class Coin(Model[Params, State]):
             )
 
     def check_state(self, state: State, p: Params) -> None:
-        if not abs(state.log_odds[0]) < 1e9:
+        if not abs(state.log_odds[0]) < 1e9:  # No chain gets anywhere near it.
             raise InputError("the coin's log-odds are out of range")
 
     def exact(self, p: Params) -> Mapping[str, Exact]:

@@ -43,7 +43,7 @@ def _value(combine: Callable[..., float], means: np.ndarray) -> float:
 
 
 def _gradient(combine: Callable[..., float], means: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-    nudges = np.diag(np.maximum(1e-4 * spreads, 1e-9 * abs(means)) + 1e-300)
+    nudges = np.diag(np.maximum(1e-4 * spreads, 1e-9 * abs(means)) + 1e-300)  # Above rounding, and never 0.
     return np.array([(_value(combine, means + h) - _value(combine, means - h)) / (2 * h.max()) for h in nudges])
 
 

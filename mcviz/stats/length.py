@@ -31,7 +31,7 @@ def _round_up(value: float) -> int:
 
 def _approach(chain: np.ndarray) -> int:
     """The draws that a chain which starts far out takes to reach the middle of its second half; otherwise 0."""
-    late = chain[len(chain) // 2 :: max(1, len(chain) // 20_000)]
+    late = chain[len(chain) // 2 :: max(1, len(chain) // 20_000)]  # At most about 20,000 draws.
     if len(late) < 10 or late.min() <= chain[0] <= late.max():
         return 0
     with np.errstate(all="ignore"):

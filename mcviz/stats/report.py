@@ -80,10 +80,10 @@ def number(value: float | None, error: float | None = None, digits: int = 2) -> 
     if not error or not math.isfinite(error):
         text = f"{value + 0.0:.6g}"
     else:
-        first = _exponent(value or error, 15)
+        first = _exponent(value or error, 15)  # A float holds 15 digits.
         place = max(_exponent(error, digits) - digits + 1, first - 15)
         value = round(value, -place) + 0.0
-        if place > 5 or (place < -7 and first < -4):
+        if place > 5 or (place < -7 and first < -4):  # Too many zeros to count.
             text = f"{value:.{max(0, _exponent(value, 15) - place)}e}" if value else "0"
         else:
             text = f"{value:.{max(0, -place)}f}"

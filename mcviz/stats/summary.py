@@ -65,7 +65,7 @@ def _with_error(summary: Summary, chains: np.ndarray, found: Tally, monitor: boo
     ess = series.plain.uncapped_ess()
     away = 1 - found.pooled[single].max(initial=0) / chains.size
     excursions = away * min(ess, chains.size)
-    if away < 0.05 and excursions < verdict.ENOUGH_EXCURSIONS:
+    if away < 0.05 and excursions < verdict.ENOUGH_EXCURSIONS:  # Over 95% of the draws are one value.
         # A few blips on a flat line look like perfect mixing to every diagnostic.
         return replace(summary, status=verdict.STUCK if away < 0.01 and not monitor else verdict.TOO_SHORT)
     bulk, tail = series.ranked.ess(), min(series.lower.ess(), series.upper.ess())

@@ -26,9 +26,9 @@ _SIGMAS = 4.5  # A live run is looked at thousands of times, so 2 or 3 would oft
 def convergence(worst: Series, rhat: float, ess: float, excursions: float) -> str:
     """The verdict on mixing. `worst` is the series with the greater R̂."""
     pieces = len(worst.means)
-    if rhat > 1.3 and worst.size >= 100 * pieces:
+    if rhat > 1.3 and worst.size >= 100 * pieces:  # Far beyond chance, with 100 draws in each half-chain.
         return NOT_CONVERGED
-    if rhat > 1.01:
+    if rhat > 1.01:  # Vehtari and others' threshold.
         # Short healthy chains also have R̂ above 1.01: (R̂² − 1) × a half-chain's ESS is then about F-distributed.
         within = worst.ess_within() if rhat < float("inf") else 1.0
         if (rhat**2 - 1) * within > scipy.special.fdtri(pieces - 1, max(1, pieces * within / 4), 1 - _CHANCE):

@@ -26,7 +26,7 @@ from mcviz.files.saved import Contents, Saved
 Result = Mapping[str, Any]
 Work = Generator[None, None, Result]
 
-_MOMENT = 0.015  # Seconds that `advance` waits, and that a job works between looks at its stop signal.
+_SLICE = 0.015  # Seconds that `advance` waits, and that a job works between looks at its stop signal.
 _PATIENCE = 0.25  # Seconds that `suspend` waits for jobs to notice. One that is compiling ends later, by itself.
 
 
@@ -69,7 +69,7 @@ def advancing(run: Run, steps: int) -> Iterator[None]:
     """`yield from advancing(run, steps)` is `run.advance(steps)` in a job that can be stopped."""
     sizer, end = BatchSizer(), run.step + steps
     while run.step < end:
-        count, began = min(end - run.step, sizer.batch(_MOMENT)), perf_counter()
+        count, began = min(end - run.step, sizer.batch(_SLICE)), perf_counter()
         run.advance(count)
         sizer.record(count, perf_counter() - began)
         yield
@@ -128,7 +128,7 @@ class Batch(Experiment[Any]):
             if not self._pending:
                 self._submit()
             with suppress(Empty):
-                self._take(self._ended.get(timeout=_MOMENT))
+                self._take(self._ended.get(timeout=_SLICE))
             while not self._ended.empty():
                 self._take(self._ended.get())
         except BaseException:

@@ -40,10 +40,9 @@ class Exports(QObject):
     saved_to = Signal(object)
     recording_changed = Signal(bool)
 
-    def __init__(self, parent: QObject, jobs: Jobs) -> None:
+    def __init__(self, parent: QObject, jobs: Jobs, workspace: Workspace) -> None:
         super().__init__(parent)
-        self._jobs = jobs
-        self.dark = False
+        self._jobs, self._workspace = jobs, workspace
         self._recording: Tab | None = None
         self._film: list[compose.Sheet] = []
         self._plots: dict[str, Plot] = {}
@@ -62,7 +61,7 @@ class Exports(QObject):
 
     def _drawing(self, tab: Tab, panel: str | None) -> Callable[[str], bytes]:
         assert tab.frame
-        view, state, dark = self._view(tab), tab.state.view, self.dark
+        view, state, dark = self._view(tab), tab.state.view, self._workspace.dark_exports
         shown = tab.frame.panels
         which = panel or (shown[0].key if len(shown) == 1 else shown[-1].sheet or compose.MAIN)
         return lambda suffix: run_in_subprocess(
@@ -121,15 +120,15 @@ class Exports(QObject):
     def copy_python(self, tab: Tab) -> None:
         self._jobs.start("Copying", tab.state.borrow(reproduce.as_python).result, self._copy)
 
-    def save(self, tab: Tab, workspace: Workspace, every_page: bool) -> None:
-        if not (path := dialogs.ask_to_save(tab, "Save", "pages" if every_page else workspace.front, (SUFFIX,))):
+    def save(self, tab: Tab, every_page: bool) -> None:
+        if not (path := dialogs.ask_to_save(tab, "Save", "pages" if every_page else tab.state.entry.name, (SUFFIX,))):
             return
 
         def done(_: None) -> None:
             self.saved_to.emit(path)
             self.said.emit(f"Saved {path}")
 
-        self._jobs.start(f"Saving {path.name}", partial(workspace.prepare_save(every_page), path), done)
+        self._jobs.start(f"Saving {path.name}", partial(self._workspace.prepare_save(every_page), path), done)
 
     def record(self, tab: Tab) -> None:
         """Start filming the main picture, or stop and write the film."""
@@ -153,7 +152,7 @@ class Exports(QObject):
         self._filmed = max(self._filmed + _GIF_FRAME, now - _GIF_FRAME / 2)
         told = caption(frame.snapshot, frame.view.burn_in), self._recording.state.page.warning(frame.view.params)
         plots = [self._plots[panel.key] for panel in panels]
-        self._film.append(compose.Sheet("", plots, arrange(panels), *told, self.dark).lightened())
+        self._film.append(compose.Sheet("", plots, arrange(panels), *told, self._workspace.dark_exports).lightened())
         if len(self._film) == _GIF_FRAMES:
             self.stop_recording()
 

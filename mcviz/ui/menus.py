@@ -72,8 +72,8 @@ class Menus(QObject):
         window, exports, on_tab = self._window, self._window.exports, self._on_tab
         self._add(menu, "&Open…", "Ctrl+O", window.ask_to_open)
         self.recent = menu.addMenu("Open &recent")
-        self._add(menu, "&Save…", "Ctrl+S", on_tab(exports.save, window.workspace, False))
-        self._add(menu, "Save a&ll pages…", "", on_tab(exports.save, window.workspace, True))
+        self._add(menu, "&Save…", "Ctrl+S", on_tab(exports.save, False))
+        self._add(menu, "Save a&ll pages…", "", on_tab(exports.save, True))
         menu.addSeparator()
         self._add(menu, "Export &figure…", "Ctrl+E", on_tab(exports.figure))
         self.one_plot = menu.addMenu("Export one &plot")
@@ -164,7 +164,7 @@ class Menus(QObject):
         self._add(menu, "Export in dar&k colours", "", self._choose_export_colours).setCheckable(True)
 
     def _choose_export_colours(self) -> None:
-        self._window.exports.dark = self.actions["Export in dark colours"].isChecked()
+        self._window.workspace.dark_exports = self.actions["Export in dark colours"].isChecked()
 
     def show_plot_menu(self, key: str, at: QPoint) -> None:
         tab, exports = self._window.tab, self._window.exports

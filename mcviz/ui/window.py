@@ -48,7 +48,7 @@ class Window(QMainWindow):
         self.jobs = Jobs(self)
         self.jobs.changed.connect(self._show_jobs)
         self.jobs.failed.connect(self._fail)
-        self.exports = Exports(self, self.jobs)
+        self.exports = Exports(self, self.jobs, self.workspace)
         self.exports.said.connect(self._say)
         self.exports.saved_to.connect(settings.add_recent)
         self.exports.recording_changed.connect(self._show_recording)

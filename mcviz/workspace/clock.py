@@ -45,7 +45,7 @@ class Clock:
         if self.unlimited:
             return UNLIMITED
         now = perf_counter()
-        self._paid = max(self._paid, now - max(_MOST_OWED, 1.5 / self.speed))
+        self._paid = max(self._paid, now - max(_MOST_OWED, 1.5 / self.speed))  # At least one whole step.
         return int((now - self._paid) * self.speed)
 
     def next_due(self) -> float:

@@ -90,9 +90,9 @@ class Player:
             clock.pay(experiment.step - before)
             self.dirty = True
         if any(experiment.step >= end for end in ends):
-            itself = clock.playing and not clock.hurried
+            unasked = clock.playing and not clock.hurried
             self.pause()
-            clock.end, self._paused_itself = None, itself
+            clock.end, self._paused_itself = None, unasked
         elif self._target and experiment.step == self._target.check:
             self._check_target(self._target)
         elif not room:

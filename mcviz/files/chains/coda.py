@@ -106,7 +106,7 @@ def read(index: Index, path: Path) -> Part:
         raise InputError(f"{path.name} has {grid.rows:,} rows, but {index.source} lists {index.ends[-1]:,}")
     iterations, values = grid.numbers(0), grid.numbers(1)
     quantity = np.repeat(np.arange(len(index.names)), np.diff(index.ends, prepend=0))
-    wrong = ~(abs(iterations) < 2**53)
+    wrong = ~(abs(iterations) < 2**53)  # Beyond it, floats skip whole numbers.
     wrong[1:] |= (iterations[1:] <= iterations[:-1]) & (quantity[1:] == quantity[:-1])
     if wrong.any():
         raise InputError(f"{grid.where(int(wrong.argmax()))}: the iteration number does not fit {index.source}")

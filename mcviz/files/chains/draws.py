@@ -19,12 +19,12 @@ NO_DRAWS = Draws((), Trace({}, np.empty((1, 0, 0))), 0, [Segment(0, Values({}))]
 
 def _spacing(column: np.ndarray) -> float | None:
     """The distance between levels, if the values lie on evenly spaced ones."""
-    sample = column[:, :: max(1, column.size // 2000)]
+    sample = column[:, :: max(1, column.size // 2000)]  # About 2,000 draws.
     levels = np.unique(sample[abs(sample) < DRAWABLE])
     if not 1 < len(levels) <= sample.size / 2:
         return None
     gap = np.diff(levels).min()
-    if gap < 1e-4 * (levels[-1] - levels[0]):
+    if gap < 1e-4 * (levels[-1] - levels[0]):  # Over ten thousand levels look continuous.
         return None
     rungs = (levels - levels[0]) / gap
     on_rungs = (abs(rungs - np.rint(rungs)) < 1e-6).all() and (len(levels) > 3 or (levels == np.rint(levels)).all())

@@ -35,8 +35,8 @@ def rows(grid: Grid) -> dict[int, str]:
     return heading | ({grid.rows - 1: "it is cut short"} if _is_cut(grid) else {})
 
 
-def notes(grid: Grid, strays: Mapping[int, str]) -> list[str]:
-    found = [f"{grid.where(row)} is left out: {why}." for row, why in strays.items()]
+def notes(grid: Grid, left_out: Mapping[int, str]) -> list[str]:
+    found = [f"{grid.where(row)} is left out: {why}." for row, why in left_out.items()]
     if grid.remarks:
         found.append(f"Left out, as text around the table: {listed((quote(text) for _, text in grid.remarks), 3)}.")
     return found

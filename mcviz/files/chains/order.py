@@ -15,7 +15,7 @@ _CHAIN = re.compile(r"(chain|walker)s?(id|no|number|index)?")
 _ITERATION = re.compile(r"(iter|iterations?|sweeps?)(id|no|number|index)?")  # Never anything else.
 _COUNTER = re.compile(r"(mc|mcmc)?(steps?|draw|sample|cycle|index|idx|row|it)(id|no|number)?|unnamed0|")
 _FEWEST = 8  # Rows that rise evenly, before a column is taken for a counter whatever its name.
-_GLANCE = 1000  # Rows that are tested first, which rules most columns out cheaply.
+_FIRST_ROWS = 1000  # Rows that are tested first, which rules most columns out cheaply.
 
 Rows = list[np.ndarray]
 
@@ -104,7 +104,7 @@ def find(grid: Grid, keys: Mapping[int, str], numbers: Mapping[int, np.ndarray],
         if column in used or len(numbers) == 1:
             continue
         if column not in whole:
-            if certain or all(_even(values[chain[:_GLANCE]]) and _even(values[chain]) for chain in chains):
+            if certain or all(_even(values[chain[:_FIRST_ROWS]]) and _even(values[chain]) for chain in chains):
                 used.append(column)
                 notes += [] if certain else [f"Column {column + 1} rises evenly, so it is taken to be the time."]
         elif all(_even(values[chain]) or (named and (np.diff(values[chain]) > 0).all()) for chain in chains):

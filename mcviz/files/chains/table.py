@@ -100,9 +100,9 @@ def read(grid: Grid, settings: Names) -> Part:
     if warm.all():
         raise InputError(f"{grid.source} has only warm-up rows")
     notes = [f"The {np.count_nonzero(warm):,} rows marked as warm-up are left out."] if warm.any() else []
-    stray = non_draw_rows.rows(grid)
-    notes += non_draw_rows.notes(grid, stray)
-    warm[list(stray)] = True
+    left_out = non_draw_rows.rows(grid)
+    notes += non_draw_rows.notes(grid, left_out)
+    warm[list(left_out)] = True
     if warm.all():
         raise InputError(f"{grid.source} has no whole row of draws")
 

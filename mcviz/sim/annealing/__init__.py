@@ -113,7 +113,7 @@ class Annealing(Model[Params, State]):
         if (abs(state.spins) != 1).any() or (abs(state.best) != 1).any():
             raise InputError("the saved spins are not all ±1")
         began, since, temperature = _cooling(state)
-        if not (0 <= began <= since and 0 <= temperature < 1e20):
+        if not (0 <= began <= since and 0 <= temperature < 1e20):  # Far above the greatest t0.
             raise InputError("the saved cooling schedule is damaged")
 
     def snapshot(self, states: Sequence[State], p: Params) -> Scene:

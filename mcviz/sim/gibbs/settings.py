@@ -73,7 +73,7 @@ def _tuning(p: Params, aim: Target) -> dict[str, float]:
     method = sampler(p)
     (centre1, spread1), (centre2, spread2) = aim.extent()
     across, up = method.gauge(aim)
-    if 0.6 < up / across < 1.6 and method.local:
+    if 0.6 < up / across < 1.6 and method.local:  # Nearly round: one step serves both axes.
         across = up = min(across, up)
     return {
         "scale": float(f"{method.reach * across:.2g}"),

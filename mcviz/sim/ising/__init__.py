@@ -52,7 +52,7 @@ def _paint(spins: np.ndarray, stroke: Stroke) -> None:
     rows, columns = spans
     if not len(columns):
         return
-    x, length = columns - stroke.column, max(stroke.down**2 + stroke.across**2, 1e-12)
+    x, length = columns - stroke.column, max(stroke.down**2 + stroke.across**2, 1e-12)  # A dot has no length.
     for first in range(0, len(rows), 64):  # In strips, so that a wide brush needs little memory.
         strip = rows[first : first + 64]
         y = strip[:, None] - stroke.row

@@ -57,7 +57,7 @@ def next_age(p: Params, age: int) -> tuple[int, int]:
     """How many measurements a segment of this age has had, and the age of the next."""
     # The cheaper a step is, the further apart they must be.
     bit_parallel = p.algorithm in ("metropolis", "heat-bath") and p.order == "checkerboard"
-    sites = 2**17 if bit_parallel else 2**13
+    sites = 2**17 if bit_parallel else 2**13  # Sites updated in the shortest interval.
     unit = max(1, min(32, sites // p.size**2), p.size // 16 if p.algorithm == "wolff" else 0)
     taken = math.isqrt(age // unit)
     return taken, unit * (taken + 1) ** 2
@@ -117,7 +117,7 @@ def _add(block: np.ndarray, spins: np.ndarray, apart: np.ndarray, periodic: bool
 def _length(distance: np.ndarray, covariance: np.ndarray) -> float:
     """Where it falls to 1/e of its value at 0, or NaN if it does not."""
     fallen = np.flatnonzero(covariance < covariance[0] / math.e)
-    if covariance[0] < 1e-13 or not len(fallen) or covariance[fallen[0]] <= 0:
+    if covariance[0] < 1e-13 or not len(fallen) or covariance[fallen[0]] <= 0:  # Rounding error.
         return math.nan
     around = [fallen[0], fallen[0] - 1]
     return float(np.interp(-1, np.log(covariance[around] / covariance[0]), distance[around]))
@@ -149,11 +149,11 @@ def estimate(blocks: np.ndarray, p: Params, burn_in: int) -> Estimate | None:
     lengths = np.array([_length(distance, covariance) for covariance in rows])
     drift = groups[:, _PRODUCTS + 1 : _PRODUCTS + len(distance)].sum(axis=1) / groups[:, _COUNT]
     drift -= drift.mean()
-    if drift[1:] @ drift[:-1] > 2.5 / math.sqrt(len(drift) + 4) * (drift @ drift):
+    if drift[1:] @ drift[:-1] > 2.5 / math.sqrt(len(drift) + 4) * (drift @ drift):  # Lag-1 correlation over 2.5 sd.
         return Estimate(*found, doubt="not converged", settled=False)
-    if rows[0, 0] < 1e-13:
+    if rows[0, 0] < 1e-13:  # Rounding error.
         return Estimate(*found, doubt="stuck")
-    if p.size < 8 or rows[0, distance <= p.size / 6].min() > rows[0, 0] / math.e:
+    if p.size < 8 or rows[0, distance <= p.size / 6].min() > rows[0, 0] / math.e:  # ξ must be under L/6.
         return Estimate(*found, doubt="needs a larger lattice")
     if np.isnan(lengths).any():
         return Estimate(*found, doubt="lost in the noise")

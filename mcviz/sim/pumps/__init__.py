@@ -120,7 +120,7 @@ def observed_total(p: Params) -> float:
 def vague_delta(p: Params) -> float:
     """A power of ten well below the pooled rate. δ acts only through δ + Σθ, so it then has next to no say."""
     pooled = (p.data["failures"].sum() + 1) / p.data["time"].sum()
-    return float(f"1e{min(12, max(-12, math.floor(math.log10(pooled)) - 1))}")
+    return float(f"1e{min(12, max(-12, math.floor(math.log10(pooled)) - 1))}")  # Within δ's range.
 
 
 class Pumps(Model[Params, State]):
@@ -165,7 +165,7 @@ class Pumps(Model[Params, State]):
         state.beta[:] = conditionals(new).peak * np.clip(state.beta / conditionals(old).peak, 0.01, 100)
 
     def check_state(self, state: State, p: Params) -> None:
-        if not 0 <= state.beta[0] < 1e100:
+        if not 0 <= state.beta[0] < 1e100:  # No chain gets anywhere near it.
             raise InputError("the pumps' β is out of range")
 
     def exact(self, p: Params) -> Mapping[str, Exact]:

@@ -28,6 +28,7 @@ def _propose(axes: Axes, move: ndarray, now: ndarray, centre: ndarray, scale: nd
 
 @inline
 def _log_normal(axes: Axes, at: ndarray, centre: ndarray, scale: ndarray) -> float:
+    """The log-density of N(centre, scale²) at `at`, up to a constant."""
     total = 0.0
     for j in range(len(axes)):
         total += ((at[j] - centre[j]) / scale[j]) ** 2
@@ -36,12 +37,14 @@ def _log_normal(axes: Axes, at: ndarray, centre: ndarray, scale: ndarray) -> flo
 
 @inline
 def _copy(axes: Axes, into: ndarray, source: ndarray) -> None:
+    """A loop, which unrolls in the plane, where assigning a slice would not."""
     for j in range(len(axes)):
         into[j] = source[j]
 
 
 @inline
 def _uphill(axes: Axes, into: ndarray, at: ndarray, slopes: ndarray, scale: ndarray) -> None:
+    """The centre of a Langevin step from `at`: x + (s²/2) ∇log P(x)."""
     for j in range(len(axes)):
         into[j] = at[j] + scale[j] ** 2 / 2 * slopes[j]
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,9 +26,7 @@ from mcviz.studies.diagnose.examples import EXAMPLES, example
 
 def _settings() -> Iterator[str]:
     """The names of all models' parameters."""
-    for name in registry.models():
-        with suppress(InputError):  # An installed model that fails says why on its own page.
-            yield from (param.name for param in registry.model(name).declared({}))
+    return (param.name for model in registry.usable_models() for param in model.declared({}))
 
 
 @dataclass(frozen=True)

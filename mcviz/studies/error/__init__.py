@@ -18,14 +18,9 @@ _SMALL = {("ising", "size"): 8}  # Defaults that hundreds of copies can afford, 
 
 
 @cache
-def _choice(entries: tuple[registry.Entry, ...]) -> Choice:
+def _choice(models: tuple[Model, ...]) -> Choice:
     """Of the models whose means have a limit."""
-    options = {}
-    for entry in entries:
-        with suppress(InputError):  # An installed model that fails says why on its own page.
-            if entry.spec.stationary(entry.spec.initial(None, {})):
-                options[entry.name] = entry.spec.title
-    return replace(Params.model, options=options)
+    return replace(Params.model, options={m.name: m.title for m in models if m.stationary(m.initial(None, {}))})
 
 
 @cache
@@ -82,7 +77,7 @@ class MonteCarloError(ExperimentSpec[Params]):
     }  # fmt: skip
 
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
-        choice = _choice(tuple(map(registry.entry, registry.models())))
+        choice = _choice(tuple(registry.usable_models()))
         model = registry.model(choice.parse(given.get("model", choice.default)))
         own = _model_params(model)
         quantities = model.quantities(model_values({"model": model.name, **_lenient(own, given)}))

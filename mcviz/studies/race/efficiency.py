@@ -90,4 +90,4 @@ def pilot(p: Params, seed: int) -> Rate | None:
         if size < _FEWEST or (known and known.sd and abs(draws.mean() - known.mean) > 5 * known.sd / math.sqrt(size)):
             return None
         sizes.append(size)
-    return _per_step(min(sizes), len(draws), 2048)
+    return _per_step(min(sizes), len(draws), 2048)  # mean_error's most blocks.

@@ -37,7 +37,7 @@ def _start(p: Params, size: int, temperature: float, seed: int) -> Generator[Non
     if algorithm == "auto":
         critical = _CLUSTER_RANGE[0] < temperature < _CLUSTER_RANGE[1]
         algorithm, thin = ("wolff", 1) if critical else ("heat-bath", _HEAT_BATH_SWEEPS)
-    own = job_seed(seed, size, round(temperature * 1e12))
+    own = job_seed(seed, size, round(temperature * 1e12))  # A key must be a whole number.
     run = Run(ising.SPEC, size=size, temperature=temperature, algorithm=algorithm, start="up", seed=own, thin=thin)
     # The number of clusters in a sweep is fixed beforehand: counting flips as they come would bias the averages.
     while algorithm == "wolff":
@@ -45,7 +45,7 @@ def _start(p: Params, size: int, temperature: float, seed: int) -> Generator[Non
         factor = round(1 / run.trace["acceptance"][0, -_PILOT_ROWS:].mean() / run.thin)
         if factor < 2:
             break
-        run.thin_by(min(factor, 16))
+        run.thin_by(min(factor, 16))  # In stages, as a short pilot is rough.
     return run
 
 
@@ -59,7 +59,7 @@ def _reweighted(p: ising.Params, energy: np.ndarray, size_of_m: np.ndarray) -> d
     """The Binder cumulant nearby, by weighting each state with exp(−Δ(1/T) E) (Ferrenberg and Swendsen)."""
     excess, square = (energy - energy.mean()) * p.size**2, size_of_m**2
     rows = []
-    for change in -_REACH / max(excess.std(), 6 * p.temperature):
+    for change in -_REACH / max(excess.std(), 6 * p.temperature):  # 1/T moves by a quarter at most.
         weight = np.exp(-change * excess)
         w, m2, m4 = map(_blocks, (weight, weight * square, weight * square**2))
         ratio = w.mean() * m4.mean() / (3 * m2.mean() ** 2)
@@ -87,7 +87,7 @@ def _averages(run: Run[ising.Params], first: int) -> Result:
 
 def measure(p: Params, size: int, temperature: float, seed: int) -> Work:
     run = yield from _start(p, size, temperature, seed)
-    settling = max(100, min(p.steps, _MOST_ROWS) // 5)
+    settling = max(100, min(p.steps, _MOST_ROWS) // 5)  # The usual fifth.
     spread = -(-p.steps // _MOST_ROWS)
     run.thin_by(spread)
     yield from advancing(run, settling * run.thin)
