@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 
 from benchmarks.timing import Figure, rates
-from mcviz.engine.registry import MODELS
+from mcviz.engine.registry import models
 
 
 def _seconds(*words: str) -> float:
@@ -21,5 +21,5 @@ def _seconds(*words: str) -> float:
 
 def measure() -> Iterator[Figure]:
     yield Figure("`mcviz --help`", "s", _seconds("--help"), at_most=0.3)
-    for model in MODELS:
+    for model in models():
         yield Figure(f"`mcviz run {model} --steps 1000`", "s", _seconds("run", model, "--steps", "1000"), at_most=2)

@@ -13,9 +13,11 @@ QUEUE = re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1]
 WARM_UP = 50
 
 
-def register_queue():
+def register_queue(old="", new=""):
+    """The manual's model, perhaps with one edit."""
+    assert old in QUEUE
     scope = {"__name__": "manual"}
-    exec(QUEUE, scope)
+    exec(QUEUE.replace(old, new), scope)
     return scope["Queue"]
 
 
@@ -53,3 +55,7 @@ class Matrix(mcviz.Model):
             state.age[...] += 1
             state.last[...] = 0.5 * state.last + rng.normal(size=means.shape)
             row[:] = *(means + state.last + 1000 * (state.age <= WARM_UP)).ravel(), i % 100 == 0, 3
+
+
+def variant(**members):
+    return type("Variant", (Matrix,), members)()

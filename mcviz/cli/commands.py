@@ -7,7 +7,6 @@ from pathlib import Path
 from mcviz.cli import outputs
 from mcviz.cli.flags import Parser, complain, declared, flag, prescan_flags, take
 from mcviz.cli.job import Job, Options
-from mcviz.core.errors import InputError
 from mcviz.core.params import BURN_IN, CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, Data, Param
 from mcviz.core.spec import ExperimentSpec
 from mcviz.engine import registry, saving
@@ -83,7 +82,9 @@ def reopen(command: str, words: Sequence[str]) -> int:
     _, options = _read(parser, stored.spec, words)
     # Saving over the file that was resumed is the usual way to take it further.
     over = resuming and options["save"] and Path(options["save"]).resolve() == Path(path).resolve()
-    if over and saving.holds_more(path):
-        raise InputError(f"{path} also holds pins or other pages, which --save would lose: give another name")
+    if options["save"]:
+        stored.check_save(options["save"])
+    if stored.part_of and not options["quiet"]:
+        complain(f"this is the first page of {path} alone: `mcviz open` shows its pins, views and other pages")
     job = Job(stored, options, [] if over else [path])
     return job.carry_out(0) if resuming else job.replay()

@@ -73,6 +73,7 @@ def _fingerprint(function: Any) -> str:
 def _compile(function: Any, **options: bool) -> Any:
     with suppress(OSError):  # A notebook or a prompt has no file.
         _SOURCES[function.__code__.co_filename] = Path(function.__code__.co_filename).read_bytes()
+    options["boundscheck"] = not str(function.__module__).startswith("mcviz.")  # Its own indices are tested.
     return numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
 
 

@@ -40,6 +40,9 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
         Results must not depend on how steps are batched. With no rows it only compiles its kernels.
         """
 
+    def columns(self, p: P) -> list[str]:
+        return [*(quantity.name for quantity in self.quantities(p)), *self.flags]
+
     def snapshot(self, states: Sequence[State], p: P) -> Any:
         """A copy of whatever a snapshot should hold of the chains' states. It is called often."""
         return None

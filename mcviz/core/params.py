@@ -206,9 +206,9 @@ class Choice(Param[str]):
     options: Mapping[str, str]
 
     def parse(self, value: Any) -> str:
-        key = str(value).strip().lower()
-        for option in self.options:
-            if key.replace("_", "-") == option.replace("_", "-"):
+        key = str(value).strip()
+        for option in [key] if key in self.options else self.options:
+            if key.lower().replace("_", "-") == option.lower().replace("_", "-"):
                 return option
         raise UnknownName(self.name, value, self.options)
 

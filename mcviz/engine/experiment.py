@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any, Generic, Self
 
 from mcviz.core.errors import InputError
@@ -19,6 +20,7 @@ class Experiment(ABC, Generic[P]):
     total: int | None = None  # The step at which it is finished, if there is one.
     background: bool = False  # A long job: it waits to be started, and goes on while its tab is hidden.
     recorder: Recorder | None = None  # If it records its steps, within a budget of memory.
+    part_of: Path | None = None  # The file that it came from, if a window saved pins or other pages there too.
 
     def __init__(self, spec: ExperimentSpec[P], p: P, seed: int) -> None:
         self.spec, self.params, self.seed = spec, p, SEED.parse(seed)
@@ -104,8 +106,15 @@ class Experiment(ABC, Generic[P]):
     def restore(self, saved: Saved) -> None:
         """Go from step 0 to where the saved experiment was, recomputing nothing."""
 
+    def check_save(self, path: str | os.PathLike[str]) -> None:
+        if Path(path).resolve() == self.part_of:
+            raise InputError(
+                f"{path} also holds pins or other pages, which saving over it would lose: give another name"
+            )
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file from which `mcviz.load` carries on exactly."""
+        self.check_save(path)
         write(self.contents(), path)
 
     def replay(self, advance: Advance) -> Self:

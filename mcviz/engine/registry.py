@@ -3,7 +3,6 @@
 Each is imported on first use, so `mcviz --help` waits for none of them.
 """
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, cast
 
-from mcviz.core.errors import InputError, UnknownName, listed, quote
+from mcviz.core.errors import InputError, UnknownName
 from mcviz.core.params import Values
 
 if TYPE_CHECKING:
@@ -22,11 +21,6 @@ if TYPE_CHECKING:
 
 _GROUP = "mcviz.models"  # Of entry points.
 _RUN = "mcviz.engine.run:Run"
-# No parameter may have these names: Run, the commands and the replicates study have options called so.
-_RESERVED = re.compile(
-    "model|preset|seed|chains|thin|memory|steps|burn_in|mcse|quantity|replicates|tab|file|help|quiet|json|csv|table"
-    "|plot|animation|coda|save|panel|pin|log_steps|dark|frames|keys|values|items|get"
-)
 
 
 @dataclass(frozen=True)
@@ -72,19 +66,11 @@ _registered: dict[str, Entry] = {}
 
 
 def _checked(model: Any) -> "Model":
-    from mcviz.core.model import Model
+    from mcviz.engine.vetting import check_declarations
 
-    model = model() if isinstance(model, type) and issubclass(model, Model) else model
-    if not (isinstance(model, Model) and all(hasattr(model, part) for part in ("name", "title", "params"))):
-        raise InputError(f"{quote(model)} is not an mcviz.Model with a name, a title and params")
-    if not (isinstance(model.params, type) and issubclass(model.params, Values)):
-        raise InputError(f"{model.name}'s params must be a subclass of mcviz.Values")
-    if model.name in BUILT_IN or not re.fullmatch("[a-z][a-z0-9_-]*", model.name):
-        raise InputError(f"a model needs a name of its own in lower case, such as my-model, not {quote(model.name)}")
-    model.initial(None, {})  # Its defaults must be valid.
-    if taken := [param.name for param in model.declared({}) if _RESERVED.fullmatch(param.name)]:
-        raise InputError(f"{model.name} must rename {listed(taken)}: mcviz has options that are called so")
-    return model
+    if (spec := check_declarations(model)).name in BUILT_IN:
+        raise InputError(f"a model needs a name of its own, and {spec.name} is that of a built-in one")
+    return spec
 
 
 def register(model: "Model | type[Model]") -> None:

@@ -13,12 +13,12 @@ import numpy as np
 
 from mcviz.core.batch_sizer import BatchSizer
 from mcviz.core.draws import Draws, Segment
-from mcviz.core.errors import InputError, UnknownName
+from mcviz.core.errors import InputError, UnknownName, listed
 from mcviz.core.model import Model
 from mcviz.core.params import CHAINS, MEMORY, SEED, STEPS, THIN, Number, Values, declarations, parse_all
 from mcviz.core.spec import Finding, P
 from mcviz.core.trace import Recorder, Trace
-from mcviz.engine import registry
+from mcviz.engine import registry, vetting
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.replay import Advance, check_trace
@@ -61,6 +61,10 @@ class Run(Experiment[P]):
     ) -> None:  # fmt: skip
         spec = registry.model(model) if isinstance(model, str) else model
         super().__init__(spec, spec.initial(preset, params), seed)
+        self._outside = self._untried = spec.name not in registry.BUILT_IN
+        self._trial = ""  # The digest of the model's trial, as it was when the latest steps were taken.
+        if self._outside:
+            vetting.check_shapes(vetting.check_declarations(spec), self.params)
         self.chains = CHAINS.parse(spec.preset(preset).chains if chains is None else chains)
         self.initial = self.params
         self.events: list[Event] = []
@@ -68,14 +72,10 @@ class Run(Experiment[P]):
         self.seconds = 0.0
         self.streams = spawn_streams(self.seed, self.chains)
         self.states = [spec.init(self.params, rng, chain) for chain, rng in enumerate(self.streams)]
-        arrays = self.states[0] if hasattr(self.states[0], "_fields") else [None]
-        if not all(isinstance(array, np.ndarray) and array.dtype.kind in "biufc" for array in arrays):
-            raise InputError(f"{spec.name}'s init must return a NamedTuple of arrays of numbers: that is what is saved")
         self._quantities = spec.quantities(self.params)
-        names = [*(quantity.name for quantity in self._quantities), *spec.flags]
-        if len({"chain", "step", "segment", *names}) - 3 < len(names):  # Those three begin every row of a CSV.
-            raise InputError(f"{spec.name}'s quantities need distinct names, other than chain, step and segment")
-        self.recorder = Recorder(names, spec.dtype, self.chains, THIN.parse(thin), MEMORY.parse(memory))
+        self.recorder = Recorder(
+            spec.columns(self.params), spec.dtype, self.chains, THIN.parse(thin), MEMORY.parse(memory)
+        )
         self._sizer: BatchSizer | None = None
         self._step_costs: deque[float] = deque(maxlen=9)  # Seconds. Their median outvotes a hold-up.
 
@@ -107,6 +107,11 @@ class Run(Experiment[P]):
                 f"{steps:,} more steps do not fit in the trace's {self.recorder.budget:g} MiB, which has room for "
                 f"{self.room:,}: thin the trace or raise memory"
             )
+        if self._untried and steps:
+            trial = vetting.try_out(self.spec, self.initial)
+            if self._trial not in ("", trial):  # The model was edited after the run was saved.
+                self._retune(self.params)
+            self._trial, self._untried = trial, False
         if self._sizer is None:
             self._fill(self.recorder.space(0), threads=False)  # Compiling is not sampling time.
             self._sizer = BatchSizer()
@@ -163,6 +168,8 @@ class Run(Experiment[P]):
 
     def _fill(self, rows: np.ndarray, threads: bool) -> None:
         def fill(chain: int) -> None:
+            if self._outside and rows.dtype.kind == "f":  # A cell that it misses must not pass for a draw.
+                rows[chain] = np.nan
             self.spec.advance(self.states[chain], self.params, self.streams[chain], self.step, rows[chain])
 
         if threads:
@@ -173,6 +180,8 @@ class Run(Experiment[P]):
                 fill(chain)
 
     def _retune(self, new: P) -> None:
+        if self.spec.columns(new) != list(self.trace):
+            raise InputError('a parameter that changes the quantities must be declared with effect="restart"')
         for chain, state in enumerate(self.states):
             self.spec.retune(state, self.params, new, self.step, chain)
         self._quantities = self.spec.quantities(new)
@@ -206,7 +215,8 @@ class Run(Experiment[P]):
         return Draws(
             self._quantities, self.trace, self.step, self.segments, stationary=spec.stationary(p),
             derived=spec.derived(p), exact=lambda: spec.exact(p), seconds=self.seconds,
-            settings=[param for param in spec.declared(p) if param.effect == "live"], burn_in_percent=_BURN_IN_PERCENT,
+            settings=[param for param in spec.declared(p) if param.effect == "live"],
+            burn_in_percent=_BURN_IN_PERCENT if spec.stationary(p) else 0,
         )  # fmt: skip
 
     def snapshot(self) -> RunSnapshot[P]:
@@ -233,12 +243,13 @@ class Run(Experiment[P]):
         words = [[*map(int, s["state"]["state"]), s["has_uint32"], s["uinteger"]] for s in streams]
         return super().contents() | {
             "initial": self.initial, "events": [event._asdict() for event in self.events], "step": self.step,
-            "seconds": self.seconds, "quantities": list(self.trace), "trace": self.trace.array,
+            "seconds": self.seconds, "trial": self._trial, "quantities": list(self.trace), "trace": self.trace.array,
             "state": [deepcopy(state._asdict()) for state in self.states], "streams": np.array(words, np.uint64),
         }  # fmt: skip
 
     def restore(self, saved: Saved) -> None:
         self._restore_events(saved)
+        self._trial = str(saved.fields.get("trial", ""))
         self.seconds, self._quantities = _SECONDS.parse(saved["seconds"]), self.spec.quantities(self.params)
         for state, stored in zip(self.states, saved.parts("state"), strict=True):
             arrays = state._asdict()
@@ -252,7 +263,9 @@ class Run(Experiment[P]):
             state = {"state": {"state": words[:4]}, "has_uint32": int(words[4]), "uinteger": int(words[5])}
             stream.bit_generator.state = {"bit_generator": "SFC64", **state}
         rows = self.step // self.thin
-        if saved["quantities"] != list(self.trace) or rows > self.recorder.capacity:
+        if saved["quantities"] != list(self.trace):
+            raise InputError(f"its quantities are {listed(saved['quantities'])}, not {listed(self.trace)}")
+        if rows > self.recorder.capacity:
             raise InputError("its trace does not fit its settings")
         saved.array("trace", self.recorder.space(rows))
         self.recorder.rows = rows

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
+from mcviz.core.errors import InputError, UnknownName
 from mcviz.core.params import MEMORY
 from mcviz.engine import migrations, registry
 from mcviz.engine.experiment import Experiment
@@ -20,19 +22,21 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Saved]:
 
 
 def restore(saved: Saved, least_memory: float = 0) -> Experiment:
-    entry = registry.entry(saved["model"])  # Only a key: a file cannot name a module.
-    setup = {param.name: param.parse(saved[param.name]) for param in entry.spec.setup}
-    if "memory" in setup:  # A budget meant for a bigger machine must not stop the file from opening on this one.
-        setup["memory"] = max(min(setup["memory"], archive.MOST_BYTES / 2**20), least_memory)
-    experiment = entry.start(saved.params("initial" if "initial" in saved.fields else "params", entry.spec), **setup)
-    experiment.restore(saved)
+    try:
+        entry = registry.entry(saved["model"])  # Only a key: a file cannot name a module.
+        setup = {param.name: param.parse(saved[param.name]) for param in entry.spec.setup}
+        if "memory" in setup:  # A budget meant for a bigger machine must not stop the file from opening on this one.
+            setup["memory"] = max(min(setup["memory"], archive.MOST_BYTES / 2**20), least_memory)
+        p = saved.params("initial" if "initial" in saved.fields else "params", entry.spec)
+        (experiment := entry.start(p, **setup)).restore(saved)
+    except UnknownName as error:
+        cure = "install or register the model, in the version that saved the file"
+        raise archive.Refused(f"it needs the {error.what}, which is unknown here; {cure}") from error
+    except InputError as error:
+        if saved["model"] in registry.BUILT_IN:
+            raise
+        raise archive.Refused(f"it does not fit the model {saved['model']} as that is now ({error})") from error
     return experiment
-
-
-def holds_more(path: str | os.PathLike[str]) -> bool:
-    """Whether a window saved it with more than the one experiment that `load` opens."""
-    with archive.reading(path) as file:
-        return bool(file.manifest.get("pins") or file.manifest.get("pages"))
 
 
 def load(path: str | os.PathLike[str], memory: float | str | None = None) -> Experiment:
@@ -42,4 +46,6 @@ def load(path: str | os.PathLike[str], memory: float | str | None = None) -> Exp
     """
     least = 0 if memory is None else MEMORY.parse(memory)
     with opened(path) as saved:
-        return restore(saved, least)
+        experiment = restore(saved, least)
+        experiment.part_of = Path(path).resolve() if saved.fields.get("pins") or saved.fields.get("pages") else None
+        return experiment

@@ -8,6 +8,7 @@ from mcviz.core.draws import Draws
 from mcviz.core.model import Model
 from mcviz.core.spec import Finding, P, Snapshot
 from mcviz.core.trace import Trace
+from mcviz.engine.registry import BUILT_IN
 from mcviz.stats import Summary, summarise_draws
 
 
@@ -26,7 +27,8 @@ class RunSnapshot(Snapshot[P]):
         return summarise_draws(self.draws, burn_in, names)
 
     def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
-        found = dict(self.spec.result(self.params, self.draws, self.picture, burn_in))
+        early = self.spec.name not in BUILT_IN and self.draws.first_row(burn_in) >= self.trace.rows  # No draws yet.
+        found = {} if early else dict(self.spec.result(self.params, self.draws, self.picture, burn_in))
         if count := self.draws.divergences(burn_in):
             found["divergences"] = Finding("Divergent transitions", count, note="part of the law may have been missed")
         return found

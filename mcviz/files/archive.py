@@ -13,7 +13,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from mcviz.core.errors import InputError, UnknownName
+from mcviz.core.errors import InputError
 from mcviz.files.atomic import replacing
 
 VERSION = 2  # engine/migrations.py brings older files up to it.
@@ -24,15 +24,15 @@ _PACKED = 4 << 20  # Larger arrays are stored as they are: deflating a long trac
 _CHUNK = 1 << 20  # Bytes copied at a time, which bounds memory.
 
 
-class _Refused(InputError):
+class Refused(InputError):
     """A message that already names the cause, unlike a complaint about some part of a damaged file."""
 
 
 def _check_size(total: int, manifest: int) -> None:
     if total > MOST_BYTES:
-        raise _Refused(f"it holds {total / 2**30:,.1f} GiB, and the limit is {MOST_BYTES / 2**30:g} GiB")
+        raise Refused(f"it holds {total / 2**30:,.1f} GiB, and the limit is {MOST_BYTES / 2**30:g} GiB")
     if manifest > MOST_JSON_BYTES:
-        raise _Refused(f"its events and results take over {MOST_JSON_BYTES / 2**20:g} MiB, which is the limit")
+        raise Refused(f"its events and results take over {MOST_JSON_BYTES / 2**20:g} MiB, which is the limit")
 
 
 def write(path: str | os.PathLike[str], manifest: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
@@ -41,7 +41,7 @@ def write(path: str | os.PathLike[str], manifest: Mapping[str, Any], arrays: Map
     try:
         # Each array also has its own header and two of the archive's.
         _check_size(len(text) + sum(array.nbytes + 1024 for array in arrays.values()) + 1024, len(text))
-    except _Refused as error:
+    except Refused as error:
         raise InputError(f"cannot save {path}: {error}; thin the trace or export it as CSV") from None
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_MANIFEST, text)
@@ -74,18 +74,18 @@ class Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive
         if _MANIFEST not in archive.namelist():
-            raise _Refused("it is not a file saved by mcviz")
+            raise Refused("it is not a file saved by mcviz")
         size = archive.getinfo(_MANIFEST).file_size
         _check_size(sum(member.file_size for member in archive.infolist()), size)
         with self._open(_MANIFEST) as member:
             self.manifest = json.loads(member.read(size))
         if self.manifest.get("format") != "mcviz":
-            raise _Refused("it is not a file saved by mcviz")
+            raise Refused("it is not a file saved by mcviz")
         found = self.manifest["version"]
         if type(found) is not int or found < 1:
             raise InputError("its format version is not valid")
         if found > VERSION:
-            raise _Refused(f"it needs a newer mcviz (its format is version {found}, and this one reads {VERSION})")
+            raise Refused(f"it needs a newer mcviz (its format is version {found}, and this one reads {VERSION})")
 
     def _open(self, name: str) -> IO[bytes]:
         if name not in self._archive.NameToInfo:
@@ -118,19 +118,16 @@ def reading(path: str | os.PathLike[str]) -> Iterator[Reader]:
     start = b""
     try:
         if not Path(path).is_file():
-            raise _Refused("it is not a regular file" if Path(path).exists() else "there is no such file")
+            raise Refused("it is not a regular file" if Path(path).exists() else "there is no such file")
         _check_size(Path(path).stat().st_size, 0)
         with Path(path).open("rb") as file:
             start = file.read(4)
             if start != b"PK\x03\x04":
-                raise _Refused("it is not a file saved by mcviz" if start else "it is empty")
+                raise Refused("it is not a file saved by mcviz" if start else "it is empty")
             with zipfile.ZipFile(file) as archive:
                 yield Reader(archive)
-    except _Refused as error:
+    except Refused as error:
         raise InputError(f"cannot open {path}: {error}") from None
-    except UnknownName as error:
-        cure = "install or register the model, in the version that saved the file"
-        raise InputError(f"cannot open {path}: it needs the {error.what}, which is unknown here; {cure}") from error
     except InputError as error:
         raise InputError(f"cannot open {path}: it is damaged ({error})") from error
     except MemoryError as error:

@@ -17,8 +17,8 @@ _ROWS = 1 << 16  # Compared at a time.
 class NotReproduced(InputError):
     def __init__(self, where: str) -> None:
         super().__init__(
-            f"the replay differs from the saved results {where}: the file was altered, or another release or "
-            "kind of processor made it"
+            f"the replay differs from the saved results {where}: the file was altered, or another release, "
+            "version of the model or kind of processor made it"
         )
 
 

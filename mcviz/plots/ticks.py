@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from itertools import count, pairwise
 
 from mcviz.plots.marks import Axis
 
@@ -55,7 +56,8 @@ def ticks(axis: Axis, ends: tuple[float, float], room: float, across: bool) -> T
         named = [(math.log10(at) if axis.log else at, text) for at, text in axis.ticks.items()]
         named = [(at, text) for at, text in named if low <= at <= high]
         each = max((len(text) for _, text in named), default=0) + 1 if across else 1.7
-        return named[:: max(1, math.ceil(len(named) * each / max(room, 1)))]
+        gap, thinned = each * (high - low) / max(room, 1), (named[::stride] for stride in count(1))
+        return next(some for some in thinned if all(abs(b[0] - a[0]) >= gap for a, b in pairwise(some)))
     choose = _logarithmic if axis.log else _even
     most = min(9, max(3, int(room / (6 if across else 3.4))))
     found = choose(low, high, most)

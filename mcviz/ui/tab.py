@@ -134,7 +134,7 @@ class Tab(TabLayout):
             return True
         if self.isHidden():  # The answer may be to save, and that acts on the tab in front.
             self.asking.emit(self.state.entry.name)
-        question = f"This discards {what} ({self.state.spec.title}). To keep it, cancel and choose File ▸ Save."
+        question = f"This discards {what} ({self.state.spec.title}). To avoid that, cancel and choose File ▸ Save."
         if agreed := dialogs.may_discard(self, question):
             self.state.keep(self.frame.snapshot, data=False)
         return agreed

@@ -186,17 +186,19 @@ class Window(QMainWindow):
     def open_saved(self, path: Path) -> None:
         def may_replace(page: SavedPage) -> bool:
             tab = self.tabs.get(page.experiment.spec.name)
-            return not tab or tab.may_discard(
-                also="the pinned runs" * bool("pins" in page.view and tab.state.view.pins)
-            )
+            return not tab or tab.may_discard(also="the pins" if "pins" in page.view and tab.state.view.pins else "")
 
-        def show(pages: list[SavedPage]) -> None:
+        def show(found: tuple[list[SavedPage], list[str]]) -> None:
+            pages, left_out = found
             settings.add_recent(path)
             if all(map(may_replace, pages)):
                 self.workspace.adopt(pages)
                 for page in reversed(pages):
                     self.show_page(page.experiment.spec.name).start_over()
                 self._say(f"Opened {path}")
+                self.tab.notice.say(
+                    " ".join(f"A page stays in that file only: {why}." for why in left_out), bool(left_out)
+                )
 
         self.jobs.start(f"Opening {path.name}", lambda: read_pages(path), show)
 

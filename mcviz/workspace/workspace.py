@@ -7,18 +7,27 @@ from typing import Any
 from mcviz.core.errors import InputError
 from mcviz.engine import registry, saving
 from mcviz.files import saved
+from mcviz.files.archive import Refused
 from mcviz.workspace.page_state import PageState, SavedPage
 
 THEMES = ("system", "light", "dark")
 
 
-def read_pages(path: str | os.PathLike[str]) -> list[SavedPage]:
-    """The pages of a saved file, the one in front first. Slow, and any thread may do it."""
+def read_pages(path: str | os.PathLike[str]) -> tuple[list[SavedPage], list[str]]:
+    """A saved file's pages, the one in front first, and why any are left out. Slow, and any thread may do it."""
+    pages, left_out = [], []
     with saving.opened(path) as first:
         parts = [first, *(first.parts("pages") if "pages" in first.fields else ())]
         if len({part["model"] for part in parts}) < len(parts):
             raise InputError("it has a page twice")
-        return [SavedPage.read(part) for part in parts]
+        for part in parts:
+            try:
+                pages.append(SavedPage.read(part))
+            except Refused as error:  # A model that is missing or changed must not lock the other pages away.
+                left_out.append(str(error))
+        if not pages:
+            raise Refused(left_out[0])
+    return pages, left_out
 
 
 class Workspace:
@@ -60,6 +69,7 @@ class Workspace:
     def prepare_save(self, every_page: bool = True) -> Callable[[str | os.PathLike[str]], None]:
         """Freeze the page in front, and the others if wanted. What it returns writes them, on any thread."""
         behind = [page for name, page in self.pages.items() if every_page and name != self.front and page.latest]
+        behind.sort(key=lambda page: page.entry.name not in self.tabs.values())  # A tab opens on its first in the file.
         frozen = [(page, page.freeze()) for page in (self.pages[self.front], *behind)]
 
         def write(path: str | os.PathLike[str]) -> None:

@@ -73,7 +73,7 @@ def use(experiment, path):
         experiment.advance(5)
         write_csv(experiment.snapshot(), path.with_suffix(".csv"))
     assert compose.sheet(compose.View(experiment.snapshot()), "main").plots
-    experiment.save(path)
+    experiment.save(path.with_stem("again"))
 
 
 def test_every_truncation_is_refused(path):

@@ -17,7 +17,7 @@ from mcviz.files.replay import replay
 from mcviz.reproduce import as_command
 from tests.engine.test_damaged import repack
 from tests.exactness import assert_mean
-from tests.outside import QUEUE, Matrix, register_queue
+from tests.outside import QUEUE, Matrix, register_queue, variant
 
 
 def test_the_manuals_model_is_short_and_right():
@@ -70,32 +70,6 @@ def test_a_file_cannot_choose_an_import(tmp_path, monkeypatch, name):
     mcviz.Run("coin").save(tmp_path / "a.mcviz")
     with pytest.raises(InputError, match="unknown here"):
         mcviz.load(repack(tmp_path / "a.mcviz", tmp_path / "b.mcviz", model=name))
-
-
-def variant(**members):
-    return type("Variant", (Matrix,), members)()
-
-
-class Clashing(mcviz.Values):
-    seed = mcviz.Integer("", "", 1, 0, 9)
-
-
-@pytest.mark.parametrize(
-    ("model", "cause"),
-    [
-        (object(), "not an mcviz.Model"),
-        (variant(params=[]), "subclass of mcviz.Values"),
-        (variant(name="ising"), "a name of its own"),
-        (variant(name="My Model"), "lower case"),
-        (variant(params=Clashing), "must rename seed"),
-        (variant(init=lambda *_: [np.zeros(1)]), "NamedTuple of arrays"),
-        (variant(quantities=lambda *_: [mcviz.Quantity("step", "")]), "distinct names"),
-        (variant(quantities=lambda *_: [mcviz.Quantity("x", "")] * 2), "distinct names"),
-    ],
-)
-def test_mistakes_are_named(model, cause):
-    with pytest.raises(InputError, match=cause):
-        mcviz.register(model) or mcviz.Run("matrix")
 
 
 def test_registering_again_replaces_the_model():

@@ -67,6 +67,13 @@ def test_tick_labels_are_distinct_and_true(low, share, room, across):
         assert float(plain) == pytest.approx(at, abs=1e-3 * (high - low))
 
 
+@given(st.sets(st.floats(0, 1), min_size=1), st.integers(5, 200))
+def test_named_ticks_never_overlap_however_unevenly_they_lie(places, room):
+    found = ticks(Axis(ticks=dict.fromkeys(sorted(places), "0")), (0, 1), room, across=False)
+    assert found
+    assert (np.diff([at for at, _ in found]) * room > 1.69).all()  # A line of text is 1.7 characters high.
+
+
 @given(st.integers(0, 4), st.integers(0, 5))
 def test_panels_never_overlap(main, side):
     panels = [Panel("", "", None, sheet=sheet) for sheet in [None] * main + ["a"] * side] or [Panel("", "", None)]

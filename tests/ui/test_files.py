@@ -18,6 +18,7 @@ from mcviz.plots.pins import COLOURS
 from mcviz.plots.theme import LIGHT
 from mcviz.ui import settings
 from scripts.make_fixtures import CURRENT
+from tests.engine.test_damaged import manifest, repack
 from tests.outside import register_queue
 from tests.ui.driver import LEFT, PLAIN, click, name_file, near, pick, press_answer, wheel
 from tests.ui.test_drawing import drawn_spins
@@ -181,6 +182,24 @@ def test_a_model_from_outside_has_a_live_page_that_saves(launch, tmp_path):
     assert near(app.inside(), LIGHT["c0"]).sum() > 1000
     app.export("Save", tmp_path / "queue")
     np.testing.assert_array_equal(mcviz.load(tmp_path / "queue.mcviz").trace.array, app.snapshot.trace.array)
+
+
+def test_a_kernel_that_does_not_compile_says_why_in_plain_text(launch):
+    register_queue("rng.random()", "rng.randm()")
+    app = launch("two-state")
+    click(app.window.bar, app.window.bar.tabRect(6).center())
+    app.until(lambda: "randm" in app.tab.notice.text.text())
+    assert "\x1b" not in app.tab.notice.text.text()
+
+
+def test_a_page_that_cannot_be_opened_is_named_and_the_rest_are_shown(launch, tmp_path):
+    behind = manifest(CURRENT / "window.mcviz")["pages"][0]
+    app = launch("gibbs")
+    app.answer(name_file(repack(CURRENT / "window.mcviz", tmp_path / "a.mcviz", pages=[behind | {"model": "urn"}])))
+    app.keys("Ctrl+O")
+    app.until(lambda: "the model 'urn'" in app.tab.notice.text.text())
+    app.until(lambda: app.tab.frame and app.snapshot.params.alpha == 0.5)
+    assert app.tab.notice.isVisible()
 
 
 def test_a_damaged_file_leaves_the_run_alone(launch, tmp_path):

@@ -15,10 +15,12 @@ from mcviz.core.params import UNLIMITED
 from mcviz.engine import registry
 from mcviz.plots import compose
 from mcviz.plots.page import Act, Change
+from mcviz.studies.race.efficiency import step_time
 from mcviz.workspace.player import Player
 from mcviz.workspace.workspace import Workspace, read_pages
 from scripts.make_fixtures import CURRENT, FIXTURES, small
 from tests.engine.test_damaged import JUNK, manifest, repack
+from tests.outside import register_queue
 
 
 def started(workspace, name, steps, preset=None, /, **values):
@@ -37,7 +39,7 @@ def pin(page):
 def reopened(workspace, path, **options):
     workspace.prepare_save(**options)(path)
     other = Workspace()
-    other.adopt(read_pages(path))
+    other.adopt(read_pages(path)[0])
     return other
 
 
@@ -81,7 +83,7 @@ def plotted(page):
     view = page.view
     full = compose.full_view(page.latest.snapshot, quantity=view.quantity, burn_in=view.burn_in)
     sheet = compose.sheet(full, compose.all_panels(full.snapshot)[0].key, view.pins, zooms=view.zooms)
-    return sheet.caption.partition("A ÷ B")[0], [vars(mark) for mark in sheet.plots[0].marks]
+    return sheet.caption, [vars(mark) for mark in sheet.plots[0].marks]
 
 
 @pytest.mark.parametrize("name", registry.BUILT_IN)
@@ -118,25 +120,58 @@ def test_a_whole_window_reopens_and_its_front_page_is_a_saved_run(tmp_path):
     assert list(reopened(workspace, tmp_path / "c.mcviz", every_page=False).pages) == ["gibbs"]
 
 
+def test_each_tab_reopens_on_the_page_that_it_showed(tmp_path):
+    workspace = Workspace()
+    for name in ("coin", "pumps", "gibbs"):
+        started(workspace, name, 5)
+    assert reopened(workspace, tmp_path / "a.mcviz").tabs["Bayesian inference"] == "pumps"
+
+
+def test_an_edited_model_leaves_the_other_pages_to_open(tmp_path):
+    register_queue()
+    workspace = Workspace()
+    for name in ("coin", "queue"):
+        started(workspace, name, 5)
+    workspace.prepare_save()(tmp_path / "all.mcviz")
+    workspace.prepare_save(every_page=False)(tmp_path / "one.mcviz")
+    register_queue('Quantity("length"', 'Quantity("size"')
+    (page,), (why,) = read_pages(tmp_path / "all.mcviz")
+    assert (page.experiment.spec.name, page.experiment.step) == ("coin", 5)
+    assert "the model queue" in why
+    with pytest.raises(InputError, match=r"cannot open .*the model queue"):
+        read_pages(tmp_path / "one.mcviz")
+
+
+def test_a_race_reopens_with_the_timings_that_it_showed(tmp_path):
+    shown = started(workspace := Workspace(), "race", 20_000).latest.snapshot.result()
+    workspace.prepare_save()(tmp_path / "a.mcviz")
+    step_time.cache_clear()
+    assert mcviz.load(tmp_path / "a.mcviz").snapshot().result()["per_second_ratio"] == shown["per_second_ratio"]
+
+
 def test_a_file_without_pins_leaves_those_that_are_there():
     workspace = Workspace()
     pin(page := started(workspace, "coin", 9))
     page.set_view(speed=3.0, burn_in=5)
-    workspace.adopt(read_pages(FIXTURES / "0.1.0" / "coin.mcviz"))
+    workspace.adopt(read_pages(FIXTURES / "0.1.0" / "coin.mcviz")[0])
     assert (page.latest.snapshot.seed, len(page.view.pins), page.view.speed, page.view.burn_in) == (5, 1, 3, None)
 
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.rglob("window.mcviz")), ids=lambda path: path.parent.name)
 def test_a_window_of_every_format_opens_whole(path):
-    front, behind = read_pages(path)
+    (front, behind), left_out = read_pages(path)
+    assert left_out == []
     assert (front.experiment.params.alpha, behind.experiment.spec.name, behind.experiment.step) == (0.5, "coin", 40)
     assert (front.view["burn_in"], front.view["speed"], front.view["zooms"]) == (3, 7, {"trace": ((2, 9), None)})
     assert [(one.view.params.alpha, one.view.snapshot.step) for one in front.view["pins"]] == [(0.75, 40)]
 
 
-def test_the_command_line_does_not_save_over_pins(cli, tmp_path):
+def test_the_first_page_alone_is_not_saved_over_the_rest(cli, tmp_path):
     (tmp_path / "a.mcviz").write_bytes(before := (CURRENT / "window.mcviz").read_bytes())
     assert "would lose" in cli("resume a.mcviz --steps 5 --save a.mcviz", status=2).err
+    assert "first page of a.mcviz alone" in cli("resume a.mcviz --save b.mcviz").err
+    with pytest.raises(InputError, match="would lose"):
+        mcviz.load("a.mcviz").save(tmp_path / "a.mcviz")
     assert (tmp_path / "a.mcviz").read_bytes() == before
 
 
@@ -145,7 +180,7 @@ def test_a_damaged_view_is_refused_or_harmless(tmp_path_factory, key, junk):
     source, workspace = CURRENT / "window.mcviz", Workspace()
     edit = {key: junk} if key in manifest(source) else {"view": manifest(source)["view"] | {key: junk}}
     try:
-        workspace.adopt(read_pages(repack(source, tmp_path_factory.getbasetemp() / "view.mcviz", **edit)))
+        workspace.adopt(read_pages(repack(source, tmp_path_factory.getbasetemp() / "view.mcviz", **edit))[0])
     except InputError as error:
         said = str(error)
     else:

@@ -78,7 +78,9 @@ class MonteCarloError(ExperimentSpec[Params]):
 
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
         choice = _choice(tuple(registry.usable_models()))
-        model = registry.model(choice.parse(given.get("model", choice.default)))
+        if (name := given.get("model", choice.default)) in registry.models() and name not in choice.options:
+            raise InputError(f"unknown model {registry.model(name).name!r} for this study, as it is not stationary")
+        model = registry.model(choice.parse(name))
         own = _model_params(model)
         quantities = model.quantities(model_values({"model": model.name, **_lenient(own, given)}))
         options = {quantity.name: quantity.label for quantity in quantities}
@@ -90,13 +92,16 @@ class MonteCarloError(ExperimentSpec[Params]):
         own = {param.name for param in _model_params(model)}
         theirs = {key: value for key, value in changes.items() if key in own}
         implied = model.implied(theirs, model_values({**current, "model": model.name}))
-        return {key: value for key, value in implied.items() if key in own}
+        warm_up = model.warm_up(model_values({**current, **implied, **changes, "model": model.name}))
+        return {key: value for key, value in implied.items() if key in own} | {"burn_in": max(current.burn_in, warm_up)}
 
     def check(self, p: Params) -> None:
         model, values = registry.model(p.model), model_values(p)
         model.check(values)
         if not model.stationary(values):
             raise InputError(f"with these settings {model.name} is not stationary, so its mean has no limit")
+        if p.burn_in < model.warm_up(values):
+            raise InputError(f"burn_in must cover the {model.warm_up(values):,} steps of warm-up")
 
 
 SPEC = MonteCarloError()

@@ -16,7 +16,7 @@ from mcviz.core.draws import Exact
 from mcviz.core.errors import InputError
 from mcviz.core.params import STEPS, Integer, Values
 from mcviz.core.spec import ExperimentSpec
-from mcviz.engine import registry
+from mcviz.engine import registry, vetting
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.run import spawn_streams
 from mcviz.files.saved import Contents, Saved
@@ -68,7 +68,7 @@ class Replicates(Experiment[Params]):
         self._round: _Round | None = None
         self._values = model_values(new)
         quantities = self.model.quantities(self._values)
-        self._columns = len(quantities) + len(self.model.flags)
+        self._columns = len(self.model.columns(self._values))
         self._column = [quantity.name for quantity in quantities].index(new.quantity)
         self._quantity = quantities[self._column]
         self._record = Record.empty(new.replicates)
@@ -80,6 +80,9 @@ class Replicates(Experiment[Params]):
     def _begin(self) -> None:
         """The slow part of starting."""
         self._done, self._before, self._round, self._record.sums[:] = 0, 0, None, 0
+        if self.model.name not in registry.BUILT_IN:
+            vetting.check_shapes(self.model, self._values)
+            vetting.try_out(self.model, self._values)
         exact = self.model.exact(self._values).get(self.params.quantity)
         self._exact = exact if exact and np.isfinite(exact.mean) else None
         if exact and exact.autocorrelation and exact.sd:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from mcviz.core.errors import InputError
-from mcviz.core.params import SEED, STEPS, Integer, Param, Values
+from mcviz.core.params import SEED, STEPS, Integer, Number, Param, Values
 from mcviz.core.spec import ExperimentSpec, Finding, Preset, Snapshot
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.run import Run
@@ -15,11 +15,12 @@ from mcviz.files.saved import Contents, Saved
 from mcviz.sim.gibbs import SPEC as GIBBS
 from mcviz.sim.gibbs import Params as Side
 from mcviz.sim.gibbs.settings import sampler
-from mcviz.studies.race.efficiency import Score, score
+from mcviz.studies.race.efficiency import Rate, Score, score, step_time
 
 SIDES = {"A": "", "B": "rival_"}  # Each side's prefix to the names of its own parameters.
 _SHARED = [param.name for param in (Side.target, Side.rho, Side.log_density, Side.start1, Side.start2)]
 _OWN = [param.name for param in (Side.sampler, Side.scale, Side.leaps, Side.stretch, Side.centre1, Side.centre2)]
+_SECONDS = Number("", "", 0.0, 0, 1e12, name="step_time")
 _DEFAULTS = {"A": GIBBS.resolve({}), "B": GIBBS.resolve({"sampler": "random-walk"})}
 
 
@@ -61,14 +62,18 @@ _DECLARED = (
 @dataclass(frozen=True)
 class RaceSnapshot(Snapshot[Params]):
     runs: Mapping[str, RunSnapshot[Side]]
+    timings: Mapping[str, Rate]  # Those that were saved. Otherwise they are measured when needed.
     _scores: dict[int | None, Mapping[str, Score]] = field(default_factory=dict, compare=False, repr=False)
 
     def title(self, side: str) -> str:
         return f"{side}: {sampler(self.runs[side].params).title}"
 
+    def step_time(self, side: str) -> Rate:
+        return self.timings.get(side) or step_time(self.runs[side].params)
+
     def scores(self, burn_in: int | None = None) -> Mapping[str, Score]:
         if burn_in not in self._scores:
-            self._scores[burn_in] = {side: score(run, burn_in) for side, run in self.runs.items()}
+            self._scores[burn_in] = {side: score(run, burn_in, self.step_time(side)) for side, run in self.runs.items()}
         return self._scores[burn_in]
 
     def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
@@ -111,6 +116,7 @@ class Race(Experiment[Params]):
     def __init__(self, spec: ExperimentSpec, p: Params, seed: int) -> None:
         super().__init__(spec, p, seed)
         self.total = p.steps
+        self._timings: dict[str, Rate] = {}
         # With one stream for both, their errors would not be independent.
         self.runs = {side: Run(GIBBS, seed=self.seed ^ (i << 62), **settings(side, p)) for i, side in enumerate(SIDES)}
 
@@ -122,14 +128,17 @@ class Race(Experiment[Params]):
 
     def snapshot(self) -> RaceSnapshot:
         runs = {side: run.snapshot() for side, run in self.runs.items()}
-        return RaceSnapshot(self.spec, self.params, self.seed, self.step, runs)
+        return RaceSnapshot(self.spec, self.params, self.seed, self.step, runs, self._timings)
 
     def contents(self) -> Contents:
-        return super().contents() | {"runs": [run.contents() for run in self.runs.values()]}
+        now = self.snapshot()
+        runs = [run.contents() | {"step_time": now.step_time(side)} for side, run in self.runs.items()]
+        return super().contents() | {"runs": runs}
 
     def restore(self, saved: Saved) -> None:
-        for run, part in zip(self.runs.values(), saved.parts("runs"), strict=True):
+        for (side, run), part in zip(self.runs.items(), saved.parts("runs"), strict=True):
             run.restore(part)
+            self._timings[side] = Rate(*map(_SECONDS.parse, part["step_time"]))
             self.step = self.runs["A"].step
             if run.events or not run.step == self.step <= self.total:
                 raise InputError("its runs are not those of one race")

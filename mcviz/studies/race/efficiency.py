@@ -65,13 +65,13 @@ class Score:
     per_second: Rate | None
 
 
-def score(run: RunSnapshot[Params], burn_in: int | None) -> Score:
+def score(run: RunSnapshot[Params], burn_in: int | None, cost: Rate) -> Score:
     summary = run.summary(burn_in, [*COORDINATES, "acceptance"])
     # The bulk ESS uses ranks, so heavy tails do it no harm.
     sizes = {name: summary[name].ess_bulk or 0.0 for name in COORDINATES}
     trusted = {name: summary[name].status in (OK, HEAVY_TAILS) and sizes[name] >= _FEWEST for name in COORDINATES}
     slower = min(COORDINATES, key=lambda name: (trusted[name], sizes[name]))
-    worst, cost = summary[slower], step_time(run.params)
+    worst = summary[slower]
     per_step = _per_step(sizes[slower], worst.draws, BLOCKS) if trusted[slower] else None
     return Score(slower, worst, summary["acceptance"], cost, per_step, per_step and per_step / cost)
 

@@ -1,9 +1,11 @@
 """The slow work behind a tab: exact values, statistics and heavy plots, kept off the sampler's thread."""
 
+import re
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
+from textwrap import shorten
 
 from mcviz.core.draws import Draws, Exact
 from mcviz.core.errors import InputError
@@ -23,7 +25,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
     traceback.print_exception(error)
-    return " ".join(f"{type(error).__name__}: {error}".split())[:300]
+    return shorten(re.sub(r"\x1b\[[\d;]*m", "", f"{type(error).__name__}: {error}"), 300)  # numba adds colour codes.
 
 
 def _unbroken(text: str) -> str:
