@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from mcviz.cli.flags import Parser, complain
+from mcviz.cli.window import open_file, open_window
 from mcviz.core.errors import InputError, UnknownName
 from mcviz.engine import registry
 
@@ -52,13 +53,9 @@ def _dispatch(words: list[str], alone: bool) -> int:
         print("mcviz", version("mcviz"))
         return 0
     if not words or words[0].startswith("-"):
-        from mcviz.cli.window import window
-
-        return window(words)
+        return open_window(words)
     command, *rest = ["open", *words] if words[0].lower().endswith(".mcviz") else words
     if command == "open":
-        from mcviz.cli.window import open_file
-
         parser = Parser("mcviz open", "Open a saved run or study in the window.")
         parser.add_argument("file", metavar="FILE.mcviz")
         return open_file(parser.read(rest).file)

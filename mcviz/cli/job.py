@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -28,9 +29,9 @@ class Job:
         self.experiment, self.options = experiment, options
         self.outputs = Outputs(experiment, options, inputs)
 
-    def _progress(self, first: int, last: int | None) -> Progress:
+    def _progress(self, first: int, last: int | None) -> "closing[Progress]":
         stops = [] if last is None else self.outputs.stops(first, last)
-        return Progress(last, self.options["quiet"], stops, self.outputs.film)
+        return closing(Progress(last, self.options["quiet"], stops, self.outputs.film))
 
     def replay(self) -> int:
         stored = self.experiment

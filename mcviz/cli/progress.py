@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter
-from typing import Any, Self
+from typing import Any
 
 from mcviz.core.batch_sizer import BatchSizer
 from mcviz.engine.experiment import Experiment
@@ -69,10 +69,7 @@ class Progress:
         if self._bar is not None:
             self._bar.update(experiment.step - self._bar.n)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
 

@@ -9,12 +9,13 @@ from mcviz.cli.flags import Parser, declared, flag, prescan_flags, take
 from mcviz.core.errors import InputError, quote
 from mcviz.core.params import BURN_IN, CHAINS, SEED, STEPS, THIN
 from mcviz.engine import registry
-from mcviz.ui import preflight
 
 _SETUP = (SEED, CHAINS, THIN, STEPS, BURN_IN)
 
 
 def _launch(*arguments: Any) -> int:
+    from mcviz.ui import preflight
+
     preflight.check()
     from mcviz.ui.app import launch
 
@@ -34,7 +35,7 @@ def _infer(words: Sequence[str]) -> str | None:
     raise InputError(f"no model has {' and '.join(wanted + sorted(map(flag, names)))}; see `mcviz --help`")
 
 
-def window(words: Sequence[str]) -> int:
+def open_window(words: Sequence[str]) -> int:
     given = prescan_flags(words)
     name = registry.entry(given["tab"].lower()).name if "tab" in given else _infer(words)
     parser = Parser(f"mcviz --tab {name}" if name else "mcviz", "Open the window with these settings.")
@@ -51,7 +52,6 @@ def window(words: Sequence[str]) -> int:
     preset, values, chosen = found.get("preset"), take(found, params), take(found, setup)
     if spec:
         spec.initial(preset, values)
-
     return _launch(name, preset, values, chosen, None)
 
 
@@ -60,5 +60,4 @@ def open_file(path: str) -> int:
 
     with reading(path):  # Only its heading: the window reads the rest in the background.
         pass
-
     return _launch(None, None, {}, {}, Path(path))

@@ -108,9 +108,7 @@ class Experiment(ABC, Generic[P]):
 
     def check_save(self, path: str | os.PathLike[str]) -> None:
         if Path(path).resolve() == self.part_of:
-            raise InputError(
-                f"{path} also holds pins or other pages, which saving over it would lose: give another name"
-            )
+            raise InputError(f"{path} also holds pins or other pages, which saving would lose: give another name")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file from which `mcviz.load` carries on exactly."""

@@ -72,10 +72,8 @@ class Run(Experiment[P]):
         self.seconds = 0.0
         self.streams = spawn_streams(self.seed, self.chains)
         self.states = [spec.init(self.params, rng, chain) for chain, rng in enumerate(self.streams)]
-        self._quantities = spec.quantities(self.params)
-        self.recorder = Recorder(
-            spec.columns(self.params), spec.dtype, self.chains, THIN.parse(thin), MEMORY.parse(memory)
-        )
+        self._quantities, columns = spec.quantities(self.params), spec.columns(self.params)
+        self.recorder = Recorder(columns, spec.dtype, self.chains, THIN.parse(thin), MEMORY.parse(memory))
         self._sizer: BatchSizer | None = None
         self._step_costs: deque[float] = deque(maxlen=9)  # Seconds. Their median outvotes a hold-up.
 

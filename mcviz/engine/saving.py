@@ -47,5 +47,5 @@ def load(path: str | os.PathLike[str], memory: float | str | None = None) -> Exp
     least = 0 if memory is None else MEMORY.parse(memory)
     with opened(path) as saved:
         experiment = restore(saved, least)
-        experiment.part_of = Path(path).resolve() if saved.fields.get("pins") or saved.fields.get("pages") else None
-        return experiment
+    experiment.part_of = Path(path).resolve() if saved.fields.get("pins") or saved.fields.get("pages") else None
+    return experiment

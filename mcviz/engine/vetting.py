@@ -38,8 +38,8 @@ def check_declarations(model: Any) -> Model:
         _require(not _RESERVED.fullmatch(d.name), model, f"rename {d.name}: mcviz has an option that is called so")
         _require(d.effect in ("live", "restart", "view"), model, f"the effect of {d.name} must be live or restart")
         _require(d.default is None or d.parse(d.default) == d.default, model, f"{d.name} must be {d.expects}")
-        _require(not (isinstance(d, Number) and d.log) or (d.slider or [d.low])[0] > 0, model,
-                 f"the logarithmic slider of {d.name} must start above 0")  # fmt: skip
+        from_zero = isinstance(d, Number) and d.log and (d.slider or [d.low])[0] <= 0
+        _require(not from_zero, model, f"the logarithmic slider of {d.name} must start above 0")
     for preset in (None, *model.presets):
         model.initial(preset, {})
     return model

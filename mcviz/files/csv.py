@@ -32,6 +32,10 @@ def _cell(value: Any) -> Any:
     return None if value != value else value
 
 
+def _setting(param: Param, value: Any) -> Any:
+    return value if isinstance(value, int | float | str | None) else param.show(value)
+
+
 def _line(values: Iterable[Any]) -> str:
     text = io.StringIO()
     csv.writer(text).writerow(map(_cell, values))  # It quotes the line breaks that its own terminator holds.
@@ -60,12 +64,8 @@ class _Format:
         self.header = f"{_line(names)}\n".encode()
         self._starts = np.array([segment.start for segment in draws.segments])
         # A segment's settings are formatted once, and then only pointed at.
-        settings = [_line(self._setting(p, segment.params[p.name]) for p in shown) for segment in draws.segments]
+        settings = [_line(_setting(p, segment.params[p.name]) for p in shown) for segment in draws.segments]
         self._settings = polars.Series(settings) if shown else None
-
-    @staticmethod
-    def _setting(param: Param, value: Any) -> Any:
-        return value if isinstance(value, int | float | str | None) else param.show(value)
 
     def blocks(self, chain: int, rows: np.ndarray, first: int, thin: int) -> Iterator[bytes]:
         """The lines of `rows`, which hold the steps `first`, `first + thin`, …"""

@@ -19,9 +19,8 @@ _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "PPM")
 
 def _shrunk(image: Image.Image, longest: int) -> Image.Image:
     factor = min(1, longest / max(image.size))
-    return image.resize(
-        (max(1, round(image.width * factor)), max(1, round(image.height * factor))), Image.Resampling.BOX
-    )
+    width, height = (max(1, round(side * factor)) for side in image.size)
+    return image.resize((width, height), Image.Resampling.BOX)
 
 
 def _grey(image: Image.Image) -> np.ndarray:

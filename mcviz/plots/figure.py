@@ -203,5 +203,4 @@ def save_figure(
     path: str | os.PathLike[str], view: View, which: str | None = None, pins: Sequence[Pin] = (), dark: bool = False
 ) -> None:
     """Write the whole tab, or the sheet or panel named by `which`."""
-    contents = render(compose.sheet(view, which, pins, dark, findings=True), Path(path).suffix)
-    write_whole(path, contents)
+    write_whole(path, render(compose.sheet(view, which, pins, dark, findings=True), Path(path).suffix))

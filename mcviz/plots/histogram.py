@@ -6,7 +6,7 @@ import numpy as np
 
 from mcviz.core.draws import Law
 from mcviz.plots.marks import Bars, Curve, Mark, Points
-from mcviz.stats.tally import Tally, sample_rows, tally
+from mcviz.stats.tally import Tally, tally
 
 _MOST_BINS = 80  # More bars would be only a pixel or two wide.
 _MOST_PEAKED = 500  # Bars for a sharp peak with long tails.
@@ -47,17 +47,12 @@ def _level_edges(found: Tally, spacing: float) -> tuple[np.ndarray, int]:
     return found.lows[0] + (np.arange(first, last + merged + 1, merged) - 0.5) * spacing, merged
 
 
-def histogram_marks(
-    draws: np.ndarray, law: Law | None = None, spacing: float | None = None, *, most: int | None = None,
-    colour: str = "c0", label: str = "draws",
-) -> list[Mark]:  # fmt: skip
+def histogram_marks(draws: np.ndarray, law: Law | None = None, spacing: float | None = None) -> list[Mark]:
     """Bars for draws shaped (chains, n), and the `law` over them.
 
-    Heights are densities or, with a `spacing` or a discrete law, the probability of one level. A panel
-    built every frame passes `most`, to use only that many draws, spread over the whole trace.
+    Heights are densities or, with a `spacing` or a discrete law, the probability of one level.
     """
-    draws = np.atleast_2d(draws)
-    found = tally(draws if most is None else draws[:, sample_rows(draws.shape[1], max(1, most // len(draws)))])
+    found = tally(np.atleast_2d(draws))
     if law and law.discrete and not spacing:
         spacing = float(np.diff(law.x).min()) if len(law.x) > 1 else 1.0
     marks: list[Mark] = []
@@ -67,7 +62,7 @@ def histogram_marks(
         widths = np.diff(edges)
         heights = np.diff(found.share_below(edges)) / (merged if spacing else widths)
         gap = 0.1 * widths if spacing and merged == 1 else 0
-        marks.append(Bars(edges[:-1] + gap, edges[1:] - gap, heights, colour=colour, label=label))
+        marks.append(Bars(edges[:-1] + gap, edges[1:] - gap, heights, label="draws"))
     if law is None:
         return marks
     x, p = law.x, law.p

@@ -6,19 +6,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from mcviz.files.atomic import replacing
-from mcviz.plots.marks import Axis, Image, Mark, Plot
+from mcviz.plots.marks import Axis, Image, Plot
 
 SPINS = ("down", "up")
 HIGHLIGHTED = (*SPINS, "highlight", "highlight-dark")  # For spins to which 2 has been added.
 
 
-def spins_plot(spins: np.ndarray, title: str, palette: Sequence[str] = SPINS, extra: Sequence[Mark] = ()) -> Plot:
+def spins_plot(spins: np.ndarray, title: str, palette: Sequence[str] = SPINS) -> Plot:
     """uint8 values index `palette`; in other arrays, positive is up. A site's x is its column, its y rows − row."""
     rows, columns = spins.shape
     pixels = spins if spins.dtype == np.uint8 else (spins > 0).view(np.uint8)
-    marks = [Image(pixels, (0, columns, 0, rows), palette), *extra]
     x, y = Axis("", 0, columns), Axis("", 0, rows)
-    return Plot(title, marks, x, y, equal=True, bare=True)
+    return Plot(title, [Image(pixels, (0, columns, 0, rows), palette)], x, y, equal=True, bare=True)
 
 
 def write_png(spins: np.ndarray, path: str | os.PathLike[str]) -> None:

@@ -1,6 +1,5 @@
 """Marks and plots against the step number, shared by every model."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -90,9 +89,9 @@ def exact_line(view: View, name: str, label: str = "exact") -> list[Mark]:
     return [Curve(x, [view.exact[name].mean] * 2, 1.5, dashed=True, colour="exact", label=label)]
 
 
-def trace_plot(view: View, name: str, title: str = "", extra: Sequence[Mark] = ()) -> Plot:
+def trace_plot(view: View, name: str, title: str = "") -> Plot:
     label = next(quantity.label for quantity in view.draws.quantities if quantity.name == name)
-    marks = [*segment_marks(view), *trace_curves(view, name), *exact_line(view, name), *extra]
+    marks = [*segment_marks(view), *trace_curves(view, name), *exact_line(view, name)]
     return Plot(title or f"Trace of {label}", marks, step_axis(view), Axis(label))
 
 

@@ -70,9 +70,8 @@ class Beta(NamedTuple):
         return math.sqrt(sum(1 / x**2 + 1 / (x + 0.55) for x in self))  # ψ′(x) = 1/x² + ψ′(x + 1).
 
     def density(self, x: np.ndarray) -> np.ndarray:
-        return np.exp(
-            scipy.special.xlogy(self.a - 1, x) + scipy.special.xlog1py(self.b - 1, -x) - scipy.special.betaln(*self)
-        )
+        log = scipy.special.xlogy(self.a - 1, x) + scipy.special.xlog1py(self.b - 1, -x)
+        return np.exp(log - scipy.special.betaln(*self))
 
     def below(self, x: Any) -> Any:
         return scipy.special.betainc(*self, x)
@@ -194,9 +193,8 @@ class Coin(Model[Params, State]):
         """Keep the chain's place relative to the posterior, which may have moved by thousands of its widths."""
         before, after = posterior(old), posterior(new)
         if before != after:
-            state.log_odds[:] = after.peak + after.spread * np.clip(
-                (state.log_odds - before.peak) / before.spread, -4, 4
-            )
+            place = np.clip((state.log_odds - before.peak) / before.spread, -4, 4)
+            state.log_odds[:] = after.peak + after.spread * place
 
     def check_state(self, state: State, p: Params) -> None:
         if not abs(state.log_odds[0]) < 1e9:  # No chain gets anywhere near it.

@@ -205,11 +205,8 @@ def _for_programs(column: Column, cells: Sequence[str]) -> list[list[str]]:
 
 
 def as_csv(table: Table) -> str:
-    columns = [
-        part
-        for j, column in enumerate(table.columns)
-        for part in _for_programs(column, [r.cells[j] for r in table.rows])
-    ]
+    cells = ([row.cells[j] for row in table.rows] for j in range(len(table.columns)))
+    columns = [part for parts in map(_for_programs, table.columns, cells) for part in parts]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
     return text.getvalue()

@@ -26,10 +26,9 @@ _DEFAULTS = {"problem": "random-field", "size": 16, **problems.OWN_SETTINGS["ran
 
 
 class Params(ProblemParams):
-    rates = Numbers(
-        "Rates r", "Each step multiplies the temperature by one of these.",
-        (0.9, 0.99, 0.999, 0.9999), Number("", "", 0.99, 0.01, 0.9999999, name="rates"), 8, effect="restart",
-    )  # fmt: skip
+    rates = Numbers("Rates r", "Each step multiplies the temperature by one of these.",
+                    (0.9, 0.99, 0.999, 0.9999), Number("", "", 0.99, 0.01, 0.9999999, name="rates"), 8,
+                    effect="restart")  # fmt: skip
     runs = Integer("Seeds per rate", "How many independent runs each rate gets.",
                    100, 2, 2000, slider=(5, 1000), log=True, effect="restart")  # fmt: skip
     fall = Number("Cool by a factor", "Each run ends once the temperature has fallen by this factor.",
@@ -152,15 +151,10 @@ class CoolingStudy(Study[Params]):
             "No run finds the minimum, and each tenfold slowing only about halves the gap.",
         ),
     }  # fmt: skip
+    implied, check = staticmethod(problems.implied), staticmethod(problems.check)
 
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
         return _SHARED[0], *_OWN, *_SHARED[1:]
-
-    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
-        return problems.implied(changes, current)
-
-    def check(self, p: Params) -> None:
-        problems.check(p)
 
     def jobs(self, p: Params) -> Sequence[tuple[float, int]]:
         # The rates take turns, so that a comparison stopped early is still a fair one.

@@ -54,7 +54,6 @@ def open_window(
 def launch(
     name: str | None, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], file: Path | None
 ) -> int:
-
     app = QApplication(sys.argv[:1])
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, lambda: app.exit(130)))
     window = open_window(name, preset, values, setup, file)

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from mcviz import reproduce
 from mcviz.core.subprocesses import run_in_subprocess
+from mcviz.engine.experiment import Experiment
 from mcviz.files.atomic import write_whole
 from mcviz.files.coda import write_coda
 from mcviz.files.csv import write_csv
@@ -54,15 +54,13 @@ class Exports(QObject):
 
     def _view(self, tab: Tab) -> Callable[[], View]:
         """The view on screen, to be completed with its statistics on another thread."""
-        assert tab.frame
-        view = tab.frame.view
+        view = tab.shown.view
         fields = {name: vars(view)[name] for name in ("quantity", "burn_in", "log_steps", "slow", "phase")}
         return lambda: compose.full_view(view.snapshot, **fields)
 
     def _drawing(self, tab: Tab, panel: str | None) -> Callable[[str], bytes]:
-        assert tab.frame
         view, state, dark = self._view(tab), tab.state.view, self._workspace.dark_exports
-        shown = tab.frame.panels
+        shown = tab.shown.panels
         which = panel or (shown[0].key if len(shown) == 1 else shown[-1].sheet or compose.MAIN)
         return lambda suffix: run_in_subprocess(
             "mcviz.plots.figure:render",
@@ -84,13 +82,11 @@ class Exports(QObject):
         self.said.emit("Copied to the clipboard")
 
     def csv(self, tab: Tab) -> None:
-        assert tab.frame
-        snapshot = tab.frame.snapshot
+        snapshot = tab.shown.snapshot
         self._to_file(tab, "Export CSV", "", (".csv",), lambda path: write_csv(snapshot, path))
 
     def coda(self, tab: Tab) -> None:
-        assert tab.frame
-        draws = tab.frame.view.draws
+        draws = tab.shown.view.draws
         self._to_file(tab, "Export CODA: the stem of its files' names", "", (), lambda path: write_coda(draws, path))
 
     def special(self, tab: Tab, export: Export) -> None:
@@ -99,8 +95,7 @@ class Exports(QObject):
 
     def table(self, tab: Tab) -> None:
         """Every row, also of a table that the window shows a page at a time."""
-        assert tab.frame
-        view, state = tab.frame.view, tab.state.view
+        view, state = tab.shown.view, tab.state.view
 
         def write(path: Path) -> None:
             table = analyse(view, state, (), compose.quantity_names(view.snapshot)).table
@@ -114,11 +109,8 @@ class Exports(QObject):
         if tab.results.table:
             self._copy(report.FORMATS[suffix][1](tab.results.table))
 
-    def copy_command(self, tab: Tab) -> None:
-        self._jobs.start("Copying", tab.state.borrow(reproduce.as_command).result, self._copy)
-
-    def copy_python(self, tab: Tab) -> None:
-        self._jobs.start("Copying", tab.state.borrow(reproduce.as_python).result, self._copy)
+    def copy_settings(self, tab: Tab, describe: Callable[[Experiment], str]) -> None:
+        self._jobs.start("Copying", tab.state.borrow(describe).result, self._copy)
 
     def save(self, tab: Tab, every_page: bool) -> None:
         if not (path := dialogs.ask_to_save(tab, "Save", "pages" if every_page else tab.state.entry.name, (SUFFIX,))):
@@ -138,8 +130,7 @@ class Exports(QObject):
             self._recording, self._path, self._film, self._filmed = tab, path, [], 0.0
             self._plots = {key: view.plot for key, view in tab.board.views.items() if view.plot}
             tab.framed.connect(self._take)
-            assert tab.frame
-            self._take(tab.frame)
+            self._take(tab.shown)
             tab.state.post(Player.play)
             self.recording_changed.emit(True)
 

@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QMenu, QTextBrowser, QVBoxLayout
 
 from mcviz.plots import compose
+from mcviz.reproduce import as_command, as_python
 from mcviz.stats import report
 from mcviz.ui import settings
 from mcviz.ui.tab import Tab
@@ -17,6 +18,7 @@ from mcviz.ui.window import Window
 from mcviz.workspace.workspace import THEMES
 
 _THEMES = dict(zip(THEMES, ("Follow the &system", "&Light", "&Dark"), strict=True))
+_RECORD = "Record &animation…"
 _MOUSE = {
     "Wheel, or + and −": "Zoom a plot (with Ctrl: its y axis)",
     "Drag, or the arrows": "Pan a plot (Shift+drag where dragging paints)",
@@ -81,15 +83,12 @@ class Menus(QObject):
         self._add(menu, "Export &table…", "", on_tab(exports.table))
         self._add(menu, "Export CO&DA…", "", on_tab(exports.coda))
         self._special: list[QAction] = []
-        self._record = self._add(menu, "Record &animation…", "Ctrl+G", on_tab(exports.record))
-        exports.recording_changed.connect(self._name_recording)
+        self._record = self._add(menu, _RECORD, "Ctrl+G", on_tab(exports.record))
+        exports.recording_changed.connect(lambda on: self._record.setText("Stop recording" if on else _RECORD))
         menu.addSeparator()
         self._add(menu, "&Quit", "Ctrl+Q", window.close)
         self.file = menu
         menu.aboutToShow.connect(self._fill_file_menu)
-
-    def _name_recording(self, recording: bool) -> None:
-        self._record.setText("Stop recording" if recording else "Record &animation…")
 
     def _fill_file_menu(self) -> None:
         window, tab = self._window, self._window.tab
@@ -122,8 +121,8 @@ class Menus(QObject):
             for suffix, (name, _) in report.FORMATS.items()
         ]
         menu.addSeparator()
-        self._add(menu, "Copy as &command", "Ctrl+K", on_tab(exports.copy_command))
-        self._add(menu, "Copy as &Python", "Ctrl+Shift+K", on_tab(exports.copy_python))
+        self._add(menu, "Copy as &command", "Ctrl+K", on_tab(exports.copy_settings, as_command))
+        self._add(menu, "Copy as &Python", "Ctrl+Shift+K", on_tab(exports.copy_settings, as_python))
         menu.addSeparator()
         self._add(menu, "Paste a table of &data…", "Ctrl+V", on_tab(Tab.paste_table))
 
@@ -183,8 +182,7 @@ class Menus(QObject):
         dialog = QDialog(self._window)
         dialog.setWindowTitle("Shortcuts")
         dialog.resize(600, 660)
-        text = QTextBrowser(dialog)
+        QVBoxLayout(dialog).addWidget(text := QTextBrowser(dialog))
         text.setHtml(f"<table cellspacing=2>{rows}</table>")
-        QVBoxLayout(dialog).addWidget(text)
         dialog.exec()
         dialog.deleteLater()

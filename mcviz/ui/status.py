@@ -16,13 +16,12 @@ _PATIENCE = 0.7  # Seconds that one batch may take before the wait is explained.
 
 class Status(QStatusBar):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setSizeGripEnabled(False)
+        super().__init__(parent, sizeGripEnabled=False)
         self.news, self.position = Line(self), Line(self, right=True)
         self.progress = QProgressBar(self, textVisible=False, maximum=1000)
         self.progress.setAccessibleName("Progress")
-        self.progress.setFixedSize(140, 12)
         self.progress.hide()
+        self.progress.setFixedSize(140, 12)
         self.addWidget(self.news, 1)
         self.addPermanentWidget(self.position, 1)
         self.addPermanentWidget(self.progress)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap, QPolygonF
-from PySide6.QtWidgets import QApplication
 
 from mcviz.plots.theme import DARK, LIGHT, Theme
 
@@ -40,10 +39,6 @@ class Style:
         return font
 
 
-def system_is_dark() -> bool:
-    return QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-
-
 def palette(style: Style) -> QPalette:
     role = QPalette.ColorRole
     colours = QPalette(style.colour("window"), style.colour("window"))
@@ -62,7 +57,7 @@ def palette(style: Style) -> QPalette:
     return colours
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return (Path(__file__).parent.parent / "assets" / name).as_posix()
 
 
@@ -82,13 +77,13 @@ def sheet(style: Style) -> str:
         }}
         QToolButton {{ padding: 0; font-size: {round(11 * k)}px; color: {t["c0"]}; border: none; }}
         QLineEdit {{ padding: 1px 3px; }}
-        QPushButton:hover, QToolButton:hover, QPushButton:checked, QToolButton:checked {{ background: {tint}; }}
-        QPushButton:checked, QToolButton:checked {{ border-color: {t["c0"]}; }}
-        QPushButton:focus, QToolButton:focus, QLineEdit:focus {{ border-color: {t["ink"]}; }}
-        QPushButton[plain="true"], QToolButton[plain="true"] {{
+        QPushButton:hover, QToolButton:hover, QPushButton:checked {{ background: {tint}; }}
+        QPushButton:checked {{ border-color: {t["c0"]}; }}
+        QPushButton:focus, QLineEdit:focus {{ border-color: {t["ink"]}; }}
+        QPushButton[plain="true"] {{
             background: transparent; border-color: transparent; color: {t["c0"]}; padding: 1px 2px; text-align: left;
         }}
-        QPushButton[plain="true"]:focus, QToolButton[plain="true"]:focus {{ border-color: {t["ink"]}; }}
+        QPushButton[plain="true"]:focus {{ border-color: {t["ink"]}; }}
         QLineEdit[refused="true"] {{ border-color: {t["bad"]}; }}
         QLabel[role="bad"] {{ color: {t["bad"]}; }}
         QLabel[role="muted"] {{ color: {t["muted"]}; }}
@@ -114,7 +109,7 @@ def sheet(style: Style) -> str:
         QCheckBox::indicator {{
             width: 11px; height: 11px; border: 1px solid {t["muted"]}; border-radius: 3px; background: {t["paper"]};
         }}
-        QCheckBox::indicator:checked {{ background: {t["c0"]}; image: url("{_asset("tick.svg")}"); }}
+        QCheckBox::indicator:checked {{ background: {t["c0"]}; image: url("{asset("tick.svg")}"); }}
         QCheckBox::indicator:focus {{ border-color: {t["ink"]}; }}
         QScrollBar:vertical {{ background: transparent; width: 11px; }}
         QScrollBar:horizontal {{ background: transparent; height: 11px; }}
@@ -146,7 +141,3 @@ def icon(name: str, style: Style) -> QIcon:
         for shape in _SHAPES[name]:
             painter.drawPolygon(QPolygonF([QPointF(4 * x, 4 * y) for x, y in shape]))
     return QIcon(pixmap)
-
-
-def app_icon() -> QIcon:
-    return QIcon(_asset("icon.svg"))

@@ -59,6 +59,11 @@ class Tab(TabLayout):
         self.results.paged.connect(lambda row: state.set_view(first_row=row))
         self.worker.start()
 
+    @property
+    def shown(self) -> Frame:
+        assert self.frame, "nothing is exported before the first frame"
+        return self.frame
+
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         self.state.begin(preset, values, setup, wanted)
         chosen = self.state.spec.preset(preset)

@@ -6,7 +6,7 @@ from pathlib import Path
 from time import perf_counter
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QKeyEvent, QShowEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QHideEvent, QIcon, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabBar, QWidget
 
 from mcviz.core.errors import InputError
@@ -38,7 +38,7 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle("mcviz")
-        self.setWindowIcon(style.app_icon())
+        self.setWindowIcon(QIcon(style.asset("icon.svg")))
         self.setAcceptDrops(True)
         self.tabs: dict[str, Tab] = {}
         remembered = settings.recall()
@@ -51,7 +51,7 @@ class Window(QMainWindow):
         self.exports = Exports(self, self.jobs, self.workspace)
         self.exports.said.connect(self._say)
         self.exports.saved_to.connect(settings.add_recent)
-        self.exports.recording_changed.connect(self._show_recording)
+        self.exports.recording_changed.connect(lambda on: self._say("● Recording: press Ctrl+G to stop" * on))
         self._news = ""
         self._fading = QTimer(self, interval=_NEWS_LASTS, singleShot=True)
         self._fading.timeout.connect(lambda: self._say(""))
@@ -144,7 +144,7 @@ class Window(QMainWindow):
 
     def _restyle(self) -> None:
         theme = self.workspace.theme
-        dark = style.system_is_dark() if theme == "system" else theme == "dark"
+        dark = theme == "dark" or (theme == "system" and QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark)
         self.style_now = new = style.Style(dark, self.workspace.presenting)
         QApplication.setPalette(style.palette(new))
         self.setStyleSheet(style.sheet(new))
@@ -155,9 +155,6 @@ class Window(QMainWindow):
         self._news = text
         self._fading.start() if text else self._fading.stop()
         self._show_jobs()
-
-    def _show_recording(self, recording: bool) -> None:
-        self._say("● Recording: press Ctrl+G to stop" * recording)
 
     def _show_jobs(self) -> None:
         self.status.news.set_text(", ".join(f"{doing}…" for doing in self.jobs.doing) or self._news)
@@ -189,16 +186,14 @@ class Window(QMainWindow):
             return not tab or tab.may_discard(also="the pins" if "pins" in page.view and tab.state.view.pins else "")
 
         def show(found: tuple[list[SavedPage], list[str]]) -> None:
-            pages, left_out = found
+            pages, left = found
             settings.add_recent(path)
             if all(map(may_replace, pages)):
                 self.workspace.adopt(pages)
                 for page in reversed(pages):
                     self.show_page(page.experiment.spec.name).start_over()
                 self._say(f"Opened {path}")
-                self.tab.notice.say(
-                    " ".join(f"A page stays in that file only: {why}." for why in left_out), bool(left_out)
-                )
+                self.tab.notice.say(" ".join(f"A page stays in that file only: {why}." for why in left), bool(left))
 
         self.jobs.start(f"Opening {path.name}", lambda: read_pages(path), show)
 

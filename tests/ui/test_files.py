@@ -3,6 +3,7 @@ import shlex
 import signal
 import subprocess
 import sys
+from importlib.metadata import EntryPoint
 
 import numpy as np
 import PIL.Image
@@ -190,6 +191,16 @@ def test_a_kernel_that_does_not_compile_says_why_in_plain_text(launch):
     click(app.window.bar, app.window.bar.tabRect(6).center())
     app.until(lambda: "randm" in app.tab.notice.text.text())
     assert "\x1b" not in app.tab.notice.text.text()
+
+
+def test_an_installed_model_that_fails_to_load_leaves_the_page_in_front(launch, monkeypatch):
+    point = EntryPoint("lost", "absent:Model", "mcviz.models")
+    monkeypatch.setattr(registry, "entry_points", lambda group: [point])
+    monkeypatch.setattr(registry, "_installed", registry._installed.__wrapped__)
+    app = launch("coin")
+    click(app.window.bar, app.window.bar.tabRect(6).center())
+    assert "installed model lost (absent:Model) cannot be used" in app.tab.notice.text.text()
+    assert app.window.bar.tabText(app.window.bar.currentIndex()) == "Bayesian inference"
 
 
 def test_a_page_that_cannot_be_opened_is_named_and_the_rest_are_shown(launch, tmp_path):

@@ -175,6 +175,13 @@ def test_the_first_page_alone_is_not_saved_over_the_rest(cli, tmp_path):
     assert (tmp_path / "a.mcviz").read_bytes() == before
 
 
+@pytest.mark.parametrize(("key", "cause"), [("pages", "a page twice"), ("pins", "not those of one page")])
+def test_pages_and_pins_that_do_not_belong_together_are_refused(tmp_path, key, cause):
+    about = manifest(CURRENT / "window.mcviz")
+    with pytest.raises(InputError, match=f"damaged.*{cause}"):
+        read_pages(repack(CURRENT / "window.mcviz", tmp_path / "a.mcviz", **{key: about["pages"] * 2}))
+
+
 @given(st.sampled_from(["view", "pins", "pages", *manifest(CURRENT / "window.mcviz")["view"]]), JUNK)
 def test_a_damaged_view_is_refused_or_harmless(tmp_path_factory, key, junk):
     source, workspace = CURRENT / "window.mcviz", Workspace()

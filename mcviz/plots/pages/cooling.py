@@ -17,9 +17,7 @@ _COLUMNS = (
     Column("rate", "Each step multiplies the temperature by this.", False),
     Column("steps", "The length of each run."),
     Column("runs", "How many runs have finished.", width=5),
-    Column(
-        "mean gap per spin", "How far a run's best energy ends above the target, with its standard error.", width=20
-    ),
+    Column("mean gap per spin", "How far a run's best energy ends above the target, and its standard error.", width=20),
     Column("success", "The share of the runs that reached the target."),
     Column("95% interval", "Wilson's interval for the probability of success.", width=14),
 )

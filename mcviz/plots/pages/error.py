@@ -21,9 +21,7 @@ _COLUMNS = (
     Column("independent", "The first term alone: the error of as many independent draws.", width=11),
     Column("bias", "The replicates' average miss, which shows too short a burn-in.", width=20),
     Column("naive covers, %", "How often mean ± 1.96 sd/√n holds the truth.", width=14),
-    Column(
-        "MCSE covers, %", "How often mean ± 1.96 MCSE, which allows for autocorrelation, holds the truth.", width=14
-    ),
+    Column("MCSE covers, %", "How often mean ± 1.96 MCSE, which heeds autocorrelation, holds the truth.", width=14),
 )
 
 
@@ -78,9 +76,7 @@ def _coverage(view: View[ErrorSnapshot]) -> Plot:
 
 
 def _cells(at: dict[str, float | None], figures: int) -> list[str]:
-    shares = (
-        (100 * (at[f"{name}_coverage"] or 0), 100 * (at[f"{name}_coverage_mcse"] or 0)) for name in ("naive", "aware")
-    )
+    shares = ([100 * (at[f"{name}_coverage{end}"] or 0) for end in ("", "_mcse")] for name in ("naive", "aware"))
     return [
         f"{at['n']:,.0f}",
         report.estimate(at["error"], at["error_mcse"]),

@@ -87,8 +87,8 @@ def _running_mean(view: RunView[Params]) -> Plot:
 
 
 @lru_cache(maxsize=4)
-def _approach_plot(p: Params, start: int, seed: int) -> Plot:
-    decay = abs(1 - p.alpha - p.beta)
+def _approach(p: Params, seed: int) -> Plot:
+    start, decay = p.start, abs(1 - p.alpha - p.beta)
     steps = int(np.clip(-5 / np.log(decay), 10, 200)) if 0 < decay < 1 else 10
     n = np.arange(steps + 1)
     share = replicate_frequency(p, start, steps, seed)
@@ -101,10 +101,6 @@ def _approach_plot(p: Params, start: int, seed: int) -> Plot:
     if (limit := equilibrium(p)) is not None:
         marks.append(Rules("y", [limit], 1, colour="muted", label="π₁", compared=False))
     return Plot(f"Forgetting the start x₀ = {start}", marks, Axis("step n"), Axis("P(xₙ = 1)", -0.05, 1.05))
-
-
-def _approach(view: RunView[Params]) -> Plot:
-    return _approach_plot(view.params, view.params.start, view.snapshot.seed)
 
 
 class TwoStatePage(Page[Params]):
@@ -129,7 +125,7 @@ $$\tau = \frac{1 + \lambda}{1 - \lambda}$$
         return (
             Panel("mean", "Running mean", _running_mean, drags=traces.BURN_IN_DRAG),
             Panel("diagram", "State diagram", _diagram, sheet="Chain", animated=True),
-            Panel("approach", "Approach to equilibrium", _approach, sheet="Chain"),
+            Panel("approach", "Approach to equilibrium", lambda v: _approach(v.params, v.snapshot.seed), sheet="Chain"),
         )
 
     def headline(self, view: RunView[Params]) -> str:

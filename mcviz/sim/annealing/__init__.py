@@ -66,15 +66,10 @@ class Annealing(Model[Params, State]):
     params = Params
     presets = PRESETS
     actions = {"reheat": Reheat}
+    implied, check = staticmethod(problems.implied), staticmethod(problems.check)
 
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
         return sorted(super().declared(given), key=lambda param: param is not Params.problem)
-
-    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
-        return problems.implied(changes, current)
-
-    def check(self, p: Params) -> None:
-        problems.check(p)
 
     def quantities(self, p: Params) -> Sequence[Quantity]:
         return (

@@ -29,30 +29,24 @@ OWN_SETTINGS = {  # What choosing a problem brings with it.
 
 class ProblemParams(Values):
     problem = Choice("Problem", "Whose energy to minimise.", "uniform-field", PROBLEMS, effect="restart")
-    size = Integer(
-        "Size L", "The side of the lattice. A picture is shrunk until its longer side fits.",
-        256, 2, pictures.LONGEST, slider=(4, 512), log=True, effect="restart", when=problem.unless("custom"),
-    )  # fmt: skip
+    size = Integer("Size L", "The side of the lattice. A picture is shrunk until its longer side fits.",
+                   256, 2, pictures.LONGEST, slider=(4, 512), log=True, effect="restart",
+                   when=problem.unless("custom"))  # fmt: skip
     field = Number("Field h", "The uniform field, the random field's sd, or the pull of each noisy pixel.",
                    0.02, -100, 100, slider=(-3, 3), when=problem.unless("custom"))  # fmt: skip
-    couplings = Choice(
-        "Couplings", "The law of the spin glass's couplings.",
-        "gaussian", {"gaussian": "Gaussian", "plus-minus": "±1"},
-        effect="restart", when=problem.among("spin-glass"),
-    )  # fmt: skip
+    couplings = Choice("Couplings", "The law of the spin glass's couplings.",
+                       "gaussian", {"gaussian": "Gaussian", "plus-minus": "±1"}, effect="restart",
+                       when=problem.among("spin-glass"))  # fmt: skip
     noise = Number("Noise", "The probability that a pixel is inverted.",
                    0.15, 0, 0.5, when=problem.among("picture"))  # fmt: skip
-    picture = Data(
-        "Picture", "A picture to restore in place of the bundled one.",
-        None, pictures.read, pictures.check, pictures.PATTERNS, effect="restart", when=problem.among("picture"),
-    )  # fmt: skip
+    picture = Data("Picture", "A picture to restore in place of the bundled one.",
+                   None, pictures.read, pictures.check, pictures.PATTERNS, effect="restart",
+                   when=problem.among("picture"))  # fmt: skip
     instance = Data("Own instance", "An NPZ file with arrays right, down and optionally field, all of one shape.",
                     None, instances.read, instances.check, instances.PATTERNS, effect="restart")  # fmt: skip
-    problem_seed = Integer(
-        "Problem seed", "Draws the fields, couplings or noise, apart from the run's own seed.",
-        1, 0, 2**63 - 1, slider=(1, 100), effect="restart", advanced=True,
-        when=problem.unless("uniform-field", "custom"),
-    )  # fmt: skip
+    problem_seed = Integer("Problem seed", "Draws the fields, couplings or noise, apart from the run's own seed.",
+                           1, 0, 2**63 - 1, slider=(1, 100), effect="restart", advanced=True,
+                           when=problem.unless("uniform-field", "custom"))  # fmt: skip
     boundary = Choice("Edges", "Whether the lattice wraps round.",
                       "free", {"free": "Free", "periodic": "Periodic"}, advanced=True)  # fmt: skip
 

@@ -9,10 +9,9 @@ from mcviz.sim.annealing.schedule import ScheduleParams
 class Params(ProblemParams, ScheduleParams):
     algorithm = Choice("Rule", "The paper's rule proposes ±1 at random; the heat bath draws from the conditional law.",
                        "metropolis", {"metropolis": "Metropolis", "heat-bath": "Heat bath"}, advanced=True)  # fmt: skip
-    start = Choice(
-        "Start", "The spins before the first step.",
-        "random", {"random": "Random", "down": "All −1", "up": "All +1"}, effect="restart", advanced=True,
-    )  # fmt: skip
+    start = Choice("Start", "The spins before the first step.",
+                   "random", {"random": "Random", "down": "All −1", "up": "All +1"}, effect="restart",
+                   advanced=True)  # fmt: skip
     differences = Flag("Mark differences", "Colour the spins that differ from the exact minimum orange.",
                        True, effect="view", when=ProblemParams.problem.unless("uniform-field", "picture"))  # fmt: skip
 

@@ -43,9 +43,7 @@ class Gibbs(Model[Params, State]):
     title = "Gibbs sampler"
     params = Params
     presets = settings.PRESETS
-
-    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
-        return settings.implied(changes, current)
+    implied = staticmethod(settings.implied)
 
     def check(self, p: Params) -> None:
         if not target(p).allows(p.start1, p.start2):

@@ -23,9 +23,7 @@ def exact_gibbs(rho: float, state: State, rng: Generator, out: np.ndarray) -> No
         for axis in range(2):
             mean, z = rho * now[1 - axis], rng.standard_normal()
             new = mean + sd * z
-            if len(out) - i <= len(
-                state.moves
-            ):  # Till then the state is left behind: keeping it up costs a third more.
+            if len(out) - i <= len(state.moves):  # Keeping the state up at every step would cost a third more.
                 state.point[1 - axis], gain = now[1 - axis], (((now[axis] - mean) / sd) ** 2 - z * z) / 2
                 move_along(state, (0, 1), axis, (now[axis], new, mean, sd), (gain, -gain, 0.0, True), out, i)
             else:

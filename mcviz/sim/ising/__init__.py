@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.core.draws import Derived, Draws, Exact, Quantity
+from mcviz.core.draws import Draws, Exact
 from mcviz.core.errors import InputError
 from mcviz.core.model import Model
 from mcviz.core.params import MOST_STEPS
 from mcviz.core.spec import Finding
 from mcviz.sim import lattice
-from mcviz.sim.ising import correlation, quantities
+from mcviz.sim.ising import correlation
+from mcviz.sim.ising import quantities as measured
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
 from mcviz.sim.ising.settings import PRESETS, Params, Stroke
 from mcviz.sim.lattice import clusters
@@ -84,15 +85,10 @@ class Ising(Model[Params, State]):
     params = Params
     presets = PRESETS
     actions = {"paint": Stroke}
-
-    def quantities(self, p: Params) -> Sequence[Quantity]:
-        return quantities.columns(p)
-
-    def derived(self, p: Params) -> Sequence[Derived]:
-        return quantities.derived(p)
+    quantities, derived = staticmethod(measured.columns), staticmethod(measured.derived)
 
     def exact(self, p: Params) -> Mapping[str, Exact]:
-        return {} if p.ramp else quantities.known(p)
+        return {} if p.ramp else measured.known(p)
 
     def stationary(self, p: Params) -> bool:
         return not p.ramp

@@ -17,11 +17,8 @@ class Params(Values):
         "Algorithm",
         "A step is one sweep of the lattice, except for Wolff, where it is one cluster. "
         "Metropolis is the paper's rule; the textbook flip always visits sites at random.",
-        "metropolis",
-        {
-            "metropolis": "Metropolis", "heat-bath": "Heat bath", "flip": "Textbook flip",
-            "wolff": "Wolff", "swendsen-wang": "Swendsen-Wang",
-        },
+        "metropolis", {"metropolis": "Metropolis", "heat-bath": "Heat bath", "flip": "Textbook flip",
+                       "wolff": "Wolff", "swendsen-wang": "Swendsen-Wang"},
     )  # fmt: skip
     size = Integer("Size L", "The lattice has L × L spins.",
                    256, 2, LARGEST, slider=(2, LARGEST), log=True, effect="restart")  # fmt: skip
@@ -29,27 +26,22 @@ class Params(Values):
                    "down", {"down": "All down", "up": "All up", "random": "Random"}, effect="restart")  # fmt: skip
     boundary = Choice("Edges", "Periodic edges wrap round; free edges have no neighbours beyond them.",
                       "periodic", {"periodic": "Periodic", "free": "Free"})  # fmt: skip
-    brush = Choice(
-        "Mouse", "What dragging on the lattice does.",
-        "pan", {"pan": "Pan", "up": "Paint up (black)", "down": "Paint down (white)"}, effect="view",
-    )  # fmt: skip
+    brush = Choice("Mouse", "What dragging on the lattice does.",
+                   "pan", {"pan": "Pan", "up": "Paint up (black)", "down": "Paint down (white)"},
+                   effect="view")  # fmt: skip
     brush_size = Number("Brush width", "The brush's width, as a percentage of the lattice's.",
                         8.0, 0, 100, slider=(0, 40), effect="view", when=brush.unless("pan"))  # fmt: skip
-    order = Choice(
-        "Visiting order", "The order in which a sweep visits the sites. Checkerboard is by far the fastest.",
-        "checkerboard", {"checkerboard": "Checkerboard", "sequential": "Sequential", "random": "Random"},
-        advanced=True, when=algorithm.among("metropolis", "heat-bath"),
-    )  # fmt: skip
-    proposal_up = Number(
-        "Propose +1 with q", "The probability of proposing +1. Hastings' ratio corrects for it.",
-        0.5, 0.001, 0.999, marks={"½": 0.5}, advanced=True, when=algorithm.among("metropolis"),
-    )  # fmt: skip
+    order = Choice("Visiting order", "The order in which a sweep visits the sites. Checkerboard is by far the fastest.",
+                   "checkerboard", {"checkerboard": "Checkerboard", "sequential": "Sequential", "random": "Random"},
+                   advanced=True, when=algorithm.among("metropolis", "heat-bath"))  # fmt: skip
+    proposal_up = Number("Propose +1 with q", "The probability of proposing +1. Hastings' ratio corrects for it.",
+                         0.5, 0.001, 0.999, marks={"½": 0.5}, advanced=True,
+                         when=algorithm.among("metropolis"))  # fmt: skip
     ramp = Number("Field ramp ±", "The field sweeps this far either side of h, drawing the hysteresis loop. 0 is off.",
                   0.0, 0, 1000, slider=(0, 2), marks={"off": 0.0}, advanced=True)  # fmt: skip
-    ramp_period = Integer(
-        "Ramp period", "Steps in one whole cycle of the field.",
-        2000, 4, 10**9, slider=(100, 100_000), log=True, advanced=True, when=ramp.unless(0),
-    )  # fmt: skip
+    ramp_period = Integer("Ramp period", "Steps in one whole cycle of the field.",
+                          2000, 4, 10**9, slider=(100, 100_000), log=True, advanced=True,
+                          when=ramp.unless(0))  # fmt: skip
     stages = Flag("Four pictures", "Show the lattice after 1, 10, 50 and 100 steps, as in Figure 2.",
                   False, effect="view", advanced=True)  # fmt: skip
 

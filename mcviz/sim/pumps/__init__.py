@@ -33,11 +33,9 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 class Params(Values):
-    data = Data(
-        "Failure data", "A table with the columns failures and time, and optionally name.",
-        data.PAPER, data.read, data.check, "Tables (*.csv *.tsv *.txt)",
-        effect="restart", columns=data.COLUMNS, read_text=data.read_text,
-    )  # fmt: skip
+    data = Data("Failure data", "A table with the columns failures and time, and optionally name.",
+                data.PAPER, data.read, data.check, "Tables (*.csv *.tsv *.txt)", effect="restart", columns=data.COLUMNS,
+                read_text=data.read_text)  # fmt: skip
     alpha = Number("α, shape of each θ", "The shape of the rates' gamma prior: the larger, the more alike the units.",
                    1.8, 0.01, 1000, slider=(0.1, 100), log=True)  # fmt: skip
     gamma = Number("γ, shape of β", "The shape of β's gamma prior, whose mean is γ/δ.",
@@ -150,6 +148,7 @@ class Pumps(Model[Params, State]):
             speed=10, chains=4, sheet="Traces",
         ),
     }  # fmt: skip
+    exact = staticmethod(_exact)
 
     def quantities(self, p: Params) -> Sequence[Quantity]:
         return _quantities(p.data)
@@ -167,9 +166,6 @@ class Pumps(Model[Params, State]):
     def check_state(self, state: State, p: Params) -> None:
         if not 0 <= state.beta[0] < 1e100:  # No chain gets anywhere near it.
             raise InputError("the pumps' β is out of range")
-
-    def exact(self, p: Params) -> Mapping[str, Exact]:
-        return _exact(p)
 
     def result(self, p: Params, draws: Draws, picture: None, burn_in: int | None) -> Mapping[str, Finding]:
         total, exact = draws.kept("total", burn_in), _exact(p)["total"].mean

@@ -61,23 +61,16 @@ class Params(Values):
     def _has_chains(self) -> bool:
         return bool(self.files and len(self.files.lengths) > 1)
 
-    files = ChainFiles(
-        "Chains", "mcviz or CmdStan CSV, CODA, or a table of numbers. Several files are several chains.",
-        None, lambda path: read_chains([path], _settings), lambda data: data,
-        "Chains (*.csv *.tsv *.txt *.dat *.out *.ind *.log)", effect="restart",
-    )  # fmt: skip
-    example = Choice(
-        "Example", "The output of a small Metropolis program, for when there are no files.", "none",
-        {"none": "None"} | {name: each.title for name, each in EXAMPLES.items()},
-        effect="restart", when=files.among(None),
-    )  # fmt: skip
+    files = ChainFiles("Chains", "mcviz or CmdStan CSV, CODA, or a table of numbers. Several files are several chains.",
+                       None, lambda path: read_chains([path], _settings), lambda data: data,
+                       "Chains (*.csv *.tsv *.txt *.dat *.out *.ind *.log)", effect="restart")  # fmt: skip
+    example = Choice("Example", "The output of a small Metropolis program, for when there are no files.",
+                     "none", {"none": "None"} | {name: each.title for name, each in EXAMPLES.items()}, effect="restart",
+                     when=files.among(None))  # fmt: skip
     segment = Integer("Segment (0: last)", "Which segment of an mcviz trace to summarise; 0 is the last.",
                       0, 0, 10**9, slider=(0, 20), effect="restart", when=_has_segments)  # fmt: skip
-    chain = Integer(
-        "Chain (0: all)", "One chain to look at alone, at its full length; 0 is all together.",
-        0, 0, MOST_CHAINS, slider=(0, 8), effect="restart",
-        when=_has_chains,
-    )  # fmt: skip
+    chain = Integer("Chain (0: all)", "One chain to look at alone, at its full length; 0 is all together.",
+                    0, 0, MOST_CHAINS, slider=(0, 8), effect="restart", when=_has_chains)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -107,7 +100,7 @@ class Diagnosis(Experiment[Params]):
         self.step = self.total = self.draws.step
 
     def advance(self, steps: int = 1) -> None:
-        return
+        """There are no steps to take."""
 
     def snapshot(self) -> ChainsSnapshot:
         return ChainsSnapshot(self.spec, self.params, self.seed, self.step, draws=self.draws)

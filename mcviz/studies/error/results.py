@@ -19,14 +19,10 @@ class Params(Values):
 
     model = Choice("Model", "The chain that is run many times over.", "gibbs", {}, effect="restart")
     quantity = Choice("Quantity", "What is averaged.", "", {}, effect="restart")
-    replicates = Integer(
-        "Replicates", "How many independent chains are run.", 200, 10, 2000, slider=(20, 1000), log=True,
-        effect="restart",
-    )  # fmt: skip
-    burn_in = Integer(
-        "Burn-in", "Steps that each replicate takes before its mean begins.", 200, 0, 10**9, slider=(0, 2000),
-        advanced=True,
-    )  # fmt: skip
+    replicates = Integer("Replicates", "How many independent chains are run.",
+                         200, 10, 2000, slider=(20, 1000), log=True, effect="restart")  # fmt: skip
+    burn_in = Integer("Burn-in", "Steps that each replicate takes before its mean begins.",
+                      200, 0, 10**9, slider=(0, 2000), advanced=True)  # fmt: skip
 
 
 def finite(value: float) -> float | None:

@@ -49,18 +49,15 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 
 
 def label(parent: QWidget, text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    made = QLabel(text, parent)
-    made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setWordWrap(wrap)
+    made = QLabel(text, parent, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("role", role)
     return made
 
 
 def button(parent: QWidget, text: str, help: str, press: Callable[[], object], plain: bool = False) -> QPushButton:
-    made = QPushButton(text.replace("&", "&&"), parent)
+    made = QPushButton(text.replace("&", "&&"), parent, autoDefault=False)
     tip(made, text, help)
     made.setProperty("plain", plain)
-    made.setAutoDefault(False)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click must leave Space to play and pause.
     made.clicked.connect(lambda: press())
     return made
@@ -128,7 +125,7 @@ class Box(QLineEdit):
     def __init__(self, parent: QWidget, digits: int = 0) -> None:
         super().__init__(parent)
         self._digits = digits
-        self._shown = ""
+        self._shown, self._select_on_click = "", False
         self.editingFinished.connect(self._finish)
         if digits:
             self.setAlignment(Qt.AlignmentFlag.AlignRight)
@@ -165,8 +162,6 @@ class Box(QLineEdit):
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
         self._select_on_click = bool(self._digits) and event.reason() == Qt.FocusReason.MouseFocusReason
-
-    _select_on_click = False
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
@@ -228,10 +223,9 @@ class Slider(QSlider):
 
 class Combo(QComboBox):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__(parent, maxVisibleItems=20)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMaxVisibleItems(20)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)
