@@ -75,8 +75,7 @@ class Stage:
         """A page that has compiled its kernels and shown its first statistics."""
         tab = self.window.show_page(name)
         tab.begin(None, values, {"steps": None}, wanted=True)
-        tab.state.set_view(sheet=sheet)
-        tab.state.set_view(speed=1000)
+        tab.state.set_view(sheet=sheet, speed=1000)
         self.until(lambda: self.settled() and tab.frame.fresh and tab.frame.analysis.step > 100)
         tab.state.set_view(speed=speed)
         return tab
@@ -171,7 +170,7 @@ def _busy(stage: Stage) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         dialogs.ask_to_save = lambda parent, title, stem, suffixes: Path(folder, stem + suffixes[0])
         gaps = []
-        for export in (window.exports.figure, window.exports.csv, window.exports.save):
+        for export in (window.exports.figure, window.exports.csv, lambda tab: window.exports.save(tab, False)):
             export(tab)
             gaps += stage.watch(60, lambda: not window.jobs.doing)[0]
     yield from _smoothness("exporting a figure, 3×10⁶ rows and a saved run", gaps)
@@ -218,7 +217,7 @@ def _resting(stage: Stage) -> Iterator[Figure]:
     if sys.platform == "linux":  # getrusage would report the parent's peak, which a child inherits.
         peak = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
         yield Figure("peak memory with every page visited", "MB", int(peak) * 1024 / 1e6, at_most=500)
-    stage.show("ising", 600).toggle()
+    stage.show("ising", 600).commands["toggle"]()
     stage.wait(1.5)
     began = time.process_time()
     QTimer.singleShot(3000, lambda: stage.app.exit())

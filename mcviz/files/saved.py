@@ -25,6 +25,8 @@ def write(contents: Contents, path: str | os.PathLike[str]) -> None:
     arrays: dict[str, np.ndarray] = {}
 
     def plain(value: Any, *keys: object) -> Any:
+        if type(value) in (str, int, float):  # Nearly all are, and the tests below are slow.
+            return value
         if isinstance(value, np.ndarray):
             arrays[name := "/".join(map(str, keys))] = value
             return f"{name}.npy"
