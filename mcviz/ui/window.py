@@ -186,14 +186,14 @@ class Window(QMainWindow):
             return not tab or tab.may_discard(also="the pins" if "pins" in page.view and tab.state.view.pins else "")
 
         def show(found: tuple[list[SavedPage], list[str]]) -> None:
-            pages, left = found
+            pages, whys = found
             settings.add_recent(path)
             if all(map(may_replace, pages)):
                 self.workspace.adopt(pages)
                 for page in reversed(pages):
                     self.show_page(page.experiment.spec.name).start_over()
                 self._say(f"Opened {path}")
-                self.tab.notice.say(" ".join(f"A page stays in that file only: {why}." for why in left), bool(left))
+                self.tab.notice.say(" ".join(f"Keep the file: a page is left out, as {why}." for why in whys), True)
 
         self.jobs.start(f"Opening {path.name}", lambda: read_pages(path), show)
 
