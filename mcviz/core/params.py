@@ -326,4 +326,5 @@ THIN: Number = Integer("Thin", "Record only every k-th step.", 1, 1, 10**9, slid
 BURN_IN: Number = Integer("Burn-in", "Steps left out at the start of the segment.", None, 0, MOST_STEPS, name="burn_in")
 MEMORY: Number = Number("Memory", "The trace's memory budget in MiB.", 1024.0, 0.001, 2**20, name="memory")
 TARGET: Number = Number("Target MCSE", "Run until the Monte Carlo error is below this.", None, 1e-12, 1e12, name="mcse")
+SECONDS: Number = Number("Seconds", "A time that was measured, as read from a file.", 0.0, 0, 1e12, name="seconds")
 UNLIMITED = math.inf  # As a speed.

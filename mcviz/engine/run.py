@@ -15,7 +15,7 @@ from mcviz.core.batch_sizer import BatchSizer
 from mcviz.core.draws import Draws, Segment
 from mcviz.core.errors import InputError, UnknownName, listed
 from mcviz.core.model import Model
-from mcviz.core.params import CHAINS, MEMORY, SEED, STEPS, THIN, Number, Values, declarations, parse_all
+from mcviz.core.params import CHAINS, MEMORY, SECONDS, SEED, STEPS, THIN, Values, declarations, parse_all
 from mcviz.core.spec import Finding, P
 from mcviz.core.trace import Recorder, Trace
 from mcviz.engine import registry, vetting
@@ -30,7 +30,6 @@ BRIEF = 0.003  # Seconds. The time of a shorter batch is largely overhead.
 _SCRATCH_BYTES = 8 << 20  # Of rows that are about to be thinned.
 _WORTH_THREADS = 0.001  # Seconds of work below which starting threads costs more than it saves.
 _BURN_IN_PERCENT = 20  # Of a segment, left out of its statistics unless the user says otherwise.
-_SECONDS = Number("", "", 0.0, 0, 1e12, name="seconds")
 
 
 class Event(NamedTuple):
@@ -209,12 +208,11 @@ class Run(Experiment[P]):
         self.recorder.thin_by(factor)
 
     def _draws(self) -> Draws:
-        spec, p = self.spec, self.params
+        spec, p, stationary = self.spec, self.params, self.spec.stationary(self.params)
         return Draws(
-            self._quantities, self.trace, self.step, self.segments, stationary=spec.stationary(p),
-            derived=spec.derived(p), exact=lambda: spec.exact(p), seconds=self.seconds,
-            settings=[param for param in spec.declared(p) if param.effect == "live"],
-            burn_in_percent=_BURN_IN_PERCENT if spec.stationary(p) else 0,
+            self._quantities, self.trace, self.step, self.segments, stationary=stationary, seconds=self.seconds,
+            derived=spec.derived(p), settings=[param for param in spec.declared(p) if param.effect == "live"],
+            exact=lambda: spec.exact(p), burn_in_percent=_BURN_IN_PERCENT if stationary else 0,
         )  # fmt: skip
 
     def snapshot(self) -> RunSnapshot[P]:
@@ -248,7 +246,7 @@ class Run(Experiment[P]):
     def restore(self, saved: Saved) -> None:
         self._restore_events(saved)
         self._trial = str(saved.fields.get("trial", ""))
-        self.seconds, self._quantities = _SECONDS.parse(saved["seconds"]), self.spec.quantities(self.params)
+        self.seconds, self._quantities = SECONDS.parse(saved["seconds"]), self.spec.quantities(self.params)
         for state, stored in zip(self.states, saved.parts("state"), strict=True):
             arrays = state._asdict()
             for name in stored.fields:  # Any that is newer than the file stays as `init` made it.

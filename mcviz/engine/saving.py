@@ -28,7 +28,8 @@ def restore(saved: Saved, least_memory: float = 0) -> Experiment:
         if "memory" in setup:  # A budget meant for a bigger machine must not stop the file from opening on this one.
             setup["memory"] = max(min(setup["memory"], archive.MOST_BYTES / 2**20), least_memory)
         p = saved.params("initial" if "initial" in saved.fields else "params", entry.spec)
-        (experiment := entry.start(p, **setup)).restore(saved)
+        experiment = entry.start(p, **setup)
+        experiment.restore(saved)
     except UnknownName as error:
         cure = "install or register the model, in the version that saved the file"
         raise archive.Refused(f"it needs the {error.what}, which is unknown here; {cure}") from error

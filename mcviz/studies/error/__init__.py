@@ -79,7 +79,8 @@ class MonteCarloError(ExperimentSpec[Params]):
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
         choice = _choice(tuple(registry.usable_models()))
         if (name := given.get("model", choice.default)) in registry.models() and name not in choice.options:
-            raise InputError(f"unknown model {registry.model(name).name!r} for this study, as it is not stationary")
+            registry.model(name)  # One that failed to load is not an option either, and says why.
+            raise InputError(f"unknown model {name!r} for this study, as it is not stationary")
         model = registry.model(choice.parse(name))
         own = _model_params(model)
         quantities = model.quantities(model_values({"model": model.name, **_lenient(own, given)}))

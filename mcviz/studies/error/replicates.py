@@ -67,10 +67,9 @@ class Replicates(Experiment[Params]):
         self.step = self._done = self._before = 0  # Steps shown, taken by all, and taken by all a round ago.
         self._round: _Round | None = None
         self._values = model_values(new)
-        quantities = self.model.quantities(self._values)
-        self._columns = len(self.model.columns(self._values))
-        self._column = [quantity.name for quantity in quantities].index(new.quantity)
-        self._quantity = quantities[self._column]
+        columns = self.model.columns(self._values)
+        self._columns, self._column = len(columns), columns.index(new.quantity)
+        self._quantity = self.model.quantities(self._values)[self._column]
         self._record = Record.empty(new.replicates)
         self._chains: list[tuple[Any, np.random.Generator]] = []
         self._exact: Exact | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from mcviz.core.errors import InputError
-from mcviz.core.params import SEED, STEPS, Integer, Number, Param, Values
+from mcviz.core.params import SECONDS, SEED, STEPS, Integer, Param, Values
 from mcviz.core.spec import ExperimentSpec, Finding, Preset, Snapshot
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.run import Run
@@ -20,7 +20,6 @@ from mcviz.studies.race.efficiency import Rate, Score, score, step_time
 SIDES = {"A": "", "B": "rival_"}  # Each side's prefix to the names of its own parameters.
 _SHARED = [param.name for param in (Side.target, Side.rho, Side.log_density, Side.start1, Side.start2)]
 _OWN = [param.name for param in (Side.sampler, Side.scale, Side.leaps, Side.stretch, Side.centre1, Side.centre2)]
-_SECONDS = Number("", "", 0.0, 0, 1e12, name="step_time")
 _DEFAULTS = {"A": GIBBS.resolve({}), "B": GIBBS.resolve({"sampler": "random-walk"})}
 
 
@@ -138,7 +137,7 @@ class Race(Experiment[Params]):
     def restore(self, saved: Saved) -> None:
         for (side, run), part in zip(self.runs.items(), saved.parts("runs"), strict=True):
             run.restore(part)
-            self._timings[side] = Rate(*map(_SECONDS.parse, part["step_time"]))
+            self._timings[side] = Rate(*map(SECONDS.parse, part["step_time"]))
             self.step = self.runs["A"].step
             if run.events or not run.step == self.step <= self.total:
                 raise InputError("its runs are not those of one race")
