@@ -26,7 +26,8 @@ def _cells(row: Ratio | Figure) -> list[str]:
 
 
 def main() -> None:
-    known = [m.name for m in pkgutil.iter_modules(benchmarks.__path__) if m.name not in ("__main__", "timing")]
+    modules = pkgutil.iter_modules(benchmarks.__path__)
+    known = [m.name for m in modules if m.name not in ("__main__", "timing", "honesty")]
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     names = parser.parse_args().names or known

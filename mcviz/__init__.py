@@ -7,9 +7,9 @@ from mcviz.core.errors import InputError as InputError
 
 # Imported on first use, so that `mcviz --help` does not wait for numba.
 _MODULES = {
-    "core.draws": "Derived Exact Quantity",
+    "core.draws": "Derived Exact Quantity Remedy",
     "core.jit": "kernel",
-    "core.model": "Model",
+    "core.model": "Model Witnesses",
     "core.params": "Choice Flag Integer Number Values",
     "core.spec": "Finding Preset",
     "engine.registry": "register",

@@ -1,5 +1,7 @@
 """The command, or the Python, that gives an experiment's current settings."""
 
+import os
+import re
 import shlex
 from contextlib import suppress
 from typing import Any
@@ -28,8 +30,13 @@ def _has_no_file(name: str) -> InputError:
     return InputError(f"{name} does not come from a file of its own: save the run, and use `mcviz open` on that")
 
 
-def as_command(experiment: Experiment) -> str:
-    """A line for a POSIX shell that opens the window on these settings."""
+def _for_windows(word: str) -> str:
+    """Double quotes are all that cmd and PowerShell agree on."""
+    return word if re.fullmatch(r"--[\w-]+|-?\d+(\.\d+)?|[\w\\][\w.:+\\/-]*", word) else f'"{word}"'
+
+
+def as_command(experiment: Experiment, windows: bool = os.name == "nt") -> str:
+    """A line for this system's shell that opens the window on these settings."""
     params = {param.name: param for param in experiment.spec.declared(experiment.params)}
     words = ["mcviz", "--tab", experiment.spec.name]
     given = _settings(experiment)
@@ -38,11 +45,11 @@ def as_command(experiment: Experiment) -> str:
         if isinstance(value, Dataset) and not value.path:
             raise _has_no_file(name)
         flag, text = "--" + name.replace("_", "-"), params[name].text(value) if name in params else str(value)
-        if isinstance(value, tuple):
-            words += [flag, *text.split()]
+        if isinstance(value, tuple | Dataset):  # Several files are one to a line.
+            words += [flag, *text.split(None if isinstance(value, tuple) else "\n")]
         else:
             words += [f"{flag}={text}"] if text.startswith("--") else [flag, text]
-    return shlex.join(words)
+    return " ".join(map(_for_windows if windows else shlex.quote, words))
 
 
 def _literal(name: str, value: Any) -> str:

@@ -20,7 +20,7 @@ from platformdirs import user_cache_path
 ROOT = Path(__file__).resolve().parent.parent
 FOLDER = Path(os.environ.get("MCVIZ_CACHE") or user_cache_path("mcviz", appauthor=False)).resolve() / "windows"
 PYTHON, STAMP = FOLDER / "python", FOLDER / "built-from"
-PACKAGES, FONTS = PYTHON / "Lib" / "site-packages", FOLDER / "wine" / "drive_c" / "windows" / "Fonts"
+PACKAGES = PYTHON / "Lib" / "site-packages"
 VERSION = "3.11"
 LINKER, OBJDUMP = "x86_64-w64-mingw32-ld", "x86_64-w64-mingw32-objdump"
 PROGRAMS = {
@@ -37,8 +37,6 @@ ENVIRONMENT = os.environ | {
     # The first three would offer to download Mono and Gecko, and add to the desktop's menus.
     "WINEDLLOVERRIDES": f"mscoree,mshtml,winemenubuilder.exe=;{RUNTIMES}=n,b",
     "MCVIZ_CHECKOUT": f"Z:{ROOT}",  # Wine shows the whole file system as drive Z.
-    # Offscreen, Qt looks for no system fonts on Windows. Wine passes on a QT_ variable only with this prefix.
-    "WINEQT_QPA_FONTDIR": "C:/windows/Fonts",
 }
 
 
@@ -89,8 +87,6 @@ def build(recipe: str) -> None:
     install_packages()
     supply_libraries()
     output("wine", "winecfg", "-v", "win10")  # Wine 8 poses as Windows 7, which Qt 6 does not support.
-    for face in ("Sans", "Sans-Bold", "SansMono"):  # Wine leaves the folder empty.
-        shutil.copy(PACKAGES / "matplotlib" / "mpl-data" / "fonts" / "ttf" / f"DejaVu{face}.ttf", FONTS)
     output("wine", PYTHON / "python.exe", "-c", "import numba, polars, PySide6.QtWidgets")
     STAMP.write_text(recipe)  # Last, so that an interrupted build starts again.
 

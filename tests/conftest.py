@@ -2,6 +2,8 @@ import json
 import os
 import shlex
 import sys
+from importlib.util import find_spec
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +13,8 @@ from mcviz.cli import main
 from mcviz.engine import registry
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if os.name == "nt":  # Off screen, Qt finds no fonts there. These are the ones that the tests see on Linux.
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(find_spec("matplotlib").origin).parent / "mpl-data/fonts/ttf"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

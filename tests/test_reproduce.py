@@ -65,6 +65,18 @@ def test_a_shell_passes_on_exactly_what_was_typed(cli, launches):
         assert launched(cli, launches, run)[0] == run.params
 
 
+def test_windows_gets_double_quotes_and_several_files_one_line(cli, launches):
+    line = as_command(Run("gibbs", log_density="-x^2 - abs(y)", start1=-1e-5), windows=True)
+    assert '--log-density "-x^2 - abs(y)"' in line
+    assert '--start1 "-1e-05"' in line
+    for name in ("a b.csv", "c.csv"):
+        cli(f"run coin --steps 9 --seed {len(name)} --csv '{name}'")
+    entry = registry.entry("diagnose")
+    chains = entry.start(entry.spec.resolve({"files": ["a b.csv", "c.csv"]}), seed=1)
+    assert as_command(chains, windows=True) == 'mcviz --tab diagnose --files "a b.csv" c.csv --seed 1'
+    assert launched(cli, launches, chains)[0] == chains.params
+
+
 def test_data_without_a_file():
     run = Run("pumps", data={"failures": [1, 0, 7], "time": [0.1, 2, 3]})
     assert executed(run, "run").params == run.params

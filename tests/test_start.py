@@ -76,4 +76,7 @@ def test_the_declared_dependencies_are_the_imported_ones():
 
 
 def test_the_lock_file_names_no_mirror():
-    assert set(re.findall(r"://([^/]+)", (ROOT / "uv.lock").read_text())) == {"pypi.org", "files.pythonhosted.org"}
+    assert set(re.findall(r"://([^/]+)", (ROOT / "uv.lock").read_text("utf-8"))) == {
+        "pypi.org",
+        "files.pythonhosted.org",
+    }

@@ -1,6 +1,7 @@
 """The `mcviz` command. Nothing slow is imported until the arguments ask for it."""
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -79,8 +80,9 @@ def _dispatch(words: list[str], alone: bool) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Exit with 0, 1 if work or an output failed, 2 for bad input, and 130 after Ctrl-C."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # Not every terminal has β and R̂.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")  # Windows gives a pipe a code page that lacks −.
     try:
         try:
             return _dispatch(list(sys.argv[1:] if argv is None else argv), alone=argv is None)
@@ -101,7 +103,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         # Python flushes stdout again as it exits, and would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
+        if isinstance(error, BrokenPipeError) or (error.errno, error.filename) == (errno.EINVAL, None):  # On Windows.
             return 141  # 128 + SIGPIPE, as a shell would report it.
         complain(f"{error.filename or 'cannot print the results'}: {error.strerror or error}")
         return 1

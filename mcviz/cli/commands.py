@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from mcviz.cli import outputs
-from mcviz.cli.flags import Parser, complain, declared, flag, prescan_flags, take
+from mcviz.cli.flags import Parser, complain, declared, expanded, flag, prescan_flags, take
 from mcviz.cli.job import Job, Options
 from mcviz.core.params import BURN_IN, CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, Data, Param
 from mcviz.core.spec import ExperimentSpec
@@ -50,14 +50,14 @@ def run(name: str, words: Sequence[str]) -> int:
     if positional:
         if found["paths"] and found[positional.name]:
             parser.error(f"give the files either after {flag(positional.name)} or on their own")
-        found = {**found, positional.name: found["paths"] or found[positional.name]}
+        found = {**found, positional.name: expanded(found["paths"]) or found[positional.name]}
         if not options["preset"] and not any(found[param.name] for param in params):
             parser.error("at least one FILE is needed")
 
     preset, p = spec.preset(options["preset"]), spec.initial(options["preset"], take(found, params))
     experiment = entry.start(p, **spec.initial_setup(options["preset"], take(options, spec.setup)))
     files = [found[param.name] for param in params if isinstance(param, Data) and found[param.name]]
-    inputs = [path for paths in files for path in ([paths] if isinstance(paths, str) else paths)]
+    inputs = [path for paths in files for path in (paths.split("\n") if isinstance(paths, str) else paths)]
     job = Job(experiment, options, inputs)
     idle = [param.name for param in params if found[param.name] and not param.when(p)]
     if idle := idle + [name for name in _unused(experiment) if options[name] is not None]:
@@ -72,7 +72,8 @@ def reopen(command: str, words: Sequence[str]) -> int:
     parser.add_argument("file", metavar="FILE.mcviz")
     more = replace(STEPS, default=0, help="How many more steps to run. A study is always finished.")
     larger = replace(MEMORY, default=None, help="Raise the trace's memory budget to this many MiB.")
-    parser.declare("run", [more, TARGET, larger, BURN_IN] if resuming else [BURN_IN])
+    finer = replace(THIN, default=None, help="Write every k-th step to --csv, however the saved run was thinned.")
+    parser.declare("run", [more, TARGET, larger, BURN_IN] if resuming else [BURN_IN, finer])
     if not words or words[0].startswith("-"):
         outputs.declare(parser, None, trace=True)
         path = parser.read(words).file

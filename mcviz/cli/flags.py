@@ -1,8 +1,10 @@
 """Command-line flags, made from the parameters' declarations."""
 
 import argparse
+import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from glob import glob
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from mcviz.core.errors import InputError, UnknownName, quote
@@ -26,6 +28,12 @@ def _is_flag(word: str) -> bool:
 def _split(word: str) -> tuple[str, str | None]:
     name, equals, value = word[2:].partition("=")
     return name.replace("-", "_"), value if equals else None
+
+
+def expanded(words: Iterable[str]) -> list[str]:
+    """File names with their wildcards filled in, which no shell of Windows does."""
+    found = ((word, [] if os.path.lexists(word) else sorted(glob(word))) for word in words)  # noqa: PTH207
+    return [path for word, matches in found for path in matches or [word]]
 
 
 def prescan_flags(words: Sequence[str]) -> dict[str, str]:
@@ -88,7 +96,8 @@ class Parser(argparse.ArgumentParser):
         if name not in self._flags:
             self.error(UnknownName("option", word.partition("=")[0], map(flag, self._flags)).complaint)
         param, values = self.params.get(name), [] if value is None else [value]
-        takes = len(rest) if isinstance(param, Numbers) else not values and self._flags[name].nargs != 0
+        several = isinstance(param, Data) and param.several
+        takes = len(rest) if several or isinstance(param, Numbers) else not values and self._flags[name].nargs != 0
         for _ in range(takes):
             if rest and not _is_flag(rest[0]):
                 values.append(rest.pop(0))
@@ -96,7 +105,8 @@ class Parser(argparse.ArgumentParser):
             values = ["yes"]
         if not values and self._flags[name].nargs != 0:
             raise InputError(f"{flag(name)} needs a value" + (f": {param.expects}" if param else ""))
-        return f"{flag(name)}={' '.join(values)}" if values else flag(name)
+        text = "\n".join(expanded(values)) if several else " ".join(values)
+        return f"{flag(name)}={text}" if values else flag(name)
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see `{self.prog} --help`")

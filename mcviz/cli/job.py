@@ -1,6 +1,6 @@
 """One command's work: taking the steps within the limits of memory and disk, then writing the outputs."""
 
-import shutil
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from itertools import count
@@ -9,17 +9,24 @@ from typing import Any
 
 from mcviz.cli.flags import complain, flag
 from mcviz.cli.outputs import Outputs
-from mcviz.cli.progress import Interrupted, Progress
+from mcviz.cli.progress import Interrupted, Progress, Stopper
 from mcviz.core.errors import InputError
-from mcviz.core.params import THIN
+from mcviz.core.params import MEMORY, THIN
 from mcviz.core.trace import Recorder
 from mcviz.engine.experiment import Experiment
+from mcviz.engine.run import fitting_thin
 from mcviz.files import archive
-from mcviz.files.csv import streaming
+from mcviz.files.atomic import check_space, free_space
+from mcviz.files.csv import bytes_per_row, streaming, write_replay
 from mcviz.files.replay import NotReproduced, replay
 from mcviz.plots import compose
+from mcviz.plots.page import View
+from mcviz.stats.stopping import TargetMissed
 
 Options = Mapping[str, Any]
+
+_WIDEST_CELL = 40  # Bytes of text for one number, with its step.
+_TRIAL_STEPS = 32  # From which the width of a row is judged.
 
 
 class Job:
@@ -28,10 +35,11 @@ class Job:
     def __init__(self, experiment: Experiment, options: Options, inputs: Sequence[str]) -> None:
         self.experiment, self.options = experiment, options
         self.outputs = Outputs(experiment, options, inputs)
+        self._stopper = Stopper()
 
     def _progress(self, first: int, last: int | None) -> "closing[Progress]":
         stops = [] if last is None else self.outputs.stops(first, last)
-        return closing(Progress(last, self.options["quiet"], stops, self.outputs.film))
+        return closing(Progress(last, self.options["quiet"], stops, self.outputs.film, self._stopper))
 
     def replay(self) -> int:
         stored = self.experiment
@@ -39,9 +47,16 @@ class Job:
             return 0
         self._check_burn_in(0)
         last = stored.total if stored.background and stored.total else stored.step
+        thin, paths = self.options["thin"], self.outputs.paths
+        if thin and not (stored.recorder and "csv" in paths):
+            raise InputError("--thin is for the --csv of a saved run")
         try:
-            with self._progress(last - stored.step, last) as progress:
-                self.outputs.experiment = replay(stored, progress.advance)
+            with self._stopper, self._progress(last - stored.step, last) as progress:
+                self.outputs.experiment = (
+                    write_replay(stored, paths.pop("csv"), thin, progress.advance)
+                    if thin
+                    else replay(stored, progress.advance)
+                )
         except NotReproduced as error:
             complain(error)
             return 1
@@ -58,15 +73,16 @@ class Job:
         if experiment.total is not None:
             left = experiment.total - experiment.step
             steps = left if asked is None or experiment.background else min(asked, left)
-        try:
-            if self.options["mcse"] is not None:
-                self._reach_target(asked)
-            else:
-                self._check_burn_in(steps)
-                self._advance(steps)
-        except Interrupted:
-            return self._interrupted()
-        return self._finish()
+        with self._stopper:  # Until the files are written: a terminal that closes must not cost finished work.
+            try:
+                if self.options["mcse"] is not None:
+                    self._reach_target(asked)
+                else:
+                    self._check_burn_in(steps)
+                    self._advance(steps)
+            except Interrupted:
+                return self._interrupted()
+            return self._finish()
 
     def _listed(self) -> bool:
         if self.options["panel"] == "list":
@@ -93,19 +109,25 @@ class Job:
             progress.advance(experiment, end - experiment.step)
 
     def _check_space(self, recorder: Recorder, end: int) -> None:
-        rows, paths = end // recorder.thin, self.outputs.paths
+        """Refuse now if the outputs that hold every row would not fit on their disks."""
+        rows, paths, trace = end // recorder.thin, self.outputs.paths, recorder.trace()
         if "save" in paths and rows * recorder.row_bytes > archive.MOST_BYTES:
             raise InputError(f"a saved run holds at most {archive.MOST_BYTES / 2**30:g} GiB: use --thin or --csv")
-        least = rows * (trace := recorder.trace()).chains * 2 * (3 + len(trace))  # A digit and a comma in each cell.
-        if "csv" in paths and least > (free := shutil.disk_usage(Path(paths["csv"]).resolve().parent).free):
-            sizes = f"it needs over {least / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB are free"
-            raise InputError(f"cannot write {paths['csv']}: {sizes}; use --thin")
+        taken: dict[int, float] = defaultdict(float)  # By disk.
+        for name in [name for name in paths if name in ("save", "csv", "coda")]:
+            disk, lines = Path(paths[name]).resolve().parent.stat().st_dev, rows * trace.chains
+            size: float = rows * recorder.row_bytes if name == "save" else lines * _WIDEST_CELL * (len(trace) + 20)
+            if name != "save" and taken[disk] + size > free_space(paths[name]):  # Only then is a trial worth its time.
+                (trial := self.experiment.restarted(thin=1, memory=MEMORY.default)).advance(_TRIAL_STEPS)
+                steps = 0 if name == "csv" else len(str(end)) * (len(trace) - 1)  # CODA repeats them.
+                size = lines * (bytes_per_row(View(trial.snapshot()).draws, end, name == "csv") + steps)
+            taken[disk] += size
+            check_space(paths[name], taken[disk])
 
     def _outgrow_memory(self, recorder: Recorder, end: int, progress: Progress) -> None:
         """Keep a thinned trace for the statistics, while every row goes to the CSV as it is made."""
         run, thin, paths = self.experiment, recorder.thin, self.outputs.paths
-        # An odd factor, so that a chain of period 2 is still seen in both its phases.
-        factor = -(-(end // thin) // max(1, recorder.capacity)) | 1
+        factor = fitting_thin(end // thin, recorder.capacity)
         too_long = f"{end:,} steps do not fit in the trace's {recorder.budget:g} MiB"
         whole = [name for name in ("save", "coda", *["csv"] * bool(run.step)) if name in paths]
         if whole or not recorder.capacity or thin * factor > THIN.high:
@@ -128,17 +150,15 @@ class Job:
             raise InputError("--animation needs a known number of steps, so it cannot go with --mcse")
         end = run.step + (run.room if most is None else min(most, run.room))
         target = options["mcse"], options["quantity"], options["burn_in"]
-        steps = run.steps_to_target(*target)
         try:
             with self._progress(run.step, None) as progress:
-                while steps and run.step < end:
+                while (steps := run.steps_to_target(*target)) and run.step < end:
                     progress.advance(run, min(steps, end - run.step))
-                    steps = run.steps_to_target(*target)
-        except InputError as error:  # The target cannot be met, but the run may show why.
+        except TargetMissed as error:  # The run may show why.
             return self.outputs.fail(error)
         if steps:
-            cure = "raise --steps" if run.room else "the trace is full: use --thin or a larger --memory"
-            self.outputs.fail(f"no trustworthy MCSE below {options['mcse']:g} by step {end:,}; {cure}")
+            cure = "Raise --steps." if run.room else "The trace is full: use --thin or a larger --memory."
+            self.outputs.fail(run.target_missed(*target, cure))
 
     def _interrupted(self) -> int:
         """Unfinished work never takes the place of a file, but it is not thrown away either."""

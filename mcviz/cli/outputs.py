@@ -1,24 +1,24 @@
 """The files that a command writes. All are checked before the work starts, and each is written on its own."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 
 from mcviz.cli import printing
-from mcviz.cli.flags import Parser, complain, flag
+from mcviz.cli.flags import Parser, complain, expanded, flag
 from mcviz.cli.progress import new_bar
 from mcviz.core.errors import InputError, UnknownName
 from mcviz.core.params import Integer
 from mcviz.engine import saving
 from mcviz.engine.experiment import Experiment
-from mcviz.files.atomic import check_replaceable, write_whole
-from mcviz.files.coda import write_coda
-from mcviz.files.csv import write_csv
+from mcviz.files.atomic import check_writable, write_whole
+from mcviz.files.coda import coda_paths, write_coda
+from mcviz.files.csv import write_csv, write_table
 from mcviz.plots import compose
 from mcviz.plots.page import Export, Page, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
@@ -65,14 +65,8 @@ def _check_path(name: str, text: str, suffixes: Iterable[str]) -> None:
     if path.suffix.lower() in _MISLEADING.get(name, ()):
         cure = f"see --help for the flag that suits {text!r}"
         raise InputError(f"{flag(name)} does not write {path.suffix} files; {cure}")
-    if text in ("", "-", "/dev/stdout", "/dev/stderr") or text.endswith("/"):
+    if text in ("", "-", "/dev/stdout", "/dev/stderr") or text.endswith(("/", os.sep)):
         raise InputError(f"{flag(name)} needs the name of a file, not {text!r}")
-    try:
-        if name != "coda":
-            check_replaceable(text)
-        TemporaryFile(dir=path.resolve().parent).close()
-    except OSError as error:
-        raise InputError(f"cannot write {text}: {error.strerror}") from error
 
 
 class Outputs:
@@ -94,11 +88,14 @@ class Outputs:
             "animation": self._animation,
         }
         self.paths = {name: options[name] for name in self._writers if options.get(name) is not None}
-        taken = {Path(path).resolve(): "an input" for path in (*inputs, *(options["pin"] or ()))}
+        pinned = expanded(options["pin"] or ())
+        taken = {Path(path).resolve(): "an input" for path in (*inputs, *pinned)}
         for name, path in self.paths.items():
             _check_path(name, path, exports[name].suffixes if name in exports else _SUFFIXES.get(name, ()))
-            if name != "coda" and (other := taken.setdefault(Path(path).resolve(), flag(name))) != flag(name):
-                raise InputError(f"{flag(name)} would overwrite {path}, which is also {other}")
+            for file in coda_paths(path, View(snapshot).draws.trace.chains) if name == "coda" else [path]:
+                check_writable(file)
+                if (other := taken.setdefault(Path(file).resolve(), flag(name))) != flag(name):
+                    raise InputError(f"{flag(name)} would overwrite {file}, which is also {other}")
         if "table" in self.paths and snapshot.draws and not snapshot.draws.stationary:
             raise InputError("this run is not stationary, so it has no table of statistics: --json has its findings")
         if options["panel"] != "list":
@@ -107,7 +104,7 @@ class Outputs:
         if options["quantity"] not in (None, *known):
             raise UnknownName("quantity", options["quantity"], known)
         self._fields = {name: options[name] for name in ("quantity", "burn_in", "log_steps")}
-        self._pins = self._load_pins(options["pin"] or ())
+        self._pins = self._load_pins(pinned)
         self._sheets: list[compose.Sheet] = []
         self._phases = 1
 
@@ -153,7 +150,7 @@ class Outputs:
         table = compose.table_of(self._view)
         if table is None:
             raise InputError(f"cannot write {path}: there are no results to put in a table")
-        write_whole(path, report.FORMATS[Path(path).suffix.lower()][1](table).encode())
+        write_table(table, path)
 
     def _plot(self, path: str) -> None:
         from mcviz.plots.figure import save_figure

@@ -35,6 +35,8 @@ def as_json(view: View) -> str:
     if draws and draws.stationary:
         summary = {name: vars(found) for name, found in summarise_draws(draws, view.burn_in).items()}
         fields |= {"burn_in": draws.burn_in(view.burn_in), "summary": summary}
+        if any(map(report.curable, summarise_draws(draws, view.burn_in).values())):
+            fields["remedies"] = [vars(remedy) for remedy in draws.remedies()]
     if warning := page_for(snapshot.spec.name).warning(p):
         fields["warning"] = warning
     return json.dumps(_strict(fields | snapshot.as_json(view.burn_in)), indent=2, allow_nan=False)
@@ -47,8 +49,7 @@ def as_text(view: View) -> str:
     parts = ["\n".join(filter(None, heading))]
     if table := compose.table_of(view):
         parts.append(report.as_text(table).rstrip("\n"))
-    statuses = {summary.status for summary in view.summary.values()}
-    parts.append("\n".join(f"{status}: {advice}" for status, advice in report.ADVICE.items() if status in statuses))
+    parts.append("\n".join(advice.text for advice in page.advice(view)))
     if view.summary and (hidden := len(compose.quantity_names(snapshot)) - len(view.summary)):
         parts.append(f"{hidden:,} more quantities are in --json and --table.")
     parts.append("\n".join(map(report.finding_text, snapshot.result(view.burn_in).values())))

@@ -3,8 +3,7 @@
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any
 
@@ -13,6 +12,8 @@ from mcviz.engine.experiment import Experiment
 
 _BATCH_SECONDS = 0.1  # How long Ctrl-C may wait.
 _PATIENCE = 1.0  # Seconds of work before a bar appears.
+# Ctrl-C, `kill`, and a terminal that closes: SIGHUP, or on Windows SIGBREAK.
+_STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK") if hasattr(signal, name)]
 
 
 class Interrupted(KeyboardInterrupt):
@@ -26,36 +27,61 @@ def new_bar(**settings: Any) -> Any:
     return tqdm(**settings)
 
 
+class Stopper:
+    """While it is open, a signal to stop only sets `asked`. A second Ctrl-C does not wait."""
+
+    asked = False
+
+    def __enter__(self) -> "Stopper":
+        numbers = _STOPS if threading.current_thread() is threading.main_thread() else ()
+        heeded = (number for number in numbers if signal.getsignal(number) != signal.SIG_IGN)  # As under nohup.
+        self._before = {number: signal.signal(number, self._ask) for number in heeded}
+        return self
+
+    def _ask(self, number: int, _: object) -> None:
+        if self.asked and number in (signal.SIGINT, signal.SIGTERM):
+            raise KeyboardInterrupt
+        self.asked = True
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._before.items():
+            signal.signal(number, handler)
+
+
 class Progress:
     """Takes experiments towards step `total`, if that is known. `at_stop(experiment)` is called at each of `stops`."""
 
     def __init__(
-        self, total: int | None, quiet: bool, stops: Sequence[int], at_stop: Callable[[Experiment], None]
+        self,
+        total: int | None,
+        quiet: bool,
+        stops: Sequence[int],
+        at_stop: Callable[[Experiment], None],
+        stopper: Stopper,
     ) -> None:
         self._total, self._quiet, self._at_stop = total, quiet, at_stop
         self._stops = list(stops)
         self._bar: Any = None
         self._worked = 0.0
-        self._asked_to_stop = False
+        self._stopper = stopper
 
     def advance(self, experiment: Experiment, steps: int, **keywords: Any) -> None:
         sizer, end = BatchSizer(), experiment.step + steps
         try:
-            with self._catching_signals():
-                experiment.advance(0)  # Compiling is not progress.
+            experiment.advance(0)  # Compiling is not progress.
+            self._visit(experiment)
+            while experiment.step < end:
+                count = min(sizer.batch(_BATCH_SECONDS), min([end, *self._stops[:1]]) - experiment.step)
+                began = perf_counter()
+                experiment.advance(count, **keywords)
+                sizer.record(count, seconds := perf_counter() - began)
+                self._worked += seconds
                 self._visit(experiment)
-                while experiment.step < end:
-                    count = min(sizer.batch(_BATCH_SECONDS), min([end, *self._stops[:1]]) - experiment.step)
-                    began = perf_counter()
-                    experiment.advance(count, **keywords)
-                    sizer.record(count, seconds := perf_counter() - began)
-                    self._worked += seconds
-                    self._visit(experiment)
         finally:
             experiment.suspend()
 
     def _visit(self, experiment: Experiment) -> None:
-        if self._asked_to_stop:
+        if self._stopper.asked:
             raise Interrupted
         if self._stops and self._stops[0] <= experiment.step:
             self._stops = [stop for stop in self._stops if stop > experiment.step]
@@ -72,18 +98,3 @@ class Progress:
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
-
-    @contextmanager
-    def _catching_signals(self) -> Iterator[None]:
-        def ask(*_: object) -> None:
-            if self._asked_to_stop:  # A second time: do not wait for the batch.
-                raise KeyboardInterrupt
-            self._asked_to_stop = True
-
-        numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-        before = {number: signal.signal(number, ask) for number in numbers}
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)

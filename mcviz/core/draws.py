@@ -1,7 +1,7 @@
 """Recorded draws, from a run or from a file: all that statistics, diagnostic plots and trace exports are given."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,7 +23,8 @@ class Quantity:
     spacing: float | None = None  # The distance between the levels of a discrete quantity.
     monitor: bool = False  # Describes the sampler, not the target, so being constant is not being stuck.
     follows: Sequence[str] = ()  # Slower columns that sway it unseen, so it is trusted no further than they are.
-    mean_within: tuple[float, float] = (-np.inf, np.inf)  # Where the true mean is known to lie.
+    apart: bool = False  # Its faults say nothing of the other quantities, nor theirs of it.
+    balance: "Derived | None" = None  # Its mean less one that must be equal, so zero unless the chain is trapped.
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Derived:
     needs: Sequence[str]
     terms: Callable[..., Sequence[np.ndarray]]
     combine: Callable[..., float]
+    bounded: bool = False  # Its terms are, so their tails need no test.
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,19 @@ class Exact:
     law: Callable[[], Law] | None = None
     autocorrelation: Callable[[np.ndarray], np.ndarray] | None = None  # At lags counted in steps.
     detail: Any = None  # For the model's own plots.
+    quantiles: Callable[[np.ndarray], np.ndarray] | None = None  # Of a continuous law, at these levels.
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Settings under which the chain would mix better. `label` is a command, such as "Use a cluster algorithm"."""
+
+    label: str
+    values: Mapping[str, Any]
+
+    @property
+    def settings(self) -> str:
+        return ", ".join(f"{name} = {value}" for name, value in self.values.items())
 
 
 @dataclass(frozen=True)
@@ -88,6 +103,9 @@ class Draws:
     burn_in_percent: int = 0  # Of the current segment, left out unless the user says otherwise.
     gappy: frozenset[str] = frozenset()  # Quantities with missing values.
     notes: Sequence[str] = ()  # Whatever was left out, or is odd about them.
+    # Other chains on the same target, for a run of so many steps, of which so many would be ample. Slow.
+    witnesses: Callable[[int, int], "Draws | None"] = lambda steps, ample: None
+    remedies: Callable[[], Sequence[Remedy]] = tuple  # May be slow.
 
     @cached_property
     def declared(self) -> Mapping[str, Quantity | Derived]:
@@ -102,6 +120,10 @@ class Draws:
     @property
     def length(self) -> int:
         return self.step - self.start
+
+    def until(self, step: int) -> "Draws":
+        """As they were at an earlier step of the current segment."""
+        return replace(self, trace=self.trace.first(step // self.trace.thin), step=step, seconds=0.0)
 
     def burn_in(self, steps: int | None = None) -> int:
         """How many of the current segment's steps are left out when the user asks for `steps`."""

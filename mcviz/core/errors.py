@@ -38,3 +38,9 @@ def listed(items: Iterable[object], most: int = 4) -> str:
     if len(words) > most:
         words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, (", ".join(words[:-1]), *words[-1:])))
+
+
+def size_text(size: float) -> str:
+    """Bytes to about three figures, such as "48.2 MB"."""
+    power = min(max((len(str(int(size))) - 1) // 3, 1), 5)
+    return f"{size / 1000**power:,.3g} {' kMGTP'[power]}B"

@@ -2,15 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from mcviz.core.draws import Derived, Draws, Exact, Quantity
+from mcviz.core.draws import Derived, Draws, Exact, Quantity, Remedy
 from mcviz.core.params import CHAINS, MEMORY, SEED, THIN, Values
 from mcviz.core.spec import ExperimentSpec, Finding, P
 
 State = TypeVar("State")
+
+
+class Witnesses(NamedTuple):
+    """Chains that are run on the side, with random numbers of their own, to check a run against."""
+
+    params: Values  # They must give the same law as the run's.
+    chains: int
+    steps: int  # In each.
 
 
 class Model(ExperimentSpec[P], Generic[P, State], ABC):
@@ -52,6 +60,17 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
         return {}
 
     def derived(self, p: P) -> Sequence[Derived]:
+        return ()
+
+    def witnesses(self, p: P, steps: int) -> Witnesses | None:
+        """What to check a run of about `steps` steps against, where there are no exact means.
+
+        By default the same sampler from every start. A model that has a safer sampler names that.
+        """
+        return Witnesses(p, int(CHAINS.high), steps // 2 + self.warm_up(p))
+
+    def remedies(self, p: P) -> Sequence[Remedy]:
+        """What to offer when the chain mixes too slowly for an error bar, the best first."""
         return ()
 
     def stationary(self, p: P) -> bool:

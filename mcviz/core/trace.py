@@ -86,6 +86,9 @@ class Trace(Keyed[np.ndarray]):
         found = (re.fullmatch(rf"{re.escape(str(name))}(\[\d+(, ?\d+)*\]|(\.\d+)+)", column) for column in self)
         return {match[0]: [int(i) for i in re.findall(r"\d+", match[1])] for match in found if match}
 
+    def first(self, rows: int) -> "Trace":
+        return type(self)(self._columns, self.array[:, :rows], self.thin)
+
     def steps(self, rows: np.ndarray) -> np.ndarray:
         """The step that each of these rows holds."""
         return (rows + 1) * self.thin
@@ -160,6 +163,17 @@ class Recorder:
         self.budget, self.capacity = budget, int(budget * 2**20) // self.row_bytes
         self.rows = 0
         self.thin = thin
+        self._thinner: Recorder | None = None  # Filled ahead of time, so that thinning need not hold up a run.
+
+    def __copy__(self) -> "Recorder":
+        """It shares the rows so far, and must be thinned before it is added to."""
+        twin = object.__new__(Recorder)
+        vars(twin).update(vars(self), _thinner=None)
+        return twin
+
+    @property
+    def nbytes(self) -> int:
+        return self.rows * self.row_bytes
 
     def space(self, count: int) -> np.ndarray:
         """The next `count` rows, to be filled before `rows` is raised to include them."""
@@ -177,13 +191,18 @@ class Recorder:
         self.space(rows.shape[1])[...] = rows
         self.rows += rows.shape[1]
 
+    def thinned(self, factor: int, most: int | None = None) -> "Recorder":
+        """A copy of every `factor`-th row. With `most`, it copies only that many, and the next call goes on."""
+        thin = THIN.parse(self.thin * THIN.parse(factor))
+        if not (copy := self._thinner) or copy.thin != thin:
+            copy = Recorder(list(self._columns), self._array.dtype.type, len(self._array), thin, self.budget)
+        copy.append(self._array[:, (copy.rows + 1) * factor - 1 : self.rows : factor][:, :most])
+        self._thinner = copy if most else None
+        return copy
+
     def thin_by(self, factor: int) -> None:
         """Keep every `factor`-th row, in new storage: others may still be reading the old."""
-        factor = THIN.parse(factor)
-        self.thin = THIN.parse(self.thin * factor)
-        kept = self._array[:, factor - 1 : self.rows : factor]
-        self._array, self._indexes, self.rows = self._array[:, :0], {}, 0
-        self.append(kept)
+        vars(self).update(vars(self.thinned(THIN.parse(factor))))
 
     def trace(self) -> Trace:
         return Trace(self._columns, self._array[:, : self.rows], self.thin, self._indexes)

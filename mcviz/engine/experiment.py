@@ -2,8 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Generic, Self
+from typing import Any, Generic, NamedTuple, Self
 
 from mcviz.core.errors import InputError
 from mcviz.core.params import MOST_STEPS, SEED
@@ -11,6 +12,14 @@ from mcviz.core.spec import ExperimentSpec, P, Snapshot
 from mcviz.core.trace import Recorder
 from mcviz.files.replay import Advance, NotReproduced, agree
 from mcviz.files.saved import Contents, Saved, write
+
+
+class Frozen(NamedTuple):
+    """An experiment that can be shown and saved, but goes no further."""
+
+    snapshot: Snapshot
+    contents: Contents
+    nbytes: int
 
 
 class Experiment(ABC, Generic[P]):
@@ -85,13 +94,30 @@ class Experiment(ABC, Generic[P]):
         rows = self.recorder
         return max(0, (rows.capacity + 1) * rows.thin - 1 - self.step) if rows else MOST_STEPS
 
+    @property
+    def nbytes(self) -> int:
+        """About how much memory its results hold."""
+        return self.recorder.nbytes if self.recorder else 0
+
+    def freeze(self, most_bytes: float) -> Callable[[], Frozen]:
+        """Take it as it is now. What this returns finishes the job on any thread, thinning a run to fit."""
+        frozen = Frozen(self.snapshot(), self.contents(), self.nbytes)
+        return lambda: frozen
+
+    def inherit(self, old: Self) -> None:
+        """Take over any results that still hold from the experiment that this one replaces."""
+
     def act(self, action: str, **arguments: Any) -> None:
         """Intervene in every chain, as by painting spins. It starts a new segment."""
         raise InputError("only a single run has actions")
 
     def steps_to_target(self, mcse: float, quantity: str | None = None, burn_in: int | None = None) -> int:
-        """How many steps to take before asking again: 0 once the MCSE of `quantity` is trusted and below `mcse`."""
+        """Steps to take before asking again: 0 once the MCSE of `quantity` can be believed and is below `mcse`."""
         raise InputError("a target MCSE is for the run of a model, not for a study")
+
+    def target_missed(self, mcse: float, quantity: str | None, burn_in: int | None, limit: str) -> InputError:
+        """Why a run that has met a `limit` is short of its target."""
+        return InputError(limit)
 
     def python(self, arguments: str) -> list[str]:
         """Lines that do the same with the library, given its settings as keywords."""

@@ -4,7 +4,9 @@ import os
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from copy import deepcopy
+from copy import copy, deepcopy
+from dataclasses import replace
+from functools import partial
 from statistics import median_low
 from time import perf_counter
 from typing import Any, NamedTuple, Self
@@ -12,24 +14,26 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mcviz.core.batch_sizer import BatchSizer
-from mcviz.core.draws import Draws, Segment
+from mcviz.core.draws import Draws, Remedy, Segment
 from mcviz.core.errors import InputError, UnknownName, listed
-from mcviz.core.model import Model
+from mcviz.core.model import Model, Witnesses
 from mcviz.core.params import CHAINS, MEMORY, SECONDS, SEED, STEPS, THIN, Values, declarations, parse_all
 from mcviz.core.spec import Finding, P
 from mcviz.core.trace import Recorder, Trace
 from mcviz.engine import registry, vetting
-from mcviz.engine.experiment import Experiment
+from mcviz.engine.experiment import Experiment, Frozen
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.replay import Advance, check_trace
 from mcviz.files.saved import Contents, Saved
 from mcviz.stats import Summary, steps_to_target
+from mcviz.stats.stopping import TargetMissed
 
 _BATCH_SECONDS = 0.1  # Kernels cannot be interrupted, so this is how long Ctrl-C may wait.
 BRIEF = 0.003  # Seconds. The time of a shorter batch is largely overhead.
 _SCRATCH_BYTES = 8 << 20  # Of rows that are about to be thinned.
 _WORTH_THREADS = 0.001  # Seconds of work below which starting threads costs more than it saves.
 _BURN_IN_PERCENT = 20  # Of a segment, left out of its statistics unless the user says otherwise.
+_WITNESS_ROWS, _WITNESS_BYTES = 1 << 17, 32 << 20  # Of all witnesses together. Longer ones are thinned.
 
 
 class Event(NamedTuple):
@@ -45,6 +49,31 @@ def spawn_streams(seed: int, count: int) -> list[np.random.Generator]:
     return [np.random.Generator(np.random.SFC64(own)) for own in np.random.SeedSequence(seed).spawn(count)]
 
 
+def fitting_thin(size: float, most: float) -> int:
+    """The least thinning that brings `size` within `most`. It is odd, so that a chain which alternates is seen to."""
+    return int(-(-size // max(most, 1))) | 1
+
+
+def witness_draws(
+    spec: Model, p: Values, seed: int, kept: dict[Witnesses, Draws], steps: int, ample: int
+) -> Draws | None:
+    """The draws of the chains that check a run. They follow from its seed, and share no random numbers with it."""
+    if not (wanted := spec.witnesses(p, steps)):
+        return None
+    if wanted.params == p:  # More of the same sampler can show little but a missed mode, and that shows early.
+        wanted = wanted._replace(steps=min(wanted.steps, ample + spec.warm_up(p)))
+    if not (draws := kept.get(wanted)):
+        rows = min(_WITNESS_ROWS, _WITNESS_BYTES // 8 // len(spec.columns(p))) // wanted.chains
+        thin = fitting_thin(wanted.steps, rows)
+        run = Run(spec, seed=seed ^ 1 << 61, chains=wanted.chains, thin=thin, **wanted.params)
+        run.threads = 1  # A check must leave the other cores to the run and the window.
+        run.advance(wanted.steps)
+        for old in list(kept)[:-1]:
+            kept.pop(old, None)
+        draws = kept[wanted] = replace(run.snapshot().draws, exact=dict)
+    return draws
+
+
 class Run(Experiment[P]):
     """A run of `model` with `chains` chains, recording every `thin`-th step in at most `memory` MiB.
 
@@ -53,6 +82,7 @@ class Run(Experiment[P]):
 
     spec: Model[P, Any]
     recorder: Recorder
+    threads: int | None = os.cpu_count()
 
     def __init__(
         self, model: str | Model[P, Any], *, preset: str | None = None, seed: int = SEED.default,
@@ -75,6 +105,7 @@ class Run(Experiment[P]):
         self.recorder = Recorder(columns, spec.dtype, self.chains, THIN.parse(thin), MEMORY.parse(memory))
         self._sizer: BatchSizer | None = None
         self._step_costs: deque[float] = deque(maxlen=9)  # Seconds. Their median outvotes a hold-up.
+        self._witnesses: dict[Witnesses, Draws] = {}  # The latest two.
 
     @classmethod
     def start(cls, spec: Any, p: P, **setup: Any) -> Self:
@@ -151,9 +182,14 @@ class Run(Experiment[P]):
         self.seconds = (self.step - self.segments[-1].start) * median_low(self._step_costs)
 
     def advance_until(self, mcse: float, quantity: str | None = None, burn_in: int | None = None) -> None:
-        """Run until the MCSE of `quantity` (by default the first) can be trusted and is below `mcse`."""
+        """Run until the MCSE of `quantity` (by default the first) can be believed and is below `mcse`."""
         while steps := self.steps_to_target(mcse, quantity, burn_in):
-            self.advance(steps)
+            if not self.room:
+                raise self.target_missed(mcse, quantity, burn_in, "The trace is full: thin it, or raise memory.")
+            self.advance(min(steps, self.room))
+
+    def target_missed(self, mcse: float, quantity: str | None, burn_in: int | None, limit: str) -> InputError:
+        return TargetMissed(self._draws(), quantity or self._quantities[0].name, mcse, burn_in, limit)
 
     def steps_to_target(self, mcse: float, quantity: str | None = None, burn_in: int | None = None) -> int:
         self._require_stationary()
@@ -170,7 +206,7 @@ class Run(Experiment[P]):
             self.spec.advance(self.states[chain], self.params, self.streams[chain], self.step, rows[chain])
 
         if threads:
-            with ThreadPoolExecutor(os.cpu_count()) as pool:
+            with ThreadPoolExecutor(self.threads) as pool:
                 list(pool.map(fill, range(self.chains)))
         else:
             for chain in range(self.chains):
@@ -207,12 +243,34 @@ class Run(Experiment[P]):
         """Discard all but every `factor`-th row, as if the run had been thinned that much from the start."""
         self.recorder.thin_by(factor)
 
+    @property
+    def nbytes(self) -> int:
+        return super().nbytes + sum(array.nbytes for state in self.states for array in state)
+
+    def copier(self, most_bytes: float) -> "Callable[[], Run[P]]":
+        """What this returns makes, on any thread, a copy of the run as it is now, thinned to fit."""
+        twin = copy(self)
+        twin.states, twin.streams, twin.events = deepcopy(self.states), deepcopy(self.streams), list(self.events)
+        twin.recorder = copy(self.recorder)  # Recorded rows never change, so they can be copied later.
+
+        def finish() -> "Run[P]":
+            twin.thin_by(fitting_thin(twin.recorder.nbytes, most_bytes))
+            return twin
+
+        return finish
+
+    def freeze(self, most_bytes: float) -> Callable[[], Frozen]:
+        copied = self.copier(most_bytes)
+        return lambda: Frozen((twin := copied()).snapshot(), twin.contents(), twin.nbytes)
+
     def _draws(self) -> Draws:
         spec, p, stationary = self.spec, self.params, self.spec.stationary(self.params)
         return Draws(
             self._quantities, self.trace, self.step, self.segments, stationary=stationary, seconds=self.seconds,
             derived=spec.derived(p), settings=[param for param in spec.declared(p) if param.effect == "live"],
             exact=lambda: spec.exact(p), burn_in_percent=_BURN_IN_PERCENT if stationary else 0,
+            witnesses=partial(witness_draws, spec, self.segments[-1].params, self.seed, self._witnesses),
+            remedies=lambda: spec.remedies(p),
         )  # fmt: skip
 
     def snapshot(self) -> RunSnapshot[P]:
@@ -227,6 +285,10 @@ class Run(Experiment[P]):
     def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
         """The model's findings beyond the summary, such as annealing's best energy."""
         return self.snapshot().result(burn_in)
+
+    def remedies(self) -> Sequence[Remedy]:
+        """Settings under which a chain that has no error bars would mix better."""
+        return self.spec.remedies(self.params)
 
     def python(self, arguments: str) -> list[str]:
         steps = self.step - self.segments[-1].start or self.spec.steps
@@ -296,7 +358,8 @@ class Run(Experiment[P]):
                 run.act(event.action, **event.arguments)
         advance(run, self.step - run.step)
         run.set(**self.params)  # Changes of view are not events.
-        check_trace(self.trace, run.trace)
+        if not check_trace(self.trace, run.trace):  # Keep the saved rounding, so that its CSV is the same.
+            run.recorder = self.recorder.thinned(1)
         return run
 
     def __repr__(self) -> str:

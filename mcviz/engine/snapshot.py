@@ -1,7 +1,7 @@
 """A run at one moment."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mcviz.core.draws import Draws
@@ -10,6 +10,7 @@ from mcviz.core.spec import Finding, P, Snapshot
 from mcviz.core.trace import Trace
 from mcviz.engine.registry import BUILT_IN
 from mcviz.stats import Summary, summarise_draws
+from mcviz.stats.recorded import fault
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class RunSnapshot(Snapshot[P]):
     def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
         early = self.spec.name not in BUILT_IN and self.draws.first_row(burn_in) >= self.trace.rows  # No draws yet.
         found = {} if early else dict(self.spec.result(self.params, self.draws, self.picture, burn_in))
+        if self.draws.stationary and any(each.mcse for each in found.values()) and (why := fault(self.draws, burn_in)):
+            found |= {name: replace(each, mcse=None, note=why.status) for name, each in found.items() if each.mcse}
         if count := self.draws.divergences(burn_in):
             found["divergences"] = Finding("Divergent transitions", count, note="part of the law may have been missed")
         return found

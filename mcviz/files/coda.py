@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 
 from mcviz.core.draws import Draws
 from mcviz.core.errors import InputError
-from mcviz.files.atomic import replacing
+from mcviz.files.atomic import replacing_all
 from mcviz.files.csv import CELLS, lines
 
 
@@ -25,16 +24,19 @@ def _lines(rows: np.ndarray, first: int, thin: int) -> Iterator[bytes]:
             yield lines([steps, values], " ")
 
 
+def coda_paths(stem: str | os.PathLike[str], chains: int) -> list[Path]:
+    """The index, then the chains."""
+    return [Path(f"{os.fspath(stem)}{name}.txt") for name in ("index", *(f"chain{i + 1}" for i in range(chains)))]
+
+
 def write_coda(draws: Draws, stem: str | os.PathLike[str]) -> list[Path]:
     """Write STEMindex.txt, STEMchain1.txt, …, all of them or none, and return their paths.
 
     CODA cannot mark a change of settings, so earlier segments are left out, as are warm-up and flags. Burn-in is kept.
     """
-    trace, stem = draws.trace, os.fspath(stem)
-    first = draws.first_row(0)
+    trace, first = draws.trace, draws.first_row(0)
     rows = trace.rows - first
-    index = Path(f"{stem}index.txt")
-    *chains, spare = (Path(f"{stem}chain{chain + 1}.txt") for chain in range(trace.chains + 1))
+    index, *chains, spare = coda_paths(stem, trace.chains + 1)
     if rows < 1:
         raise InputError(f"cannot write {index}: no step has been recorded with the current settings")
     if os.path.lexists(spare):
@@ -43,9 +45,7 @@ def write_coda(draws: Draws, stem: str | os.PathLike[str]) -> list[Path]:
     names = (re.sub(r"[\s\"'#]", "_", quantity.name) for quantity in draws.quantities)
     listing = "".join(f"{name} {i * rows + 1} {(i + 1) * rows}\n" for i, name in enumerate(names))
     kept = (_lines(own[first:, : len(draws.quantities)], (first + 1) * trace.thin, trace.thin) for own in trace.array)
-    with ExitStack() as stack:
-        for path, blocks in ((index, [listing.encode()]), *zip(chains, kept, strict=True)):
-            file = stack.enter_context(replacing(path))
+    with replacing_all([index, *chains]) as files:
+        for file, blocks in zip(files, ([listing.encode()], *kept), strict=True):
             file.writelines(blocks)
-            file.flush()  # A full disk must show before any file takes its place.
     return [index, *chains]

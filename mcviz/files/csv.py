@@ -6,8 +6,9 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ from mcviz.core.draws import Draws
 from mcviz.core.errors import InputError
 from mcviz.core.params import Param
 from mcviz.core.spec import Snapshot
-from mcviz.files.atomic import replacing
-from mcviz.stats.report import spreadsheet_safe
+from mcviz.files.atomic import check_space, replacing, scratch, write_whole
+from mcviz.stats.report import FORMATS, Table, spreadsheet_safe
 
 CELLS = 1 << 19  # Formatted at a time, which bounds memory.
 _LEAST_ROWS = 256  # Each column costs a call, so very wide traces take longer blocks.
@@ -42,6 +43,17 @@ def _line(values: Iterable[Any]) -> str:
     return text.getvalue().removesuffix("\r\n")
 
 
+def _encoded(text: str, later: str = "") -> bytes:
+    """Excel takes a file for UTF-8 only if it has a byte-order mark. One that is all ASCII, `later` too, needs none."""
+    return text.encode("utf-8" if (text + later).isascii() else "utf-8-sig")
+
+
+def write_table(table: Table, path: str | os.PathLike[str]) -> None:
+    """In the format that the suffix names, and otherwise as CSV."""
+    name, as_format = FORMATS.get(Path(path).suffix.lower(), FORMATS[".csv"])
+    write_whole(path, _encoded(as_format(table)) if name == "CSV" else as_format(table).encode())
+
+
 def lines(columns: Iterable[Any], separator: str = ",") -> bytes:
     """Rows of numbers, each with the fewest digits that read back exactly, and of text that is already quoted."""
     import polars
@@ -61,10 +73,10 @@ class _Format:
         self._warm_ups = np.array([segment.warm_up for segment in draws.segments])
         names = ["chain", "step", "segment", *["warm_up"] * bool(self._warm_ups.any()), *draws.trace]
         names += [f"{param.name}_setting" if param.name in names else param.name for param in shown]
-        self.header = f"{_line(names)}\n".encode()
         self._starts = np.array([segment.start for segment in draws.segments])
         # A segment's settings are formatted once, and then only pointed at.
         settings = [_line(_setting(p, segment.params[p.name]) for p in shown) for segment in draws.segments]
+        self.header = _encoded(f"{_line(names)}\n", "".join(settings))
         self._settings = polars.Series(settings) if shown else None
 
     def blocks(self, chain: int, rows: np.ndarray, first: int, thin: int) -> Iterator[bytes]:
@@ -94,20 +106,25 @@ def write_csv(snapshot: Snapshot, path: str | os.PathLike[str]) -> None:
                 file.writelines(form.blocks(chain, rows, draws.trace.thin, draws.trace.thin))
         else:
             columns = snapshot.columns()
-            file.writelines(f"{_line(row)}\n".encode() for row in (columns, *zip(*columns.values(), strict=True)))
+            file.write(_encoded("".join(f"{_line(row)}\n" for row in (columns, *zip(*columns.values(), strict=True)))))
+
+
+def bytes_per_row(draws: Draws, last: int, settings: bool = True) -> float:
+    """Of a file that goes up to step `last`, judging by the latest rows."""
+    rows, form = draws.trace.array[0, -_LEAST_ROWS:], _Format(draws if settings else replace(draws, settings=()))
+    return sum(map(len, form.blocks(0, rows, max(1, last // 2), 0))) / max(1, len(rows))
 
 
 @contextmanager
 def streaming(run: Snapshot, path: str | os.PathLike[str], thin: int) -> Iterator[Callable[[int, np.ndarray], None]]:
-    """Write what `write_csv` would, for a run from step 0 that is too long to keep in memory.
+    """Write what `write_csv` would, while the run is made, or replayed, from step 0.
 
     It yields the `watch` for `Run.advance`.
     """
     assert run.draws
     with replacing(path) as file, ExitStack() as stack:
         # Later chains wait beside the target: the system's temporary folder may itself be in memory.
-        folder = Path(path).resolve().parent
-        waiting = [stack.enter_context(TemporaryFile(dir=folder)) for _ in range(run.draws.trace.chains - 1)]
+        waiting = [stack.enter_context(scratch(path)) for _ in range(run.draws.trace.chains - 1)]
         file.write((form := _Format(run.draws)).header)
 
         def watch(step: int, rows: np.ndarray) -> None:
@@ -119,4 +136,14 @@ def streaming(run: Snapshot, path: str | os.PathLike[str], thin: int) -> Iterato
         for spool in waiting:
             spool.seek(0)
             shutil.copyfileobj(spool, file)
-            spool.close()
+            spool.truncate(0)
+
+
+def write_replay(
+    run: Any, path: str | os.PathLike[str], thin: int = 1, advance: Callable[..., None] | None = None
+) -> Any:
+    """Replay a run, writing every `thin`-th step however it was thinned itself. Returns the new run."""
+    snapshot = run.snapshot()
+    check_space(path, run.step // thin * snapshot.draws.trace.chains * bytes_per_row(snapshot.draws, run.step))
+    with streaming(snapshot, path, thin) as watch:
+        return run.replay(partial(advance or type(run).advance, watch=watch))

@@ -12,6 +12,7 @@ from mcviz.core.trace import Trace
 Advance = Callable[[Any, int], None]  # Takes an experiment so many steps further.
 
 _ROWS = 1 << 16  # Compared at a time.
+_DIGITS = 1e-9  # The nine that the manual promises.
 
 
 class NotReproduced(InputError):
@@ -23,17 +24,23 @@ class NotReproduced(InputError):
 
 
 def replay(stored: Any, advance: Advance = lambda experiment, steps: experiment.finish(steps)) -> Any:
-    """A new experiment with the same results, a run's bit for bit; otherwise NotReproduced says where they part."""
+    """A new experiment with the same results; otherwise NotReproduced says where they part."""
     return stored.replay(advance)
 
 
-def check_trace(old: Trace, new: Trace) -> None:
-    bits = f"u{old.array.itemsize}"  # As bits, NaN equals itself and −0 is not 0.
-    ours, theirs = new.array.view(bits), old.array.view(bits)
+def check_trace(old: Trace, new: Trace) -> bool:
+    """Whether they are the same bit for bit. They need not be: systems round exp and log differently."""
+    bits, identical = f"u{old.array.itemsize}", True
     for first in range(0, old.rows, _ROWS):
-        differs = (ours[:, first : first + _ROWS] != theirs[:, first : first + _ROWS]).any(axis=(0, 2))
-        if differs.any():
+        theirs, ours = (trace.array[:, first : first + _ROWS] for trace in (old, new))
+        if (ours.view(bits) == theirs.view(bits)).all():
+            continue
+        identical = False
+        # Near zero, rounding errors are those of the column's other values.
+        floor = _DIGITS * np.nan_to_num(np.median(abs(theirs), axis=(0, 1)), posinf=0)
+        if (differs := ~np.isclose(ours, theirs, _DIGITS, floor, equal_nan=True).all(axis=(0, 2))).any():
             raise NotReproduced(f"from step {(first + int(np.argmax(differs)) + 1) * old.thin:,}")
+    return identical
 
 
 def agree(old: Any, new: Any) -> bool:
@@ -43,5 +50,5 @@ def agree(old: Any, new: Any) -> bool:
     if isinstance(old, list) and isinstance(new, list):
         return len(old) == len(new) and all(map(agree, old, new))
     if isinstance(old, float) and isinstance(new, float):
-        return math.isclose(old, new, rel_tol=1e-9, abs_tol=1e-14)  # The nine digits that the manual promises.
+        return math.isclose(old, new, rel_tol=_DIGITS, abs_tol=1e-14)
     return bool(old == new)

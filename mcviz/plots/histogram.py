@@ -34,7 +34,7 @@ def _even_edges(found: Tally, law: Law | None) -> np.ndarray:
     if law and found.pooled.sum() < _FEW:  # So few say nothing of the spread, and thin bars would dwarf the law.
         mass = np.cumsum(law.p * np.gradient(law.x))
         width = max(width, np.ptp(np.interp([0.25, 0.75], mass / mass[-1], law.x)) / 3)
-    width = 2.0 ** ceil(log2(width))
+    width = 2.0 ** ceil(log2(max(width, 1e-300)))  # A narrower bar's height would overflow.
     return np.arange(ceil(low / width) - 1, floor(high / width) + 2) * width
 
 

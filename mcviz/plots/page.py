@@ -7,12 +7,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from mcviz.core.draws import Draws, Exact
+from mcviz.core.draws import Draws, Exact, Remedy
+from mcviz.core.errors import listed
 from mcviz.core.spec import P, Snapshot
 from mcviz.engine.registry import BUILT_IN
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots.marks import Plot
-from mcviz.stats import Summary
+from mcviz.stats import Summary, report
 from mcviz.stats.report import Table
 
 S = TypeVar("S", bound=Snapshot, covariant=True)
@@ -98,6 +99,22 @@ class Button:
 
 
 @dataclass(frozen=True)
+class Advice:
+    """Why some estimates have no error bar. `text` has the cures in words too, for where there are no buttons."""
+
+    reason: str
+    text: str
+    more_steps: int | None = None
+    remedies: Sequence[Remedy] = ()
+
+    @classmethod
+    def on(cls, subject: str, summary: Summary, remedies: Sequence[Remedy]) -> "Advice":
+        remedies = remedies if report.curable(summary) else ()
+        opening = f"No error bar for {subject}. "
+        return cls(opening + summary.reason, opening + report.advice(summary, remedies), summary.more_steps, remedies)
+
+
+@dataclass(frozen=True)
 class Export:
     """A file that only this page writes. It gets a File menu entry and the flag `--KEY FILE`."""
 
@@ -136,6 +153,20 @@ class Page(ABC, Generic[P]):
     def table(self, view: View) -> Table | None:
         """A study's own table, in place of the statistics. Built in the background."""
         return None
+
+    def advice(self, view: View) -> Sequence[Advice]:
+        """One for each cause, the selected quantity's first. Built in the background."""
+        flagged = [name for name, summary in view.summary.items() if summary.reason]
+        causes: dict[str, list[str]] = {}
+        for name in sorted(flagged, key=lambda name: name != view.quantity):
+            source = view.summary[name].source or name
+            causes.setdefault(view.summary.get(source, view.summary[name]).reason, []).append(name)
+        remedies, advice = view.draws.remedies() if causes else (), []
+        for names in causes.values():
+            told = next((name for name in names if view.summary[name].source), names[0])  # It names the source.
+            labels = listed(view.draws.declared[name].label for name in names)
+            advice.append(Advice.on(labels, view.summary[told], remedies))
+        return advice
 
     def dragged(self, changes: Mapping[str, Any], current: P) -> Mapping[str, Any]:
         """A slider's change, with any that it must push along to stay valid. Typed values get no such help."""

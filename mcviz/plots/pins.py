@@ -23,6 +23,8 @@ class Pin:
         self.view = view
         self.conclusions = view.snapshot.conclusions(view.burn_in)
         self.contents: Contents | None = None  # Its experiment, for a page that may be saved.
+        self.nbytes = 0  # The memory that it holds.
+        self.saved = False
         self._panels = {panel.key: panel for panel in panels}
         self._plots: dict[str, tuple[object, Plot]] = {}
 

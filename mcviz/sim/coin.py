@@ -6,12 +6,13 @@ posterior's a and b: it has no edges and one peak, even where the density of θ 
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
 
-from mcviz.core.draws import Draws, Exact, Law, Quantity
+from mcviz.core.draws import Draws, Exact, Law, Quantity, Remedy
 from mcviz.core.errors import InputError
 from mcviz.core.jit import inline, kernel
 from mcviz.core.model import Model
@@ -19,7 +20,9 @@ from mcviz.core.params import Integer, Number, Values
 from mcviz.core.spec import Finding, Preset
 from mcviz.sim.sfc import load, seed_streams, store
 from mcviz.sim.variates import normal, uniform
+from mcviz.stats import summarise_draws
 from mcviz.stats.credible import probability_below, quantiles
+from mcviz.stats.verdict import HEAVY_TAILS, OK
 
 MOST_TOSSES = 10**9  # The limit on either count.
 _STARTS = (0.0, 3.0, -3.0, 1.5, -1.5, 4.0, -4.0, 2.25)  # Each chain's distance from the peak, in spreads.
@@ -178,7 +181,9 @@ class Coin(Model[Params, State]):
     def quantities(self, p: Params) -> Sequence[Quantity]:
         return (
             Quantity("theta", "θ", "The coin's chance of heads."),
-            Quantity("acceptance", "acceptance", "Whether the proposal was accepted.", spacing=1, monitor=True),
+            Quantity(
+                "acceptance", "acceptance", "Whether the proposal was accepted.", 1, monitor=True, follows=["theta"]
+            ),
         )
 
     def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
@@ -204,12 +209,20 @@ class Coin(Model[Params, State]):
         law = posterior(p)
         return {"theta": Exact(law.mean, law.sd, law.law)}
 
+    def remedies(self, p: Params) -> Sequence[Remedy]:
+        usual = Params.scale.default
+        label = f"Take {'smaller' if p.scale > usual else 'larger'} steps"
+        return [] if 0.5 < p.scale / usual < 2 else [Remedy(label, {"scale": usual})]
+
     def result(self, p: Params, draws: Draws, picture: None, burn_in: int | None) -> Mapping[str, Finding]:
         theta = draws.kept("theta", burn_in)
         law, level = posterior(p), f"{100 * p.level:.4g}%"
         lower, upper = quantiles(theta, tails(p), [f"{level} lower", f"{level} upper"], law.quantiles(tails(p)))
         below = probability_below(theta, p.threshold, f"P(θ < {p.threshold:.7g})", float(law.below(p.threshold)))
-        return {"lower": lower, "upper": upper, "below": below}
+        found, mean = {"lower": lower, "upper": upper, "below": below}, summarise_draws(draws, burn_in)["theta"]
+        if mean.status in (OK, HEAVY_TAILS):
+            return found
+        return {name: replace(each, value=None, mcse=None, note=mean.status) for name, each in found.items()}
 
 
 SPEC = Coin()

@@ -126,7 +126,9 @@ class TwoState(Model[Params, State]):
     def quantities(self, p: Params) -> Sequence[Quantity]:
         return (
             Quantity("x", "x", "The state of the chain.", spacing=1),
-            Quantity("x_independent", "x, independent", "An independent draw from the equilibrium.", spacing=1),
+            Quantity(
+                "x_independent", "x, independent", "An independent draw from the equilibrium.", spacing=1, apart=True
+            ),
         )
 
     def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:

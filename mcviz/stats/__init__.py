@@ -2,7 +2,8 @@
 
 from mcviz.stats.derived import summarise_derived
 from mcviz.stats.geyer import mean_error
-from mcviz.stats.recorded import steps_to_target, summarise_draws
+from mcviz.stats.recorded import summarise_draws
+from mcviz.stats.stopping import steps_to_target
 from mcviz.stats.summary import Summary, summarise
 
 __all__ = ["Summary", "mean_error", "steps_to_target", "summarise", "summarise_derived", "summarise_draws"]

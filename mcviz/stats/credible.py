@@ -8,15 +8,15 @@ from mcviz.core.draws import Derived
 from mcviz.core.spec import Z95, Finding
 from mcviz.stats.derived import summarise_derived
 from mcviz.stats.tally import tally
-from mcviz.stats.verdict import OK, STUCK, TOO_SHORT
+from mcviz.stats.verdict import FAR, IN_DOUBT, OK, STUCK, TOO_RARE, TOO_SHORT
 
 _FEWEST = 10  # Draws on the rarer side of a cut, for their share to have an error worth stating.
 
 
 def probability_below(draws: np.ndarray, cut: float, label: str, exact: float) -> Finding:
-    share = summarise_derived(Derived("", "", "", (), lambda x: [x < cut], lambda mean: mean), [draws])
+    share = summarise_derived(Derived("", "", "", (), lambda x: [x < cut], lambda mean: mean), [draws], exact=exact)
     rarer = min(share.mean, 1 - share.mean) * share.draws if share.mean is not None else 0
-    if rarer < _FEWEST or share.status == STUCK:
+    if rarer < _FEWEST or share.status in (STUCK, TOO_RARE):
         return Finding(label, None, None, exact, "too few draws that far out" if share.draws >= 100 else TOO_SHORT)
     note = "" if share.status == OK else share.status
     return Finding(label, share.mean if share.mcse else None, share.mcse or None, exact, note)
@@ -35,5 +35,7 @@ def quantiles(
             findings.append(Finding(label, None, None, truth, share.note))
             continue
         low, high = found.quantiles(np.clip(level + Z95 * share.mcse * np.array([-1, 1]), 0, 1))
-        findings.append(Finding(label, value, float(high - low) / (2 * Z95), truth, share.note))
+        error = float(high - low) / (2 * Z95)
+        belied = abs(value - truth) > FAR * error
+        findings.append(Finding(label, value, None if belied else error, truth, IN_DOUBT if belied else ""))
     return findings

@@ -3,6 +3,7 @@
 To first order f(means) is the mean of the series f + ∇f · (terms − means), so that series has its error.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -11,10 +12,25 @@ import numpy as np
 from mcviz.core.draws import Derived, Exact
 from mcviz.stats import verdict
 from mcviz.stats.mixing import BLOCKS
-from mcviz.stats.summary import Summary, completed, summarise
-from mcviz.stats.tally import DIRECT, sample_rows
+from mcviz.stats.summary import (
+    NOT_FINITE,
+    STUCK,
+    Measured,
+    Summary,
+    against_exact,
+    measure,
+    shown,
+    too_early,
+)
+from mcviz.stats.tally import sample_rows
+from mcviz.stats.verdict import Doubt
 
 _CHUNK = 1 << 15  # Draws whose terms are worked out at once.
+_SAMPLE = 1 << 15  # Draws from which the terms' spreads are taken.
+_FEWEST_BLOCKS = 256  # In a chain, so that each of very many can still be judged.
+_STEADY = 8  # Less than for a column: a power of a light tail looks heavy, and yet has every moment.
+_SYMMETRIC = 0.1  # The skewness of an estimate up to which it is as good as normal.
+_OUTLIERS = Doubt(verdict.TOO_SHORT, "A few rare draws decide it so far.", 4)
 
 
 def _terms(derived: Derived, columns: Sequence[np.ndarray], rows: slice | np.ndarray) -> np.ndarray:
@@ -47,31 +63,59 @@ def _gradient(combine: Callable[..., float], means: np.ndarray, spreads: np.ndar
     return np.array([(_value(combine, means + h) - _value(combine, means - h)) / (2 * h.max()) for h in nudges])
 
 
+def _widening(linear: np.ndarray, ess: float) -> float:
+    """Squares and fourth powers are skewed, so an estimate that comes out low has too small an error as well."""
+    with np.errstate(all="ignore"):
+        scores = (linear - linear.mean()) / linear.std()
+    skew = abs(float(np.nan_to_num((scores * scores * scores).mean()))) / math.sqrt(min(ess, linear.size))
+    return 1 + 1.5 * min(max(skew - _SYMMETRIC, 0), 0.5)
+
+
+def mean_of(name: str) -> Derived:
+    """A column's own mean, for code that treats all estimates alike."""
+    return Derived(name, name, "", [name], lambda x: [x], float)
+
+
+@np.errstate(all="ignore")
+def estimate(derived: Derived, columns: Sequence[np.ndarray]) -> float:
+    """The value alone."""
+    return _value(derived.combine, _block_means(derived, columns, _CHUNK)[1])
+
+
 def summarise_derived(
     derived: Derived, columns: Sequence[np.ndarray], *, exact: Exact | float | None = None, thin: int = 1,
     seconds: float | None = None,
 ) -> Summary:  # fmt: skip
     """`columns` are the draws of `derived.needs`, each shaped (chains, n). There is no sd and no quantiles."""
+    return shown(against_exact(measure_derived(derived, columns, exact), exact), thin, seconds)
+
+
+def measure_derived(
+    derived: Derived, columns: Sequence[np.ndarray], exact: Exact | float | None = None, peers: int = 1
+) -> Measured:
     chains, rows = columns[0].shape
-    summary = Summary(draws=chains * rows)
+    result = too_early(rows, chains)
     if not rows:
-        return completed(summary, exact, thin, seconds)
-    width = 1 if chains * rows <= DIRECT else -(-chains * rows // BLOCKS)
+        return result
+    width = max(1, min(-(-chains * rows // BLOCKS), rows // _FEWEST_BLOCKS))
     with np.errstate(all="ignore"):
         blocks, means = _block_means(derived, columns, width)
-        sample = _terms(derived, columns, sample_rows(rows, DIRECT // chains))
+        sample = blocks if width == 1 else _terms(derived, columns, sample_rows(rows, max(1, _SAMPLE // chains)))
         value = _value(derived.combine, means)
         gradient = _gradient(derived.combine, means, sample.std(axis=(1, 2)))
         linear, single = (np.einsum("t,tcn->cn", gradient, terms - means[:, None, None]) for terms in (blocks, sample))
-    summary = replace(summary, mean=value if np.isfinite(value) else None)
+    summary = replace(result.summary, mean=value if np.isfinite(value) else None)
+    result = replace(result, summary=summary)
     if not np.isfinite(means).all():
-        summary = replace(summary, status=verdict.NOT_FINITE)
-    elif rows >= verdict.FEWEST_DRAWS and (blocks == blocks[:, :, :1]).all():
-        summary = replace(summary, status=verdict.STUCK)
-    elif summary.mean is not None and np.isfinite(linear).all():
-        found = summarise(linear)
-        summary = replace(summary, mcse=found.mcse, rhat=found.rhat, status=found.status)
-        if found.mcse:
-            ess = float(single.var()) / found.mcse**2 or summary.draws
-            summary = replace(summary, tau=summary.draws / ess, ess_bulk=ess)
-    return completed(summary, exact, thin, seconds)
+        return result.doubted(NOT_FINITE)
+    if rows >= verdict.FEWEST_DRAWS and (sample == sample[:, :, :1]).all() and (blocks == blocks[:, :, :1]).all():
+        return result.doubted(STUCK)
+    if summary.mean is None or not np.isfinite(linear).all():
+        return result
+    found = measure(linear, exact, peers=peers, steady=0 if derived.bounded else _STEADY)
+    summary = replace(summary, mcse=found.summary.mcse, rhat=found.summary.rhat)
+    if summary.mcse:
+        ess = float(single.var()) / summary.mcse**2 or summary.draws
+        summary = replace(summary, mcse=summary.mcse * _widening(single, ess), tau=summary.draws / ess, ess_bulk=ess)
+    heavy = found.doubt and found.doubt.status == verdict.HEAVY_TAILS  # It has no quantiles to fall back on.
+    return Measured(summary, rows, _OUTLIERS if heavy else found.doubt)

@@ -86,6 +86,12 @@ class Series:
             return float(_arviz().rhat(self.means, method="identity"))
         return sqrt(1 + between / within * len(self.means) / (len(self.means) - 1))
 
+    def stretches(self) -> "Series":
+        """In 16 or more equal stretches, as if each were a half-chain."""
+        pieces, length = self.means.shape
+        cuts = -(-16 // pieces)
+        return Series(self.means[:, : length - length % cuts].reshape(pieces * cuts, -1), self.width, self.variance)
+
     def ess_within(self) -> float:
         """What one half-chain is worth if the differences between them are ignored."""
         centres = self.means.mean(axis=1, keepdims=True)

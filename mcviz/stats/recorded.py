@@ -1,67 +1,216 @@
-"""The statistics of recorded draws: those of the current segment, after burn-in."""
+"""The statistics of recorded draws: those of the current segment after burn-in, with every check that they allow."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property, reduce
-from math import ceil
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from weakref import WeakKeyDictionary, proxy
 
-from mcviz.core.draws import Derived, Draws, Exact
-from mcviz.core.errors import InputError, UnknownName
+import numpy as np
+
+from mcviz.core.draws import Derived, Draws, Exact, Quantity
+from mcviz.core.errors import UnknownName
 from mcviz.core.keyed import Keyed
-from mcviz.core.params import TARGET
-from mcviz.stats import verdict
-from mcviz.stats.derived import summarise_derived
-from mcviz.stats.summary import Summary, confined, limited, summarise
+from mcviz.stats import cross_checks, verdict
+from mcviz.stats.cross_checks import Reach
+from mcviz.stats.derived import mean_of, measure_derived
+from mcviz.stats.summary import Measured, Summary, against_exact, measure, shown
+from mcviz.stats.suspects import suspects
+from mcviz.stats.verdict import Doubt
 
-_FIRST_ROWS = 200  # Fewer give too rough an error to plan by.
-_PATIENCE = 100_000  # Rows for which a stuck chain is given the benefit of the doubt.
+_PASSING = (verdict.TOO_SHORT, verdict.HEAVY_TAILS)  # Statuses that give way to a graver one.
 _REMEMBERED = 4  # Burn-ins whose statistics are kept.
+_DIVERGENT = 1e-3  # The share of transitions from which divergences bias a mean.
+_CRAWLING = 50  # An ESS so low that the quantity may sway any other unseen.
+_PLENTY = 1000  # Autocorrelation times. Witnesses need be no longer, unless they have yet to settle.
 
-# Draws never change, so the table, the findings and the plots share one set of statistics, by burn-in and name.
-_known: WeakKeyDictionary[Draws, dict[int, dict[str, Summary]]] = WeakKeyDictionary()
+
+def _gives_way(own: str, fault: str) -> bool:
+    """Whether a fault of the draws as a whole is a better reason than a quantity's own."""
+    if own in verdict.WRONG:
+        return verdict.WRONG.index(fault) < verdict.WRONG.index(own)
+    return own == verdict.OK or fault == verdict.DIVERGED or (own == verdict.TOO_SHORT and fault != verdict.IN_DOUBT)
 
 
-class _Summaries(Keyed[Summary]):
-    """Each summary is worked out when first asked for: there may be ten thousand quantities."""
+class _Judge:
+    """Each stage is worked out when first needed, and kept: there may be ten thousand quantities."""
 
-    def __init__(self, draws: Draws, burn_in: int | None) -> None:
-        self._draws, self._keys, self._burn_in = draws, draws.declared, draws.burn_in(burn_in)
-        if len(known := _known.setdefault(draws, {})) > _REMEMBERED:
-            known.clear()
-        self._done = known.setdefault(self._burn_in, {})
+    def __init__(self, draws: Draws, burn_in: int) -> None:
+        self._draws, self._burn_in = proxy(draws), burn_in
+        self._stages: dict[tuple[str, str], Measured] = {}
+        self._reaches: dict[str, Reach] = {}
+        self._shown: dict[str, Summary] = {}
 
     @cached_property
     def _exact(self) -> Mapping[str, Exact]:
         return self._draws.exact()
 
+    def _kept(self, name: str) -> np.ndarray:
+        return self._draws.kept(name, self._burn_in)
+
+    def _measure(self, derived: Derived) -> Measured:
+        columns = list(map(self._kept, derived.needs))
+        return measure_derived(derived, columns, self._exact.get(derived.name), len(self._draws.declared))
+
+    def _estimator(self, name: str) -> Derived:
+        quantity = self._draws.declared[name]
+        return quantity if isinstance(quantity, Derived) else mean_of(name)
+
+    def mean(self, name: str) -> Measured:
+        """Without quantiles, and so quicker. It is all that is needed of a witness."""
+        if ("mean", name) not in self._stages:
+            self._stages["mean", name] = self._measure(self._estimator(name))
+        return self._stages["mean", name]
+
+    def _own(self, name: str) -> Measured:
+        """By its own draws."""
+        quantity = self._draws.declared[name]
+        if isinstance(quantity, Derived):
+            return self.mean(name)
+        if ("own", name) not in self._stages:
+            exact, peers = self._exact.get(name), len(self._draws.declared)
+            self._stages["own", name] = measure(self._kept(name), exact, quantity.monitor, peers)
+        return self._stages["own", name]
+
+    def _bases(self, name: str) -> list[str]:
+        """Fast noise can hide a slow drift, so a quantity waits for those that sway it."""
+        quantity = self._draws.declared[name]
+        if isinstance(quantity, Derived):
+            return [basis for needed in quantity.needs for basis in (needed, *self._bases(needed))]
+        return [basis for basis in quantity.follows if basis != name]
+
+    def _waiting(self, name: str, stage: Callable[[str], Measured]) -> Measured:
+        """The quantity at a stage, with whichever doubt will last longest: its own, or that of one that sways it."""
+        found = stage(name)
+        for basis in self._bases(name) if not found.doubt or found.doubt.status in _PASSING else ():
+            if (doubt := stage(basis).doubt) and doubt.status != verdict.HEAVY_TAILS:
+                longest = not found.doubt or (doubt.longer or np.inf) > (found.doubt.longer or 0)
+                found = found.doubted(self._passed_on(basis, doubt) if longest else None)
+        return found
+
+    def _passed_on(self, name: str, doubt: Doubt) -> Doubt:
+        status = verdict.IN_DOUBT if doubt.status == verdict.DISAGREES else doubt.status
+        if doubt.source:
+            return doubt
+        return Doubt(status, f"The cause is {self._draws.declared[name].label}. {doubt.reason}", doubt.longer, name)
+
+    def _checked(self, name: str) -> Measured:
+        """By its own draws, those that it follows, and all that is known from outside them."""
+        if ("checked", name) not in self._stages:
+            found, quantity = self._waiting(name, self._own), self._draws.declared[name]
+            exact, own = (
+                self._exact.get(name),
+                found.doubt and not found.doubt.source and found.doubt.status in _PASSING,
+            )
+            if isinstance(quantity, Quantity) and quantity.balance and (own or not found.doubt):
+                found = found.doubted(cross_checks.on_balance(found, self._measure(quantity.balance)))
+            found = against_exact(found, exact)
+            if not found.doubt and exact and found.tally:
+                found = found.doubted(cross_checks.on_exact_law(found, self._kept(name), exact))
+            if not found.doubt and not getattr(quantity, "monitor", False) and not getattr(quantity, "apart", False):
+                found = found.doubted(self._on_witnesses(name, found))
+            self._stages["checked", name] = found
+        return self._stages["checked", name]
+
+    @cached_property
+    def _suspects(self) -> list[str]:
+        return suspects(self._draws, self._burn_in, self._exact)
+
+    @cached_property
+    def _witnesses(self) -> "tuple[Draws, _Judge] | None":
+        """Their length is a power of two that depends on the draws alone, so a longer run can use them again."""
+        draws = self._draws
+        if all(name in self._exact for name in self._suspects):
+            return None
+        steps = 1 << max(0, draws.length - draws.segments[-1].warm_up).bit_length() - 1
+        slowest = max(self._own(name).summary.tau or 1 for name in self._suspects) * draws.trace.thin
+        for ample in (1 << int(_PLENTY * max(slowest, 1)).bit_length(), steps):
+            if not (others := draws.witnesses(steps, ample)):
+                return None
+            judge = _judge(others, None)
+            if others.trace.chains == 1 or not any(map(judge.unconverged, self._suspects)):
+                break
+        return others, judge
+
+    def unconverged(self, name: str) -> bool:
+        doubt = self.mean(name).doubt
+        return bool(doubt and doubt.status == verdict.NOT_CONVERGED)
+
+    def _on_witnesses(self, name: str, found: Measured) -> Doubt | None:
+        if not self._witnesses:
+            return None
+        (others, judge), estimator = self._witnesses, self._estimator(name)
+        if others.segments[-1].params == self._draws.segments[-1].params and judge.unconverged(name):
+            return Doubt(verdict.NOT_CONVERGED, "Chains from other starts disagree.", 4)
+        for needed in set(estimator.needs) - self._reaches.keys():
+            self._reaches[needed] = Reach.of(self._kept(needed))
+        columns = {needed: others.kept(needed) for needed in estimator.needs}
+        return cross_checks.on_witnesses(found, estimator, self._reaches, judge.mean(name), columns)
+
+    @cached_property
+    def fault(self) -> Doubt | None:
+        """What shows that the draws as a whole are wrong, if anything does."""
+        draws = self._draws
+        total = max(0, draws.trace.rows - draws.first_row(self._burn_in)) * draws.trace.chains
+        if (count := draws.divergences(self._burn_in)) > _DIVERGENT * total:
+            cure = "take smaller steps, or write the model in another form"
+            return Doubt(verdict.DIVERGED, f"{count:,} of {total:,} transitions diverged: {cure}.")
+        faults = []
+        for name in self._suspects:
+            summary, doubt = self._checked(name).summary, self._checked(name).doubt
+            if doubt and doubt.status in verdict.WRONG:
+                faults.append((verdict.WRONG.index(doubt.status), name, doubt))
+            elif doubt and (summary.sd if doubt.status == verdict.STUCK else self._crawls(name)):
+                faults.append((len(verdict.WRONG), name, doubt._replace(status=verdict.IN_DOUBT)))
+        if not faults:
+            return None
+        _, name, doubt = min(faults, key=lambda fault: fault[0])
+        return self._passed_on(name, doubt)
+
+    def _crawls(self, name: str) -> bool:
+        return (self._own(name).summary.ess_bulk or np.inf) < _CRAWLING
+
+    def summary(self, name: str) -> Summary:
+        if name not in self._shown:
+            draws, found = self._draws, self._waiting(name, self._checked)
+            status = found.doubt.status if found.doubt else verdict.OK
+            apart = status == verdict.NOT_FINITE or getattr(draws.declared[name], "apart", False)
+            if not apart and (fault := self.fault) and fault.source != name and _gives_way(status, fault.status):
+                found = found.doubted(fault)
+            # The burn-in's time is left out with its draws, so that ESS per second describes the sampler alone.
+            seconds = draws.seconds * (1 - self._burn_in / max(1, draws.length))
+            self._shown[name] = shown(found, draws.trace.thin, seconds)
+        return self._shown[name]
+
+
+# Draws never change, so the table, the findings and the plots share one set of statistics for each burn-in.
+_known: WeakKeyDictionary[Draws, dict[int, _Judge]] = WeakKeyDictionary()
+
+
+def _judge(draws: Draws, burn_in: int | None) -> _Judge:
+    if len(known := _known.setdefault(draws, {})) > _REMEMBERED:
+        known.clear()
+    steps = draws.burn_in(burn_in)
+    return known.get(steps) or known.setdefault(steps, _Judge(draws, steps))
+
+
+class _Summaries(Keyed[Summary]):
+    def __init__(self, draws: Draws, burn_in: int | None) -> None:
+        self._draws, self._keys, self._judge = draws, draws.declared, _judge(draws, burn_in)
+
     def __getitem__(self, name: str) -> Summary:
         if name not in self:
             raise KeyError(str(UnknownName("quantity", name, self)))
-        quantity = self._draws.declared[name]
-        bases = [self[n] for n in quantity.needs] if isinstance(quantity, Derived) else map(self._own, quantity.follows)
-        return reduce(limited, bases, self._own(name))
-
-    def _own(self, name: str) -> Summary:
-        if name not in self._done:
-            self._done[name] = self._summarise(name)
-        return self._done[name]
-
-    def _summarise(self, name: str) -> Summary:
-        draws, quantity, exact = self._draws, self._draws.declared[name], self._exact.get(name)
-        # The burn-in's time is left out with its draws, so that ESS per second describes the sampler alone.
-        seconds, thin = draws.seconds * (1 - self._burn_in / max(1, draws.length)), draws.trace.thin
-        if isinstance(quantity, Derived):
-            columns = [draws.kept(needed, self._burn_in) for needed in quantity.needs]
-            return summarise_derived(quantity, columns, exact=exact, thin=thin, seconds=seconds)
-        kept = draws.kept(name, self._burn_in)
-        found = summarise(kept, exact=exact, thin=thin, seconds=seconds, monitor=quantity.monitor)
-        return confined(found, *quantity.mean_within)
+        return self._judge.summary(name)
 
     def __repr__(self) -> str:
         return repr(dict(self))
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return dict, (dict(self),)  # Another process gets the statistics, not the draws.
+
+
+def fault(draws: Draws, burn_in: int | None = None) -> Doubt | None:
+    """Why nothing that is worked out from these draws may have an error bar, if that is so."""
+    return _judge(draws, burn_in).fault
 
 
 def summarise_draws(
@@ -83,25 +232,3 @@ def summarise_draws(
             raise UnknownName("quantity", name, summaries)
         chosen |= {element: summaries[element] for element in elements}
     return chosen
-
-
-def steps_to_target(draws: Draws, name: str, mcse: float, burn_in: int | None = None) -> int:
-    """How many more steps to take before asking again: 0 once the MCSE can be trusted and is at most `mcse`."""
-    if name not in draws.declared:
-        raise UnknownName("quantity", name, draws.declared)
-    target, summary, length = TARGET.parse(mcse), _Summaries(draws, burn_in)[name], draws.length
-    rows = summary.draws // draws.trace.chains
-    if summary.status == verdict.HEAVY_TAILS:
-        raise InputError(f"{name} has tails too heavy for a variance, so its mean has no MCSE")
-    hopeless = summary.status in (verdict.STUCK, verdict.TRAPPED) and rows >= _PATIENCE
-    if hopeless or summary.status == verdict.NOT_FINITE:
-        raise InputError(f"{name} is {summary.status} after {length:,} steps, so its MCSE cannot reach {target:g}")
-    if rows < _FIRST_ROWS:
-        return max(0, max(burn_in or 0, draws.segments[-1].warm_up) - length) + 2 * _FIRST_ROWS * draws.trace.thin
-    if summary.mcse is None or summary.status not in (verdict.OK, verdict.DISAGREES):
-        return length
-    if summary.mcse <= target:
-        return 0
-    # The error falls as 1/√n. An early estimate is rough, so go no more than four times as far on its word.
-    kept = length if burn_in is None else length - burn_in
-    return ceil(kept * min(max(1.05 * (summary.mcse / target) ** 2 - 1, 0.05), 3))

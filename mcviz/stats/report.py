@@ -8,8 +8,9 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mcviz.core.draws import Draws
+from mcviz.core.draws import Draws, Remedy
 from mcviz.core.spec import Finding
+from mcviz.stats import verdict
 from mcviz.stats.summary import Summary
 
 MISSING = "–"
@@ -54,18 +55,8 @@ COLUMNS = (
     Column("R̂", "Compares the halves of all chains, by rank: it tends to 1 when they agree.", width=5),
     Column("exact", "The true mean, where it is known.", width=10),
     Column("gap", "Mean minus exact, in MCSEs: within ±2 nineteen times in twenty.", width=5),
-    Column("status", "Whether the estimate can be trusted and, if not, why.", False, 13),
+    Column("status", "Only an estimate that is “ok” has an error bar.", False, 13),
 )
-
-ADVICE = {
-    "too short": "It, or a slower quantity that sways it, has too few independent draws: run for longer.",
-    "stuck": "The value has hardly moved, so the run says nothing about its error.",
-    "trapped": "The chain is in a metastable state, not in equilibrium: change the start, or run for far longer.",
-    "not converged": "Chains, or the halves of one, disagree on it or on what sways it: run for longer.",
-    "disagrees with the exact value": "The gap is beyond chance: the sampler is biased, or has missed part of the law.",
-    "heavy tails": "The law has no variance, so the mean has no error bar: use the quantiles.",
-    "not finite": "Some draws are missing or infinite.",
-}
 
 
 def _exponent(value: float, digits: int) -> int:
@@ -114,6 +105,20 @@ def _gap(gap: float | None) -> str:
     return ("−" if gap <= -0.05 else "+") + (f"{abs(gap):.1f}" if abs(gap) < 99.95 else count(abs(gap)))
 
 
+def advice(summary: Summary, remedies: Sequence[Remedy] = ()) -> str:
+    """Why there is no error bar, and what to do about it. `remedies` are named with their settings."""
+    cures = [f"run about {summary.more_steps:,} more steps"] if summary.more_steps else []
+    for remedy in remedies if curable(summary) else ():
+        cures.append(f"{remedy.label[0].lower()}{remedy.label[1:]} ({remedy.settings})")
+    told = ", or ".join(cures[1:] + cures[:1] if summary.more_steps and summary.status in verdict.WRONG else cures)
+    return f"{summary.reason} {told[:1].upper()}{told[1:]}." if told else summary.reason
+
+
+def curable(summary: Summary) -> bool:
+    """Whether a better sampler could bring an error bar."""
+    return summary.status not in (verdict.OK, verdict.HEAVY_TAILS, verdict.NOT_FINITE, verdict.TOO_RARE)
+
+
 def summary_row(name: str, label: str, summary: Summary, help: str = "") -> Row:
     s = summary
     rough = s.sd / 10 if s.sd else None  # The sd and quantiles show the spread to about three figures.
@@ -125,7 +130,7 @@ def summary_row(name: str, label: str, summary: Summary, help: str = "") -> Row:
         MISSING if s.rhat is None else f"{s.rhat:.3f}" if s.rhat < 9.9995 else count(s.rhat),
         number(s.exact, s.mcse), _gap(s.gap), s.status,
     )  # fmt: skip
-    return Row(cells, name, f"{help} {ADVICE.get(s.status, '')}".strip(), s.status != "ok")
+    return Row(cells, name, f"{help} {advice(s)}".strip(), s.status != "ok")
 
 
 def summary_table(draws: Draws, summary: Mapping[str, Summary]) -> Table:

@@ -46,6 +46,8 @@ class Study(ExperimentSpec[P], ABC):
 
     # Each key of a result, with its type: float (finite, or None), int, bool, str, or list (of floats).
     fields: Mapping[str, type]
+    grid: Sequence[str] = ()  # The parameters that only choose the jobs, and do not change any job's result.
+    replayed: Sequence[str] = ()  # The keys that a replay must repeat, if not all: a verdict may change with releases.
     snapshot_type: type[BatchSnapshot] = BatchSnapshot
 
     @abstractmethod
@@ -186,12 +188,18 @@ class Batch(Experiment[Any]):
         self.results, self._snapshot = list(results), None
         self.step = sum(result is not None for result in results)
 
+    def inherit(self, old: Self) -> None:
+        changed = {d.name for d in self.spec.declared(self.params) if self.params[d.name] != old.params[d.name]}
+        if self.seed == old.seed and changed <= set(self.spec.grid):
+            finished = dict(zip(old.jobs, old.results, strict=True))
+            self.take_up([finished.get(job) for job in self.jobs])
+
     def replay(self, advance: Advance) -> Self:
         batch = self.restarted()
         batch.take_up([{} if result is None else None for result in self.results])  # Only finished jobs run again.
         advance(batch, self.step)
         for number, (old, new) in enumerate(zip(self.results, batch.results, strict=True), 1):
-            if old is not None and not agree(old, new):
+            if old and new and not all(agree(old[key], new[key]) for key in self.spec.replayed or old):
                 raise NotReproduced(f"in job {number:,}")
         batch.take_up(self.results)  # With the saved rounding, so that its CSV is the same byte for byte.
         return batch

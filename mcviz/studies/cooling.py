@@ -17,6 +17,7 @@ from mcviz.sim.annealing import problems
 from mcviz.sim.annealing.minimum import minimum
 from mcviz.sim.annealing.problems import ProblemParams
 from mcviz.sim.annealing.settings import Params as Annealing
+from mcviz.stats.verdict import ENOUGH_EXCURSIONS
 from mcviz.studies.batch import Batch, BatchSnapshot, Study, Work, advancing, job_seed
 
 _MOST_ROWS = 20_000  # A longer run is thinned to about this many.
@@ -63,7 +64,9 @@ class Outcome:
 
     @property
     def gap_mcse(self) -> np.ndarray:
-        return self.gaps.std(axis=0, ddof=1) / math.sqrt(self.runs)
+        """NaN where too few runs are above the target for their spread to be measured."""
+        error = self.gaps.std(axis=0, ddof=1) / math.sqrt(self.runs)
+        return np.where(((self.gaps > 0).sum(axis=0) >= ENOUGH_EXCURSIONS) & (error > 0), error, np.nan)
 
     @property
     def success(self) -> np.ndarray:
@@ -124,7 +127,7 @@ class CoolingSnapshot(BatchSnapshot[Params]):
         names = ("rate", "steps", "runs", "gap", "gap_mcse", "success", "success_low", "success_high")
         ends = [[float(a[-1]) for a in (o.gap, o.gap_mcse, o.success, *o.success_interval)] for o in self.outcomes]
         rows = [(o.rate, int(o.steps[-1]), o.runs, *own) for o, own in zip(self.outcomes, ends, strict=True)]
-        return {name: [row[i] for row in rows] for i, name in enumerate(names)}
+        return {name: [None if math.isnan(row[i]) else row[i] for row in rows] for i, name in enumerate(names)}
 
     def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
         return {"points": self.rows(), "result": {"best_energy": self.best_energy, "optimum": self.optimum}}
@@ -136,6 +139,7 @@ class CoolingStudy(Study[Params]):
     function = "compare_cooling"
     params = Params
     fields = {"steps": list, "best": list, "optimum": float}
+    grid = ("rates", "runs")
     snapshot_type = CoolingSnapshot
     presets = {
         "random-field": Preset(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
@@ -12,9 +12,10 @@ from PySide6.QtWidgets import QApplication
 
 from mcviz.core.subprocesses import run_in_subprocess
 from mcviz.engine.experiment import Experiment
+from mcviz.engine.run import Run
 from mcviz.files.atomic import write_whole
-from mcviz.files.coda import write_coda
-from mcviz.files.csv import write_csv
+from mcviz.files.coda import coda_paths, write_coda
+from mcviz.files.csv import write_csv, write_replay, write_table
 from mcviz.files.saved import SUFFIX
 from mcviz.plots import compose
 from mcviz.plots.captions import caption
@@ -33,6 +34,7 @@ from mcviz.workspace.workspace import Workspace
 
 _GIF_FRAME = 0.08  # Seconds.
 _GIF_FRAMES = 150  # After which a recording stops by itself.
+_REPLAYED_BYTES = 4 << 20  # Of rows that a replay is checked against.
 
 
 class Exports(QObject):
@@ -50,7 +52,10 @@ class Exports(QObject):
 
     def _to_file(self, tab: Tab, title: str, stem: str, suffixes: Sequence[str], write: Callable[[Path], Any]) -> None:
         if path := dialogs.ask_to_save(tab, title, "-".join(filter(None, (tab.state.entry.name, stem))), suffixes):
-            self._jobs.start(f"Writing {path.name}", lambda: write(path), lambda _: self.said.emit(f"Wrote {path}"))
+            self._write(path, write)
+
+    def _write(self, path: Path, write: Callable[[Path], Any]) -> None:
+        self._jobs.start(f"Writing {path.name}", lambda: write(path), lambda _: self.said.emit(f"Wrote {path}"))
 
     def _view(self, tab: Tab) -> Callable[[], View]:
         """The view on screen, to be completed with its statistics on another thread."""
@@ -87,7 +92,16 @@ class Exports(QObject):
 
     def coda(self, tab: Tab) -> None:
         draws = tab.shown.view.draws
-        self._to_file(tab, "Export CODA: the stem of its files' names", "", (), lambda path: write_coda(draws, path))
+        stem = dialogs.ask_to_save(tab, "Export CODA: the stem of its files' names", tab.state.entry.name, ())
+        if stem and dialogs.may_replace(tab, coda_paths(stem, draws.trace.chains)):
+            self._write(stem, partial(write_coda, draws))
+
+    def every_step(self, tab: Tab) -> None:
+        """The CSV of a thinned run as if it had not been, by replaying it."""
+        copied = tab.state.borrow(lambda run: cast(Run, run).copier(_REPLAYED_BYTES))
+        self._to_file(
+            tab, "Export every step", "every-step", (".csv",), lambda path: write_replay(copied.result()(), path)
+        )
 
     def special(self, tab: Tab, export: Export) -> None:
         view = self._view(tab)
@@ -100,8 +114,7 @@ class Exports(QObject):
         def write(path: Path) -> None:
             table = analyse(view, state, (), compose.quantity_names(view.snapshot)).table
             assert table
-            _, as_format = report.FORMATS.get(path.suffix.lower(), report.FORMATS[".csv"])
-            write_whole(path, as_format(table).encode())
+            write_table(table, path)
 
         self._to_file(tab, "Export table", "table", tuple(report.FORMATS), write)
 

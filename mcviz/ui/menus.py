@@ -12,6 +12,7 @@ from mcviz.plots import compose
 from mcviz.reproduce import as_command, as_python
 from mcviz.stats import report
 from mcviz.ui import settings
+from mcviz.ui.keys import PRESENT, spelled
 from mcviz.ui.tab import Tab
 from mcviz.ui.widgets import dialogs
 from mcviz.ui.window import Window
@@ -56,7 +57,7 @@ class Menus(QObject):
     def _serve(self, tab: Tab) -> None:
         tab.board.menu_wanted.connect(self.show_plot_menu)
         tab.copy_menu.addActions(self.table_copies)
-        tab.csv_wanted.connect(self.actions["Export CSV"].trigger)
+        tab.full_trace_wanted.connect(self.actions["Export every step"].trigger)
 
     def _add(self, menu: QMenu, text: str, keys: str, do: Callable[[], object]) -> QAction:
         action = self.actions[text.replace("&", "").rstrip("…")] = menu.addAction(text, lambda: do())
@@ -80,6 +81,7 @@ class Menus(QObject):
         self._add(menu, "Export &figure…", "Ctrl+E", on_tab(exports.figure))
         self.one_plot = menu.addMenu("Export one &plot")
         self._add(menu, "Export &CSV…", "Ctrl+Shift+E", on_tab(exports.csv))
+        self._add(menu, "Export &every step…", "", on_tab(exports.every_step))
         self._add(menu, "Export &table…", "", on_tab(exports.table))
         self._add(menu, "Export CO&DA…", "", on_tab(exports.coda))
         self._special: list[QAction] = []
@@ -112,9 +114,22 @@ class Menus(QObject):
         self.file.insertActions(self._record, self._special)
         self.actions["Export table"].setEnabled(tab.results.table is not None)
         self.actions["Export CODA"].setEnabled(snapshot.draws is not None)
+        self.actions["Export every step"].setEnabled(tab.frame.setup.get("thin", 1) > 1)
+
+    def _name_undo(self) -> None:
+        """They stay enabled, as their shortcuts must work before the menu is next opened."""
+        frame = self._window.tab.frame
+        for name, action in (("Undo", frame and frame.undo), ("Redo", frame and frame.redo)):
+            self.actions[name].setText(f"&{name} {action or ''}".strip())
 
     def _edit_menu(self, menu: QMenu) -> None:
         exports, on_tab = self._window.exports, self._on_tab
+        self._add(menu, "&Undo", "Ctrl+Z", self._command("undo"))
+        redo = self._add(menu, "&Redo", "", self._command("redo"))
+        redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+        menu.aboutToShow.connect(self._name_undo)
+        menu.addSeparator()
+        self.edit = menu
         self._add(menu, "Copy &figure", "Ctrl+Shift+C", on_tab(exports.copy_figure))
         self.table_copies = [
             self._add(menu, f"Copy table as {name}", "Ctrl+C" * (name == "text"), on_tab(exports.copy_table, suffix))
@@ -154,7 +169,7 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(menu, "&Logarithmic step axis", "Ctrl+L", lambda: window.tab.toggle_log_steps())
         self._add(menu, "Show &all of every plot", "Ctrl+0", lambda: window.tab.state.set_view(zooms={}))
-        self._add(menu, "&Presentation mode", "F11", window.toggle_presenting)
+        self._add(menu, "&Presentation mode", PRESENT, window.toggle_presenting)
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)
         for name, text in _THEMES.items():
             action = group.addAction(self._add(themes, text, "", partial(window.set_theme, name)))
@@ -178,7 +193,9 @@ class Menus(QObject):
     def _show_shortcuts(self) -> None:
         native = QKeySequence.SequenceFormat.NativeText
         keys = {action.shortcut().toString(native): name for name, action in self.actions.items()} | _MOUSE
-        rows = "".join(f"<tr><td><b>{key}</b>&emsp;</td><td>{name}</td></tr>" for key, name in keys.items() if key)
+        rows = "".join(
+            f"<tr><td><b>{key}</b>&emsp;</td><td>{spelled(name)}</td></tr>" for key, name in keys.items() if key
+        )
         dialog = QDialog(self._window)
         dialog.setWindowTitle("Shortcuts")
         dialog.resize(600, 660)

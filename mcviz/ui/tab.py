@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 
 from mcviz.core.errors import InputError
 from mcviz.plots.page import Button, Change, Request
+from mcviz.plots.pins import Pin
 from mcviz.ui.tab_layout import TabLayout
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.threads.worker import Worker
-from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.controls import DataControl
 from mcviz.ui.widgets.goal import GoalDialog
 from mcviz.ui.widgets.transport import Commands
@@ -19,13 +19,10 @@ from mcviz.workspace.messages import Frame, Notice
 from mcviz.workspace.page_state import PageState
 from mcviz.workspace.player import Player
 
-_THIN_BY = 10  # What is offered when the trace is full.
-
 
 class Tab(TabLayout):
     framed = Signal(object)
-    csv_wanted = Signal()
-    asking = Signal(str)
+    full_trace_wanted = Signal()
 
     def __init__(self, parent: QWidget, state: PageState, jobs: Jobs) -> None:
         self.commands: Commands = {
@@ -33,8 +30,10 @@ class Tab(TabLayout):
             "step": lambda: state.post(Player.step),
             "reset": self.reset,
             "ask_goal": self.ask_goal,
-            "pin": lambda: jobs.start("Pinning", state.prepare_pin(), state.add_pin) if self.frame else None,
-            "unpin": lambda: state.set_view(pins=()),
+            "pin": lambda: jobs.start("Pinning", state.prepare_pin(), self._add_pin) if self.frame else None,
+            "unpin": state.unpin,
+            "undo": lambda: state.post(Player.undo),
+            "redo": lambda: state.post(Player.undo, True),
             "toggle_notes": lambda: state.set_view(notes=not state.view.notes),
         }
         super().__init__(parent, state, jobs, self.commands)
@@ -44,7 +43,9 @@ class Tab(TabLayout):
         self.worker = Worker(state)
         self.worker.framed.connect(self._show_frame)
         self.worker.noticed.connect(self._show_notice)
-        for source in (self.transport, self.form, self.board):
+        self.worker.restored.connect(self._restore)
+        self.results.advice.more_wanted.connect(lambda steps: state.post(Player.run_for, steps))
+        for source in (self.transport, self.form, self.board, self.results.advice):
             source.requested.connect(self.request)
         for chooser in (self.transport, self.notes):
             chooser.preset_chosen.connect(self.choose_preset)
@@ -78,14 +79,9 @@ class Tab(TabLayout):
         self.notice.say(notice)
 
     def choose_preset(self, name: str | None) -> None:
-        if self.may_discard():
-            self.begin(name, {}, {"seed": self.frame.snapshot.seed} if self.frame else {}, name is not None)
+        self.begin(name, {}, {"seed": self.frame.snapshot.seed} if self.frame else {}, name is not None)
 
     def request(self, request: Request) -> None:
-        if isinstance(request, Change) and self.frame and not self.may_discard(request.values):
-            self.form.show_frame(self.frame, force=True)
-            self.transport.seed.show_text(str(self.frame.snapshot.seed), force=True)
-            return
         try:
             self.state.request(request)
         except InputError as error:  # Only the burn-in is checked on this thread.
@@ -104,10 +100,19 @@ class Tab(TabLayout):
         self.state.set_view(enlarged=None if self.state.view.enlarged == key else key)
 
     def reset(self) -> None:
-        if self.may_discard({}):
-            if self.notice.property("bad"):
-                self.notice.hide()
-            self.state.post(Player.reset)
+        if self.notice.property("bad") or self.notice.offers.children()[1:]:
+            self.notice.hide()
+        self.state.post(Player.reset)
+
+    def _restore(self, view: Mapping[str, Any]) -> None:
+        self.start_over()
+        self.state.restore_view(view)
+
+    def _add_pin(self, pin: Pin) -> None:
+        self.state.add_pin(pin)
+        pinned, live = pin.view.snapshot.draws, self.shown.snapshot.draws
+        if pinned and live and pinned.trace.thin > live.trace.thin:
+            self.notice.say(f"To fit in memory, the pin keeps one step in {pinned.trace.thin:,}.")
 
     def ask_goal(self) -> None:
         if not self.frame:
@@ -128,27 +133,12 @@ class Tab(TabLayout):
                 return one.edit_table(paste=True)
         self.notice.say("This page has no table of data to paste into.")
 
-    def _thin(self) -> None:
-        self.notice.hide()
-        self.state.post(Player.thin, _THIN_BY)
-
-    def may_discard(self, changes: Mapping[str, Any] | None = None, also: str = "") -> bool:
-        """Ask before these changes, or else the end of the run, lose something that is not saved."""
-        what = " and ".join(filter(None, (self.state.unsaved(changes), also)))
-        if not what or not self.frame:
-            return True
-        if self.isHidden():  # The answer may be to save, and that acts on the tab in front.
-            self.asking.emit(self.state.entry.name)
-        question = f"This discards {what} ({self.state.spec.title}). To avoid that, cancel and choose File ▸ Save."
-        if agreed := dialogs.may_discard(self, question):
-            self.state.keep(self.frame.snapshot, data=False)
-        return agreed
-
     def _show_frame(self, frame: Frame) -> None:
         # The answer waits in the event queue behind the repaints, so frames never outrun the screen.
         QTimer.singleShot(0, self, self.worker.painted)
         settled = frame.handled == self.worker.posted
-        self.frame = self.state.latest = frame
+        self.frame = frame
+        self.state.show(frame)
         self.display(frame, settled)
         if settled:
             self.form.show_frame(frame, self._overwrite)
@@ -156,9 +146,8 @@ class Tab(TabLayout):
         self.framed.emit(frame)
 
     def _show_notice(self, notice: Notice) -> None:
-        if notice.kind == "full":
-            offers = {"Export CSV…": self.csv_wanted.emit, f"Thin by {_THIN_BY}": self._thin, "Reset": self.reset}
-            self.notice.say(notice.text, True, offers)
+        if notice.kind == "thinned":
+            self.notice.say(notice.text, offers={"Export every step…": self.full_trace_wanted.emit})
         elif not self.form.refuse(notice):
             if "seed" in notice.names:
                 self.transport.seed.refuse(None)

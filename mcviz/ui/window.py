@@ -14,7 +14,7 @@ from mcviz.core.params import Data
 from mcviz.engine import registry
 from mcviz.files.saved import SUFFIX
 from mcviz.plots.page import Change
-from mcviz.ui import settings, style
+from mcviz.ui import keys, settings, style
 from mcviz.ui.exports import Exports
 from mcviz.ui.status import Status
 from mcviz.ui.tab import Tab
@@ -44,7 +44,7 @@ class Window(QMainWindow):
         remembered = settings.recall()
         self.workspace = Workspace(remembered, self._add_tab)
         self._titles = list(self.workspace.tabs)
-        self._leaving = self._closed = False
+        self._leaving = self._saved_to_leave = self._closed = False
         self.jobs = Jobs(self)
         self.jobs.changed.connect(self._show_jobs)
         self.jobs.failed.connect(self._fail)
@@ -83,7 +83,6 @@ class Window(QMainWindow):
         self._stack.addWidget(tab)
         tab.set_style(self.style_now)
         tab.pages.chosen.connect(self.show_page)
-        tab.asking.connect(self.show_page)
         tab.framed.connect(self._show_progress)
         self.tab_added.emit(tab)
 
@@ -132,7 +131,7 @@ class Window(QMainWindow):
         self._restyle()
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
-        self._say("Press F11 or Escape to leave presentation mode" * presenting)
+        self._say(f"Press {keys.PRESENT} or Escape to leave presentation mode" * presenting)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.style_now.presenting:
@@ -152,7 +151,7 @@ class Window(QMainWindow):
             tab.set_style(new)
 
     def _say(self, text: str) -> None:
-        self._news = text
+        self._news = keys.spelled(text)
         self._fading.start() if text else self._fading.stop()
         self._show_jobs()
 
@@ -162,7 +161,7 @@ class Window(QMainWindow):
             self.close()
 
     def _fail(self, text: str) -> None:
-        self._leaving, self._news = False, ""
+        self._leaving, self._saved_to_leave, self._news = False, False, ""
         self.tab.notice.say(text, bad=True)
 
     def ask_to_open(self) -> None:
@@ -181,19 +180,14 @@ class Window(QMainWindow):
                     return
 
     def open_saved(self, path: Path) -> None:
-        def may_replace(page: SavedPage) -> bool:
-            tab = self.tabs.get(page.experiment.spec.name)
-            return not tab or tab.may_discard(also="the pins" if "pins" in page.view and tab.state.view.pins else "")
-
         def show(found: tuple[list[SavedPage], list[str]]) -> None:
             pages, whys = found
             settings.add_recent(path)
-            if all(map(may_replace, pages)):
-                self.workspace.adopt(pages)
-                for page in reversed(pages):
-                    self.show_page(page.experiment.spec.name).start_over()
-                self._say(f"Opened {path}")
-                self.tab.notice.say(" ".join(f"Keep the file: a page is left out, as {why}." for why in whys), True)
+            self.workspace.adopt(pages)
+            for page in reversed(pages):
+                self.show_page(page.experiment.spec.name).start_over()
+            self._say(f"Opened {path}")
+            self.tab.notice.say(" ".join(f"Keep the file: a page is left out, as {why}." for why in whys), True)
 
         self.jobs.start(f"Opening {path.name}", lambda: read_pages(path), show)
 
@@ -208,10 +202,14 @@ class Window(QMainWindow):
         """With a file still being written, the window stays until that has succeeded."""
         self.exports.stop_recording()
         self._leaving = bool(self.jobs.doing)
-        if self._leaving or not (self._closed or all(tab.may_discard() for tab in self.tabs.values())):
-            event.ignore()
-        else:
-            self.shut_down()
+        if not (self._leaving or self._closed) and (lost := self.workspace.unsaved()):
+            answer = "quit" if self._saved_to_leave else dialogs.ask_to_quit(self, lost)
+            if answer == "save":
+                self.exports.save(self.tab, every_page=True)
+                self._leaving = self._saved_to_leave = bool(self.jobs.doing)
+            if answer != "quit":
+                return event.ignore()
+        event.ignore() if self._leaving else self.shut_down()
 
     def shut_down(self) -> None:
         if self._closed:

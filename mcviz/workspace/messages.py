@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from mcviz.core.spec import Snapshot
 from mcviz.plots.marks import Plot
-from mcviz.plots.page import Panel, View
+from mcviz.plots.page import Advice, Panel, View
 from mcviz.stats import Summary
 from mcviz.stats.report import Table
 from mcviz.workspace.view_state import ViewState
@@ -22,6 +22,7 @@ class Analysis:
     table: Table | None = None
     findings: Sequence[str] = ()
     plots: Mapping[str, Plot] = field(default_factory=dict)
+    advice: Advice | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,10 @@ class WorkerState:
     finished: bool
     end: int | None  # The step at which it will pause.
     setup: Mapping[str, Any]
+    chosen_thin: int | None  # Before a full trace raised it.
+    worked: float  # Seconds of sampling.
+    undo: str  # The action that would be undone, if any.
+    redo: str
 
 
 @dataclass(frozen=True)
@@ -54,12 +59,18 @@ class Frame(WorkerState):
     headline: str
     fresh: bool  # Whether the analysis describes the current segment.
 
+    @property
+    def behind(self) -> bool:
+        """Whether the analysis is of under half of the segment, as when the machine is busy."""
+        start = self.snapshot.draws.start if self.snapshot.draws else 0
+        return 2 * (self.analysis.step - start) < self.snapshot.step - start
+
 
 @dataclass(frozen=True)
 class Notice:
     """Something to tell the user. `names` are the parameters whose values were refused."""
 
     text: str
-    kind: Literal["info", "error", "full"] = "error"
+    kind: Literal["info", "error", "thinned"] = "error"
     names: Sequence[str] = ()
     position: int | None = None

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
-from mcviz.core.params import BURN_IN, Data, parse_all
+from mcviz.core.params import BURN_IN, Data, Text, parse_all
 from mcviz.core.spec import Snapshot
 from mcviz.engine import saving
 from mcviz.engine.experiment import Experiment
@@ -17,18 +17,19 @@ from mcviz.files.saved import Contents, Saved
 from mcviz.plots import compose
 from mcviz.plots.page import Act, Request, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
+from mcviz.workspace.budget import MOST_PINNED, PIN_SHARE, budget
 from mcviz.workspace.messages import Analysis, Notice, WorkerState
 from mcviz.workspace.player import Player
-from mcviz.workspace.view_state import ViewState, read_view
+from mcviz.workspace.view_state import OF_THE_RUN, ViewState, read_view
 
 T = TypeVar("T")
 
-_FORGOTTEN: dict[str, Any] = {"enlarged": None, "quantity": None, "burn_in": None, "zooms": {}}  # With the old run.
+_LONG_WORK = 5.0  # Seconds of sampling that are worth a question.
 
 
-def _pin(snapshot: Snapshot, contents: Contents, view: ViewState) -> Pin:
+def _pin(snapshot: Snapshot, contents: Contents, nbytes: int, view: ViewState) -> Pin:
     pin = compose.pin(View(snapshot, quantity=view.quantity, burn_in=view.burn_in))
-    pin.contents = contents | {"view": view.contents()}
+    pin.contents, pin.nbytes = contents | {"view": view.contents()}, nbytes
     return pin
 
 
@@ -43,7 +44,7 @@ class SavedPage(NamedTuple):
         if len(parts) > MOST_PINS or any(part["model"] != saved["model"] for part in parts):
             raise InputError("its pins are not those of one page")
         others = (cls.read(part, pinned=True) for part in parts)
-        pins = tuple(_pin(one.snapshot(), one.contents(), ViewState(**own)) for one, own in others)
+        pins = tuple(_pin(one.snapshot(), one.contents(), one.nbytes, ViewState(**own)) for one, own in others)
         return cls(experiment, view | {"pins": pins} if pins else view)
 
 
@@ -58,11 +59,15 @@ class PageState:
         self.changed: Callable[[], None] = lambda: None  # Hears of each new view.
         self.view = ViewState(speed=self.page.speed)
         self.latest: WorkerState | None = None
-        self._kept: set[object] = set()  # Data and results that are saved, or that the user has let go.
+        self.player.restored = self.restore_view
+        self._kept: set[object] = set()  # Data and results that are saved.
+        self._saved_work = (0, 0.0)  # The generation that was saved, and how long it had worked.
+        self._typed: dict[str, str] = {}  # The user's latest own text for each parameter.
 
     def _call(self, method: Callable[..., None], *arguments: Any) -> None:
         method(self.player, *arguments)
-        self.latest = self.player.state(Analysis(), 0) if self.player.generation else None
+        if self.player.generation:
+            self.show(self.player.state(Analysis(), 0))
 
     def borrow(self, use: Callable[[Experiment], T]) -> "Future[T]":
         """What `use` makes of the experiment, between two batches."""
@@ -75,18 +80,31 @@ class PageState:
         self.post(Player.set_view, self.view)
         self.changed()
 
+    def restore_view(self, fields: Mapping[str, Any]) -> None:
+        self.set_view(**fields)
+
+    def show(self, state: WorkerState) -> None:
+        """Take note of what the player has come to."""
+        if not self.latest or state.snapshot.params is not self.latest.snapshot.params:
+            self._typed |= self._own_text(state.snapshot.params)
+        self.latest = state
+
+    def _own_text(self, p: Mapping[str, Any]) -> dict[str, str]:
+        return {d.name: p[d.name] for d in self.spec.declared(p) if isinstance(d, Text) and p[d.name] != d.default}
+
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh, from a preset and changes to it. A long job starts at once only if `wanted`."""
         chosen = self.spec.preset(preset)
         own = {"sheet": chosen.sheet, "burn_in": setup.get("burn_in"), "speed": chosen.speed or self.page.speed}
-        self.set_view(**_FORGOTTEN | own)
         self.post(Player.begin, preset, values, setup, wanted)
+        self.set_view(**{**OF_THE_RUN, **own})
 
     def adopt(self, saved: SavedPage) -> None:
         """Show what was opened from a file. If that has no pins, those that are here stay, to compare it with."""
-        self.set_view(**{**_FORGOTTEN, **saved.view})
-        self.keep(saved.experiment.snapshot())
-        self.post(Player.adopt, saved.experiment)
+        view = {**OF_THE_RUN, **saved.view}
+        self.keep(saved.experiment.snapshot(), view.get("pins", ()))
+        self.post(Player.adopt, saved.experiment, list(view))
+        self.set_view(**view)
 
     def request(self, request: Request) -> None:
         if isinstance(request, Act):
@@ -101,38 +119,60 @@ class PageState:
 
     def prepare_pin(self) -> Callable[[], Pin]:
         """Freeze the run as it is now. The rest is slow, and any thread may do it."""
-        frozen, view = self.borrow(lambda one: (one.snapshot(), one.contents())), replace(self.view, pins=())
-        return lambda: _pin(*frozen.result(), view)
+        pinned, view = sum(pin.nbytes for pin in self.view.pins), replace(self.view, pins=())
+        begun = self.borrow(lambda one: (one.freeze(PIN_SHARE * budget(one)), budget(one)))
+
+        def finish() -> Pin:
+            freeze, total = begun.result()
+            if pinned + (frozen := freeze()).nbytes > MOST_PINNED * total:
+                raise InputError("Another pin of this size does not fit in memory: unpin the others to make room.")
+            return _pin(*frozen, view)
+
+        return finish
 
     def add_pin(self, pin: Pin) -> None:
         if len(self.view.pins) >= MOST_PINS:
             raise InputError(f"Up to {MOST_PINS} runs can be pinned: unpin them to make room.")
         self.set_view(pins=(*self.view.pins, pin))
 
-    def freeze(self) -> "Future[tuple[Contents, Snapshot]]":
-        """All that a file holds of the page, and the snapshot to `keep` once that is written."""
-        shown = {"view": self.view.contents(), "pins": [pin.contents for pin in self.view.pins]}
-        return self.borrow(lambda experiment: (experiment.contents() | shown, experiment.snapshot()))
+    def unpin(self) -> None:
+        if self.view.pins:
+            self.post(Player.unpin)
+            self.set_view(pins=())
 
-    def keep(self, snapshot: Snapshot, data: bool = True) -> None:
-        """Its results, and its data, need no question before they are discarded."""
+    def freeze(self) -> "tuple[Future[Contents], Callable[[], None]]":
+        """All that a file holds of the page, and what to call once that is written."""
+        pins, latest = self.view.pins, self.latest
+        shown = {"view": self.view.contents(), "pins": [pin.contents for pin in pins]}
+
+        def written() -> None:
+            if latest:
+                self.keep(latest.snapshot, pins)
+                self._saved_work = latest.generation, latest.worked
+
+        return self.borrow(lambda experiment: experiment.contents() | shown), written
+
+    def keep(self, snapshot: Snapshot, pins: Iterable[Pin]) -> None:
+        """They are in a file, so closing the window will not lose them."""
         p = snapshot.params
-        self._kept |= {(p, snapshot.seed, snapshot.step), *(_data(p.values()) if data else ())}
+        self._kept |= {(p, snapshot.seed, snapshot.step), *_data(p.values())}
+        for pin in pins:
+            pin.saved = True
 
-    def unsaved(self, changes: Mapping[str, Any] | None = None) -> str:
-        """What making these changes would lose, or else closing the page: typed-in data, or a long job's results."""
-        if not self.latest:
-            return ""
-        snapshot = self.latest.snapshot
-        p, declared = snapshot.params, self.spec.declared(snapshot.params)
-        replaced = _data(p.values() if changes is None else map(p.get, changes))
-        edited = {data for data in replaced if data.path is None} - self._kept - _data(d.default for d in declared)
-        if edited and not (changes and _data(changes.values())):  # Editing the table again is not discarding it.
-            return "the data that you edited"
-        harmless = {"burn_in", *(param.name for param in declared if param.effect != "restart")}
-        restarts = not changes or bool(changes.keys() - harmless)
-        lost = restarts and self.latest.background and snapshot.step
-        return "results that are not saved" if lost and (p, snapshot.seed, snapshot.step) not in self._kept else ""
+    def unsaved(self) -> list[str]:
+        """What closing the window would lose. Settings and typed text come back by themselves."""
+        if not (latest := self.latest):
+            return []
+        snapshot, p = latest.snapshot, latest.snapshot.params
+        edited = {data for data in _data(p.values()) if data.path is None} - self._kept
+        worked = latest.worked - (self._saved_work[1] if self._saved_work[0] == latest.generation else 0)
+        lost = {
+            "the data that you edited": edited - _data(d.default for d in self.spec.declared(p)),
+            "its pins": not all(pin.saved for pin in self.view.pins),
+            "its results": latest.background and snapshot.step and (p, snapshot.seed, snapshot.step) not in self._kept,
+            "a long run": not latest.background and worked > _LONG_WORK,
+        }
+        return [what for what, at_stake in lost.items() if at_stake]
 
     def settings(self) -> dict[str, Any]:
         """What `resume` needs. Users' data is not copied, so a page that runs on some resumes with its defaults."""
@@ -141,9 +181,17 @@ class PageState:
         declared = self.spec.declared(p)
         own_data = any(isinstance(d, Data) and p[d.name] != d.default for d in declared)
         values = {d.name: p[d.name] for d in declared if not isinstance(d, Data) and not own_data}
-        setup = {name: value for name, value in self.latest.setup.items() if name != "memory" and not own_data}
+        # Text that a preset has put aside comes back too, where it is out of use and so changes nothing.
+        values |= {d.name: self._typed[d.name] for d in declared if d.name in self._typed and not d.when(p)}
+        setup = {**self.latest.setup, "thin": self.latest.chosen_thin}
+        setup = {d.name: setup[d.name] for d in self.spec.setup if d.name != "memory" and not own_data}
         shown = {"speed": view.speed, "sheet": view.sheet, "notes": view.notes, "table_height": view.table_height}
         return {"values": values, "setup": setup, **shown}
+
+    def recall_text(self, kept: Any) -> None:
+        """From the last launch, so that starting with other settings does not erase it."""
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            self._typed = self._own_text(kept["values"])
 
     def resume(self, kept: Any) -> None:
         """Start as it was left, or with the defaults if those settings no longer hold."""

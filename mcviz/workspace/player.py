@@ -1,23 +1,28 @@
 """What a page does to its experiment: starting, changing, stepping and stopping it. One thread calls all of this."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
 from mcviz.core.batch_sizer import BatchSizer
-from mcviz.core.params import Values
+from mcviz.core.params import Text, Values
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.registry import Entry
 from mcviz.engine.run import BRIEF
 from mcviz.plots.page import page_for
+from mcviz.stats.stopping import TargetMissed
+from mcviz.workspace.budget import make_room
 from mcviz.workspace.clock import Clock
+from mcviz.workspace.history import Discarded, History
 from mcviz.workspace.messages import Analysis, Notice, WorkerState
-from mcviz.workspace.view_state import ViewState
+from mcviz.workspace.view_state import OF_THE_RUN, ViewState
 
 _MOST_BYTES = 3 << 20  # Rows of one batch. New memory can be slow to come, and must not cost a frame.
 _TIMINGS = 0.7  # Seconds between measurements of what a step costs.
+_DRAG = 1.0  # Seconds within which a slider's restarts are one action.
+_LONGEST_BATCH = 0.25  # Seconds. One that takes longer was compiling, which is not work that could be lost.
 
 
 @dataclass
@@ -40,7 +45,10 @@ class Player:
         self._target: _Target | None = None
         self._planned: int | None = None  # Where a preset or --steps said to pause, until the user plays on.
         self._paused_itself = False  # And the user has not asked for a pause since.
-        self._next_timing = 0.0
+        self._next_timing = self._dragged_at = self._worked = 0.0
+        self._history = History()
+        self._thin: int | None = None  # As the experiment began.
+        self.restored: Callable[[Mapping[str, Any]], None] = lambda view: None  # Hears what an undo does to the view.
 
     @property
     def active(self) -> bool:
@@ -54,10 +62,11 @@ class Player:
         experiment, clock = self.experiment, self.clock
         self.dirty = False
         end = min((end for end in (clock.end, experiment.total) if end is not None), default=None)
+        undo, redo = (steps[-1].action if steps else "" for steps in (self._history.past, self._history.future))
         return WorkerState(
             experiment.snapshot(), self._view, analysis, self.generation, self._interventions, handled,
             clock.playing, clock.slow, clock.phase, experiment.background, experiment.step == experiment.total,
-            end, experiment.setup,
+            end, experiment.setup, self._thin, self._worked, undo, redo,
         )  # fmt: skip
 
     def sample(self, seconds: float) -> None:
@@ -81,11 +90,13 @@ class Player:
     def advance(self, steps: int) -> int:
         """Take up to `steps` steps now, and say how many: it pauses at any end that it meets."""
         experiment, clock, before = self.experiment, self.clock, self.experiment.step
-        room = experiment.room
+        self._make_room()
+        room, began = experiment.room, perf_counter()
         ends = [end for end in (clock.end, experiment.total) if end is not None]
         stops = [*ends, self._target.check] if self._target else ends
         if (steps := int(min(steps, room, *(stop - before for stop in stops)))) > 0:
             experiment.advance(steps)
+            self._worked += min(perf_counter() - began, _LONGEST_BATCH)
         if experiment.step > before:
             clock.pay(experiment.step - before)
             self.dirty = True
@@ -97,36 +108,81 @@ class Player:
             self._check_target(self._target)
         elif not room:
             self.pause()
-            self.tell(Notice("The trace has filled its memory budget, so the run has paused.", "full"))
+            self.tell(Notice("The trace has filled its memory budget, and cannot be thinned any further."))
         return experiment.step - before
 
+    def _make_room(self) -> None:
+        experiment = self.experiment
+        if make_room(experiment, sum(pin.nbytes for pin in self._view.pins), self._history):
+            kept = f"The trace filled its memory, so it now keeps one step in {experiment.setup['thin']:,}."
+            self.tell(Notice(f"{kept} The run itself is unchanged, and a replay gives every step.", "thinned"))
+
     def _check_target(self, target: _Target) -> None:
-        steps = self.experiment.steps_to_target(target.mcse, target.quantity, self._view.burn_in)
+        try:
+            steps = self.experiment.steps_to_target(target.mcse, target.quantity, self._view.burn_in)
+        except TargetMissed as error:
+            self.pause()
+            return self.tell(Notice(f"Paused: {error}"))
         target.check += steps
         if not steps:
             self.pause()
             self.tell(Notice(f"The MCSE is below {target.mcse:g} after {target.check:,} steps.", "info"))
 
-    def _take(self, experiment: Experiment, playing: bool, planned: int | None) -> None:
+    def _now(self, action: str, view: Iterable[str]) -> Discarded:
+        """The experiment, and these fields of the view."""
+        fields = {name: vars(self._view)[name] for name in view}
+        return Discarded(action, self.experiment, fields, worked=self._worked, planned=self._planned, thin=self._thin)
+
+    def _take(
+        self, experiment: Experiment, playing: bool, planned: int | None, action: str = "", view: Iterable[str] = ()
+    ) -> None:
+        """With an `action`, the old experiment and these fields of its view can be had back."""
         if self.generation:
             self.pause()
+            if action:
+                self._history.add(self._now(action, view))
         self.experiment, self._sizer, self._planned = experiment, BatchSizer(), planned
+        self._worked = self._dragged_at = 0.0
+        self._thin = experiment.setup.get("thin")
         self.generation += 1
         end = self._page.pause_at(experiment.params) if planned is None else planned
-        self.clock.end = None if experiment.step else end
+        self.clock.end = None if end is None or experiment.step >= max(end, 1) else end
+        self._make_room()
         if playing:
             self.play()
 
-    def adopt(self, experiment: Experiment) -> None:
-        """Take over an experiment in place of the current one, paused."""
-        self._take(experiment, False, None)
+    def undo(self, again: bool = False) -> None:
+        """Swap what the latest action discarded for what is here. With `again`, redo it."""
+        source, sink = (self._history.past, self._history.future)[:: -1 if again else 1]
+        if not source:
+            return
+        old = source.pop()
+        now = self._now(old.action, old.view)
+        if old.experiment:
+            self._take(old.experiment, False, old.planned)
+            self._worked, self._thin = old.worked, old.thin
+        else:
+            now.experiment, now.values = None, {name: self.experiment.params[name] for name in old.values}
+            self.experiment.set(**old.values)
+        sink.append(now)
+        self._history.recount()
+        self.restored(old.view)
+
+    def unpin(self) -> None:
+        """Called just before the view loses its pins."""
+        self._history.add(Discarded("unpinning", view={"pins": self._view.pins}))
+
+    def adopt(self, experiment: Experiment, view: Iterable[str] = ()) -> None:
+        """Take over an experiment in place of the current one, paused. The `view`'s fields are about to change."""
+        self._take(experiment, False, None, "opening the file", view)
+        self.clock.end = None if experiment.step else self.clock.end
 
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh. A long job waits unless it is `wanted`."""
         spec = self._entry.spec
         new = self._entry.start(spec.initial(preset, values), **spec.initial_setup(preset, setup))
         steps = None if new.background else setup.get("steps", spec.preset(preset).steps)
-        self._take(new, wanted or not new.background, steps)
+        self._take(new, wanted or not new.background, steps, "the preset", [*OF_THE_RUN, "sheet", "speed"])
 
     def change(self, changes: Mapping[str, Any], dragged: bool = False) -> None:
         """Set parameters, or the seed, chains or thinning, restarting if one of them needs it."""
@@ -137,9 +193,14 @@ class Player:
         new = spec.resolve(given, experiment.params)
         effects = spec.effects(experiment.params, new)
         if "restart" in effects or not setup.items() <= experiment.setup.items():
-            self._restart(new, setup)
+            dragging = dragged and perf_counter() < self._dragged_at + _DRAG
+            self._restart(new, setup, "" if dragging else "the restart")
+            self._dragged_at = perf_counter() if dragged else 0.0
             return
+        old = experiment.params
         experiment.set(**{name: new[name] for name in given})
+        if any(isinstance(d, Text) and d.default != old[d.name] != new[d.name] for d in spec.declared(new)):
+            self._history.add(Discarded("typing", values={name: old[name] for name in old if old[name] != new[name]}))
         if "live" in effects:
             self._sizer = BatchSizer()
             self._carry_on()
@@ -157,16 +218,16 @@ class Player:
             self.play()
 
     def reset(self) -> None:
-        self._restart(self.experiment.params, {})
+        self._restart(self.experiment.params, {}, "the reset", inherit=False)
 
-    def _restart(self, p: Values, setup: dict[str, int]) -> None:
-        new = self._entry.start(p, **self.experiment.setup | setup)
-        self._take(new, (self.clock.playing or self._paused_itself) and not new.background, self._planned)
-
-    def thin(self, factor: int) -> None:
-        assert self.experiment.recorder
-        self.experiment.recorder.thin_by(factor)
-        self.play()
+    def _restart(self, p: Values, setup: dict[str, int], action: str, inherit: bool = True) -> None:
+        chosen = {"thin": self._thin} if self._thin else {}  # Not what a full trace has made of it.
+        new = self._entry.start(p, **{**self.experiment.setup, **chosen, **setup})
+        playing = (self.clock.playing or self._paused_itself) and not new.background
+        if inherit:
+            self.experiment.suspend()
+            new.inherit(self.experiment)
+        self._take(new, playing, self._planned, action)
 
     def play(self) -> None:
         if self.experiment.step != self.experiment.total:

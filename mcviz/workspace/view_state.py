@@ -9,6 +9,7 @@ from mcviz.plots.marks import Zoom
 from mcviz.plots.pins import Pin
 
 _END = Number("", "", 0.0, -1e300, 1e300, name="zoom")
+OF_THE_RUN: Mapping[str, Any] = {"enlarged": None, "quantity": None, "burn_in": None, "zooms": {}}  # They go with it.
 _SAVED: Sequence[Param] = (
     BURN_IN,
     *(Text("", "", "", name=name) for name in ("sheet", "enlarged", "quantity")),

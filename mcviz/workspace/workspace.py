@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from mcviz.core.errors import InputError
+from mcviz.core.errors import InputError, listed
 from mcviz.engine import registry, saving
 from mcviz.files import saved
 from mcviz.files.archive import Refused
@@ -50,6 +50,7 @@ class Workspace:
         if name not in self.pages:
             page = self.pages[name] = PageState(registry.entry(name))
             self._opened(page)
+            page.recall_text(self._remembered.get(f"tabs/{name}"))
             page.set_view(presenting=self.presenting)
             if resume:
                 page.resume(self._remembered.get(f"tabs/{name}"))
@@ -66,17 +67,21 @@ class Workspace:
         pages = {f"tabs/{name}": page.settings() for name, page in self.pages.items() if page.latest}
         return {"theme": self.theme, "page": self.front, **pages}
 
+    def unsaved(self) -> list[str]:
+        """A line for each page on what quitting would lose."""
+        return [f"{page.spec.title}: {listed(lost)}" for page in self.pages.values() if (lost := page.unsaved())]
+
     def prepare_save(self, every_page: bool = True) -> Callable[[str | os.PathLike[str]], None]:
         """Freeze the page in front, and the others if wanted. What it returns writes them, on any thread."""
         behind = [page for name, page in self.pages.items() if every_page and name != self.front and page.latest]
         behind.sort(key=lambda page: page.entry.name not in self.tabs.values())  # A tab opens on its first in the file.
-        frozen = [(page, page.freeze()) for page in (self.pages[self.front], *behind)]
+        frozen = [page.freeze() for page in (self.pages[self.front], *behind)]
 
         def write(path: str | os.PathLike[str]) -> None:
-            first, *others = (future.result()[0] for _, future in frozen)
+            first, *others = (contents.result() for contents, _ in frozen)
             saved.write(first | {"pages": others}, path)  # So the one in front is also what `mcviz.load` opens.
-            for page, future in frozen:
-                page.keep(future.result()[1])
+            for _, written in frozen:
+                written()
 
         return write
 

@@ -1,3 +1,4 @@
+import codecs
 import errno
 import re
 import threading
@@ -95,16 +96,16 @@ def test_flags_override_a_preset_which_overrides_the_defaults(cli):
         ("run two-state --steps 1e15 --csv no/a.csv", "cannot write no/a.csv"),
         ("run two-state --steps 1e15 --csv .", "not a regular file"),
         ("run two-state --steps 1e15 --csv ''", "name of a file"),
-        ("run two-state --steps 1e15 --csv a.csv", "GB are free"),
+        ("run two-state --steps 1e15 --csv a.csv", "B are free"),
         ("run two-state --steps 1e15 --plot a.jpg", "ends in .png"),
         ("run two-state --steps 1e15 --plot a.png --panel nothing", "unknown plot"),
         ("run two-state --steps 1e15 --csv a --save a", "would overwrite"),
         ("run two-state --steps 1e15 --save a.mcviz", "at most 8 GiB"),
-        ("run two-state --steps 1e15 --coda a", "use --thin"),
+        ("run two-state --steps 1e15 --coda a", "--thin"),
         ("scan --temperatures 2:3", "FIRST:LAST:COUNT"),
         ("error --steps 10", "leaves none"),
         ("diagnose", "FILE"),
-        ("diagnose --files a.csv b.csv", "either"),
+        ("diagnose b.csv --files a.csv", "either"),
         ("replay", "FILE.mcviz"),
         ("replay absent.mcviz", "no such file"),
         ("open absent.mcviz", "no such file"),
@@ -126,7 +127,7 @@ def test_an_input_is_never_overwritten(cli):
     Path("data.csv").write_text("failures,time\n1,2\n3,4\n")
     for line in ("run pumps --data data.csv --csv ./data.csv", "diagnose data.csv --table data.csv"):
         assert "also an input" in cli(line, status=2).err
-    assert Path("data.csv").read_text() == "failures,time\n1,2\n3,4\n"
+    assert Path("data.csv").read_text("utf-8") == "failures,time\n1,2\n3,4\n"
 
 
 def test_the_window_gets_checked_values(cli, launches):
@@ -150,8 +151,8 @@ def test_every_output_at_once(cli):
     outputs = "--csv a.csv --table a.tex --plot a.svg --coda a --save a.mcviz --animation a.gif --frames 3"
     cli(f"run two-state --steps 50 {outputs} --pin other.mcviz --panel trace --quantity x_independent --dark")
     assert mcviz.load("a.mcviz").step == len(polars.read_csv("a.csv")) == 50
-    assert Path("a.tex").read_text().startswith(r"\begin{tabular}")
-    assert "α = 0.2" in Path("a.svg").read_text()
+    assert Path("a.tex").read_text("utf-8").startswith(r"\begin{tabular}")
+    assert "α = 0.2" in Path("a.svg").read_text("utf-8")
     assert any("index" in name.lower() for name in files())
     with PIL.Image.open("a.gif") as gif:
         assert gif.n_frames == 3
@@ -198,7 +199,7 @@ def test_a_read_only_file_is_not_replaced(cli):
     assert "read-only" in cli("run two-state --csv a.csv", status=2).err
     with pytest.raises(ValueError, match="read-only"):
         Run("two-state").save("a.csv")
-    assert Path("a.csv").read_text() == "kept"
+    assert Path("a.csv").read_text("utf-8") == "kept"
 
 
 @pytest.mark.parametrize("line", ["diagnose --preset healthy --steps", "run annealing --size 4 --steps 9 --burn-in"])
@@ -240,7 +241,7 @@ def test_resuming_a_full_trace_takes_more_memory(cli):
 def test_a_flag_that_does_nothing_and_a_doubtful_status_are_explained(cli):
     result = cli("run ising --size 8 --algorithm wolff --order random --steps 20")
     assert result.err == "mcviz: these settings do not use --order\n"
-    assert "\ntoo short: " in result.out
+    assert re.search(r"\nNo error bar for energy.* Run about \d+ more steps", result.out)
 
 
 def test_annealing_runs_until_its_schedule_has_frozen(cli):
@@ -273,3 +274,26 @@ def test_diagnose_reads_what_run_writes(cli):
     assert cli("diagnose --files a.csv --burn-in 100 --json").json["summary"] == read
     for field in ("mean", "mcse", "rhat"):
         assert read["theta1"][field] == ran["theta1"][field]
+
+
+def test_wildcards_are_expanded_where_no_shell_has(cli):
+    for seed in (1, 2):
+        cli(f"run coin --steps 50 --seed {seed} --csv output_{seed}.csv")
+    assert (
+        cli("diagnose output_*.csv --json").json["chains"] == cli("diagnose --files o*.csv --json").json["chains"] == 2
+    )
+    assert "also an input" in cli("diagnose output_?.csv --table output_2.csv", status=2).err
+
+
+def test_a_replay_gives_every_step_of_a_thinned_run(cli):
+    cli("run gibbs --steps 500 --chains 2 --csv whole.csv")
+    cli("run gibbs --steps 500 --chains 2 --thin 9 --save a.mcviz")
+    cli("replay a.mcviz --thin 1 --csv replayed.csv")
+    assert Path("replayed.csv").read_bytes() == Path("whole.csv").read_bytes()
+    assert "--csv" in cli("replay a.mcviz --thin 1", status=2).err
+
+
+def test_excel_is_told_the_encoding_of_a_csv_that_needs_it(cli):
+    cli("run coin --steps 50 --table table.csv --csv trace.csv")
+    assert Path("table.csv").read_bytes().startswith(codecs.BOM_UTF8 + b"quantity,")
+    assert Path("trace.csv").read_bytes().startswith(b"chain,")

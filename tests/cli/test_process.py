@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from importlib.metadata import version
 
 import pytest
@@ -39,26 +40,30 @@ def test_version():
     assert subprocess.check_output([*MCVIZ, "--version"], text=True) == f"mcviz {version('mcviz')}\n"
 
 
-def test_a_terminal_without_greek():
-    assert b"--seed" in subprocess.check_output([*MCVIZ, "--help"], env=os.environ | {"PYTHONIOENCODING": "ascii"})
+def test_a_pipe_gets_utf_8_whatever_the_code_page():
+    words = "run gibbs --start1 -9 --steps 3"
+    out = subprocess.check_output([*MCVIZ, *words.split()], env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "θ₁ = −9" in out.decode()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
-def test_ctrl_c_keeps_earlier_files_and_the_work_so_far(tmp_path):
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGHUP"])
+def test_being_stopped_keeps_earlier_files_and_the_work_so_far(tmp_path, stop):
     for name in ("a.csv", "a.mcviz"):
         (tmp_path / name).write_text("earlier")
     words = "run two-state --steps 1e12 --thin 1e6 --csv a.csv --save a.mcviz"
-    with subprocess.Popen([*MCVIZ, *words.split()], cwd=tmp_path, **PIPES) as process:
+    heed = partial(signal.signal, getattr(signal, stop), signal.SIG_DFL)  # The tests may be run under nohup.
+    with subprocess.Popen([*MCVIZ, *words.split()], cwd=tmp_path, preexec_fn=heed, **PIPES) as process:
         try:
             bar = process.stderr.read(12)
-            process.send_signal(signal.SIGINT)
+            process.send_signal(getattr(signal, stop))
             out, err = process.communicate(timeout=60)
         finally:
             process.kill()
     assert (process.returncode, out, bar) == (130, b"", b"\rtwo-state: ")
     assert err.endswith(b"`mcviz resume a-interrupted.mcviz` carries on\n")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a-interrupted.mcviz", "a.csv", "a.mcviz"]
-    assert (tmp_path / "a.csv").read_text() == (tmp_path / "a.mcviz").read_text() == "earlier"
+    assert (tmp_path / "a.csv").read_text("utf-8") == (tmp_path / "a.mcviz").read_text("utf-8") == "earlier"
     assert f"after {mcviz.load(tmp_path / 'a-interrupted.mcviz').step:,} steps".encode() in err
 
 

@@ -17,7 +17,7 @@ from mcviz.plots import diagnostics
 from mcviz.plots.page import View
 from mcviz.stats import summarise_draws
 from tests.exactness import assert_mean
-from tests.outside import WARM_UP, Matrix
+from tests.outside import WARM_UP, Matrix, variant
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_warm_up_is_never_in_the_statistics(run):
 
 
 def test_running_to_a_target_gets_past_the_warm_up():
-    run = mcviz.Run(Matrix())
+    run = mcviz.Run(variant(flags=("other__", "depth__")))
     run.advance_until(0.1)
     found = run.summary()["p[1,1]"]
     assert abs(found.mean - 11) < 4.5 * found.mcse <= 0.45

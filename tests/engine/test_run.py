@@ -91,4 +91,4 @@ def test_a_failed_write_keeps_the_old_file_and_says_why(tmp_path):
     (tmp_path / "a.csv").write_text("old")
     with pytest.raises(mcviz.InputError, match=r"a\.csv: No space left on device"):
         write()
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("a.csv", "old")]
+    assert [(path.name, path.read_text("utf-8")) for path in tmp_path.iterdir()] == [("a.csv", "old")]

@@ -106,6 +106,15 @@ def test_a_study_replays_though_another_processor_rounded_it():
     assert replay(scan).results == scan.results
 
 
+def test_a_run_replays_though_another_system_rounded_it(tmp_path):
+    (run := Run("coin")).advance(100)
+    run.recorder._array[0, 10:100:3, 0] += 1e-16
+    assert as_csv(replay(run), tmp_path) == as_csv(run, tmp_path)
+    run.recorder._array[0, 50, 0] += 1e-7
+    with pytest.raises(NotReproduced, match="step 51"):
+        replay(run)
+
+
 def test_replay_says_where_it_differs():
     run = Run("two-state", chains=2, thin=2)
     run.advance(200_000)

@@ -23,7 +23,7 @@ def test_every_value_of_the_current_segment_is_written_exactly(run, tmp_path, mo
     monkeypatch.setattr(coda, "CELLS", cells)
     index, *chains = write_coda(run.snapshot().draws, tmp_path / "a")
     assert [path.name for path in (index, *chains)] == ["aindex.txt", "achain1.txt", "achain2.txt"]
-    for line, name in zip(index.read_text().splitlines(), run.trace, strict=True):
+    for line, name in zip(index.read_text("utf-8").splitlines(), run.trace, strict=True):
         written, first, last = line.split()
         assert written == name
         for path, draws in zip(chains, run.trace[name], strict=True):

@@ -121,7 +121,7 @@ def test_a_full_disk_leaves_the_earlier_file(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match="No space left"):
         write_csv(Run("two-state").snapshot(), tmp_path / "a.csv")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+    assert [path.read_text("utf-8") for path in tmp_path.iterdir()] == ["earlier"]
 
 
 @dataclass(frozen=True)

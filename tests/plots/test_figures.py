@@ -96,7 +96,7 @@ def test_an_exported_figure_states_the_findings(tmp_path):
     run.advance(2500)
     total = run.summary()["total"]
     save_figure(tmp_path / "a.svg", compose.full_view(run.snapshot()), "forest")
-    assert f"Total rate = {report.estimate(total.mean, total.mcse)}" in (tmp_path / "a.svg").read_text()
+    assert f"Total rate = {report.estimate(total.mean, total.mcse)}" in (tmp_path / "a.svg").read_text("utf-8")
 
 
 def test_a_few_draws_close_together_do_not_dwarf_their_law():

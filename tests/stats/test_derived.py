@@ -22,7 +22,7 @@ def test_a_variance_gets_its_known_error(n):
 
 
 def test_a_linear_function_has_the_error_of_that_mean():
-    a, b = ar1(0.5, 3000), ar1(0.9, 3000, seed=1)
+    a, b = ar1(0.5, 9000), ar1(0.9, 9000, seed=1)
     s = summarise_derived(Derived("d", "d", "", ["a", "b"], lambda a, b: (a, b), lambda a, b: a - 2 * b), [a, b])
     direct = summarise(a - 2 * b)
     assert [s.mean, s.mcse, s.rhat] == pytest.approx([direct.mean, direct.mcse, direct.rhat], rel=1e-6)

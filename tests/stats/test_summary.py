@@ -19,7 +19,7 @@ from tests.stats.chains import ar1
         ar1(0.8, 2000, 4),
         ar1(0.5, 1001, 3),
         ar1(-0.3, 500, 2),
-        np.exp(2 * ar1(0.6, 5000, 2)),
+        np.exp(ar1(0.6, 5000, 2)),
         np.round(2 * ar1(0.7, 3000, 4)),
         ar1(0.9, 12_500, 8),
     ],
@@ -92,11 +92,14 @@ class TestChainsThatDoNotMove:
         draws = np.full(n, -2.0)
         draws[[100, 600, 900]] = -1.9
         s = summarise(draws)
-        assert (s.status, s.mcse, s.ess_bulk) == ("stuck", None, None)
+        assert (s.status, s.mcse, s.ess_bulk) == ("too rare", None, None)
 
     def test_a_monitor_may_be_constant(self, n):
         s = summarise(np.ones(n), monitor=True)
         assert (s.mean, s.mcse, s.ess_bulk, s.status) == (1, 0, None, "ok")
+
+    def test_a_few_moves_and_then_none(self, n):
+        assert summarise(np.minimum(np.arange(n), 3.0)).status == "stuck"
 
     def test_one_jump(self, n):
         s = summarise(np.arange(n) >= n // 2)
@@ -155,7 +158,7 @@ def test_a_wrong_mean_disagrees():
     draws = ar1(0.5, 10_000)
     right, wrong = summarise(draws, exact=0), summarise(draws, exact=Exact(0.15, 1))
     assert (right.status, wrong.status) == ("ok", "disagrees with the exact value")
-    assert wrong.gap == pytest.approx((wrong.mean - 0.15) / wrong.mcse)
+    assert (wrong.gap, wrong.mcse) == (pytest.approx((wrong.mean - 0.15) / right.mcse), None)
 
 
 @pytest.mark.parametrize("chains", [1, 4])

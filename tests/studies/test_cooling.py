@@ -60,3 +60,9 @@ def test_the_command_line_and_a_saved_file_agree_with_the_library(tmp_path, caps
     expected = mcviz.compare_cooling(rates=[0.9, 0.99], runs=5).as_json()
     assert json.loads(capsys.readouterr().out)["points"] == expected["points"]
     assert mcviz.load(path).snapshot().as_json() == expected
+
+
+def test_a_gap_that_few_runs_have_gets_no_error_bar():
+    columns = mcviz.compare_cooling(problem="spin-glass", size=4, rates=[0.3, 0.999], runs=30).columns()
+    missed = [round(30 * (1 - share)) for share in columns["success"]]
+    assert [error is None for error in columns["gap_mcse"]] == [count < 10 for count in missed] == [False, True]

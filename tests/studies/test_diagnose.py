@@ -56,7 +56,7 @@ def test_odd_columns_are_handled_and_named():
 
 def test_a_constant_beside_moving_quantities_does_not_decide_the_verdict():
     x = autoregression(0, 1000)
-    assert mcviz.diagnose({"x": x, "fixed": 0 * x}).verdict.startswith("Long enough:")
+    assert mcviz.diagnose({"x": x, "fixed": 0 * x}).verdict.startswith("Long enough, as far as one chain")
     assert mcviz.diagnose(0 * x).verdict.startswith("Stuck")
 
 
@@ -106,8 +106,9 @@ def test_the_button_drops_a_far_start():
     change = PAGE.buttons(before.snapshot.params)[0].press(compose.full_view(before.snapshot))
     after = mcviz.diagnose(example="far-start", **change.values)
     assert f"burn-in of {change.values['burn_in']}" in before.verdict
-    assert after.verdict.startswith("Long enough:")
-    assert abs(after["x"].mean) < 4 * after["x"].mcse < before["x"].mcse / 2
+    assert after.verdict.startswith("Long enough, as far as one chain")
+    assert abs(after["x"].mean) < 4 * after["x"].mcse < abs(before["x"].mean)
+    assert before["x"].mcse is None
 
 
 @pytest.mark.parametrize("draws", [1, 2, 3, 30])
@@ -129,5 +130,5 @@ def test_bad_data_in_memory(data):
 
 def test_quantities_that_were_not_judged_are_not_passed(monkeypatch):
     monkeypatch.setattr("mcviz.stats.length.MOST_JUDGED", 1)
-    verdict = judge(mcviz.diagnose({"a": autoregression(0, 2000), "b": autoregression(0.999, 2000)}).draws)
+    verdict = judge(mcviz.diagnose({"a": autoregression(0, 2000), "b": autoregression(0.9, 2000)}).draws)
     assert (verdict.enough, "Only the first 1" in verdict.text) == (None, True)

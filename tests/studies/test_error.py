@@ -221,3 +221,11 @@ def test_the_command_line_gives_the_librarys_numbers(capsys, tmp_path):
     assert json.loads(capsys.readouterr().out)["result"] == row(study, 1000)
     written = np.genfromtxt(tmp_path / "error.csv", delimiter=",", names=True)
     assert all(np.array_equal(written[name], column) for name, column in study.columns().items())
+
+
+def test_a_bias_that_all_replicates_share_is_seen_without_an_exact_value():
+    settings = {"size": 32, "temperature": 2.0, "field": 0.001, "start": "up", "quantity": "magnetisation"}
+    study = mcviz.monte_carlo_error("ising", **settings, replicates=20, steps=1200)
+    truth = 0.911 * np.tanh(0.001 * 32**2 * 0.911 / 2)  # |m| is nearly Yang's 0.911, and the sign is never changed.
+    assert study.result()["error"].value == pytest.approx(0.911 - truth, abs=0.04)
+    assert study.result()["aware_coverage"].value == 0

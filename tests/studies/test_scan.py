@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -87,7 +88,7 @@ def test_it_says_why_there_is_no_tc(sizes, temperatures, words):
 
 
 def test_a_coarse_grid_only_brackets_tc():
-    tc = mcviz.scan([16, 32], [1.5, 2, 2.75], steps=500).tc
+    tc = mcviz.scan([16, 32], [1.5, 2, 2.75], steps=3000).tc
     assert (tc.mean, tc.mcse) == (2.375, 0.375)
     assert "scan 2:2.75:13" in tc.note
 
@@ -114,6 +115,7 @@ def test_a_point_depends_on_neither_the_workers_nor_the_rest_of_the_grid():
     assert alone.points[0] == mcviz.scan(**SMALL).points[4]
 
 
+@pytest.mark.skipif("WINEPREFIX" in os.environ, reason="Dask waits for ever on Wine's clock")
 def test_a_dask_cluster_gives_the_same_scan():
     from distributed import Client
 
@@ -135,7 +137,7 @@ def test_the_command_gives_json_csv_and_a_file_that_opens(tmp_path, capsys):
     printed, study = json.loads(capsys.readouterr().out), mcviz.scan(**SMALL)
     assert printed["points"] == study.points == mcviz.load(tmp_path / "a.mcviz").points
     assert (printed["tc"]["mean"], printed["tc"]["mcse"]) == (study.tc.mean, study.tc.mcse)
-    rows = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
+    rows = csv.DictReader((tmp_path / "a.csv").read_text("utf-8").splitlines())
     assert [float(row["binder"]) for row in rows] == [row["binder"] for row in study.points]
 
 

@@ -89,7 +89,7 @@ def paste_table(text):
     return paste
 
 
-def test_data_pasted_from_a_spreadsheet_is_used_and_not_discarded_unasked(launch):
+def test_data_pasted_from_a_spreadsheet_is_used_and_not_lost(launch):
     app = launch("pumps")
     app.answer(paste := paste_table("Name\tTime\tFailures\nA\t10,5\t3\nB\t2\t0\nC\t7\t1\n"))
     click(app.control("data").edit)
@@ -97,13 +97,11 @@ def test_data_pasted_from_a_spreadsheet_is_used_and_not_discarded_unasked(launch
     assert paste.complaint == ""
     assert app.snapshot.params.data["time"].tolist() == [10.5, 2, 7]
     app.answer(press_answer("Cancel"))
-    app.preset("paper")
-    assert (app.answered, len(app.snapshot.params.data["time"])) == (2, 3)
-    app.answer(press_answer("Cancel"))
     assert not app.window.close()
-    app.answer(press_answer("Discard"))
     app.preset("paper")
     assert len(app.snapshot.params.data["time"]) == 10
+    app.keys("Ctrl+Z")
+    app.until(lambda: app.snapshot.params.data["time"].tolist() == [10.5, 2, 7])
 
 
 def test_a_bad_paste_names_its_row_and_keeps_the_old_data(launch):

@@ -21,7 +21,7 @@ from mcviz.ui import settings
 from scripts.make_fixtures import CURRENT
 from tests.engine.test_damaged import manifest, repack
 from tests.outside import register_queue
-from tests.ui.driver import LEFT, PLAIN, click, name_file, near, pick, press_answer, wheel
+from tests.ui.driver import LEFT, PLAIN, click, name_file, near, pick, wheel
 from tests.ui.test_drawing import drawn_spins
 
 # The older Qt versions that mcviz supports have only this constructor.
@@ -45,7 +45,7 @@ def test_every_tab_exports_a_figure_and_a_csv_while_it_runs(launch, tmp_path, na
     app.export("Export CSV", tmp_path / "trace.csv")
     assert app.snapshot.step > step
     assert np.asarray(PIL.Image.open(tmp_path / "figure.png").convert("L")).std() > 10
-    assert len((tmp_path / "trace.csv").read_text().splitlines()) > (step if name in registry.models() else 1)
+    assert len((tmp_path / "trace.csv").read_text("utf-8").splitlines()) > (step if name in registry.models() else 1)
 
 
 def test_one_plot_exports_as_pdf_and_the_figure_copies(launch, tmp_path):
@@ -84,7 +84,7 @@ def test_the_table_copies_and_exports(launch, tmp_path):
         assert QApplication.clipboard().text().startswith(start)
         assert app.cell(0, "mean") in QApplication.clipboard().text()
     app.export("Export table", tmp_path / "table.tex")
-    assert (tmp_path / "table.tex").read_text() == QApplication.clipboard().text()
+    assert (tmp_path / "table.tex").read_text("utf-8") == QApplication.clipboard().text()
 
 
 def test_copy_as_command_gives_the_settings_on_screen(launch):
@@ -159,14 +159,13 @@ def test_a_saved_window_reopens_with_the_same_picture(launch, tmp_path):
     assert (app.tab.state.entry.name, app.snapshot.step) == ("coin", 300)
 
 
-def test_pins_from_a_file_replace_others_only_if_agreed(launch):
+def test_pins_from_a_file_replace_others_until_that_is_undone(launch):
     app = launch("two-state", setup={"steps": 7})
     app.rest()
     app.press("pin")
     app.finish_jobs()
-    for answer, step in (("Cancel", 7), ("Discard", 40)):
-        app.answer(press_answer(answer))
-        drop(app.window, CURRENT / "window.mcviz")
+    for act, step in ((lambda: drop(app.window, CURRENT / "window.mcviz"), 40), (lambda: app.keys("Ctrl+Z"), 7)):
+        act()
         app.finish_jobs()
         app.rest()
         assert [pin.view.snapshot.step for pin in app.tab.state.view.pins] == [step] == [app.snapshot.step]
@@ -236,15 +235,17 @@ def test_a_dropped_table_is_diagnosed_under_its_own_names(launch, tmp_path):
     app.until(lambda: app.cell(0, "quantity") == "<b>16")
 
 
-def test_a_scan_runs_while_hidden_and_is_not_discarded_unasked(launch, tmp_path):
+def test_a_scan_runs_while_hidden_and_is_not_lost(launch, tmp_path):
     app = launch("scan", sizes="4 8", temperatures="2:2.6:4", steps=2000)
     scan = app.tab
     app.keys("Ctrl+1")
     app.until(lambda: scan.frame.finished)
     app.keys("Ctrl+2")
     app.rest()
-    app.answer(press_answer("Cancel"))
     app.enter("sizes", "4 6")
+    assert app.snapshot.step == 4
+    app.keys("Ctrl+Z")
+    app.rest()
     assert (app.snapshot.step, app.control("sizes").box.text()) == (8, "4 8")
     app.export("Save", tmp_path / "scan.mcviz")
     assert mcviz.load(tmp_path / "scan.mcviz").step == 8
@@ -283,7 +284,7 @@ def test_damaged_settings_are_ignored(launch):
 
 
 CLOSING = """
-import os, signal, sys
+import signal, sys
 from PySide6.QtCore import QTimer
 from mcviz import cli
 from mcviz.ui import app
@@ -300,7 +301,7 @@ def open_window(*arguments):
         if when == "exporting":
             dialogs.ask_to_save = lambda *arguments: dialogs.Path(path)
             window.exports.figure(window.tab)
-        QTimer.singleShot(100, (lambda: os.kill(os.getpid(), signal.SIGINT)) if when == "interrupted" else window.close)
+        QTimer.singleShot(100, (lambda: signal.raise_signal(signal.SIGINT)) if when == "interrupted" else window.close)
 
     window.tab.framed.connect(act)
     return window

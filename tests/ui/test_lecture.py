@@ -22,7 +22,7 @@ def test_any_plot_can_have_all_the_room_even_when_presenting(launch, tmp_path):
     assert app.view("approach").size() == app.tab.board.size()
     assert app.view("mean").view is None  # A hidden plot must not keep a discarded run alive.
     app.export("Export figure", tmp_path / "a.svg")
-    assert "Forgetting" in (svg := (tmp_path / "a.svg").read_text())
+    assert "Forgetting" in (svg := (tmp_path / "a.svg").read_text("utf-8"))
     assert "Running mean" not in svg
     app.window.toggle_presenting()
     assert shown() == ["approach"]
@@ -58,7 +58,7 @@ def test_a_preset_unfolds_the_setting_that_it_asks_for_and_the_status_stays_in_s
     app.until(lambda: grid.horizontalHeader().visualIndex(status) == 1)
 
 
-def test_a_table_pastes_straight_on_to_its_page_which_comes_forward_before_it_is_lost(launch):
+def test_a_table_pastes_straight_on_to_its_page_which_is_named_before_it_is_lost(launch):
     app = launch("pumps")
     QApplication.clipboard().setText("failures\ttime\n3\t10\n0\t2,5\n")
     app.answer(lambda dialog: click(dialog.answers.button(QDialogButtonBox.StandardButton.Ok)))
@@ -66,9 +66,10 @@ def test_a_table_pastes_straight_on_to_its_page_which_comes_forward_before_it_is
     app.settle()
     assert app.snapshot.params.data["time"].tolist() == [10, 2.5]
     app.window.show_page("two-state")
-    app.answer(press_answer("Cancel"))
+    asked = []
+    app.answer(lambda dialog: asked.append(dialog.text()) or press_answer("Cancel")(dialog))
     assert not app.window.close()
-    assert app.tab.state.entry.name == "pumps"
+    assert "pumps: the data that you edited" in asked[0]
 
 
 @pytest.mark.parametrize(("now", "offered"), [(0.00027, 0.0001), (0.011, 0.001), (45, 10), (None, 0.01)])

@@ -12,10 +12,12 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessa
 
 from mcviz.engine import registry
 from mcviz.ui.widgets.basic import Box, Combo, Slider
+from mcviz.workspace.history import History
 from tests.ui.driver import choose, click, name_file, pick, type_into, wheel
 
 RUBBISH = ["", " ", "nan", "-inf", "1e999", "0", "-1", "2,5", "3", "1e-300", "9" * 30, "x^", "<b>", "$x$", "1:2:3"]
 KEYS = ["Space", "Ctrl+Right", "Ctrl+R", "Ctrl+P", "Ctrl+P", "Ctrl+Shift+P", "Ctrl+L", "Ctrl+K", "F11", "F1", "Ctrl+C"]
+KEYS += ["Ctrl+Z", "Ctrl+Z", "Ctrl+Shift+Z"]
 
 
 class Monkey:
@@ -109,7 +111,8 @@ def test_a_monkey_breaks_nothing(launch, tmp_path, capfd):
 
 
 @pytest.mark.parametrize("name", registry.models())
-def test_no_plot_or_cache_keeps_a_discarded_trace(launch, name):
+def test_no_plot_or_cache_keeps_a_discarded_trace(launch, monkeypatch, name):
+    monkeypatch.setattr(History, "add", lambda *arguments: None)  # It alone may, within the budget.
     app = launch(name, setup={"steps": 0})
     app.run_for(600)
     rows = weakref.ref(app.snapshot.trace.array.base)

@@ -1,6 +1,3 @@
-import gc
-import weakref
-
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -10,7 +7,6 @@ import mcviz
 from mcviz.core.params import UNLIMITED
 from mcviz.engine import registry
 from mcviz.sim.two_state import TwoState
-from mcviz.workspace.page_state import SavedPage
 from tests.ui.driver import click, pixels, type_into
 
 
@@ -90,30 +86,6 @@ def test_a_hidden_tab_stands_still(launch):
     app.until(lambda: app.snapshot.step > step)
 
 
-def test_a_reset_frees_the_old_trace_at_once(launch):
-    app = launch("gibbs", setup={"steps": 0})
-    app.run_for(200_000)
-    rows = weakref.ref(app.snapshot.trace.array.base)
-    gc.disable()
-    try:
-        app.press("reset")
-        app.until(lambda: rows() is None)
-    finally:
-        gc.enable()
-
-
-def test_a_full_trace_pauses_and_thinning_carries_on(launch):
-    app = launch("two-state")
-    app.tab.state.adopt(SavedPage(mcviz.Run("two-state", memory=0.01), {}))
-    app.run_for(10**6)
-    rows = app.snapshot.trace.rows
-    assert rows == app.snapshot.step == 5242
-    assert "memory budget" in app.tab.notice.text.text()
-    click(app.tab.notice.offers.layout().itemAt(1).widget())
-    app.until(lambda: app.snapshot.step > rows)
-    assert app.snapshot.trace.thin == 10
-
-
 def test_a_fault_in_a_kernel_pauses_the_tab_and_leaves_the_trace_to_export(launch, monkeypatch, tmp_path):
     app = launch("two-state")
     app.until(lambda: app.snapshot.step > 3)
@@ -121,4 +93,4 @@ def test_a_fault_in_a_kernel_pauses_the_tab_and_leaves_the_trace_to_export(launc
     app.rest()
     assert "Paused. ZeroDivisionError" in app.tab.notice.text.text()
     app.export("Export CSV", tmp_path / "kept.csv")
-    assert len((tmp_path / "kept.csv").read_text().splitlines()) == app.snapshot.step + 1
+    assert len((tmp_path / "kept.csv").read_text("utf-8").splitlines()) == app.snapshot.step + 1

@@ -216,17 +216,6 @@ def test_damaged_settings_never_stop_a_page(key, junk):
         assert workspace.show(workspace.front).latest.snapshot.params.alpha in (0.1, 0.75)
 
 
-def test_what_is_not_saved_is_known(tmp_path):
-    workspace = Workspace()
-    pumps = started(workspace, "pumps", 5, data={"failures": [1, 2], "time": [3, 4]})
-    scan = started(workspace, "scan", 1, sizes=[4], temperatures=[2], steps=50)
-    assert (pumps.unsaved(), pumps.unsaved({"data": None})) == ("the data that you edited",) * 2
-    assert (pumps.unsaved({"alpha": 2}), pumps.unsaved({})) == ("", "")
-    assert (scan.unsaved(), scan.unsaved({}), scan.unsaved({"seed": 2})) == ("results that are not saved",) * 3
-    workspace.prepare_save()(tmp_path / "a.mcviz")
-    assert (pumps.unsaved(), scan.unsaved()) == ("", "")
-
-
 def test_a_fifth_pin_is_refused():
     page = started(Workspace(), "coin", 5)
     for _ in range(4):

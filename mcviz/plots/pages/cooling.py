@@ -38,8 +38,9 @@ def _plot(view: CoolingView, title: str, draw: Callable[[Outcome, str], list[Mar
 
 def _gap_marks(outcome: Outcome, colour: str) -> list[Mark]:
     steps, gap, error = outcome.steps, outcome.gap, Z95 * outcome.gap_mcse
+    known = ~np.isnan(error)
     return [
-        Band(steps, gap - error, gap + error, colour=colour, scales=False, compared=False),
+        Band(steps[known], (gap - error)[known], (gap + error)[known], colour=colour, scales=False, compared=False),
         Curve(steps, gap, colour=colour, label=f"r = {outcome.rate}"),
         Points(steps[-1:], gap[-1:], 9, colour=colour),
     ]

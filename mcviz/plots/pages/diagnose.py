@@ -6,7 +6,7 @@ import numpy as np
 
 from mcviz.plots import diagnostics, traces
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points, Rules
-from mcviz.plots.page import Button, Change, Page, Panel, View
+from mcviz.plots.page import Advice, Button, Change, Page, Panel, View
 from mcviz.stats import summarise
 from mcviz.stats.length import WANTED_ESS, better_burn_in
 from mcviz.studies.diagnose import Params
@@ -81,6 +81,10 @@ their files together.
         chains = "1 chain" if trace.chains == 1 else f"{trace.chains} chains"
         quantities = "1 quantity" if count == 1 else f"{count:,} quantities"
         return f"{chains} of {trace.rows:,} draws, {quantities}"
+
+    def advice(self, view: View) -> Sequence[Advice]:
+        """The verdict has it, and there are no steps to take here."""
+        return ()
 
     def buttons(self, p: Params) -> Sequence[Button]:
         return [Button("Drop the burn-in", "Leave out the approach from a far start, if there is one.", _drop_burn_in)]

@@ -117,7 +117,7 @@ never recovers. The other, ± 1.96 MCSE, estimates τ, and keeps its promise onc
         if not study.naive.size:
             return f"{text} {waiting(study)}"
         if study.exact is None:
-            return f"{text} No exact value is known, so the mean of all stands in."
+            return f"{text} No exact value is known, so the mean of all, or a safer sampler's, stands in."
         text += f"   exact = {report.number(study.exact.mean)}"
         return text if study.inflation is None else f"{text}   τ = {report.count(study.inflation[-1])}"
 

@@ -13,7 +13,7 @@ from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Button, Change, Page, Panel, RunView
 from mcviz.sim import pumps
 from mcviz.sim.pumps import FIRST_RATE, PAPER_ERRORS, PAPER_TOTAL, Params
-from mcviz.stats import summarise
+from mcviz.stats import summarise, summarise_draws
 
 _LISTED = 24  # Up to this many units get a named row each. More stand side by side, in order of their rates.
 _MOST_SHOWN = 120  # Units that fit side by side.
@@ -128,9 +128,9 @@ def _error(view: RunView[Params]) -> Plot:
     """The MCSE that the run would have reported had it stopped sooner."""
     draws, thin = view.draws.kept("total", view.burn_in), view.snapshot.trace.thin
     chains, rows = draws.shape
-    lengths = [n for n in (125 << k for k in range(40)) if n < rows]
-    found = {n * thin * chains: summarise(draws[:, :n]).mcse for n in lengths}
-    whole = view.summary.get("total") or summarise(draws)
+    whole, exact = summarise_draws(view.draws, view.burn_in)["total"], view.draws.exact()["total"]
+    lengths = [n for n in (250 << k for k in range(40)) if n < rows and whole.mcse]
+    found = {n * thin * chains: summarise(draws[:, :n], exact=exact).mcse for n in lengths}
     found[rows * thin * chains] = whole.mcse
     errors = {steps: error for steps, error in found.items() if error}
     marks: list[Mark] = []
@@ -168,8 +168,7 @@ Each estimate lies between the unit's observed yᵢ/tᵢ and the typical rate α
 more it borrows from the others. The exact values come from one integral over β.
 
 **Your own data**: open a file with the columns *failures* and *time*, or paste them into the table. δ is a rate,
-so its meaning depends on your unit of time. The paper's δ = 1 suits rates near 1; otherwise press *Suit δ to the
-data*.
+so they bring a weak δ of their own, and hours and years give the same answer. The paper's data keep its δ = 1.
 """
 
     def panels(self, p: Params) -> Sequence[Panel]:
@@ -183,8 +182,8 @@ data*.
         )
 
     def buttons(self, p: Params) -> Sequence[Button]:
-        help = "Make β's prior vague in your data's unit of time. The paper's δ = 1 suits rates near 1."
-        return (Button("Suit δ to the data", help, lambda view: Change({"delta": pumps.vague_delta(view.params)})),)
+        help = "Go back to the δ that these data came with: the paper's, or a weak one for your own."
+        return (Button("Usual δ", help, lambda view: Change({"delta": pumps.usual_delta(view.params.data)})),)
 
     def headline(self, view: RunView[Params]) -> str:
         data = view.params.data

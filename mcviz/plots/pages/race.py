@@ -15,7 +15,7 @@ from mcviz.sim.gibbs import COORDINATES, gibbs_tau
 from mcviz.sim.gibbs import Params as Side
 from mcviz.sim.gibbs.samplers import GIBBS
 from mcviz.sim.gibbs.settings import sampler, target
-from mcviz.stats.report import ADVICE, MISSING, Column, Row, Table, count, estimate, number
+from mcviz.stats.report import MISSING, Column, Row, Table, advice, count, estimate, number
 from mcviz.studies.race import SIDES, Params, RaceSnapshot, settings
 from mcviz.studies.race.efficiency import Rate, pilot
 
@@ -163,7 +163,7 @@ $$\frac{\mathrm{ESS}}{n} = \frac{1 - \rho^2}{1 + \rho^2}$$
                 number(summary.exact, summary.mcse), _cell(score.per_step), count(score.step_time.value * 1e9),
                 _cell(score.per_second, 1e6), summary.status,
             )  # fmt: skip
-            rows.append(Row(cells, side, ADVICE.get(summary.status, ""), score.per_step is None))
+            rows.append(Row(cells, side, advice(summary), score.per_step is None))
         return Table(_COLUMNS, rows)
 
 

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
+from statistics import mode
 
 import numpy as np
 
+from mcviz.core.draws import Remedy
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points, Rules, Span
-from mcviz.plots.page import Page, Panel, View
+from mcviz.plots.page import Advice, Page, Panel, View
 from mcviz.plots.theme import series
 from mcviz.sim.ising import exact
 from mcviz.sim.ising.exact import CRITICAL
-from mcviz.stats import report
+from mcviz.stats import Summary, report, verdict
 from mcviz.stats.report import Column, Row, Table
 from mcviz.studies.scan import Params, ScanSnapshot, converged
 from mcviz.studies.scan.critical import Cumulant
@@ -172,6 +174,15 @@ lattices cross a little below Tc, and the error allows for that drift.
         failed = sum(not row["converged"] for row in scan.points)
         return f"{scan.step:,} of {len(scan.jobs):,} points" + (f"; {failed:,} not converged" if failed else "")
 
+    def advice(self, view: View[ScanSnapshot]) -> Sequence[Advice]:
+        failed, p = [row["status"] for row in view.snapshot.points if not row["converged"]], view.params
+        if not failed:
+            return ()
+        remedies = [] if p.algorithm == "auto" else [Remedy("Use clusters near Tc", {"algorithm": "auto"})]
+        remedies += [Remedy("Run ten times as long", {"steps": 10 * p.steps})] * (10 * p.steps <= Params.steps.high)
+        why = Summary(status=verdict.TOO_SHORT, reason=f"The commonest status is “{mode(failed)}”.")
+        return [Advice.on(f"{len(failed):,} point{'s' * (len(failed) > 1)}", why, remedies)]
+
     def table(self, view: View[ScanSnapshot]) -> Table:
         rows = []
         for row in view.snapshot.points:
@@ -180,7 +191,7 @@ lattices cross a little below Tc, and the error allows for that drift.
                 *(report.estimate(row[name], row[f"{name}_mcse"]) for name in _NAMES),
                 report.count(row["ess"]), row["algorithm"], row["status"],
             ]  # fmt: skip
-            advice = report.ADVICE.get(row["status"], "")
+            advice = "" if row["converged"] else "The run cannot vouch for an error bar at this point."
             rows.append(Row(cells, f"{cells[0]} {cells[1]}", advice, not row["converged"]))
         return Table(_COLUMNS, rows)
 

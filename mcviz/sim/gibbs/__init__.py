@@ -44,6 +44,7 @@ class Gibbs(Model[Params, State]):
     params = Params
     presets = settings.PRESETS
     implied = staticmethod(settings.implied)
+    witnesses, remedies = staticmethod(settings.witnesses), staticmethod(settings.remedies)
 
     def check(self, p: Params) -> None:
         if not target(p).allows(p.start1, p.start2):
@@ -56,8 +57,9 @@ class Gibbs(Model[Params, State]):
         return (
             Quantity("theta1", "θ₁", "The first coordinate: x in a typed density.", follows=["theta2"]),
             Quantity("theta2", "θ₂", "The second coordinate: y in a typed density.", follows=["theta1"]),
-            Quantity("acceptance", "acceptance", "The share of a step's proposals accepted.", 0.5, monitor=True),
-        )
+            Quantity("acceptance", "acceptance", "The share of a step's proposals accepted.", 0.5, monitor=True,
+                     follows=list(COORDINATES)),
+        )  # fmt: skip
 
     def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
         state = new_state(2, KEPT, MOST_LEAPS + 1)
@@ -91,10 +93,13 @@ class Gibbs(Model[Params, State]):
         aim, method = target(p), sampler(p)
         autocorrelation = (lambda lags: (p.rho**2) ** lags) if method is GIBBS else None
         exact = {
-            name: Exact(math.nan if mean is None else mean, sd, partial(_law, aim, axis), autocorrelation)
+            name: Exact(
+                math.nan if mean is None else mean, sd, partial(_law, aim, axis), autocorrelation,
+                quantiles=partial(aim.quantiles, axis),
+            )
             for axis, (name, (mean, sd)) in enumerate(zip(COORDINATES, aim.moments(), strict=True))
             if mean is not None or sd == math.inf
-        }
+        }  # fmt: skip
         if p.target == "normal" and p.sampler == "componentwise":
             # A normal step of size s on a normal of width σ is accepted with probability (2/π) arctan(2σ/s).
             angles = [math.atan(2 * math.sqrt(1 - p.rho**2) / s) for s in (p.scale, p.scale * p.stretch)]

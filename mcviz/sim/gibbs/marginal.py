@@ -1,6 +1,7 @@
 """One coordinate's marginal law, by integrating the other out along each line."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -55,6 +56,19 @@ class Marginal:
     def quantiles(self, probabilities: np.ndarray) -> np.ndarray:
         """Approximate: good for choosing views and steps."""
         return np.interp(probabilities, self._below, self._ends)
+
+    @cached_property
+    def _fine(self) -> tuple[np.ndarray, np.ndarray]:
+        """The share below each quarter of each cell. The quarters divide the cell's mass by the trapezoid rule."""
+        points = quartered(np.c_[self._left, self._right])
+        heights = self.density(points)
+        within = np.cumsum(heights[:, 1:] + heights[:, :-1] + 1e-300, axis=1)
+        within = np.pad(within / within[:, -1:], ((0, 0), (1, 0)))
+        return np.maximum.accumulate((self._below[::2, None] + self._area[:, None] * within).ravel()), points.ravel()
+
+    def fine_quantiles(self, probabilities: np.ndarray) -> np.ndarray:
+        """Good to about 0.001 in probability."""
+        return np.interp(probabilities, *self._fine)
 
     def share(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """Roughly how much of the mass lies between these."""

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from mcviz.compiler.formula import FUNCTIONS, parse
+from mcviz.core.draws import Remedy
+from mcviz.core.model import Witnesses
 from mcviz.core.params import Choice, Flag, Integer, Number, Text, Values
 from mcviz.core.spec import Preset
 from mcviz.sim.gibbs import samplers, targets
@@ -92,6 +94,25 @@ def implied(changes: Mapping[str, Any], current: Params) -> dict[str, Any]:
     if not same_target(p, current) or p.sampler != current.sampler:
         further |= _tuning(p, target(p))
     return further
+
+
+def witnesses(p: Params, steps: int) -> Witnesses:
+    """Slice steps need no tuning, and reach into narrow places that the others miss."""
+    safe = Params({**p, "sampler": "gibbs"})
+    return Witnesses(Params({**safe, **_tuning(safe, target(p))}), 8, min(max(steps // 16, 1 << 13), 1 << 18))
+
+
+def remedies(p: Params) -> list[Remedy]:
+    method = sampler(p)
+    if method.asymmetric and not p.hastings:
+        return [Remedy("Turn the Hastings correction on", {"hastings": True})]
+    usual = {name: value for name, value in _tuning(p, target(p)).items() if name in ("scale", "stretch")}
+    found = []
+    if method is not GIBBS and not 2 / 3 < p.scale / usual["scale"] < 1.5:
+        found.append(Remedy(f"Take {'smaller' if p.scale > usual['scale'] else 'larger'} steps", usual))
+    if p.sampler != "gibbs":
+        found.append(Remedy(f"Use {'Gibbs' if p.target == 'normal' else 'slice within Gibbs'}", {"sampler": "gibbs"}))
+    return found
 
 
 PRESETS = {

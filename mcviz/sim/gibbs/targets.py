@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import scipy
 
 from mcviz.compiler.native import Compiled
 from mcviz.core.draws import Law
@@ -67,6 +68,10 @@ class Target:
     def laws(self) -> Sequence[Law]:
         return analysis(self.formula).laws
 
+    def quantiles(self, axis: int, levels: np.ndarray) -> np.ndarray:
+        """Only where `moments` are known."""
+        return analysis(self.formula).marginals[axis].fine_quantiles(levels)
+
     def contours(self) -> Sequence[Contour]:
         return analysis(self.formula).contours
 
@@ -114,6 +119,9 @@ class Normal(Known):
 
     def laws(self) -> Sequence[Law]:
         return _STANDARD_NORMAL, _STANDARD_NORMAL
+
+    def quantiles(self, axis: int, levels: np.ndarray) -> np.ndarray:
+        return scipy.special.ndtri(levels)
 
     def contours(self) -> Sequence[Contour]:
         # The squared Mahalanobis distance is χ² with two degrees of freedom.

@@ -12,7 +12,7 @@ from mcviz.core.model import Model
 from mcviz.core.params import MOST_STEPS
 from mcviz.core.spec import Finding
 from mcviz.sim import lattice
-from mcviz.sim.ising import correlation
+from mcviz.sim.ising import checks, correlation
 from mcviz.sim.ising import quantities as measured
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
 from mcviz.sim.ising.settings import PRESETS, Params, Stroke
@@ -86,6 +86,7 @@ class Ising(Model[Params, State]):
     presets = PRESETS
     actions = {"paint": Stroke}
     quantities, derived = staticmethod(measured.columns), staticmethod(measured.derived)
+    witnesses, remedies = staticmethod(checks.witnesses), staticmethod(checks.remedies)
 
     def exact(self, p: Params) -> Mapping[str, Exact]:
         return {} if p.ramp else measured.known(p)

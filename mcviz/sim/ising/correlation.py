@@ -13,8 +13,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from mcviz.core.jit import kernel
+from mcviz.core.spec import Z95
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
 from mcviz.sim.ising.settings import Params
 from mcviz.sim.lattice.simd import count, pack_pairs
@@ -124,7 +126,9 @@ def _length(distance: np.ndarray, covariance: np.ndarray) -> float:
 
 
 def _jackknife_error(left_out: np.ndarray) -> np.ndarray:
-    return np.sqrt(len(left_out) - 1) * left_out.std(axis=0)
+    """From so few groups it is rough, so it is widened to Student's 95% interval."""
+    freedom = len(left_out) - 1
+    return np.sqrt(freedom) * left_out.std(axis=0) * scipy.special.stdtrit(freedom, 0.975) / Z95
 
 
 def offset(p: Params) -> str:
@@ -157,4 +161,5 @@ def estimate(blocks: np.ndarray, p: Params, burn_in: int) -> Estimate | None:
         return Estimate(*found, doubt="needs a larger lattice")
     if np.isnan(lengths).any():
         return Estimate(*found, doubt="lost in the noise")
-    return Estimate(*found, float(lengths[0]), float(_jackknife_error(lengths[1:])))
+    length, error = float(lengths[0]), float(_jackknife_error(lengths[1:]))
+    return Estimate(*found, length, error * (1 + error / length))  # A length that comes out short has a small error.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -17,14 +18,19 @@ def columns(p: Params) -> Sequence[Quantity]:
     level = None if p.field or p.ramp else (4 if p.boundary == "periodic" else 2) / sites
     # Near T_c, |m| is by far the slowest to settle. In a field the sign matters too.
     swayed = partial(Quantity, follows=["abs_magnetisation", "magnetisation"][: 2 if p.field else 1])
-    # Reversing every spin shows that ⟨m⟩ = ⟨|m| tanh(hL²|m|/T)⟩. The margin is for states too rare to be met.
-    most = math.tanh(p.field * sites / p.temperature)
-    within = (min(0, most) - 0.01, max(0, most) + 0.01) if p.field else (-1, 1)
+    # Reversing every spin shows that ⟨m⟩ = ⟨|m| tanh(hL²|m|/T)⟩.
+    pull = p.field * sites / p.temperature
+    balance = Derived("", "", "", ["magnetisation"], lambda m: [m - abs(m) * np.tanh(pull * abs(m))], float)
+    # With no field, a lattice that keeps one sign is still right about all that does not depend on the sign.
+    signed = partial(swayed, spacing=2 / sites, apart=not p.field)
     return (
         swayed("energy", "energy", "The energy per spin, (−Σxₛxₜ − hΣxₛ)/L².", level),
-        swayed("magnetisation", "m", "The magnetisation: the mean of the spins.", 2 / sites, mean_within=within),
+        signed("magnetisation", "m", "The magnetisation: the mean of the spins.", balance=balance),
         swayed("abs_magnetisation", "|m|", "The size of the magnetisation, whichever way it points.", 2 / sites),
-        swayed("fraction_down", "fraction down", "The share of the spins that are −1 (white).", 1 / sites),
+        signed(
+            "fraction_down", "fraction down", "The share of the spins that are −1 (white).", spacing=1 / sites,
+            balance=replace(balance, combine=lambda off: off / 2),
+        ),
         swayed(
             "acceptance", "acceptance", "Flips per spin in one step. A proposal that changes nothing is not counted.",
             1 / sites, monitor=True,
@@ -33,18 +39,18 @@ def columns(p: Params) -> Sequence[Quantity]:
 
 
 def derived(p: Params) -> Sequence[Derived]:
-    sites = p.size**2
+    sites, bounded = p.size**2, partial(Derived, bounded=True)
     return (
-        Derived(
+        bounded(
             "specific_heat", "specific heat", "C = L²(⟨e²⟩ − ⟨e⟩²)/T², per spin.", ["energy"],
             lambda e: (e, e * e), lambda e, e2: sites * (e2 - e * e) / p.temperature**2,
         ),
-        Derived(
+        bounded(
             "susceptibility", "χ (from |m|)",
             "The susceptibility χ = L²(⟨m²⟩ − ⟨|m|⟩²)/T. It uses |m|, as ⟨m⟩ is 0 on a finite lattice with no field.",
             ["abs_magnetisation"], lambda m: (m, m * m), lambda m, m2: sites * (m2 - m * m) / p.temperature,
         ),
-        Derived(
+        bounded(
             "binder", "Binder cumulant", "U = 1 − ⟨m⁴⟩/3⟨m²⟩²: 2/3 when ordered and 0 when disordered.",
             ["abs_magnetisation"], lambda m: (m * m, (m * m) ** 2),
             lambda m2, m4: 1 - m4 / (3 * m2 * m2) if m2 else math.nan,

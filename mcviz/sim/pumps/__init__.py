@@ -3,10 +3,9 @@
 One Gibbs step draws every θᵢ ~ Gamma(yᵢ + α, tᵢ + β), and then β ~ Gamma(γ + kα, δ + Σθᵢ) for k units.
 """
 
-import math
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from mcviz.sim.pumps.exact import Answers
 from mcviz.sim.pumps.quadrature import Conditionals
 from mcviz.sim.sfc import load, seed_streams, store
 from mcviz.sim.variates import gamma, gamma_constants
-from mcviz.stats import summarise
+from mcviz.stats import Summary, summarise, summarise_draws
 from mcviz.stats.verdict import OK
 
 FIRST_RATE = 2  # The trace's column of θ₁.
@@ -40,8 +39,9 @@ class Params(Values):
                    1.8, 0.01, 1000, slider=(0.1, 100), log=True)  # fmt: skip
     gamma = Number("γ, shape of β", "The shape of β's gamma prior, whose mean is γ/δ.",
                    0.01, 1e-6, 1e6, slider=(0.001, 1000), log=True)  # fmt: skip
-    delta = Number("δ, rate of β", "The rate of β's gamma prior, in failures per unit of time.",
-                   1.0, 1e-12, 1e12, slider=(1e-6, 100), log=True)  # fmt: skip
+    delta = Number("δ, rate of β", "The rate of β's gamma prior, in failures per unit of time. "
+                   "Your own data bring a weak one that suits their unit.",
+                   1.0, 1e-20, 1e20, slider=(1e-6, 100), log=True)  # fmt: skip
 
 
 class State(NamedTuple):
@@ -91,12 +91,12 @@ def _exact(p: Params) -> Mapping[str, Exact]:
 
 @lru_cache(maxsize=4)
 def _quantities(units: Dataset) -> Sequence[Quantity]:
-    rates = []
+    rates, swayed = [], partial(Quantity, follows=["beta"])  # β is all that a step inherits.
     for i, name in enumerate(units["name"].tolist(), 1):
         label = f"θ{i}".translate(_SUBSCRIPTS) + ("" if name == str(i) else f" {shortened(name, 24)}")
-        rates.append(Quantity(f"theta{i}", label, f"The expected failures of unit {name} in one unit of time."))
+        rates.append(swayed(f"theta{i}", label, f"The expected failures of unit {name} in one unit of time."))
     return (
-        Quantity("total", "total Σθ", "The expected failures of all units together in one unit of time."),
+        swayed("total", "total Σθ", "The expected failures of all units together in one unit of time."),
         Quantity("beta", "β", "The rate of the gamma law that the units share: a typical θ is α/β."),
         *rates,
     )
@@ -115,10 +115,14 @@ def observed_total(p: Params) -> float:
     return float((p.data["failures"] / p.data["time"]).sum())
 
 
-def vague_delta(p: Params) -> float:
-    """A power of ten well below the pooled rate. δ acts only through δ + Σθ, so it then has next to no say."""
-    pooled = (p.data["failures"].sum() + 1) / p.data["time"].sum()
-    return float(f"1e{min(12, max(-12, math.floor(math.log10(pooled)) - 1))}")  # Within δ's range.
+def usual_delta(units: Dataset) -> float:
+    """The paper's for its own data. For others, a hundredth of the pooled rate, so the unit of time does not matter.
+
+    δ acts only through δ + Σθ, so it then has next to no say.
+    """
+    if data.is_papers(units):
+        return Params.delta.default
+    return float((units["failures"].sum() + 1) / units["time"].sum() / 100)
 
 
 class Pumps(Model[Params, State]):
@@ -150,6 +154,10 @@ class Pumps(Model[Params, State]):
     }  # fmt: skip
     exact = staticmethod(_exact)
 
+    def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
+        chosen = current.delta != usual_delta(current.data)
+        return {"delta": usual_delta(changes["data"])} if "data" in changes and not chosen else {}
+
     def quantities(self, p: Params) -> Sequence[Quantity]:
         return _quantities(p.data)
 
@@ -168,23 +176,23 @@ class Pumps(Model[Params, State]):
             raise InputError("the pumps' β is out of range")
 
     def result(self, p: Params, draws: Draws, picture: None, burn_in: int | None) -> Mapping[str, Finding]:
-        total, exact = draws.kept("total", burn_in), _exact(p)["total"].mean
+        total, exact, whole = draws.kept("total", burn_in), _exact(p)["total"], summarise_draws(draws, burn_in)["total"]
 
-        def estimate(label: str, part: np.ndarray, note: str = "") -> Finding:
-            found = summarise(part)
+        def estimate(label: str, found: Summary, note: str = "") -> Finding:
             note = "; ".join(filter(None, ("" if found.status == OK else found.status, note)))
-            return Finding(label, found.mean if found.mcse else None, found.mcse, exact, note)
+            return Finding(label, found.mean if found.mcse else None, found.mcse, exact.mean, note)
 
-        note = f"the paper {PAPER_TOTAL}" if is_papers(p) else ""
-        if p.gamma < 1 and p.delta > exact:  # A prior that is vague in thousands of hours is a strong one in hours.
-            note = f"δ = {p.delta:g} outweighs the data in this unit of time: δ = {vague_delta(p):g} would not"
+        note, usual = f"the paper {PAPER_TOTAL}" if is_papers(p) else "", usual_delta(p.data)
+        if p.gamma < 1 and p.delta > max(exact.mean, usual):  # Vague in thousands of hours is strong in hours.
+            note = f"δ = {p.delta:g} outweighs the data in this unit of time: δ = {usual:.2g} would not"
         findings = {
-            "total": estimate("Total rate", total, note),
+            "total": estimate("Total rate", whole, note),
             "observed": Finding("Observed Σy/t", observed_total(p)),
         }
         for steps, error in PAPER_ERRORS.items() if is_papers(p) and draws.trace.thin == 1 else ():
             if total.shape[1] >= steps:
-                found = estimate(f"First {steps:,} kept steps", total[:1, :steps], f"the paper ± {error}")
+                part = summarise(total[:1, :steps], exact=exact)
+                found = estimate(f"First {steps:,} kept steps", part, f"the paper ± {error}")
                 findings[f"total_{steps}"] = Finding(found.label, found.value, found.mcse, note=found.note)
         return findings
 

@@ -102,6 +102,10 @@ class Diagnosis(Experiment[Params]):
     def advance(self, steps: int = 1) -> None:
         """There are no steps to take."""
 
+    @property
+    def nbytes(self) -> int:
+        return self.draws.trace.array.nbytes
+
     def snapshot(self) -> ChainsSnapshot:
         return ChainsSnapshot(self.spec, self.params, self.seed, self.step, draws=self.draws)
 

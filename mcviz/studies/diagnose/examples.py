@@ -33,7 +33,7 @@ EXAMPLES = {
     ),
     "far-start": Example(
         "A far start",
-        "The first steps drag the mean away from 0. Press Drop the burn-in, and the error shrinks many times over.",
+        "The first steps drag the mean away from 0. Press Drop the burn-in, and it earns its error bar.",
         scale=1.5, starts=(150,), steps=10_000,
     ),
     "two-modes": Example(

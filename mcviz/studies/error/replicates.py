@@ -6,20 +6,23 @@ from collections import deque
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache, partial
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from mcviz.core.batch_sizer import BatchSizer
-from mcviz.core.draws import Exact
+from mcviz.core.draws import Exact, Quantity
 from mcviz.core.errors import InputError
+from mcviz.core.model import Model
 from mcviz.core.params import STEPS, Integer, Values
 from mcviz.core.spec import ExperimentSpec
 from mcviz.engine import registry, vetting
 from mcviz.engine.experiment import Experiment
-from mcviz.engine.run import spawn_streams
+from mcviz.engine.run import spawn_streams, witness_draws
 from mcviz.files.saved import Contents, Saved
+from mcviz.stats.derived import mean_of, measure_derived
 from mcviz.studies.error.record import CHECKS, MARKS, Record, absorb
 from mcviz.studies.error.results import ErrorSnapshot, Params
 from mcviz.studies.error.theory import inflation
@@ -29,6 +32,7 @@ _SCRATCH_BYTES = 1 << 20  # Of rows on their way into the record: they stay in t
 _ROUND = 0.4  # Seconds that Ctrl-C may wait.
 _TURN = 0.002  # Seconds that a frame may wait for one replicate.
 _WORTH_THREADS = 60e-6  # Seconds for one replicate, below which threads only quarrel over the GIL.
+_WITNESSED = 1 << 14  # The length of run for which a reference is made.
 _WORKERS = Integer("Workers", "Threads that share the replicates.", None, 1, 1024, name="workers")
 
 
@@ -43,6 +47,13 @@ def model_values(p: Mapping[str, Any]) -> Values:
     """The chosen model's own parameters, out of the study's."""
     model = registry.model(p["model"])
     return model.params({d.name: d.default if d.effect == "view" else p[d.name] for d in model.declared({})})
+
+
+def _reference(model: Model, p: Values, seed: int, quantity: Quantity) -> tuple[float, float] | None:
+    """The mean and its error by the model's witnesses. Replicates share a start, and so may share a bias."""
+    draws = None if quantity.monitor else witness_draws(model, p, seed, {}, _WITNESSED, _WITNESSED)
+    found = draws and measure_derived(mean_of(quantity.name), [draws.kept(quantity.name)]).summary
+    return (found.mean, found.mcse) if found and found.mean is not None and found.mcse else None
 
 
 class Replicates(Experiment[Params]):
@@ -75,6 +86,7 @@ class Replicates(Experiment[Params]):
         self._exact: Exact | None = None
         self._inflation: np.ndarray | None = None
         self._sizer = BatchSizer()
+        self._reference = cache(partial(_reference, self.model, self._values, self.seed, self._quantity))
 
     def _begin(self) -> None:
         """The slow part of starting."""
@@ -130,7 +142,7 @@ class Replicates(Experiment[Params]):
         fit = max(1, _SCRATCH_BYTES // (self._columns * np.dtype(self.model.dtype).itemsize))
         scratch: np.ndarray = np.empty((min(count, fit), self._columns), self.model.dtype)
         end, burn_in = self._done + count, self.params.burn_in
-        while perf_counter() < deadline:
+        while True:  # At least one, as starting a thread can take longer than the time allowed.
             try:
                 who = now.waiting.popleft()
             except IndexError:
@@ -141,6 +153,8 @@ class Replicates(Experiment[Params]):
                 self.model.advance(state, self._values, rng, step, rows)
                 kept = rows[max(0, burn_in - step) :]
                 absorb(self._record, who, max(0, step - burn_in), kept, self._column, MARKS, CHECKS)
+            if perf_counter() > deadline:
+                return
 
     def snapshot(self) -> ErrorSnapshot:
         record, n = self._record, max(0, self.step - self.params.burn_in)
@@ -148,7 +162,13 @@ class Replicates(Experiment[Params]):
         return ErrorSnapshot(
             self.spec, self.params, self.seed, self.step, self._quantity, self._exact, self._inflation,
             record.means[:, :marks], record.naive[:, :checks], record.aware[:, :checks], record.opening[:, :n],
+            self._reference,
         )  # fmt: skip
+
+    @property
+    def nbytes(self) -> int:
+        states = sum(array.nbytes for array in self._chains[0][0]) * len(self._chains) if self._chains else 0
+        return states + sum(array.nbytes for array in self._recorded().values())
 
     def _recorded(self) -> dict[str, np.ndarray]:
         now = self.snapshot()

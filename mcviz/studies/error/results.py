@@ -1,6 +1,6 @@
 """The replicates at one moment, and what they say about the error."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ import numpy as np
 from mcviz.core.draws import Exact, Quantity
 from mcviz.core.params import Choice, Integer, Values
 from mcviz.core.spec import Z95, Finding, Snapshot
+from mcviz.stats.verdict import FAR
 from mcviz.studies.error.record import CHECKS, MARKS
 from mcviz.studies.error.theory import estimated_inflation
 
@@ -38,18 +39,24 @@ class ErrorSnapshot(Snapshot[Params]):
     naive: np.ndarray  # (replicates, rows of `columns`): each one's own error bar, without and with autocorrelation.
     aware: np.ndarray
     opening: np.ndarray
+    reference: Callable[[], tuple[float, float] | None]  # An independent estimate and its error. Slow, once.
 
     @property
     def lengths(self) -> np.ndarray:
         """How many steps each column of `means` averages."""
         return MARKS[: self.means.shape[1]]
 
-    @property
+    @cached_property
     def truth(self) -> float | None:
-        """The exact mean or, failing that, the mean of all the replicates."""
+        """The exact mean or else that of all the replicates, unless independent chains show that to be biased."""
         if self.exact:
             return self.exact.mean
-        return float(self.means[:, -1].mean()) if self.means.size else None
+        if not self.means.size:
+            return None
+        latest = self.means[:, -1]
+        pooled, error = float(latest.mean()), latest.std(ddof=1) / np.sqrt(len(latest))
+        other, its_error = self.reference() or (pooled, 0.0)
+        return other if abs(pooled - other) > FAR * np.hypot(error, its_error) else pooled
 
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:

@@ -125,6 +125,10 @@ class Race(Experiment[Params]):
             run.advance(steps)
         self.step += steps
 
+    @property
+    def nbytes(self) -> int:
+        return sum(run.nbytes for run in self.runs.values())
+
     def snapshot(self) -> RaceSnapshot:
         runs = {side: run.snapshot() for side, run in self.runs.items()}
         return RaceSnapshot(self.spec, self.params, self.seed, self.step, runs, self._timings)

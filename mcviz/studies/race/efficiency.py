@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcviz.core.batch_sizer import BatchSizer
 from mcviz.engine.run import Run
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.sim.gibbs import COORDINATES, SPEC, Params
@@ -17,7 +18,8 @@ from mcviz.stats.mixing import BLOCKS
 from mcviz.stats.verdict import HEAVY_TAILS, OK
 
 _PILOT = 40_000  # Steps in each of the short runs behind a tuning curve.
-_TIMED = 5000  # Steps in one burst of timing.
+_BURST = 0.008  # Seconds of timing: long beside the wait for the GIL that ends each, in a busy window.
+_MOST_TIMED = 500_000  # Steps.
 _FEWEST = 40  # The least ESS that can be measured.
 _SHARES = (np.arange(200) + 0.5) / 200  # Evenly spread quantiles, and their normal scores.
 _SCORES = np.array([NormalDist().inv_cdf(share) for share in _SHARES])
@@ -43,13 +45,14 @@ def _per_step(ess: float, steps: int, blocks: int) -> Rate:
 @lru_cache(maxsize=16)
 def step_time(p: Params) -> Rate:
     """Seconds for one step. It is timed apart, as a run shown step by step spends its time on other things."""
-    run, rows = Run(SPEC, **p), np.zeros((_TIMED, 3))
+    run, rows, sizer = Run(SPEC, **p), np.ones((_MOST_TIMED, 3)), BatchSizer()
     times = []
-    for _ in range(10):
-        began = perf_counter()
-        SPEC.advance(run.states[0], p, run.streams[0], 0, rows)
-        times.append((perf_counter() - began) / _TIMED)
-    quickest = sorted(times)[:5]  # The others were compiling or interrupted.
+    for _ in range(12):
+        steps, began = min(sizer.batch(_BURST), _MOST_TIMED), perf_counter()
+        SPEC.advance(run.states[0], p, run.streams[0], 0, rows[:steps])
+        sizer.record(steps, seconds := perf_counter() - began)
+        times.append(seconds / steps)
+    quickest = sorted(times)[:3]  # The others were short, compiling or interrupted.
     return Rate(float(np.mean(quickest)), float(np.std(quickest, ddof=1)))
 
 

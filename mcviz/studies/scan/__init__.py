@@ -27,7 +27,8 @@ class ScanSnapshot(BatchSnapshot[Params]):
         """The finished points."""
         sizes: dict[int, dict[float, Result]] = {}
         for (size, temperature), result in sorted(self.finished, key=lambda pair: pair[0]):
-            sizes.setdefault(size, {})[temperature] = result
+            bars = {} if converged(result) else {f"{name}_mcse": None for name in point.QUANTITIES}
+            sizes.setdefault(size, {})[temperature] = {**result, **bars}  # Files of 0.1.0 have bars on any point.
         return sizes
 
     @cached_property
@@ -86,6 +87,8 @@ class TemperatureScan(Study[Params]):
     name = "scan"
     title = "Temperature scan"
     fields = point.FIELDS
+    grid = ("sizes", "temperatures")
+    replayed = ("algorithm", "measurements", *point.QUANTITIES)
     snapshot_type = ScanSnapshot
     function = "scan"
     params = Params
@@ -109,7 +112,7 @@ class TemperatureScan(Study[Params]):
             sheet="Crossing",
         ),
         "slowing-down": Preset(
-            "Metropolis falls behind", {"algorithm": "metropolis", "steps": 20_000, "focus": 1},
+            "Metropolis falls behind", {"algorithm": "metropolis", "steps": 200_000, "focus": 1},
             "Near Tc the points of the largest lattice turn to crosses: this many sweeps are too few for Metropolis.",
         ),
     }  # fmt: skip

@@ -1,15 +1,13 @@
 """One size at one temperature: the run, its averages, and its Binder cumulant at the temperatures nearby."""
 
 from collections.abc import Generator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from mcviz.core.draws import Derived
 from mcviz.engine.run import Run
 from mcviz.sim import ising
-from mcviz.stats import mean_error, summarise_derived
+from mcviz.stats import mean_error
 from mcviz.stats.verdict import OK
 from mcviz.studies.batch import Result, Work, advancing, job_seed
 from mcviz.studies.scan.settings import Params
@@ -69,20 +67,17 @@ def _reweighted(p: ising.Params, energy: np.ndarray, size_of_m: np.ndarray) -> d
 
 
 def _averages(run: Run[ising.Params], first: int) -> Result:
-    columns = {name: np.ascontiguousarray(run.trace[name][0, first:]) for name in QUANTITIES[:2]}
-    plain = [Derived(name, "", "", [name], lambda x: [x], float) for name in columns]
-    exact = run.spec.exact(run.params)
-    result: dict[str, Any] = {"status": OK, "nearby": [], "nearby_binder": [], "nearby_binder_mcse": []}
-    for each in (*plain, *run.spec.derived(run.params)):
-        blocks = [_blocks(term) for term in each.terms(*(columns[name] for name in each.needs))]
-        found = summarise_derived(replace(each, terms=lambda *same: same), blocks, exact=exact.get(each.name))
-        result |= {each.name: found.mean, f"{each.name}_mcse": found.mcse, f"{each.name}_exact": found.exact}
-        if result["status"] == OK:
-            result["status"] = found.status
-    if result["status"] == OK:
-        result |= _reweighted(run.params, *columns.values())
-    ess = min(mean_error(column)[2] for column in columns.values())
-    return result | {"ess": ess or None}
+    """A point has error bars on all its quantities or on none, and the status of the first that has a fault."""
+    rows = run.trace.rows - first
+    summary = run.summary((first + rows % -(-rows // _BLOCKS)) * run.thin, QUANTITIES)  # Whole blocks.
+    status = next((found.status for found in summary.values() if found.status != OK), OK)
+    result: dict[str, Any] = {"status": status, "nearby": [], "nearby_binder": [], "nearby_binder_mcse": []}
+    for name, found in summary.items():
+        result |= {name: found.mean, f"{name}_mcse": found.mcse if status == OK else None, f"{name}_exact": found.exact}
+    columns = [np.ascontiguousarray(run.trace[name][0, first:]) for name in QUANTITIES[:2]]
+    if status == OK:
+        result |= _reweighted(run.params, *columns)
+    return result | {"ess": min(mean_error(column)[2] for column in columns) or None}
 
 
 def measure(p: Params, size: int, temperature: float, seed: int) -> Work:

@@ -10,7 +10,7 @@ from textwrap import shorten
 from mcviz.core.draws import Draws, Exact
 from mcviz.core.errors import InputError
 from mcviz.plots import compose, pins
-from mcviz.plots.page import Panel, View
+from mcviz.plots.page import Panel, View, page_for
 from mcviz.stats import report
 from mcviz.ui.threads.latest_job import LatestJobThread
 from mcviz.workspace.messages import Analysis
@@ -49,7 +49,8 @@ def analyse(view: View, shown: ViewState, panels: Sequence[Panel], wanted: Seque
     ]
     plots = {panel.key: compose.build(panel, view, shown.pins, shown.zoom(panel.key)) for panel in panels}
     table = pins.stack(list(named.values()), list(named)) if named else None
-    return Analysis(None, snapshot.step, view.summary, table, findings, plots)
+    advice = next(iter(page_for(snapshot.spec.name).advice(view)), None)
+    return Analysis(None, snapshot.step, view.summary, table, findings, plots, advice)
 
 
 class Analyst:

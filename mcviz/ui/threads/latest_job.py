@@ -16,7 +16,7 @@ _DUTY = 0.15  # The share of one core that those may take.
 def lower_priority() -> None:
     """Let others go before this thread and those that it starts. Only Linux gives threads their own niceness."""
     if sys.platform == "linux":
-        os.nice(10)
+        os.nice(4)  # Any more, and a busy machine would starve it.
 
 
 class LatestJobThread(threading.Thread):

@@ -36,11 +36,12 @@ class _Request(NamedTuple):
 class Worker(QThread):
     framed = Signal(object)
     noticed = Signal(object)
+    restored = Signal(object)
 
     def __init__(self, page: PageState) -> None:
         super().__init__()
         self._player, self._is_study = page.player, page.entry.name in STUDIES
-        page.post, page.player.tell = self.post, self.noticed.emit
+        page.post, page.player.tell, page.player.restored = self.post, self.noticed.emit, self.restored.emit
         self._inbox: SimpleQueue[_Request | News | None] = SimpleQueue()  # None only wakes it.
         self._analysis, analyst = Analysis(), Analyst(self._inbox.put)
         self._builder, self._framing = FrameBuilder(page.page, analyst, self._inbox.put), LatestJobThread()

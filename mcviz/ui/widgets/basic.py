@@ -5,7 +5,16 @@ from functools import partial
 from html import escape
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPalette, QWheelEvent
+from PySide6.QtGui import (
+    QFocusEvent,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPalette,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -22,10 +31,12 @@ from PySide6.QtWidgets import (
 )
 
 from mcviz.plots.captions import unbroken
+from mcviz.ui.keys import spelled
 
 
 def tip(widget: QWidget, name: str, text: str = "") -> None:
     """Give a widget its accessible name and a tooltip that wraps."""
+    text = spelled(text)
     widget.setAccessibleName(name)
     widget.setAccessibleDescription(text)
     widget.setToolTip(rich(text or name))
@@ -172,6 +183,9 @@ class Box(QLineEdit):
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             if event.key() == Qt.Key.Key_Space and self._digits and not self.isModified():
+                return False
+            undoing = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
+            if undoing and not self.isModified() and not self.property("refused"):  # It is the window's, then.
                 return False
             if event.key() == Qt.Key.Key_Escape and self.text() != self._shown:
                 event.accept()

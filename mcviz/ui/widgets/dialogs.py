@@ -3,9 +3,12 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from mcviz.core.errors import listed
 
 
 def _file_dialog(parent: QWidget, title: str, filters: Sequence[str]) -> QFileDialog:
@@ -53,3 +56,17 @@ def tell(parent: QWidget, title: str, text: str, buttons: QMessageBox.StandardBu
 def may_discard(parent: QWidget, question: str) -> bool:
     answers = QMessageBox.StandardButton
     return tell(parent, "Discard?", question, answers.Discard | answers.Cancel) == answers.Discard
+
+
+def may_replace(parent: QWidget, paths: Sequence[Path]) -> bool:
+    """For files whose names the file dialog did not see."""
+    answers, there = QMessageBox.StandardButton, [path.name for path in paths if path.exists()]
+    question = f"This replaces {listed(there)}. Go on?"
+    return not there or tell(parent, "Replace?", question, answers.Yes | answers.Cancel) == answers.Yes
+
+
+def ask_to_quit(parent: QWidget, lost: Sequence[str]) -> Literal["save", "quit", "stay"]:
+    answers = QMessageBox.StandardButton
+    question = "\n".join(["Quitting would lose:", "", *lost])
+    answer = tell(parent, "Save before quitting?", question, answers.Save | answers.Discard | answers.Cancel)
+    return "save" if answer == answers.Save else "quit" if answer == answers.Discard else "stay"

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidg
 from mcviz.plots.compose import SUMMARISED
 from mcviz.stats.report import Column, Row, Table
 from mcviz.ui.style import Style
+from mcviz.ui.widgets.advice import AdviceBar
 from mcviz.ui.widgets.basic import button, label, rich, stack, unsplit
 from mcviz.workspace.messages import Analysis, Frame
 
@@ -62,7 +63,8 @@ class Results(QWidget):
         for text, pages in (("◂◂", -30), ("◂ Previous", -1), ("Next ▸", 1), ("▸▸", 30)):
             row.addWidget(button(self.pager, text, "Show other quantities.", partial(self._turn, pages), True))
         row.addStretch()
-        stack(self, self.findings, self.grid, self.pager, grow=self.grid)
+        self.advice = AdviceBar(self)
+        stack(self, self.advice, self.findings, self.grid, self.pager, grow=self.grid)
         for part in (self.findings, self.grid, self.pager):
             part.hide()
         self._quantities = 0
@@ -73,6 +75,7 @@ class Results(QWidget):
     def wanted_height(self) -> int:
         rows = 0 if self.table is None else len(self.table.rows) + 1.3 + self._overflows
         height = rows * self.grid.verticalHeader().defaultSectionSize() + self._findings_height
+        height += self.advice.sizeHint().height() if self.advice.advice else 0
         return round(height) + (self.pager.sizeHint().height() if self._quantities > SUMMARISED else 0)
 
     def set_style(self, style: Style) -> None:
@@ -94,10 +97,13 @@ class Results(QWidget):
         self.paged.emit(min(max(self._first_row + pages * SUMMARISED, 0), last))
 
     def show_frame(self, frame: Frame, first_row: int) -> None:
-        if frame.fresh != self._fresh:  # Numbers from before a change are greyed until their successors arrive.
-            self._fresh = frame.fresh
-            self.findings.setEnabled(frame.fresh)
-            self._dim(not frame.fresh)
+        fresh = frame.fresh and not frame.behind
+        if fresh != self._fresh:  # Numbers from before a change, or from long ago, are greyed.
+            self._fresh = fresh
+            self.findings.setEnabled(fresh)
+            self._dim(not fresh)
+        self.advice.setEnabled(frame.fresh)
+        self.advice.more.setEnabled(fresh)
         if frame.analysis is self._analysis:
             return
         before = self.wanted_height()
@@ -110,6 +116,7 @@ class Results(QWidget):
         last = min(first_row + SUMMARISED, self._quantities)
         self._range.setText(f"Quantities {first_row + 1:,} to {last:,} of {self._quantities:,}")
         self._show_findings(frame.analysis.findings)
+        self.advice.show_advice(frame.analysis.advice)
         table = frame.analysis.table
         first = table.rows[0].key if table and table.rows and self._quantities and not first_row else ""
         chosen = frame.view.quantity or first

@@ -33,7 +33,7 @@ class Transport(QWidget):
             for name, text, help in (
                 ("toggle", "Pause", "Play or pause (Space)."),
                 ("step", "Step", "Take one step, and explain it (Ctrl+Right)."),
-                ("reset", "Reset", "Start again with the same settings and seed (Ctrl+R)."),
+                ("reset", "Reset", "Start again with the same settings and seed (Ctrl+R). Ctrl+Z undoes it."),
                 ("ask_goal", "Run until…", "Run for a number of steps, or until the MCSE is small enough (Ctrl+U)."),
                 ("pin", "Pin", "Keep this run on the plots and in the table, to compare it with the next (Ctrl+P)."),
                 ("unpin", "Unpin", "Remove the pinned runs (Ctrl+Shift+P)."),

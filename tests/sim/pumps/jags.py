@@ -27,6 +27,6 @@ def run(folder, p, steps, monitors=(), keep=True):
     subprocess.run(["jags", "script"], cwd=folder, check=True, capture_output=True, timeout=120)
     if not keep:
         return {}
-    names = [line.split()[0] for line in (folder / "CODAindex.txt").read_text().splitlines()]
+    names = [line.split()[0] for line in (folder / "CODAindex.txt").read_text("utf-8").splitlines()]
     draws = np.loadtxt(folder / "CODAchain1.txt", usecols=1).reshape(len(names), steps)
     return {name.replace("[", "").replace("]", ""): row for name, row in zip(names, draws, strict=True)}

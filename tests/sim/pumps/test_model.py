@@ -42,7 +42,7 @@ def test_exact_values_for_the_papers_data():
 CASES = {
     "paper": {},
     "sample": {"data": SAMPLE, "alpha": 0.4, "gamma": 3, "delta": 0.1},
-    "no failures": {"data": {"failures": [0, 0], "time": [1, 3]}},
+    "no failures": {"data": {"failures": [0, 0], "time": [1, 3]}, "delta": 1},
     "huge counts": {"data": {"failures": [10**9, 3 * 10**8, 5], "time": [1e6, 2e5, 0.01]}},
     "many": {"data": fleet(300)},
 }
@@ -133,12 +133,29 @@ def test_the_paper_is_quoted_only_for_its_own_data_and_priors():
     assert Run("pumps").result()["observed"].value == pytest.approx(7.3930692)
 
 
+@pytest.mark.parametrize("data", [SAMPLE, fleet(30), {"failures": [0, 0, 0], "time": np.array([1, 3, 2.5])}])
+@pytest.mark.parametrize("unit", [8760, 1e-9, 1e9])
+def test_the_unit_of_time_does_not_change_the_rates(data, unit):
+    data = Run("pumps", data=data).params.data
+    first, second = (ran(500, data={"failures": data["failures"], "time": data["time"] * k}) for k in (1, unit))
+    np.testing.assert_allclose(second.trace["total"] * unit, first.trace["total"], rtol=1e-9)
+    assert second.result()["total"].exact * unit == pytest.approx(first.result()["total"].exact, rel=1e-7)
+    assert "outweighs" not in second.result()["total"].note
+
+
+def test_the_papers_data_keep_their_delta_and_a_chosen_one_stays():
+    own = Run("pumps", data=SAMPLE)
+    assert own.params.delta != 1 == own.restarted(data=None).params.delta
+    assert Run("pumps", data=SAMPLE, delta=1).params.delta == 1
+    assert Run("pumps", delta=0.5).restarted(data=SAMPLE).params.delta == 0.5
+
+
 def test_a_prior_that_the_unit_of_time_has_made_strong_is_named():
     hours = {"failures": PAPER["failures"], "time": PAPER["time"] * 1000}
-    assert "outweighs" in ran(1000, data=hours).result()["total"].note
+    assert "outweighs" in ran(1000, data=hours, delta=1).result()["total"].note
     rescaled = ran(1000, data=hours, delta=0.001).result()["total"]
     assert (rescaled.exact, rescaled.note) == (pytest.approx(0.0064910530), "")
-    run = Run("pumps", data=hours)
+    run = Run("pumps", data=hours, delta=1)
     run.set(**PAGE.buttons(run.params)[0].press(View(run.snapshot())).values)
     flat = Run("pumps", data=hours, delta=1e-12)
     assert run.result()["total"].exact == pytest.approx(flat.result()["total"].exact, rel=0.002)

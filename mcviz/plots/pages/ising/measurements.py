@@ -10,7 +10,7 @@ from mcviz.plots import diagnostics
 from mcviz.plots.marks import Axis, Band, Curve, Label, Mark, Plot, Points, Rules
 from mcviz.plots.page import RunView
 from mcviz.sim.ising import Params, applied_field, correlation
-from mcviz.stats import Summary
+from mcviz.stats import Summary, summarise_draws
 from mcviz.stats.mixing import autocorrelation
 from mcviz.stats.report import count, estimate
 
@@ -38,7 +38,7 @@ def forgetting(view: RunView[Params]) -> Plot:
         return Plot(title, (), x, y, message="|m| has not moved enough yet.")
     row_ms = 1000 * run.draws.seconds * run.trace.thin / run.draws.length
     times, values = found[0][1:] * row_ms, found[1][1:]
-    text = f"{count(summary.ess_per_second)} ESS/s" if summary.tau else "not converged"
+    text = f"{count(summary.ess_per_second)} ESS/s" if summary.tau else summary.status
     speed = Label(times[0], max(0, values[0]), text, 0.9, (0, 0), colour="c0", compared=True)
     return Plot(title, [_zero("y"), Curve(times, values), speed], x, y)
 
@@ -54,7 +54,7 @@ def correlations(view: RunView[Params]) -> Plot:
     shown = found.distance <= (max(8, 8 * found.length) if found.length else p.size)
     distance, value, error = found.distance[shown], found.value[shown], Z95 * found.error[shown]
     marks: list[Mark] = [_zero("y")]
-    if found.settled:
+    if found.settled and summarise_draws(run.draws, view.burn_in)["energy"].mcse:
         marks.append(Band(distance, value - error, value + error, label="95%"))
     marks += [Curve(distance, value, 1.5), Points(distance, value, 5)]
     length = run.result(view.burn_in)["correlation_length"]  # It also heeds what the trace says of the run.

@@ -1,0 +1,58 @@
+"""What a lattice run is checked against, and what is offered when it mixes too slowly."""
+
+from mcviz.core.draws import Remedy
+from mcviz.core.model import Witnesses
+from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
+from mcviz.sim.ising.settings import Params
+from mcviz.sim.lattice import clusters
+
+_SHORTEST, _USUAL = 256, 1 << 15  # Cluster steps: on the largest lattices, and at least on small ones.
+_USUAL_WORK, _MOST_WORK = 1 << 25, 1 << 29  # Sites × steps: about a tenth of a second, and two seconds.
+_SELF_EVIDENT = 4096  # Steps from which a cluster run is nearly as good as its witness would be.
+_SHORT_CHECK = 1024  # Sweeps that show whether an ordered lattice has frozen into stripes.
+
+
+def _self_averaging(p: Params) -> bool:
+    """Whether the lattice is so many correlation lengths wide that it has no rare, slow excursions."""
+    length = infinite_correlation_length(p.temperature)
+    if p.field:
+        length = min(length, 0.38 * abs(p.field / p.temperature) ** (-8 / 15))  # On the critical isotherm.
+    # Below T_c, a wall across the lattice has a probability near exp(−L/2ξ).
+    return p.size > (32 if p.temperature < CRITICAL else 10) * length
+
+
+def _weak_field(p: Params) -> bool:
+    """In a stronger one, Wolff's largest cluster is seldom accepted."""
+    return abs(p.field) * p.size**2 < p.temperature
+
+
+def _uses_clusters(p: Params) -> bool:
+    return p.algorithm == "swendsen-wang" or (p.algorithm == "wolff" and _weak_field(p))
+
+
+def _best_clusters(p: Params) -> str:
+    """Wolff's is several times as efficient, as long as one cluster spans much of the lattice."""
+    spanning = p.temperature < CRITICAL or p.size < 2 * infinite_correlation_length(p.temperature)
+    return "wolff" if spanning and _weak_field(p) else "swendsen-wang"
+
+
+def witnesses(p: Params, steps: int) -> Witnesses | None:
+    """One chain that starts ordered along the field. A longer run has a smaller error, so it gets a longer one."""
+    sites, start = p.size**2, "down" if p.field < 0 else "up"
+    if _self_averaging(p):
+        quick = Params({**p, "start": start, "algorithm": "heat-bath", "order": "checkerboard"})
+        frozen = p.temperature < CRITICAL and p.algorithm not in clusters.ALGORITHMS  # It may be, into stripes.
+        return Witnesses(quick, 1, max(_SHORT_CHECK, steps // 16)) if frozen else None
+    sweeps = max(_SHORTEST, min(_USUAL, _USUAL_WORK // sites))
+    if not _uses_clusters(p):
+        sweeps = max(sweeps, min(steps // 2, _MOST_WORK // max(sites, 1024)))
+    elif steps >= min(sweeps, _SELF_EVIDENT):
+        return None
+    return Witnesses(Params({**p, "start": start, "algorithm": _best_clusters(p)}), 1, sweeps)
+
+
+def remedies(p: Params) -> list[Remedy]:
+    if p.algorithm == "swendsen-wang" or (p.temperature > CRITICAL and _self_averaging(p)):
+        slow = p.algorithm == "wolff"  # Its clusters are specks here.
+        return [Remedy("Use the heat bath", {"algorithm": "heat-bath"})] if slow else []
+    return [] if _uses_clusters(p) else [Remedy("Use a cluster algorithm", {"algorithm": _best_clusters(p)})]

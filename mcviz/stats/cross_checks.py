@@ -1,0 +1,119 @@
+"""Checking a quantity against what is known from outside its own draws: its exact law, or witness chains.
+
+A run that has missed the rare excursions looks better mixed than one that has met them. So no threshold on the run
+alone will do, and these checks ask what it has not seen.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from mcviz.core.draws import Derived, Exact
+from mcviz.stats import verdict
+from mcviz.stats.derived import estimate, measure_derived
+from mcviz.stats.summary import Measured
+from mcviz.stats.verdict import Doubt
+
+_STRETCHES, _VISITS = 128, 5  # A value is explored if that many of the run's stretches have reached it.
+_ALLOWED, _LINGERING = (
+    ((500, 2000), (0.45, 1.5)),
+    1.5,
+)  # See `Reach.allowance`. They are tuned on the honesty benchmark.
+_WIDENED = 1.7  # Times as much for a function of means, whose error already allows for its skewness.
+_APART = 3.3  # Errors between a run and its witnesses. It is under FAR, as theirs blurs the comparison.
+_UNBALANCED = 0.5  # The bias that a trapped chain may have, likewise.
+_OVERDUE = 15.0  # Visits that a run should have made to values that it never saw. The chance of none is e⁻¹⁵.
+_LOG_ODDS = np.linspace(-16, 16, 641)  # Levels that stand for an exact law, far into both tails.
+_LEVELS = 1 / (1 + np.exp(-_LOG_ODDS))
+_WEIGHTS = _LEVELS * (1 - _LEVELS) / (_LEVELS * (1 - _LEVELS)).sum()
+_CUTS = np.array([0.05, 0.95])  # Those of the tail ESS.
+_ROUGH_LEVEL = 0.003  # How far from its level a quantile found by quadrature may be.
+_ROUGH_SD = 0.05  # An sd within this share of the exact one is not looked into.
+
+_SELDOM = Doubt(verdict.TOO_SHORT, "It has seldom reached the rare values on which its mean depends.", 4)
+_MISSED = Doubt(verdict.INCOMPLETE, "The chain has missed part of the law.", 10)
+
+
+class Reach(NamedTuple):
+    """How far a column has gone at all, and how far it has gone repeatedly."""
+
+    least: float
+    low: float
+    high: float
+    greatest: float
+
+    @classmethod
+    def of(cls, draws: np.ndarray) -> "Reach":
+        starts = np.unique(np.linspace(0, draws.shape[1], -(-_STRETCHES // len(draws)), endpoint=False).astype(int))
+        lows, highs = (np.sort(way.reduceat(draws, starts, axis=1), axis=None) for way in (np.minimum, np.maximum))
+        return cls(*map(float, (lows[0], lows[_VISITS - 1], highs[-_VISITS], highs[-1])))
+
+    def beyond(self, values: np.ndarray) -> np.ndarray:
+        return (values < self.least) | (values > self.greatest)
+
+    def allowance(self, values: np.ndarray, weights: np.ndarray | None, ess: float) -> float:
+        """How much of an estimate may rest on those of the law's `values` that are not explored, in MCSEs.
+
+        Skewed draws that mix well always leave some, and are allowed more once there are many. But a tail that holds
+        more than its few visits would suggest is one in which the chain lingers, and that is allowed less.
+        """
+        mass = max(np.average(side, weights=weights) for side in (values < self.low, values > self.high))
+        lingering = mass * ess / _VISITS  # About 1 for independent draws.
+        return float(np.interp(ess, *_ALLOWED)) / max(1, lingering / _LINGERING) ** 1.5
+
+
+def on_exact_law(found: Measured, draws: np.ndarray, exact: Exact) -> Doubt | None:
+    """For a quantity with no fault of its own: are its spread and its tails those of the exact law?"""
+    s = found.summary
+    assert found.tally
+    if not (s.mcse and s.sd and s.ess_bulk and s.ess_tail):
+        return None
+    if exact.quantiles:
+        values, reach = exact.quantiles(_LEVELS), Reach.of(draws)
+        if _WEIGHTS @ reach.beyond(values) * min(s.ess_bulk, s.ess_tail) > _OVERDUE:
+            return _MISSED
+        gaps = abs(found.tally.share_below(exact.quantiles(_CUTS)) - _CUTS) - _ROUGH_LEVEL
+        if gaps.max() > 0 and verdict.disagrees(gaps.max() * math.sqrt(s.ess_tail / _CUTS.prod()), s.ess_tail):
+            return Doubt(verdict.DISAGREES, "Its tails are not those of the exact law.")
+        unexplored = abs(_WEIGHTS @ (values - values.clip(reach.low, reach.high)))
+        if unexplored > reach.allowance(values, _WEIGHTS, (s.sd / s.mcse) ** 2) * s.mcse:
+            return _SELDOM
+    if exact.sd and abs(s.sd / exact.sd - 1) > _ROUGH_SD:
+        squared = Derived("", "", "", (), lambda x: [((x - exact.mean) / exact.sd) ** 2], float)
+        spread = measure_derived(squared, [draws])
+        ratio, error, ess = spread.summary.mean, spread.summary.mcse, spread.summary.ess_bulk
+        # On the scale of logarithms, as too small an sd also has too small an error.
+        if not spread.doubt and ratio and error and ess and verdict.disagrees(math.log(ratio) * ratio / error, ess):
+            return Doubt(verdict.DISAGREES, f"Its sd is {s.sd:.3g}, and the exact one is {exact.sd:.3g}.")
+    return None
+
+
+def on_balance(found: Measured, balance: Measured) -> Doubt | None:
+    """`balance` has mean zero at equilibrium. It counts once it is both real and large beside the quantity's error."""
+    off, error = abs(balance.summary.mean or 0), balance.summary.mcse or 0
+    if found.summary.mcse and off > verdict.FAR * error and off > _UNBALANCED * found.summary.mcse:
+        return Doubt(verdict.TRAPPED, "The chain has stayed on one side of a barrier that it should cross.")
+    return None
+
+
+def on_witnesses(
+    found: Measured, derived: Derived, reaches: Mapping[str, Reach], theirs: Measured, columns: Mapping[str, np.ndarray]
+) -> Doubt | None:
+    """`theirs` is the same estimate from the witnesses' `columns`, and `reaches` are those of the run's."""
+    own, other = found.summary, theirs.summary
+    if other.mean is None or own.mean is None or not (own.mcse and own.ess_bulk):
+        return None
+    ess = min(own.ess_bulk, other.ess_bulk or own.ess_bulk)
+    plain = derived.needs == [derived.name]
+    if plain and reaches[derived.name].beyond(columns[derived.name]).mean() * ess > _OVERDUE:
+        return Doubt(verdict.INCOMPLETE, "Independent chains reach values that this run has missed.", 10)
+    gap = (own.mean - other.mean) / math.hypot(own.mcse, other.mcse) if other.mcse else 0.0
+    if abs(gap) > _APART:
+        status = verdict.INCOMPLETE if verdict.disagrees(gap, max(ess, 25)) else verdict.IN_DOUBT
+        return Doubt(status, "Independent chains give another value.", 4)
+    explored = [columns[name].clip(reaches[name].low, reaches[name].high) for name in derived.needs]
+    allowed = min(reaches[name].allowance(columns[name], None, ess) for name in derived.needs)
+    allowed *= 1 if plain else _WIDENED
+    return _SELDOM if abs(other.mean - estimate(derived, explored)) > allowed * own.mcse else None

@@ -1,0 +1,40 @@
+"""Which of many quantities are most likely to show that the draws are wrong, from one quick look at them all."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from mcviz.core.draws import Draws, Exact, Quantity
+from mcviz.stats.tally import sample_rows
+
+_FEW = 8  # Quantities that are all judged, however long the trace.
+_SOME, _SOME_DRAWS = 32, 1 << 19  # So are this many, if they have no more draws than this between them.
+_CELLS = 1 << 20  # That the quick look reads, unless that would be too few rows.
+_ROWS = 64
+_WORST = 3  # Quantities chosen by each symptom.
+
+
+def suspects(draws: Draws, burn_in: int, exact: Mapping[str, Exact]) -> list[str]:
+    """They depend on the draws alone, so a summary is the same whichever others are asked for."""
+    kept = draws.trace.array[:, draws.first_row(burn_in) :]
+    telling = {i: q.name for i, q in enumerate(draws.quantities) if _tells(q)}
+    derived = [each.name for each in draws.derived[:_SOME] if all(_tells(draws.declared[n]) for n in each.needs)]
+    chains, rows, columns = kept.shape
+    if len(telling) <= _FEW or (len(telling) <= _SOME and kept.size <= _SOME_DRAWS):
+        return [*telling.values(), *derived]
+    if rows < 8:
+        return []
+    sample = kept[:, sample_rows(rows, max(_ROWS, _CELLS // chains // columns))][:, :, list(telling)].astype(float)
+    quarters = sample[:, : sample.shape[1] // 4 * 4].reshape(4 * chains, -1, len(telling))
+    names = list(telling.values())
+    truths = np.array([exact[name].mean if name in exact else np.nan for name in names] if exact else np.nan)
+    with np.errstate(all="ignore"):
+        scores = np.tanh((quarters - quarters.mean(axis=(0, 1))) / quarters.std(axis=(0, 1)))  # Outliers count little.
+        symptoms = [each.mean(axis=1).var(axis=0) / each.var(axis=(0, 1)) for each in (scores, abs(scores))]
+        symptoms.append(abs(quarters.mean(axis=(0, 1)) - truths) / quarters.std(axis=(0, 1)))
+    worst = [i for symptom in symptoms for i in np.argsort(-symptom, kind="stable")[:_WORST] if symptom[i] > 0]
+    return [*dict.fromkeys([names[0], *(names[i] for i in worst)]), *derived]
+
+
+def _tells(quantity: object) -> bool:
+    return isinstance(quantity, Quantity) and not quantity.monitor and not quantity.apart
