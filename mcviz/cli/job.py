@@ -73,6 +73,7 @@ class Job:
         if experiment.total is not None:
             left = experiment.total - experiment.step
             steps = left if asked is None or experiment.background else min(asked, left)
+        end = experiment.step + steps
         with self._stopper:  # Until the files are written: a terminal that closes must not cost finished work.
             try:
                 if self.options["mcse"] is not None:
@@ -81,7 +82,7 @@ class Job:
                     self._check_burn_in(steps)
                     self._advance(steps)
             except Interrupted:
-                return self._interrupted()
+                return self._interrupted(end)
             return self._finish()
 
     def _listed(self) -> bool:
@@ -160,14 +161,19 @@ class Job:
             cure = "Raise --steps." if run.room else "The trace is full: use --thin or a larger --memory."
             self.outputs.fail(run.target_missed(*target, cure))
 
-    def _interrupted(self) -> int:
+    def _interrupted(self, end: int) -> int:
         """Unfinished work never takes the place of a file, but it is not thrown away either."""
         experiment, note = self.experiment, ""
         if "save" in self.outputs.paths and experiment.step:
             asked = Path(self.outputs.paths["save"])
             names = (asked.with_stem(f"{asked.stem}-interrupted{f'-{n}' if n > 1 else ''}") for n in count(1))
             experiment.save(path := next(name for name in names if not name.exists()))
-            note = f"; `mcviz resume {path}` carries on"
+            rest = f"--steps {end - experiment.step} " * (not experiment.background)
+            if target := self.options["mcse"]:
+                rest = f"--mcse {target:g} " + (
+                    f"--quantity {self.options['quantity']} " * bool(self.options["quantity"])
+                )
+            note = f"; `mcviz resume {path} {rest}--save {asked}` carries on"
         if experiment.background and experiment.step and not self.options["json"]:
             self.outputs.print()
         complain(f"interrupted after {experiment.step:,} {'jobs' if experiment.background else 'steps'}{note}")

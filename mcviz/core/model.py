@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -67,7 +68,12 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
 
         By default the same sampler from every start. A model that has a safer sampler names that.
         """
-        return Witnesses(p, int(CHAINS.high), steps // 2 + self.warm_up(p))
+        starts = 0
+        with suppress(LookupError):  # Its list of starts may be shorter.
+            while starts < CHAINS.high:
+                self.init(p, np.random.default_rng(0), starts)
+                starts += 1
+        return Witnesses(p, starts, steps // 2 + self.warm_up(p))
 
     def remedies(self, p: P) -> Sequence[Remedy]:
         """What to offer when the chain mixes too slowly for an error bar, the best first."""

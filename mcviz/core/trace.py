@@ -165,11 +165,11 @@ class Recorder:
         self.thin = thin
         self._thinner: Recorder | None = None  # Filled ahead of time, so that thinning need not hold up a run.
 
-    def __copy__(self) -> "Recorder":
-        """It shares the rows so far, and must be thinned before it is added to."""
-        twin = object.__new__(Recorder)
-        vars(twin).update(vars(self), _thinner=None)
-        return twin
+    def first(self, rows: int) -> "Recorder":
+        """Another that begins with these rows. It shares their memory until it is added to."""
+        other = Recorder(list(self._columns), self._array.dtype.type, len(self._array), self.thin, self.budget)
+        other._array, other.rows = self._array[:, :rows] if rows else other._array, rows
+        return other
 
     @property
     def nbytes(self) -> int:
@@ -193,9 +193,9 @@ class Recorder:
 
     def thinned(self, factor: int, most: int | None = None) -> "Recorder":
         """A copy of every `factor`-th row. With `most`, it copies only that many, and the next call goes on."""
-        thin = THIN.parse(self.thin * THIN.parse(factor))
+        thin = THIN.parse(self.thin * factor)
         if not (copy := self._thinner) or copy.thin != thin:
-            copy = Recorder(list(self._columns), self._array.dtype.type, len(self._array), thin, self.budget)
+            (copy := self.first(0)).thin = thin
         copy.append(self._array[:, (copy.rows + 1) * factor - 1 : self.rows : factor][:, :most])
         self._thinner = copy if most else None
         return copy

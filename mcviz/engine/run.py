@@ -247,11 +247,24 @@ class Run(Experiment[P]):
     def nbytes(self) -> int:
         return super().nbytes + sum(array.nbytes for state in self.states for array in state)
 
-    def copier(self, most_bytes: float) -> "Callable[[], Run[P]]":
-        """What this returns makes, on any thread, a copy of the run as it is now, thinned to fit."""
+    def mark(self) -> "Run[P]":
+        """The run as it is now, without its rows."""
         twin = copy(self)
         twin.states, twin.streams, twin.events = deepcopy(self.states), deepcopy(self.streams), list(self.events)
-        twin.recorder = copy(self.recorder)  # Recorded rows never change, so they can be copied later.
+        twin.recorder, twin._sizer, twin._step_costs = self.recorder.first(0), None, copy(self._step_costs)
+        return twin
+
+    def rewound(self, mark: "Run[P]") -> "Run[P] | None":
+        """An earlier `mark` of this run, with its rows again. None if it is of another run."""
+        if mark.initial is not self.initial:
+            return None
+        mark.recorder = self.recorder.first(mark.step // self.thin)
+        return mark
+
+    def copier(self, most_bytes: float) -> "Callable[[], Run[P]]":
+        """What this returns makes, on any thread, a copy of the run as it is now, thinned to fit."""
+        twin = self.mark()
+        self.rewound(twin)
 
         def finish() -> "Run[P]":
             twin.thin_by(fitting_thin(twin.recorder.nbytes, most_bytes))

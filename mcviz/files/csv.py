@@ -139,11 +139,15 @@ def streaming(run: Snapshot, path: str | os.PathLike[str], thin: int) -> Iterato
             spool.truncate(0)
 
 
+def replay_bytes(draws: Draws, thin: int = 1) -> float:
+    return draws.step // thin * draws.trace.chains * bytes_per_row(draws, draws.step)
+
+
 def write_replay(
     run: Any, path: str | os.PathLike[str], thin: int = 1, advance: Callable[..., None] | None = None
 ) -> Any:
     """Replay a run, writing every `thin`-th step however it was thinned itself. Returns the new run."""
     snapshot = run.snapshot()
-    check_space(path, run.step // thin * snapshot.draws.trace.chains * bytes_per_row(snapshot.draws, run.step))
+    check_space(path, replay_bytes(snapshot.draws, thin))
     with streaming(snapshot, path, thin) as watch:
         return run.replay(partial(advance or type(run).advance, watch=watch))

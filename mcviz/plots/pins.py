@@ -47,7 +47,9 @@ def names(current: Snapshot, pins: Sequence[Pin]) -> list[str]:
     told = [shorten(name, _LONGEST_NAME, placeholder=" …") for name in differing]
     fallback = ["now", *(f"pin {i + 1}" for i in range(len(pins)))]
     return [
-        name if name and told.count(name) == 1 else ": ".join(filter(None, (other, name)))
+        name
+        if name and told.count(name) == 1 and not name.startswith("thin =")
+        else ": ".join(filter(None, (other, name)))
         for name, other in zip(told, fallback, strict=True)
     ]
 

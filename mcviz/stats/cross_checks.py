@@ -17,13 +17,12 @@ from mcviz.stats.summary import Measured
 from mcviz.stats.verdict import Doubt
 
 _STRETCHES, _VISITS = 128, 5  # A value is explored if that many of the run's stretches have reached it.
-_ALLOWED, _LINGERING = (
-    ((500, 2000), (0.45, 1.5)),
-    1.5,
-)  # See `Reach.allowance`. They are tuned on the honesty benchmark.
-_WIDENED = 1.7  # Times as much for a function of means, whose error already allows for its skewness.
+# These are tuned on the honesty benchmark. `Reach.allowance` explains the first two.
+_ALLOWED = (500, 2000), (0.45, 1.0)  # Two ESSs, and the MCSEs allowed at each.
+_LINGERING = 1.5
+_SOONER = 3  # A function of means gets there this much sooner, as its error already allows for its skewness.
 _APART = 3.3  # Errors between a run and its witnesses. It is under FAR, as theirs blurs the comparison.
-_UNBALANCED = 0.5  # The bias that a trapped chain may have, likewise.
+_UNBALANCED = 0.5  # The bias that a trapped chain may have, in MCSEs.
 _OVERDUE = 15.0  # Visits that a run should have made to values that it never saw. The chance of none is e⁻¹⁵.
 _LOG_ODDS = np.linspace(-16, 16, 641)  # Levels that stand for an exact law, far into both tails.
 _LEVELS = 1 / (1 + np.exp(-_LOG_ODDS))
@@ -31,6 +30,7 @@ _WEIGHTS = _LEVELS * (1 - _LEVELS) / (_LEVELS * (1 - _LEVELS)).sum()
 _CUTS = np.array([0.05, 0.95])  # Those of the tail ESS.
 _ROUGH_LEVEL = 0.003  # How far from its level a quantile found by quadrature may be.
 _ROUGH_SD = 0.05  # An sd within this share of the exact one is not looked into.
+_KURTOSIS = 6.0  # Above this, an sd that is too small is to be expected: a long tail has values yet to be met.
 
 _SELDOM = Doubt(verdict.TOO_SHORT, "It has seldom reached the rare values on which its mean depends.", 4)
 _MISSED = Doubt(verdict.INCOMPLETE, "The chain has missed part of the law.", 10)
@@ -53,7 +53,7 @@ class Reach(NamedTuple):
     def beyond(self, values: np.ndarray) -> np.ndarray:
         return (values < self.least) | (values > self.greatest)
 
-    def allowance(self, values: np.ndarray, weights: np.ndarray | None, ess: float) -> float:
+    def allowance(self, values: np.ndarray, weights: np.ndarray | None, ess: float, plain: bool = True) -> float:
         """How much of an estimate may rest on those of the law's `values` that are not explored, in MCSEs.
 
         Skewed draws that mix well always leave some, and are allowed more once there are many. But a tail that holds
@@ -61,7 +61,7 @@ class Reach(NamedTuple):
         """
         mass = max(np.average(side, weights=weights) for side in (values < self.low, values > self.high))
         lingering = mass * ess / _VISITS  # About 1 for independent draws.
-        return float(np.interp(ess, *_ALLOWED)) / max(1, lingering / _LINGERING) ** 1.5
+        return float(np.interp(ess if plain else _SOONER * ess, *_ALLOWED)) / max(1, lingering / _LINGERING) ** 1.5
 
 
 def on_exact_law(found: Measured, draws: np.ndarray, exact: Exact) -> Doubt | None:
@@ -84,8 +84,10 @@ def on_exact_law(found: Measured, draws: np.ndarray, exact: Exact) -> Doubt | No
         squared = Derived("", "", "", (), lambda x: [((x - exact.mean) / exact.sd) ** 2], float)
         spread = measure_derived(squared, [draws])
         ratio, error, ess = spread.summary.mean, spread.summary.mcse, spread.summary.ess_bulk
+        if spread.doubt or not (ratio and error and ess) or (ratio < 1 and ess * (error / ratio) ** 2 > _KURTOSIS):
+            return None
         # On the scale of logarithms, as too small an sd also has too small an error.
-        if not spread.doubt and ratio and error and ess and verdict.disagrees(math.log(ratio) * ratio / error, ess):
+        if verdict.disagrees(math.log(ratio) * ratio / error, ess):
             return Doubt(verdict.DISAGREES, f"Its sd is {s.sd:.3g}, and the exact one is {exact.sd:.3g}.")
     return None
 
@@ -114,6 +116,5 @@ def on_witnesses(
         status = verdict.INCOMPLETE if verdict.disagrees(gap, max(ess, 25)) else verdict.IN_DOUBT
         return Doubt(status, "Independent chains give another value.", 4)
     explored = [columns[name].clip(reaches[name].low, reaches[name].high) for name in derived.needs]
-    allowed = min(reaches[name].allowance(columns[name], None, ess) for name in derived.needs)
-    allowed *= 1 if plain else _WIDENED
+    allowed = min(reaches[name].allowance(columns[name], None, ess, plain) for name in derived.needs)
     return _SELDOM if abs(other.mean - estimate(derived, explored)) > allowed * own.mcse else None

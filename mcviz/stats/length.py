@@ -15,6 +15,7 @@ from mcviz.stats.summary import Summary
 WANTED_ESS = 400  # The MCSE is then a twentieth of the sd.
 MOST_JUDGED = 200  # Quantities. Each costs up to a tenth of a second.
 _FAR = 5.0  # Standard deviations between a start and the rest of its chain.
+_ONE_CHAIN = "It cannot show a missed mode: run several, from starts far apart."
 _LONE = 10.0  # Ranges of the rest by which a single draw must be out, since skewed draws have outliers of their own.
 _SEVERAL = 3  # Draws in a row that need not be as far.
 
@@ -83,7 +84,7 @@ def _on_mixing(summaries: Mapping[str, Summary], chains: int) -> Verdict:
         return Verdict(f"Long enough for the means only: {worth}. {longer}, to reach {WANTED_ESS} for the quantiles.")
     worth = f"{'even ' * (len(summaries) > 1)}{worth}."
     if chains == 1:
-        return Verdict(f"Long enough, as far as one chain can show: {worth} It cannot show a missed mode.", True)
+        return Verdict(f"Long enough, as far as one chain can show: {worth} {_ONE_CHAIN}", True)
     return Verdict(f"Long enough: {worth}", True)
 
 

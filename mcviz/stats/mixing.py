@@ -92,6 +92,10 @@ class Series:
         cuts = -(-16 // pieces)
         return Series(self.means[:, : length - length % cuts].reshape(pieces * cuts, -1), self.width, self.variance)
 
+    def coarser(self) -> "Series":
+        """In wider blocks, which even out an oscillation that would cut the sum over lags short."""
+        return self._merged(max(1, min(16, self.means.shape[1] // 30)))
+
     def ess_within(self) -> float:
         """What one half-chain is worth if the differences between them are ignored."""
         centres = self.means.mean(axis=1, keepdims=True)

@@ -1,7 +1,8 @@
 """The statistics of recorded draws: those of the current segment after burn-in, with every check that they allow."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import wraps
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
@@ -15,6 +16,8 @@ from mcviz.stats.derived import mean_of, measure_derived
 from mcviz.stats.summary import Measured, Summary, against_exact, measure, shown
 from mcviz.stats.suspects import suspects
 from mcviz.stats.verdict import Doubt
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 _PASSING = (verdict.TOO_SHORT, verdict.HEAVY_TAILS)  # Statuses that give way to a graver one.
 _REMEMBERED = 4  # Burn-ins whose statistics are kept.
@@ -30,16 +33,26 @@ def _gives_way(own: str, fault: str) -> bool:
     return own == verdict.OK or fault == verdict.DIVERGED or (own == verdict.TOO_SHORT and fault != verdict.IN_DOUBT)
 
 
+def _once(method: F) -> F:
+    """Keep a method's results on its object. Python 3.11's `cached_property` would make all threads take turns."""
+
+    @wraps(method)
+    def remembering(self: Any, *arguments: object) -> Any:
+        if (key := (method.__name__, *arguments)) not in self.results:
+            self.results[key] = method(self, *arguments)
+        return self.results[key]
+
+    return cast(F, remembering)
+
+
 class _Judge:
     """Each stage is worked out when first needed, and kept: there may be ten thousand quantities."""
 
     def __init__(self, draws: Draws, burn_in: int) -> None:
         self._draws, self._burn_in = proxy(draws), burn_in
-        self._stages: dict[tuple[str, str], Measured] = {}
-        self._reaches: dict[str, Reach] = {}
-        self._shown: dict[str, Summary] = {}
+        self.results: dict[tuple[object, ...], Any] = {}
 
-    @cached_property
+    @_once
     def _exact(self) -> Mapping[str, Exact]:
         return self._draws.exact()
 
@@ -48,27 +61,28 @@ class _Judge:
 
     def _measure(self, derived: Derived) -> Measured:
         columns = list(map(self._kept, derived.needs))
-        return measure_derived(derived, columns, self._exact.get(derived.name), len(self._draws.declared))
+        return measure_derived(derived, columns, self._exact().get(derived.name), len(self._draws.declared))
 
     def _estimator(self, name: str) -> Derived:
         quantity = self._draws.declared[name]
         return quantity if isinstance(quantity, Derived) else mean_of(name)
 
+    @_once
     def mean(self, name: str) -> Measured:
         """Without quantiles, and so quicker. It is all that is needed of a witness."""
-        if ("mean", name) not in self._stages:
-            self._stages["mean", name] = self._measure(self._estimator(name))
-        return self._stages["mean", name]
+        return self._measure(self._estimator(name))
 
+    @_once
     def _own(self, name: str) -> Measured:
         """By its own draws."""
         quantity = self._draws.declared[name]
         if isinstance(quantity, Derived):
             return self.mean(name)
-        if ("own", name) not in self._stages:
-            exact, peers = self._exact.get(name), len(self._draws.declared)
-            self._stages["own", name] = measure(self._kept(name), exact, quantity.monitor, peers)
-        return self._stages["own", name]
+        return measure(self._kept(name), self._exact().get(name), quantity.monitor, len(self._draws.declared))
+
+    @_once
+    def _reach(self, name: str) -> Reach:
+        return Reach.of(self._kept(name))
 
     def _bases(self, name: str) -> list[str]:
         """Fast noise can hide a slow drift, so a quantity waits for those that sway it."""
@@ -87,46 +101,43 @@ class _Judge:
         return found
 
     def _passed_on(self, name: str, doubt: Doubt) -> Doubt:
-        status = verdict.IN_DOUBT if doubt.status == verdict.DISAGREES else doubt.status
         if doubt.source:
             return doubt
+        status = verdict.IN_DOUBT if doubt.status == verdict.DISAGREES else doubt.status
         return Doubt(status, f"The cause is {self._draws.declared[name].label}. {doubt.reason}", doubt.longer, name)
 
+    @_once
     def _checked(self, name: str) -> Measured:
         """By its own draws, those that it follows, and all that is known from outside them."""
-        if ("checked", name) not in self._stages:
-            found, quantity = self._waiting(name, self._own), self._draws.declared[name]
-            exact, own = (
-                self._exact.get(name),
-                found.doubt and not found.doubt.source and found.doubt.status in _PASSING,
-            )
-            if isinstance(quantity, Quantity) and quantity.balance and (own or not found.doubt):
-                found = found.doubted(cross_checks.on_balance(found, self._measure(quantity.balance)))
-            found = against_exact(found, exact)
-            if not found.doubt and exact and found.tally:
-                found = found.doubted(cross_checks.on_exact_law(found, self._kept(name), exact))
-            if not found.doubt and not getattr(quantity, "monitor", False) and not getattr(quantity, "apart", False):
-                found = found.doubted(self._on_witnesses(name, found))
-            self._stages["checked", name] = found
-        return self._stages["checked", name]
+        found, quantity, exact = self._waiting(name, self._own), self._draws.declared[name], self._exact().get(name)
+        column = quantity if isinstance(quantity, Quantity) else None
+        own_fault = found.doubt and not found.doubt.source and found.doubt.status in _PASSING
+        if column and column.balance and (own_fault or not found.doubt):
+            found = found.doubted(cross_checks.on_balance(found, self._measure(column.balance)))
+        found = against_exact(found, exact)
+        if not found.doubt and exact and found.tally:
+            found = found.doubted(cross_checks.on_exact_law(found, self._kept(name), exact))
+        if not found.doubt and not (column and (column.monitor or column.apart)):
+            found = found.doubted(self._on_witnesses(name, found))
+        return found
 
-    @cached_property
+    @_once
     def _suspects(self) -> list[str]:
-        return suspects(self._draws, self._burn_in, self._exact)
+        return suspects(self._draws, self._burn_in, self._exact())
 
-    @cached_property
+    @_once
     def _witnesses(self) -> "tuple[Draws, _Judge] | None":
         """Their length is a power of two that depends on the draws alone, so a longer run can use them again."""
         draws = self._draws
-        if all(name in self._exact for name in self._suspects):
+        if all(name in self._exact() for name in self._suspects()):
             return None
         steps = 1 << max(0, draws.length - draws.segments[-1].warm_up).bit_length() - 1
-        slowest = max(self._own(name).summary.tau or 1 for name in self._suspects) * draws.trace.thin
+        slowest = max(self._own(name).summary.tau or 1 for name in self._suspects()) * draws.trace.thin
         for ample in (1 << int(_PLENTY * max(slowest, 1)).bit_length(), steps):
             if not (others := draws.witnesses(steps, ample)):
                 return None
             judge = _judge(others, None)
-            if others.trace.chains == 1 or not any(map(judge.unconverged, self._suspects)):
+            if others.trace.chains == 1 or not any(map(judge.unconverged, self._suspects())):
                 break
         return others, judge
 
@@ -135,17 +146,16 @@ class _Judge:
         return bool(doubt and doubt.status == verdict.NOT_CONVERGED)
 
     def _on_witnesses(self, name: str, found: Measured) -> Doubt | None:
-        if not self._witnesses:
+        if not (witnesses := self._witnesses()):
             return None
-        (others, judge), estimator = self._witnesses, self._estimator(name)
+        (others, judge), estimator = witnesses, self._estimator(name)
         if others.segments[-1].params == self._draws.segments[-1].params and judge.unconverged(name):
             return Doubt(verdict.NOT_CONVERGED, "Chains from other starts disagree.", 4)
-        for needed in set(estimator.needs) - self._reaches.keys():
-            self._reaches[needed] = Reach.of(self._kept(needed))
+        reaches = {needed: self._reach(needed) for needed in estimator.needs}
         columns = {needed: others.kept(needed) for needed in estimator.needs}
-        return cross_checks.on_witnesses(found, estimator, self._reaches, judge.mean(name), columns)
+        return cross_checks.on_witnesses(found, estimator, reaches, judge.mean(name), columns)
 
-    @cached_property
+    @_once
     def fault(self) -> Doubt | None:
         """What shows that the draws as a whole are wrong, if anything does."""
         draws = self._draws
@@ -154,7 +164,7 @@ class _Judge:
             cure = "take smaller steps, or write the model in another form"
             return Doubt(verdict.DIVERGED, f"{count:,} of {total:,} transitions diverged: {cure}.")
         faults = []
-        for name in self._suspects:
+        for name in self._suspects():
             summary, doubt = self._checked(name).summary, self._checked(name).doubt
             if doubt and doubt.status in verdict.WRONG:
                 faults.append((verdict.WRONG.index(doubt.status), name, doubt))
@@ -168,17 +178,15 @@ class _Judge:
     def _crawls(self, name: str) -> bool:
         return (self._own(name).summary.ess_bulk or np.inf) < _CRAWLING
 
+    @_once
     def summary(self, name: str) -> Summary:
-        if name not in self._shown:
-            draws, found = self._draws, self._waiting(name, self._checked)
-            status = found.doubt.status if found.doubt else verdict.OK
-            apart = status == verdict.NOT_FINITE or getattr(draws.declared[name], "apart", False)
-            if not apart and (fault := self.fault) and fault.source != name and _gives_way(status, fault.status):
-                found = found.doubted(fault)
-            # The burn-in's time is left out with its draws, so that ESS per second describes the sampler alone.
-            seconds = draws.seconds * (1 - self._burn_in / max(1, draws.length))
-            self._shown[name] = shown(found, draws.trace.thin, seconds)
-        return self._shown[name]
+        draws, found = self._draws, self._waiting(name, self._checked)
+        status = found.doubt.status if found.doubt else verdict.OK
+        apart = status == verdict.NOT_FINITE or getattr(draws.declared[name], "apart", False)
+        if not apart and (fault := self.fault()) and fault.source != name and _gives_way(status, fault.status):
+            found = found.doubted(fault)
+        # The burn-in's time is left out with its draws, so that ESS per second describes the sampler alone.
+        return shown(found, draws.trace.thin, draws.seconds * (1 - self._burn_in / max(1, draws.length)))
 
 
 # Draws never change, so the table, the findings and the plots share one set of statistics for each burn-in.
@@ -210,7 +218,7 @@ class _Summaries(Keyed[Summary]):
 
 def fault(draws: Draws, burn_in: int | None = None) -> Doubt | None:
     """Why nothing that is worked out from these draws may have an error bar, if that is so."""
-    return _judge(draws, burn_in).fault
+    return _judge(draws, burn_in).fault()
 
 
 def summarise_draws(

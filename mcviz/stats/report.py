@@ -14,6 +14,7 @@ from mcviz.stats import verdict
 from mcviz.stats.summary import Summary
 
 MISSING = "–"
+_RESOLVED = 1.5  # Rows. A thinned trace cannot tell a shorter τ from none.
 
 
 @dataclass(frozen=True)
@@ -119,14 +120,15 @@ def curable(summary: Summary) -> bool:
     return summary.status not in (verdict.OK, verdict.HEAVY_TAILS, verdict.NOT_FINITE, verdict.TOO_RARE)
 
 
-def summary_row(name: str, label: str, summary: Summary, help: str = "") -> Row:
+def summary_row(name: str, label: str, summary: Summary, help: str = "", thin: int = 1) -> Row:
     s = summary
+    bound = "≤ " if thin > 1 and s.tau and s.tau < _RESOLVED * thin else ""
     rough = s.sd / 10 if s.sd else None  # The sd and quantiles show the spread to about three figures.
     error = s.mcse or rough or (abs(s.mean) / 10 if s.mean and s.sd is None and s.draws > 1 else None)
     cells = (
         label, number(s.mean, error), number(s.mcse, s.mcse), number(s.sd, s.sd, 3),
         *(number(q, s.sd, 3) for q in (s.q025, s.q50, s.q975)),
-        *map(count, (s.tau, s.ess_bulk, s.ess_tail, s.ess_per_second)),
+        bound + count(s.tau), *map(count, (s.ess_bulk, s.ess_tail, s.ess_per_second)),
         MISSING if s.rhat is None else f"{s.rhat:.3f}" if s.rhat < 9.9995 else count(s.rhat),
         number(s.exact, s.mcse), _gap(s.gap), s.status,
     )  # fmt: skip
@@ -135,8 +137,8 @@ def summary_row(name: str, label: str, summary: Summary, help: str = "") -> Row:
 
 def summary_table(draws: Draws, summary: Mapping[str, Summary]) -> Table:
     """A row for each summary, labelled as the draws' quantities are."""
-    named = draws.declared
-    return Table(COLUMNS, [summary_row(name, named[name].label, summary[name], named[name].help) for name in summary])
+    named, thin = draws.declared, draws.trace.thin
+    return Table(COLUMNS, [summary_row(key, named[key].label, summary[key], named[key].help, thin) for key in summary])
 
 
 def finding_text(finding: Finding) -> str:

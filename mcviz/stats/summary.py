@@ -78,7 +78,7 @@ def measure(
 ) -> Measured:  # fmt: skip
     """From the draws (chains, n). `peers` is how many quantities are being judged with this one.
 
-    An `exact` mean says more than a drift could, and an exact sd more than the tail's shape, so those go untested.
+    An `exact` sd says more than the tail's shape could, so that then goes untested.
     """
     result = too_early(chains.shape[1], len(chains))
     if (found := tally(chains) if chains.size else None) is None:
@@ -92,7 +92,7 @@ def measure(
     if not doubt and plain and summary.tau:
         ess, has_sd = plain.size / summary.tau, isinstance(exact, Exact) and exact.sd
         doubt = None if has_sd else on_tails(found, ess, steady)
-        doubt = doubt or (verdict.on_drift(plain, ess, peers) if exact is None else None)
+        doubt = doubt or verdict.on_drift(plain, ess, peers)
     return Measured(summary, result.rows, doubt, found)
 
 

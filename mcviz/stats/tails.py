@@ -7,10 +7,12 @@ import numpy as np
 from mcviz.stats.tally import Tally
 from mcviz.stats.verdict import HEAVY_TAILS, TOO_SHORT, Doubt
 
-STEADY = 25  # Effective draws that share the variance between them, from which the tail's shape does not matter.
+STEADY = 32  # Effective draws that share the variance between them, from which the tail's shape does not matter.
+_PILED, _IMPLAUSIBLE, _SHARED = 0.02, 1.1, 10  # What calls for a second fit, further out.
+_STRICTER = 0.15  # That one is on fewer draws, so this is added to its shape.
 _POINTS = 400  # At most, that a tail is fitted to.
 _NO_VARIANCE = 0.5  # The shape from which a generalised Pareto law has none.
-_NOISE = 170  # At an ESS of n, the shape must be (this / n)² below that, as it is roughly measured.
+_MARGIN, _NOISE = 0.02, 150  # At an ESS of n, a measured shape must be below that by the margin + (noise / n)².
 _SURE = 800  # The ESS from which it is taken at its word.
 
 
@@ -41,13 +43,19 @@ def on_tails(found: Tally, ess: float, steady: float) -> Doubt | None:
     size = int(found.pooled.sum())
     ess, scores = min(ess, size), (found.lows / 2 + found.highs / 2 - found.mean) / found.sd
     fourth = found.pooled * np.square(scores * scores)
-    if ess * size / fourth.sum() >= steady:
+    if (sharing := ess * size / fourth.sum()) >= steady:
         return None
-    # About 6√ESS effective draws: enough to fit, yet far enough out to be the tail.
-    shape = _shape(found, min(0.2, 6 / math.sqrt(ess)), fourth[scores > 0].sum() >= fourth[scores < 0].sum())
+    upper = fourth[scores > 0].sum() >= fourth[scores < 0].sum()
+    shape = _shape(found, min(0.3, 12 / math.sqrt(ess)), upper)  # Enough to fit, yet far enough out to be the tail.
+    edge, median = found.quantiles([0 if upper else 1, 0.5])
+    piled = abs(median - edge) < _PILED * abs(found.mean - edge)
+    if sharing >= _SHARED and shape > (_NO_VARIANCE / 2 if piled else _IMPLAUSIBLE):
+        # That fit saw the body of a gamma of small shape, or the gap before a rare mode: a power law so heavy would
+        # leave the variance to one or two draws. The tail only begins an sd further out.
+        shape = min(shape, _shape(found, found.pooled[abs(scores) > 1].sum() / size, upper) + _STRICTER)
     if shape > _NO_VARIANCE and ess >= _SURE:
         reason = f"A few extreme draws decide its mean (the tail index is {shape:.2f}): use the quantiles."
         return Doubt(HEAVY_TAILS, reason)
-    if shape > _NO_VARIANCE - (_NOISE / ess) ** 2:
+    if shape > _NO_VARIANCE - _MARGIN - (_NOISE / ess) ** 2:
         return Doubt(TOO_SHORT, "Its tail is too long to measure from so few draws.", max(2, 2 * _SURE / ess))
     return None

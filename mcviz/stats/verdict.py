@@ -28,7 +28,7 @@ CALM_RHAT = 1.05
 FAR = 4.0  # Errors from a known value, beyond which an error bar is not shown.
 
 _CHANCE = 1e-4  # Of calling a healthy run "not converged" at any one look.
-_DRIFT_CHANCE = 1e-3  # Of making one wait for a drift that is not there.
+_DRIFT_CHANCE = 3e-4  # Of making one wait for a drift that is not there.
 _SIGMAS = 4.5  # A live run is looked at thousands of times, so 2 or 3 would often cry wolf.
 _MARGIN = 1.5  # An ESS is itself noisy, so the advice aims past the least that would do.
 
@@ -61,7 +61,8 @@ def _unconverged(worst: Series, rhat: float, peers: int) -> bool:
     if rhat <= 1.01:  # Vehtari and others' threshold.
         return False
     # Short healthy chains also have R̂ above 1.01: (R̂² − 1) × a half-chain's ESS is then about F-distributed.
-    within, chance = worst.ess_within() if rhat < math.inf else 1.0, _CHANCE / max(1, peers / 10)
+    within = min(worst.ess_within(), worst.coarser().ess_within()) if rhat < math.inf else 1.0
+    chance = _CHANCE / max(1, peers / 10)
     return bool((rhat**2 - 1) * within > scipy.special.fdtri(pieces - 1, max(1, pieces * within / 4), 1 - chance))
 
 
@@ -85,7 +86,7 @@ def on_drift(plain: Series, ess: float, peers: int) -> Doubt | None:
     stretches = plain.stretches()
     means = stretches.means.mean(axis=1).reshape(2, len(plain.means) // 2, -1)
     # Chains that differ are the gravest sign, and with only a few of them the hardest to be sure of.
-    groups = [(means, 1.0), (means.mean(axis=(1, 2)), 1.0), (means.mean(axis=(0, 2)), 0.1)]
+    groups = [(means, 1.0), (means.mean(axis=(1, 2)), 1.0), (means.mean(axis=(0, 2)), 0.03)]
 
     def chance(ess: float) -> float:
         excess = [(group.size - 1, group.var() * ess / plain.variance, weight) for group, weight in groups]

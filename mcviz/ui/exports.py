@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from threading import Event
 from time import perf_counter
 from typing import Any, cast
 
@@ -10,12 +11,13 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
+from mcviz.core.errors import InputError, size_text
 from mcviz.core.subprocesses import run_in_subprocess
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.run import Run
 from mcviz.files.atomic import write_whole
 from mcviz.files.coda import coda_paths, write_coda
-from mcviz.files.csv import write_csv, write_replay, write_table
+from mcviz.files.csv import replay_bytes, write_csv, write_replay, write_table
 from mcviz.files.saved import SUFFIX
 from mcviz.plots import compose
 from mcviz.plots.captions import caption
@@ -34,6 +36,7 @@ from mcviz.workspace.workspace import Workspace
 
 _GIF_FRAME = 0.08  # Seconds.
 _GIF_FRAMES = 150  # After which a recording stops by itself.
+_VAST = 500e6  # Bytes of a file that is worth a question.
 _REPLAYED_BYTES = 4 << 20  # Of rows that a replay is checked against.
 
 
@@ -97,11 +100,27 @@ class Exports(QObject):
             self._write(stem, partial(write_coda, draws))
 
     def every_step(self, tab: Tab) -> None:
-        """The CSV of a thinned run as if it had not been, by replaying it."""
-        copied = tab.state.borrow(lambda run: cast(Run, run).copier(_REPLAYED_BYTES))
-        self._to_file(
-            tab, "Export every step", "every-step", (".csv",), lambda path: write_replay(copied.result()(), path)
-        )
+        """The CSV of a thinned run as if it had not been, by replaying it. That may be vast, so it can be stopped."""
+        size = replay_bytes(tab.shown.view.draws)
+        if size > _VAST and not dialogs.may_go_on(tab, f"Every step makes a file of about {size_text(size)}. Go on?"):
+            return
+        copied, stop = tab.state.borrow(lambda run: cast(Run, run).copier(_REPLAYED_BYTES)), Event()
+
+        def advance(run: Run, steps: int, watch: Callable[..., None]) -> None:
+            def watching(step: int, rows: Any) -> None:
+                if stop.is_set():
+                    raise InputError("The export was cancelled.")
+                watch(step, rows)
+
+            run.advance(steps, watching)
+
+        def done(_: object) -> None:
+            tab.notice.hide()
+            self.said.emit(f"Wrote {path}")
+
+        if path := dialogs.ask_to_save(tab, "Export every step", f"{tab.state.entry.name}-every-step", (".csv",)):
+            tab.notice.say(f"Replaying the run into {path.name}: about {size_text(size)}.", offers={"Cancel": stop.set})
+            self._jobs.start(f"Writing {path.name}", lambda: write_replay(copied.result()(), path, 1, advance), done)
 
     def special(self, tab: Tab, export: Export) -> None:
         view = self._view(tab)

@@ -55,6 +55,8 @@ class Status(QStatusBar):
         self._measure(frame)
         step, end = frame.snapshot.step, frame.end
         parts = [f"{step:,} of {end:,} finished" if frame.background else f"step {step:,}"]
+        if (thin := frame.setup.get("thin", 1)) > 1:
+            parts.append(f"one in {thin:,} kept")
         if frame.playing and self._tab.worker.busy_for > _PATIENCE:
             parts.insert(0, "Working (a kernel compiles on its first use)…")
         elif self._rate and not frame.background:

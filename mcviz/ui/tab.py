@@ -23,6 +23,7 @@ from mcviz.workspace.player import Player
 class Tab(TabLayout):
     framed = Signal(object)
     full_trace_wanted = Signal()
+    said = Signal(str)
 
     def __init__(self, parent: QWidget, state: PageState, jobs: Jobs) -> None:
         self.commands: Commands = {
@@ -31,7 +32,7 @@ class Tab(TabLayout):
             "reset": self.reset,
             "ask_goal": self.ask_goal,
             "pin": lambda: jobs.start("Pinning", state.prepare_pin(), self._add_pin) if self.frame else None,
-            "unpin": state.unpin,
+            "unpin": self._unpin,
             "undo": lambda: state.post(Player.undo),
             "redo": lambda: state.post(Player.undo, True),
             "toggle_notes": lambda: state.set_view(notes=not state.view.notes),
@@ -39,6 +40,8 @@ class Tab(TabLayout):
         super().__init__(parent, state, jobs, self.commands)
         self.frame: Frame | None = None
         self._overwrite = False  # Whether the next settled frame replaces what is half typed.
+        self._undone = False
+        self._drafts: dict[object, Mapping[str, str]] = {}  # Text that was never accepted, by the values in force.
         state.changed = self.show_view
         self.worker = Worker(state)
         self.worker.framed.connect(self._show_frame)
@@ -76,6 +79,8 @@ class Tab(TabLayout):
     def start_over(self, notice: str = "") -> None:
         """Another run has taken this one's place, so what was said or half typed no longer holds."""
         self._overwrite = True
+        if self.frame and (drafts := self.form.drafts()):
+            self._drafts[self.frame.snapshot.params] = drafts
         self.notice.say(notice)
 
     def choose_preset(self, name: str | None) -> None:
@@ -106,7 +111,12 @@ class Tab(TabLayout):
 
     def _restore(self, view: Mapping[str, Any]) -> None:
         self.start_over()
+        self._undone = True
         self.state.restore_view(view)
+
+    def _unpin(self) -> None:
+        self.notice.hide()  # It may be about the pins.
+        self.state.unpin()
 
     def _add_pin(self, pin: Pin) -> None:
         self.state.add_pin(pin)
@@ -142,11 +152,15 @@ class Tab(TabLayout):
         self.display(frame, settled)
         if settled:
             self.form.show_frame(frame, self._overwrite)
-            self._overwrite = False
+            if self._undone:
+                self.form.show_drafts(self._drafts.pop(frame.snapshot.params, {}))
+            self._overwrite = self._undone = False
         self.framed.emit(frame)
 
     def _show_notice(self, notice: Notice) -> None:
-        if notice.kind == "thinned":
+        if notice.kind == "news":
+            self.said.emit(notice.text)
+        elif notice.kind == "thinned":
             self.notice.say(notice.text, offers={"Export every step…": self.full_trace_wanted.emit})
         elif not self.form.refuse(notice):
             if "seed" in notice.names:

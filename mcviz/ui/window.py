@@ -84,6 +84,7 @@ class Window(QMainWindow):
         tab.set_style(self.style_now)
         tab.pages.chosen.connect(self.show_page)
         tab.framed.connect(self._show_progress)
+        tab.said.connect(self._say)
         self.tab_added.emit(tab)
 
     def show_page(self, name: str, resume: bool = True) -> Tab:
@@ -156,7 +157,8 @@ class Window(QMainWindow):
         self._show_jobs()
 
     def _show_jobs(self) -> None:
-        self.status.news.set_text(", ".join(f"{doing}…" for doing in self.jobs.doing) or self._news)
+        doing = ", ".join(f"{doing}…" for doing in self.jobs.doing)
+        self.status.news.set_text(f"Quitting once this is done: {doing}" if self._leaving else doing or self._news)
         if self._leaving and not self.jobs.doing:
             self.close()
 
@@ -209,7 +211,10 @@ class Window(QMainWindow):
                 self._leaving = self._saved_to_leave = bool(self.jobs.doing)
             if answer != "quit":
                 return event.ignore()
-        event.ignore() if self._leaving else self.shut_down()
+        if self._leaving:
+            self._show_jobs()
+            return event.ignore()
+        self.shut_down()
 
     def shut_down(self) -> None:
         if self._closed:

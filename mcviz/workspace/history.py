@@ -1,31 +1,38 @@
 """What a page has discarded, kept for undoing within its memory budget."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from mcviz.engine.experiment import Experiment
 from mcviz.plots.pins import Pin
 
+LONG_WORK = 5.0  # Seconds of sampling that are worth a question. Pins, and a study's results, count as much.
 _DEEPEST = 100  # Steps that can be undone.
 
 
-@dataclass
+@dataclass(eq=False)
 class Discarded:
     """What one action put aside. Undoing it is a swap with what is there now, and so is redoing it."""
 
-    action: str  # Such as "reset", for "Undo reset".
+    action: str  # Such as "the reset", for "Undo the reset".
     experiment: Experiment | None = None
     view: Mapping[str, Any] = field(default_factory=dict)  # Fields of the ViewState, perhaps its pins.
-    values: Mapping[str, Any] = field(default_factory=dict)  # Live parameters, where text was typed over.
     worked: float = 0.0  # Seconds that the experiment had taken.
     planned: int | None = None  # Where it was to pause.
     thin: int | None = None  # As it began.
+    is_mark: bool = False  # The experiment is an earlier moment of the run that went on, and has no rows of its own.
 
     @property
     def nbytes(self) -> int:
         pins: Sequence[Pin] = self.view.get("pins", ())
         return (self.experiment.nbytes if self.experiment else 0) + sum(pin.nbytes for pin in pins)
+
+    @property
+    def worth(self) -> float:
+        """The seconds of work that only this holds."""
+        results = self.experiment and self.experiment.background and self.experiment.step
+        return -1 if self.is_mark else max(self.worked, LONG_WORK if results or self.view.get("pins") else 0)
 
 
 class History:
@@ -36,7 +43,10 @@ class History:
 
     def add(self, discarded: Discarded) -> None:
         """What could have been redone is work too, so it joins the past instead of going."""
-        self.past, self.future = [*self.past, *self.future, discarded][-_DEEPEST:], []
+        undone = [replace(each, action="an earlier undo") for each in self.future]
+        self.past, self.future = [*self.past, *undone, discarded], []
+        while len(self.past) > _DEEPEST:
+            self.past.remove(min(self.past[:-1], key=lambda each: each.worth))
         self.recount()
 
     def recount(self) -> None:
@@ -48,10 +58,14 @@ class History:
         thinnable = (run for run in runs if run.recorder and 2 * run.recorder.nbytes > run.nbytes)
         return max(thinnable, key=lambda run: run.nbytes, default=None)
 
-    def forget_oldest(self) -> bool:
-        """Whether there was any. The latest stays, so that one step can always be undone."""
-        if len(self.past) + len(self.future) < 2:
-            return False
-        (self.past if len(self.past) > 1 or len(self.future) < 2 else self.future).pop(0)
+    def forget_one(self) -> Discarded | None:
+        """Of the large steps, the one that holds least work. One always stays."""
+        steps = [*self.past, *self.future]
+        if len(steps) < 2:
+            return None
+        least = min(
+            (each for each in steps if 2 * each.nbytes * len(steps) >= self.nbytes), key=lambda each: each.worth
+        )
+        (self.past if least in self.past else self.future).remove(least)
         self.recount()
-        return True
+        return least

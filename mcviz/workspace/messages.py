@@ -46,6 +46,7 @@ class WorkerState:
     worked: float  # Seconds of sampling.
     undo: str  # The action that would be undone, if any.
     redo: str
+    undone: bool  # Whether real work is waiting to be redone.
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ class Frame(WorkerState):
 
 @dataclass(frozen=True)
 class Notice:
-    """Something to tell the user. `names` are the parameters whose values were refused."""
+    """`names` are the parameters whose values were refused. News is for the status bar."""
 
     text: str
-    kind: Literal["info", "error", "thinned"] = "error"
+    kind: Literal["info", "error", "thinned", "news"] = "error"
     names: Sequence[str] = ()
     position: int | None = None

@@ -18,13 +18,12 @@ from mcviz.plots import compose
 from mcviz.plots.page import Act, Request, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.workspace.budget import MOST_PINNED, PIN_SHARE, budget
+from mcviz.workspace.history import LONG_WORK
 from mcviz.workspace.messages import Analysis, Notice, WorkerState
 from mcviz.workspace.player import Player
 from mcviz.workspace.view_state import OF_THE_RUN, ViewState, read_view
 
 T = TypeVar("T")
-
-_LONG_WORK = 5.0  # Seconds of sampling that are worth a question.
 
 
 def _pin(snapshot: Snapshot, contents: Contents, nbytes: int, view: ViewState) -> Pin:
@@ -63,6 +62,7 @@ class PageState:
         self._kept: set[object] = set()  # Data and results that are saved.
         self._saved_work = (0, 0.0)  # The generation that was saved, and how long it had worked.
         self._typed: dict[str, str] = {}  # The user's latest own text for each parameter.
+        self._opened_text: set[str] = set()  # What came from files, and so is safe already.
 
     def _call(self, method: Callable[..., None], *arguments: Any) -> None:
         method(self.player, *arguments)
@@ -86,7 +86,8 @@ class PageState:
     def show(self, state: WorkerState) -> None:
         """Take note of what the player has come to."""
         if not self.latest or state.snapshot.params is not self.latest.snapshot.params:
-            self._typed |= self._own_text(state.snapshot.params)
+            texts = self._own_text(state.snapshot.params)
+            self._typed |= {name: text for name, text in texts.items() if text not in self._opened_text}
         self.latest = state
 
     def _own_text(self, p: Mapping[str, Any]) -> dict[str, str]:
@@ -102,6 +103,7 @@ class PageState:
     def adopt(self, saved: SavedPage) -> None:
         """Show what was opened from a file. If that has no pins, those that are here stay, to compare it with."""
         view = {**OF_THE_RUN, **saved.view}
+        self._opened_text |= set(self._own_text(saved.experiment.params).values()) - set(self._typed.values())
         self.keep(saved.experiment.snapshot(), view.get("pins", ()))
         self.post(Player.adopt, saved.experiment, list(view))
         self.set_view(**view)
@@ -170,7 +172,8 @@ class PageState:
             "the data that you edited": edited - _data(d.default for d in self.spec.declared(p)),
             "its pins": not all(pin.saved for pin in self.view.pins),
             "its results": latest.background and snapshot.step and (p, snapshot.seed, snapshot.step) not in self._kept,
-            "a long run": not latest.background and worked > _LONG_WORK,
+            "a long run": not latest.background and worked > LONG_WORK,
+            "work that was undone (Edit ▸ Redo)": latest.undone,
         }
         return [what for what, at_stake in lost.items() if at_stake]
 
@@ -183,6 +186,8 @@ class PageState:
         values = {d.name: p[d.name] for d in declared if not isinstance(d, Data) and not own_data}
         # Text that a preset has put aside comes back too, where it is out of use and so changes nothing.
         values |= {d.name: self._typed[d.name] for d in declared if d.name in self._typed and not d.when(p)}
+        if any(values.get(name) in self._opened_text for name in self._typed):  # A file's has taken its place.
+            values = dict(self._typed)
         setup = {**self.latest.setup, "thin": self.latest.chosen_thin}
         setup = {d.name: setup[d.name] for d in self.spec.setup if d.name != "memory" and not own_data}
         shown = {"speed": view.speed, "sheet": view.sheet, "notes": view.notes, "table_height": view.table_height}

@@ -1,27 +1,29 @@
 """What a page does to its experiment: starting, changing, stepping and stopping it. One thread calls all of this."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 from mcviz.core.batch_sizer import BatchSizer
-from mcviz.core.params import Text, Values
+from mcviz.core.params import Values
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.registry import Entry
-from mcviz.engine.run import BRIEF
+from mcviz.engine.run import BRIEF, Run
 from mcviz.plots.page import page_for
-from mcviz.stats.stopping import TargetMissed
+from mcviz.stats.stopping import TargetMissed, steps_to_target
 from mcviz.workspace.budget import make_room
 from mcviz.workspace.clock import Clock
-from mcviz.workspace.history import Discarded, History
+from mcviz.workspace.history import LONG_WORK, Discarded, History
 from mcviz.workspace.messages import Analysis, Notice, WorkerState
 from mcviz.workspace.view_state import OF_THE_RUN, ViewState
 
 _MOST_BYTES = 3 << 20  # Rows of one batch. New memory can be slow to come, and must not cost a frame.
 _TIMINGS = 0.7  # Seconds between measurements of what a step costs.
-_DRAG = 1.0  # Seconds within which a slider's restarts are one action.
+_DRAG = 1.0  # Seconds within which a slider's changes, or a brush's strokes, are one action.
 _LONGEST_BATCH = 0.25  # Seconds. One that takes longer was compiling, which is not work that could be lost.
 
 
@@ -32,6 +34,16 @@ class _Target:
     mcse: float
     quantity: str | None
     check: int
+    looking: Future[int] | None = None  # The steps that the look asks for.
+
+
+def _at_once(job: Callable[[], int]) -> Future[int]:
+    future: Future[int] = Future()
+    try:
+        future.set_result(job())
+    except Exception as error:
+        future.set_exception(error)
+    return future
 
 
 class Player:
@@ -48,10 +60,14 @@ class Player:
         self._next_timing = self._dragged_at = self._worked = 0.0
         self._history = History()
         self._thin: int | None = None  # As the experiment began.
+        self._dragged: object = None  # What the latest drag was of.
         self.restored: Callable[[Mapping[str, Any]], None] = lambda view: None  # Hears what an undo does to the view.
+        self.in_background = _at_once  # A thread may take over the checks of a target, which can take seconds.
 
     @property
     def active(self) -> bool:
+        if self._target and self._target.looking and not self._target.looking.done():
+            return False
         return self.clock.playing and (self.visible or self.clock.hurried or self.experiment.background)
 
     @property
@@ -67,6 +83,7 @@ class Player:
             experiment.snapshot(), self._view, analysis, self.generation, self._interventions, handled,
             clock.playing, clock.slow, clock.phase, experiment.background, experiment.step == experiment.total,
             end, experiment.setup, self._thin, self._worked, undo, redo,
+            any(each.worth >= LONG_WORK for each in self._history.future),
         )  # fmt: skip
 
     def sample(self, seconds: float) -> None:
@@ -90,7 +107,7 @@ class Player:
     def advance(self, steps: int) -> int:
         """Take up to `steps` steps now, and say how many: it pauses at any end that it meets."""
         experiment, clock, before = self.experiment, self.clock, self.experiment.step
-        self._make_room()
+        self._make_room(growing=True)
         room, began = experiment.room, perf_counter()
         ends = [end for end in (clock.end, experiment.total) if end is not None]
         stops = [*ends, self._target.check] if self._target else ends
@@ -111,15 +128,21 @@ class Player:
             self.tell(Notice("The trace has filled its memory budget, and cannot be thinned any further."))
         return experiment.step - before
 
-    def _make_room(self) -> None:
-        experiment = self.experiment
-        if make_room(experiment, sum(pin.nbytes for pin in self._view.pins), self._history):
-            kept = f"The trace filled its memory, so it now keeps one step in {experiment.setup['thin']:,}."
-            self.tell(Notice(f"{kept} The run itself is unchanged, and a replay gives every step.", "thinned"))
+    def _make_room(self, growing: bool) -> None:
+        if notice := make_room(self.experiment, sum(pin.nbytes for pin in self._view.pins), self._history, growing):
+            self.tell(notice)
 
     def _check_target(self, target: _Target) -> None:
+        if not target.looking:
+            draws = self.experiment.snapshot().draws
+            assert draws, "only a run is given a target"
+            name = target.quantity or draws.quantities[0].name
+            target.looking = self.in_background(partial(steps_to_target, draws, name, target.mcse, self._view.burn_in))
+        if not target.looking.done():
+            return
+        looked, target.looking = target.looking, None
         try:
-            steps = self.experiment.steps_to_target(target.mcse, target.quantity, self._view.burn_in)
+            steps = looked.result()
         except TargetMissed as error:
             self.pause()
             return self.tell(Notice(f"Paused: {error}"))
@@ -142,12 +165,12 @@ class Player:
             if action:
                 self._history.add(self._now(action, view))
         self.experiment, self._sizer, self._planned = experiment, BatchSizer(), planned
-        self._worked = self._dragged_at = 0.0
+        self._worked = 0.0
         self._thin = experiment.setup.get("thin")
         self.generation += 1
         end = self._page.pause_at(experiment.params) if planned is None else planned
         self.clock.end = None if end is None or experiment.step >= max(end, 1) else end
-        self._make_room()
+        self._make_room(growing=False)
         if playing:
             self.play()
 
@@ -155,18 +178,33 @@ class Player:
         """Swap what the latest action discarded for what is here. With `again`, redo it."""
         source, sink = (self._history.past, self._history.future)[:: -1 if again else 1]
         if not source:
-            return
-        old = source.pop()
-        now = self._now(old.action, old.view)
-        if old.experiment:
-            self._take(old.experiment, False, old.planned)
-            self._worked, self._thin = old.worked, old.thin
-        else:
-            now.experiment, now.values = None, {name: self.experiment.params[name] for name in old.values}
-            self.experiment.set(**old.values)
-        sink.append(now)
+            return self.tell(Notice(f"There is nothing to {'redo' if again else 'undo'}.", "news"))
+        old, self._dragged = source.pop(), None
+        now, back = self._now(old.action, old.view), old.experiment
+        if old.is_mark and not (back := cast(Run, self.experiment).rewound(cast(Run, back))):
+            return self.undo(again)  # Its run has been forgotten.
+        sink.append(now if back else Discarded(old.action, view=now.view))
         self._history.recount()
+        if back:
+            self._take(back, False, old.planned)
+            self._worked, self._thin = old.worked, old.thin
         self.restored(old.view)
+        self.tell(Notice(f"{'Redid' if again else 'Undid'} {old.action}.", "news"))
+
+    def _continues(self, drag: object) -> bool:
+        """Whether this is more of the drag that was last seen."""
+        same = drag is not None and drag == self._dragged and perf_counter() < self._dragged_at + _DRAG
+        self._dragged, self._dragged_at = drag, perf_counter()
+        return same
+
+    @contextmanager
+    def _undoable(self, action: str, drag: object) -> Iterator[None]:
+        """For a change to the run as it goes. Undoing it returns to this moment, and so to its statistics."""
+        run = self.experiment
+        mark = run.mark() if isinstance(run, Run) and not self._continues(drag) else None
+        yield
+        if mark:
+            self._history.add(replace(self._now(action, ()), experiment=mark, is_mark=True))
 
     def unpin(self) -> None:
         """Called just before the view loses its pins."""
@@ -192,21 +230,19 @@ class Player:
         given = self._page.dragged(given, experiment.params) if dragged else given
         new = spec.resolve(given, experiment.params)
         effects = spec.effects(experiment.params, new)
-        if "restart" in effects or not setup.items() <= experiment.setup.items():
-            dragging = dragged and perf_counter() < self._dragged_at + _DRAG
-            self._restart(new, setup, "" if dragging else "the restart")
-            self._dragged_at = perf_counter() if dragged else 0.0
-            return
-        old = experiment.params
-        experiment.set(**{name: new[name] for name in given})
-        if any(isinstance(d, Text) and d.default != old[d.name] != new[d.name] for d in spec.declared(new)):
-            self._history.add(Discarded("typing", values={name: old[name] for name in old if old[name] != new[name]}))
-        if "live" in effects:
-            self._sizer = BatchSizer()
-            self._carry_on()
+        drag, restarts = list(changes) if dragged else None, not setup.items() <= experiment.setup.items()
+        if restarts or "restart" in effects or ("live" in effects and not experiment.recorder):
+            return self._restart(new, setup, "" if self._continues(drag) else "the restart")
+        if "live" not in effects:
+            return experiment.set(**{name: new[name] for name in given})
+        with self._undoable("the change", drag):
+            experiment.set(**{name: new[name] for name in given})
+        self._sizer = BatchSizer()
+        self._carry_on()
 
     def act(self, action: str, arguments: Mapping[str, Any]) -> None:
-        self.experiment.act(action, **arguments)
+        with self._undoable("the change", action):
+            self.experiment.act(action, **arguments)
         self._interventions += 1
         self._carry_on()
 
@@ -218,6 +254,7 @@ class Player:
             self.play()
 
     def reset(self) -> None:
+        self._dragged = None
         self._restart(self.experiment.params, {}, "the reset", inherit=False)
 
     def _restart(self, p: Values, setup: dict[str, int], action: str, inherit: bool = True) -> None:

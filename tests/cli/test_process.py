@@ -61,7 +61,8 @@ def test_being_stopped_keeps_earlier_files_and_the_work_so_far(tmp_path, stop):
         finally:
             process.kill()
     assert (process.returncode, out, bar) == (130, b"", b"\rtwo-state: ")
-    assert err.endswith(b"`mcviz resume a-interrupted.mcviz` carries on\n")
+    rest = 10**12 - mcviz.load(tmp_path / "a-interrupted.mcviz").step
+    assert err.endswith(f"`mcviz resume a-interrupted.mcviz --steps {rest} --save a.mcviz` carries on\n".encode())
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a-interrupted.mcviz", "a.csv", "a.mcviz"]
     assert (tmp_path / "a.csv").read_text("utf-8") == (tmp_path / "a.mcviz").read_text("utf-8") == "earlier"
     assert f"after {mcviz.load(tmp_path / 'a-interrupted.mcviz').step:,} steps".encode() in err

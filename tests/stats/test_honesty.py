@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import signal, stats
 
 import mcviz
 from benchmarks.honesty.grid import CELLS
@@ -122,6 +122,11 @@ def test_witnesses_find_a_mode_that_the_run_has_missed_and_leave_the_run_as_it_w
     assert {s.status for s in ran(type("One", (Wells,), {"far": 0.0})(), 3000).summary().values()} == {"ok"}
 
 
+def test_a_model_with_few_starts_has_as_many_witnesses():
+    model = type("Three", (Wells,), {"init": lambda self, p, rng, chain: Point(np.array([(0.0, 0.0, 5.0)[chain]]))})
+    assert ran(model(), 3000).summary()["x"].status == "not converged"
+
+
 @pytest.mark.parametrize("rows", [1, 20])
 def test_one_wrong_quantity_among_any_number_puts_the_others_in_doubt(rows):
     def exact(self, p):
@@ -214,3 +219,25 @@ def test_only_ok_has_an_error_bar_and_all_else_has_a_reason(seed):
     shape = rng.choice([np.exp, np.sign, np.floor, np.square, np.negative])
     s = summarise(shape(3 * ar1(1 - rng.random() ** 4, int(10 ** rng.uniform(1, 4)), rng.integers(1, 5), seed)))
     assert (s.mcse is not None) == (s.tau is not None) == (s.status == "ok") == (not s.reason)
+
+
+def test_an_exact_mean_does_not_excuse_a_drift():
+    drifting = [ar1(0, 5000, seed=seed) + 0.15 * ar1(0.999, 5000, seed=100 + seed) for seed in range(40)]
+    blind, known = ([summarise(x, exact=exact).status for x in drifting] for exact in (None, 0))
+    assert known.count("ok") <= blind.count("ok")
+    assert known.count("too short") >= 20
+
+
+def test_a_low_sd_is_no_disagreement_where_there_is_no_fourth_moment():
+    student = "-1.75*log(1 + x^2/2.5) - y^2/2"
+    statuses = {
+        ran("gibbs", 20_000, log_density=student, seed=seed).summary()["theta1"].status for seed in range(20, 30)
+    }
+    assert statuses <= {"ok", "too short"}
+
+
+def test_a_gamma_of_small_shape_and_an_oscillation_pass():
+    rng = np.random.default_rng(0)
+    assert [summarise(rng.gamma(0.1, size=(4, 1000))).status for _ in range(20)].count("ok") >= 19
+    waves = (signal.lfilter([1], [1, -1.6, 0.95], rng.normal(size=(4, 1000))) for _ in range(20))
+    assert [summarise(draws).status for draws in waves].count("ok") >= 19

@@ -2,6 +2,9 @@
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 import mcviz
@@ -92,6 +95,8 @@ def test_a_full_trace_goes_on_and_offers_every_step(launch, tmp_path):
     app.run_for(100_000)
     assert (app.snapshot.step, app.snapshot.trace.thin) == (100_000, 81)
     assert "one step in 81" in app.tab.notice.text.text()
+    assert app.cell(1, "τ").startswith("≤")
+    app.until(lambda: "one in 81 kept" in app.window.status.position.text)
     app.answer(name_file(tmp_path / "all.csv"))
     click(app.tab.notice.offers.layout().itemAt(0).widget())
     app.finish_jobs()
@@ -138,3 +143,46 @@ def test_statistics_that_have_fallen_behind_are_greyed(launch, monkeypatch):
 def test_a_mac_is_told_its_own_keys(launch, monkeypatch):
     monkeypatch.setattr(keys, "MAC", True)
     assert "(⌘⇧P)" in launch("coin").tab.transport.buttons["unpin"].toolTip()
+
+
+def test_a_vast_export_is_announced_and_can_be_cancelled(launch, tmp_path):
+    app = launch("two-state", setup={"thin": 1000, "steps": 0})
+    app.run_for(10**8)
+
+    def agree(dialog):
+        assert " GB" in dialog.text()
+        press_answer("Yes")(dialog)
+        app.answer(name_file(tmp_path / "all.csv"))
+
+    app.answer(agree)
+    pick(app.menus.file, "Export every step")
+    click(app.tab.notice.offers.layout().itemAt(0).widget())
+    app.finish_jobs()
+    assert "cancelled" in app.tab.notice.text.text()
+    assert [path.name for path in tmp_path.iterdir() if path.is_file()] == []
+
+
+def test_a_formula_that_was_never_accepted_comes_back(launch):
+    app = launch("gibbs", target="custom")
+    app.enter("log_density", draft := "-(x^4 + y^4 + sin(x")
+    app.until(lambda: app.control("log_density").box.property("refused"))
+    app.preset("figure-3")
+    app.tab.setFocus()
+    app.keys("Ctrl+Z")
+    app.until(lambda: app.tab.form.controls["log_density"].box.text() == draft)
+    assert app.snapshot.params.target == "custom"
+
+
+def test_the_table_of_data_has_an_undo_of_its_own(launch):
+    app, counts = launch("pumps"), []
+
+    def edit(editor):
+        editor.table.selectAll()
+        for keys_ in (QKeySequence(Qt.Key.Key_Delete), QKeySequence("Ctrl+Z"), QKeySequence("Ctrl+Z")):
+            QTest.keySequence(editor.table, keys_)
+            counts.append(editor.table.model().rowCount())
+        editor.reject()
+
+    app.answer(edit)
+    click(app.control("data").edit)
+    assert counts == [1, 11, 11]

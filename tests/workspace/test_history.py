@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import mcviz
 from mcviz.files.csv import write_csv, write_replay
+from mcviz.files.replay import replay
 from mcviz.plots.page import Change
 from mcviz.workspace import page_state
 from mcviz.workspace.player import Player
@@ -46,9 +47,10 @@ def advance(page, steps):
         lambda workspace, page: page.request(Change({"start": 1})),
         lambda workspace, page: page.begin("sticky", {}, {}, True),
         lambda workspace, page: page.unpin(),
+        lambda workspace, page: (page.request(Change({"alpha": 0.9}, dragged=True)), advance(page, 50)),
         lambda workspace, page: workspace.adopt(read_pages(CURRENT / "window.mcviz")[0]),
     ],
-    ids=["reset", "chains", "restart", "preset", "unpin", "open"],
+    ids=["reset", "chains", "restart", "preset", "unpin", "slider", "open"],
 )
 def test_whatever_discards_can_be_undone_and_redone(discard):
     pin(page := started(workspace := Workspace(), "two-state", 300, alpha=0.4))
@@ -132,7 +134,7 @@ def test_a_full_trace_thins_itself_and_a_replay_gives_every_step(tmp_path):
     assert page.latest.setup["thin"] == 1
 
 
-@given(st.lists(st.sampled_from(["run", "run", "pin", "unpin", "reset", "undo", "redo"]), max_size=25))
+@given(st.lists(st.sampled_from(["run", "run", "pin", "unpin", "reset", "undo", "redo", "change"]), max_size=25))
 def test_a_run_its_pins_and_its_history_share_one_budget(moves):
     page = small_page(memory := 0.1)
     for move in [*moves, "run"]:
@@ -142,6 +144,8 @@ def test_a_run_its_pins_and_its_history_share_one_budget(moves):
             pin(page)
         elif move == "unpin":
             page.unpin()
+        elif move == "change":
+            page.request(Change({"rho": -page.latest.snapshot.params.rho}))
         elif move != "pin":
             page.post(*((Player.reset,) if move == "reset" else (Player.undo, move == "redo")))
     steps = (*page.player._history.past, *page.player._history.future)
@@ -149,6 +153,7 @@ def test_a_run_its_pins_and_its_history_share_one_budget(moves):
     pins = {*page.view.pins, *(one for step in steps for one in step.view.get("pins", ()))}
     traces = [*(run.trace for run in runs), *(one.view.snapshot.trace for one in pins)]
     assert sum(trace.array.nbytes for trace in traces) <= memory * 2**20 + 500 * 24  # And the latest batch.
+    assert replay(runs[0]).step == runs[0].step  # However it was rewound and thinned, it is a run like any other.
 
 
 def test_a_pin_does_not_hold_on_to_the_run_that_it_came_from():
@@ -165,7 +170,7 @@ def test_a_pin_does_not_hold_on_to_the_run_that_it_came_from():
 
 
 def test_what_quitting_would_lose_is_known(tmp_path, monkeypatch):
-    monkeypatch.setattr(page_state, "_LONG_WORK", 0.0)
+    monkeypatch.setattr(page_state, "LONG_WORK", 0.0)
     workspace = Workspace()
     pin(started(workspace, "pumps", 5, data={"failures": [1, 2], "time": [3, 4]}))
     started(workspace, "scan", 1, sizes=[4], temperatures=[2], steps=50)
@@ -175,3 +180,33 @@ def test_what_quitting_would_lose_is_known(tmp_path, monkeypatch):
     ]
     workspace.prepare_save()(tmp_path / "a.mcviz")
     assert workspace.unsaved() == []
+
+
+def test_work_that_a_stray_undo_put_aside_is_named_on_quitting():
+    page = started(workspace := Workspace(), "scan", 0, sizes=[4], temperatures=[2], steps=50)
+    page.request(Change({"sizes": [6]}))
+    while not page.latest.finished:
+        page.post(Player.advance, 1)
+    page.post(Player.undo)
+    assert page.notices[-1].text == "Undid the restart."
+    assert workspace.unsaved() == ["Temperature scan: work that was undone (Edit ▸ Redo)"]
+
+
+def test_when_states_fill_the_memory_the_least_work_goes_first():
+    page = Workspace().show("ising", resume=False)
+    page.begin(None, {"size": 256}, {"memory": 0.55}, wanted=True)  # Room for two of its states.
+    advance(page, 300)
+    for _ in range(5):
+        page.post(Player.reset)
+        advance(page, 1)
+    page.post(Player.undo)
+    assert page.latest.snapshot.step == 300
+
+
+def test_a_file_opens_whole_and_its_density_does_not_replace_the_users_own(tmp_path):
+    (run := mcviz.Run("gibbs", log_density="-x^2 - y^2", memory=0.1)).advance(4300)
+    run.save(tmp_path / "a.mcviz")
+    page = started(workspace := Workspace(), "gibbs", 5, log_density=TYPED)
+    workspace.adopt(read_pages(tmp_path / "a.mcviz")[0])
+    assert page.latest.snapshot.trace.rows == 4300
+    assert Workspace(workspace.settings()).show("gibbs").latest.snapshot.params.log_density == TYPED

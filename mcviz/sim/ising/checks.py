@@ -6,7 +6,7 @@ from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
 from mcviz.sim.ising.settings import Params
 from mcviz.sim.lattice import clusters
 
-_SHORTEST, _USUAL = 256, 1 << 15  # Cluster steps: on the largest lattices, and at least on small ones.
+_SHORTEST, _USUAL = 256, 1 << 18  # Cluster steps: on the largest lattices, and at least on the smallest.
 _USUAL_WORK, _MOST_WORK = 1 << 25, 1 << 29  # Sites × steps: about a tenth of a second, and two seconds.
 _SELF_EVIDENT = 4096  # Steps from which a cluster run is nearly as good as its witness would be.
 _SHORT_CHECK = 1024  # Sweeps that show whether an ordered lattice has frozen into stripes.
@@ -48,6 +48,8 @@ def witnesses(p: Params, steps: int) -> Witnesses | None:
         sweeps = max(sweeps, min(steps // 2, _MOST_WORK // max(sites, 1024)))
     elif steps >= min(sweeps, _SELF_EVIDENT):
         return None
+    else:
+        sweeps = min(sweeps, 8 * _SELF_EVIDENT)
     return Witnesses(Params({**p, "start": start, "algorithm": _best_clusters(p)}), 1, sweeps)
 
 

@@ -45,7 +45,8 @@ class Worker(QThread):
         self._inbox: SimpleQueue[_Request | News | None] = SimpleQueue()  # None only wakes it.
         self._analysis, analyst = Analysis(), Analyst(self._inbox.put)
         self._builder, self._framing = FrameBuilder(page.page, analyst, self._inbox.put), LatestJobThread()
-        self._helpers = (self._framing, *analyst.threads)
+        self._checking, page.player.in_background = LatestJobThread(), self._check
+        self._helpers = (self._framing, self._checking, *analyst.threads)
         self.posted = self._handled = 0
         self._in_flight = self._starved = self._closing = False
         self._last_frame = 0.0
@@ -56,6 +57,11 @@ class Worker(QThread):
         """Have one of Player's methods called, between two batches."""
         self.posted += 1
         self._inbox.put(_Request(method, arguments))
+
+    def _check(self, job: Callable[[], int]) -> Future[int]:
+        future = self._checking.submit(job)
+        future.add_done_callback(self._inbox.put)
+        return future
 
     def painted(self) -> None:
         """The last frame is on screen, so the next may follow."""

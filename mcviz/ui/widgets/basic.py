@@ -185,7 +185,7 @@ class Box(QLineEdit):
             if event.key() == Qt.Key.Key_Space and self._digits and not self.isModified():
                 return False
             undoing = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
-            if undoing and not self.isModified() and not self.property("refused"):  # It is the window's, then.
+            if undoing and not (self.text() != self._shown and self.isUndoAvailable()):  # It is the window's, then.
                 return False
             if event.key() == Qt.Key.Key_Escape and self.text() != self._shown:
                 event.accept()

@@ -17,6 +17,7 @@ from mcviz.ui.widgets.basic import button, label, stack
 
 Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
+_PASTING = -1  # The role of cells that are set together, and so undone together.
 
 
 def _cells(dataset: Dataset | None, columns: Sequence[str]) -> list[list[str]]:
@@ -33,8 +34,15 @@ class _Cells(QAbstractTableModel):
         super().__init__(parent)
         self.columns = columns
         self.rows: list[list[str]] = []
+        self.earlier: list[list[list[str]]] = []  # For undoing. Rows are replaced, not changed, so they can be shared.
+
+    def undo(self) -> None:
+        if self.earlier:
+            self.fill(self.earlier.pop())
+            self.earlier.pop()
 
     def fill(self, rows: list[list[str]]) -> None:
+        self.earlier.append(self.rows)
         self.beginResetModel()
         self.rows = [list(row) for row in rows]
         self.endResetModel()
@@ -59,11 +67,15 @@ class _Cells(QAbstractTableModel):
         return None
 
     def setData(self, index: Index, value: Any, role: int = 2) -> bool:
+        if role != _PASTING:
+            self.earlier.append(list(self.rows))
         if index.row() == len(self.rows):
             self.beginInsertRows(_TOP, index.row() + 1, index.row() + 1)
             self.rows.append([""] * len(self.columns))
             self.endInsertRows()
-        self.rows[index.row()][index.column()] = str(value)
+        self.rows[index.row()] = [
+            str(value) if j == index.column() else old for j, old in enumerate(self.rows[index.row()])
+        ]
         self.dataChanged.emit(index, index)
         return True
 
@@ -78,6 +90,7 @@ class DataEditor(QDialog):
         self._param, self.dataset = param, dataset
         self._cells = _Cells(self, param.columns)
         self._cells.fill(_cells(dataset, param.columns))
+        self._cells.earlier.clear()
         self.table = QTableView(self)
         self.table.setAccessibleName(param.label)
         self.table.setModel(self._cells)
@@ -98,6 +111,8 @@ class DataEditor(QDialog):
             self._paste()
         elif event.matches(QKeySequence.StandardKey.Delete):
             self._delete()
+        elif event.matches(QKeySequence.StandardKey.Undo):
+            self._cells.undo()
         else:
             super().keyPressEvent(event)
 
@@ -125,9 +140,10 @@ class DataEditor(QDialog):
             self.complaint.setText("Those cells do not fit here. To replace the whole table, press Paste table.")
         else:
             self.complaint.clear()
+            self._cells.earlier.append(list(self._cells.rows))
             for i, row in enumerate(block):
                 for j, cell in enumerate(row or [""]):
-                    self._cells.setData(self._cells.index(at.row() + i, at.column() + j), cell)
+                    self._cells.setData(self._cells.index(at.row() + i, at.column() + j), cell, _PASTING)
 
     def _delete(self) -> None:
         doomed = {index.row() for index in self.table.selectedIndexes()}

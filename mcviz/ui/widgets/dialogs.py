@@ -58,11 +58,15 @@ def may_discard(parent: QWidget, question: str) -> bool:
     return tell(parent, "Discard?", question, answers.Discard | answers.Cancel) == answers.Discard
 
 
+def may_go_on(parent: QWidget, question: str) -> bool:
+    answers = QMessageBox.StandardButton
+    return tell(parent, "mcviz", question, answers.Yes | answers.Cancel) == answers.Yes
+
+
 def may_replace(parent: QWidget, paths: Sequence[Path]) -> bool:
     """For files whose names the file dialog did not see."""
-    answers, there = QMessageBox.StandardButton, [path.name for path in paths if path.exists()]
-    question = f"This replaces {listed(there)}. Go on?"
-    return not there or tell(parent, "Replace?", question, answers.Yes | answers.Cancel) == answers.Yes
+    there = [path.name for path in paths if path.exists()]
+    return not there or may_go_on(parent, f"This replaces {listed(there)}. Go on?")
 
 
 def ask_to_quit(parent: QWidget, lost: Sequence[str]) -> Literal["save", "quit", "stay"]:

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
-from mcviz.core.params import CHAINS, THIN, Number, Param
+from mcviz.core.params import CHAINS, THIN, Number, Param, Text
 from mcviz.plots.page import Button, page_for
 from mcviz.ui.widgets.basic import button, clear, stack
 from mcviz.ui.widgets.controls import Control, NumberControl, control
@@ -64,6 +64,17 @@ class Form(QScrollArea):
                 self._arrange()
         for name, one in self.controls.items():
             one.show_value(values[name], force)
+
+    def drafts(self) -> dict[str, str]:
+        """Typed text that has not been accepted."""
+        boxes = {name: one.box for name, one in self.controls.items() if isinstance(one.param, Text) and one.box}
+        return {name: box.text() for name, box in boxes.items() if box.isModified() or box.property("refused")}
+
+    def show_drafts(self, drafts: Mapping[str, str]) -> None:
+        for name, text in drafts.items():
+            if box := self.controls[name].box:
+                box.setText(text)
+                box.setModified(True)
 
     def show_readouts(self, readouts: Mapping[str, str]) -> None:
         for name, one in self.controls.items():
