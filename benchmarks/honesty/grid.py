@@ -1,4 +1,4 @@
-"""The settings. The rules were tuned on `TUNED`; `HELD_OUT` was run only afterwards."""
+"""The settings. No rule was tuned on `HELD_OUT`: a cell that leads to a change moves to `TUNED`."""
 
 import math
 from typing import Any
@@ -58,6 +58,7 @@ TUNED: list[Cell] = [
     RunCell("coin", {}, 560, ("theta",), 0.005, easy=True),
     RunCell("coin", {"tosses": 30, "heads": 0, "prior_a": 0.2}, 1000, ("theta",), 0.001, "bare"),
     RunCell("pumps", {}, 160, ("total",), 0.05, easy=True),
+    RunCell("pumps", {"alpha": 0.1}, 130, ("total",), 0.05, "bare", easy=True),
     RunCell("pumps", {"alpha": 100}, 400, ("total",), 0.05, "bare"),
     *(_plane("banana", sampler) for sampler in ("random-walk", "mala", "independence", "hmc")),
     *(_plane("banana", sampler, "blind") for sampler in ("gibbs", "componentwise", "random-walk", "mala")),
@@ -91,6 +92,7 @@ TUNED: list[Cell] = [
     ScanCell(16, 2.27, "auto", 250, easy=True),
     FileCell("half-Cauchy", lambda rng, shape: abs(rng.standard_cauchy(shape)), None),
     FileCell("Pareto(1.2)", lambda rng, shape: 1 + rng.pareto(1.2, shape), 6),
+    FileCell("Pareto(1.4)", lambda rng, shape: 1 + rng.pareto(1.4, shape), 3.5, 300, 3),
     FileCell("lognormal(3)", lambda rng, shape: rng.lognormal(0, 3, shape), math.exp(4.5)),
     FileCell("lognormal(1)", lambda rng, shape: rng.lognormal(0, 1, shape), math.exp(0.5), chains=1, easy=True),
     FileCell("exponential", lambda rng, shape: rng.exponential(size=shape), 1, 25, easy=True),
@@ -107,7 +109,7 @@ HELD_OUT: list[Cell] = [
     RunCell("gibbs", {"rho": -0.8, "sampler": "componentwise"}, 2400, _THETAS, 0.05, "blind", easy=True),
     RunCell("ising", {"size": 12, "temperature": 2.8, "field": 0.1, "boundary": "free"}, 3000, _EVEN, 0.1, easy=True),
     RunCell("coin", {"preset": "survey"}, 560, ("theta",), 0.001, easy=True),
-    RunCell("pumps", {"alpha": 0.1}, 130, ("total",), 0.05, "bare", easy=True),
+    RunCell("pumps", {"alpha": 0.5, "chains": 2}, 70, ("total",), 0.05, "bare", easy=True),
     _plane("banana", "independence", "blind"),
     _plane("banana", "hmc", "blind", chains=2),
     _plane("funnel", "independence", "blind"),
@@ -123,7 +125,7 @@ HELD_OUT: list[Cell] = [
     _lattice(24, 2.1, 0.1, chains=2),
     _lattice(28, 2.2, field=0.01, algorithm="wolff"),
     ScanCell(48, 2.22, "metropolis", 2000),
-    FileCell("Pareto(1.4)", lambda rng, shape: 1 + rng.pareto(1.4, shape), 3.5, 300, 3),
+    FileCell("Pareto(1.6)", lambda rng, shape: 1 + rng.pareto(1.6, shape), 8 / 3, 200, 2),
     FileCell("Student's t, 5", lambda rng, shape: rng.standard_t(5, shape), 0, 50, 2, easy=True),
     FileCell("a slow climb", lambda rng, shape: _ar(rng, shape, 0.7) - 2 * _decay(shape, 0.5), 0, 200),
     FileCell("inverse gamma(1.1)", lambda rng, shape: 1 / rng.gamma(1.1, size=shape), 10, 250),

@@ -18,8 +18,8 @@ from mcviz.stats.verdict import Doubt
 
 _STRETCHES, _VISITS = 128, 5  # A value is explored if that many of the run's stretches have reached it.
 # These are tuned on the honesty benchmark. `Reach.allowance` explains the first two.
-_ALLOWED = (500, 2000), (0.45, 1.0)  # Two ESSs, and the MCSEs allowed at each.
-_LINGERING = 1.5
+_ALLOWED = (300, 2000), (0.45, 1.0)  # Two ESSs, and the MCSEs allowed at each.
+_LINGERING = 1.8
 _SOONER = 3  # A function of means gets there this much sooner, as its error already allows for its skewness.
 _APART = 3.3  # Errors between a run and its witnesses. It is under FAR, as theirs blurs the comparison.
 _UNBALANCED = 0.5  # The bias that a trapped chain may have, in MCSEs.
@@ -59,7 +59,9 @@ class Reach(NamedTuple):
         Skewed draws that mix well always leave some, and are allowed more once there are many. But a tail that holds
         more than its few visits would suggest is one in which the chain lingers, and that is allowed less.
         """
-        mass = max(np.average(side, weights=weights) for side in (values < self.low, values > self.high))
+        excesses = np.maximum([self.low - values.ravel(), values.ravel() - self.high], 0)
+        sides = excesses[[np.average(excesses, axis=1, weights=weights).argmax()]] if plain else excesses
+        mass = np.average(sides > 0, axis=1, weights=weights).max()  # Of the tail that matters, where that is known.
         lingering = mass * ess / _VISITS  # About 1 for independent draws.
         return float(np.interp(ess if plain else _SOONER * ess, *_ALLOWED)) / max(1, lingering / _LINGERING) ** 1.5
 

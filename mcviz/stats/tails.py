@@ -10,6 +10,7 @@ from mcviz.stats.verdict import HEAVY_TAILS, TOO_SHORT, Doubt
 STEADY = 32  # Effective draws that share the variance between them, from which the tail's shape does not matter.
 _PILED, _IMPLAUSIBLE, _SHARED = 0.02, 1.1, 10  # What calls for a second fit, further out.
 _STRICTER = 0.15  # That one is on fewer draws, so this is added to its shape.
+_LONG = 2000  # The ESS from which more are needed.
 _POINTS = 400  # At most, that a tail is fitted to.
 _NO_VARIANCE = 0.5  # The shape from which a generalised Pareto law has none.
 _MARGIN, _NOISE = 0.02, 150  # At an ESS of n, a measured shape must be below that by the margin + (noise / n)².
@@ -43,7 +44,8 @@ def on_tails(found: Tally, ess: float, steady: float) -> Doubt | None:
     size = int(found.pooled.sum())
     ess, scores = min(ess, size), (found.lows / 2 + found.highs / 2 - found.mean) / found.sd
     fourth = found.pooled * np.square(scores * scores)
-    if (sharing := ess * size / fourth.sum()) >= steady:
+    # Under a power law that number stays small however long the run, so more is asked of a longer one.
+    if (sharing := ess * size / fourth.sum()) >= steady * max(1, ess / _LONG) ** 0.25:
         return None
     upper = fourth[scores > 0].sum() >= fourth[scores < 0].sum()
     shape = _shape(found, min(0.3, 12 / math.sqrt(ess)), upper)  # Enough to fit, yet far enough out to be the tail.
