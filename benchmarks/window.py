@@ -85,7 +85,7 @@ class Stage:
         return bool(tab.frame and tab.frame.handled == tab.worker.posted)
 
     def watch(self, seconds: float = SECONDS, done: Callable[[], object] = lambda: False) -> tuple[list[float], float]:
-        """The gaps between frames, and the steps a second. A trace that fills its budget is reset."""
+        """The gaps between frames, and the steps a second. A run that comes to its end is reset."""
         tab, gaps, steps = self.window.tab, [], 0
         while sum(gaps) < seconds and not done():
             self.until(self.settled)

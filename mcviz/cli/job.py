@@ -83,6 +83,7 @@ class Job:
                     self._advance(steps)
             except Interrupted:
                 return self._interrupted(end)
+            self._stopper.asked = True  # There are no more batches for Ctrl-C to wait for.
             return self._finish()
 
     def _listed(self) -> bool:
@@ -149,13 +150,15 @@ class Job:
         run, options = self.experiment, self.options
         if "animation" in self.outputs.paths:
             raise InputError("--animation needs a known number of steps, so it cannot go with --mcse")
-        end = run.step + (run.room if most is None else min(most, run.room))
+        first, end = run.step, run.step + (run.room if most is None else min(most, run.room))
         target = options["mcse"], options["quantity"], options["burn_in"]
         try:
             with self._progress(run.step, None) as progress:
                 while (steps := run.steps_to_target(*target)) and run.step < end:
                     progress.advance(run, min(steps, end - run.step))
-        except TargetMissed as error:  # The run may show why.
+        except InputError as error:  # The run may show why.
+            if run.step == first and not isinstance(error, TargetMissed):
+                raise
             return self.outputs.fail(error)
         if steps:
             cure = "Raise --steps." if run.room else "The trace is full: use --thin or a larger --memory."
@@ -170,9 +173,8 @@ class Job:
             experiment.save(path := next(name for name in names if not name.exists()))
             rest = f"--steps {end - experiment.step} " * (not experiment.background)
             if target := self.options["mcse"]:
-                rest = f"--mcse {target:g} " + (
-                    f"--quantity {self.options['quantity']} " * bool(self.options["quantity"])
-                )
+                quantity = self.options["quantity"]
+                rest = f"--mcse {target:g} " + (f"--quantity {quantity} " if quantity else "")
             note = f"; `mcviz resume {path} {rest}--save {asked}` carries on"
         if experiment.background and experiment.step and not self.options["json"]:
             self.outputs.print()
