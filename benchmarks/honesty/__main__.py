@@ -32,7 +32,7 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks.honesty", description=__doc__)
     parser.add_argument("words", nargs="*", help="Only the cells whose names hold one of these.")
     parser.add_argument("--seeds", type=int, default=100)
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--first-seed", type=int, default=2000, help="Tune on others.")
     parser.add_argument("--tuned", action="store_true", help="Leave out the cells that are held out.")
     parser.add_argument("--patience", action="store_true", help="Instead, run each hard cell until it is “ok”.")
     asked = parser.parse_args()

@@ -99,7 +99,7 @@ def implied(changes: Mapping[str, Any], current: Params) -> dict[str, Any]:
 def witnesses(p: Params, steps: int) -> Witnesses:
     """Slice steps need no tuning, and reach into narrow places that the others miss."""
     safe = Params({**p, "sampler": "gibbs"})
-    return Witnesses(Params({**safe, **_tuning(safe, target(p))}), 8, min(max(steps // 16, 1 << 13), 1 << 18))
+    return Witnesses(Params({**safe, **_tuning(safe, target(p))}), 8, min(max(steps // 2, 1 << 14), 1 << 18))
 
 
 def remedies(p: Params) -> list[Remedy]:
