@@ -57,6 +57,7 @@ def install_packages() -> None:
     output("uv", "pip", "install", "--python", sys.executable, "--target", PACKAGES, *windows, "-r", locked)
     # All checkouts share the environment, so the editable install must point at whichever is running.
     (pointer,) = PACKAGES.glob("*mcviz.pth")
+    pointer.unlink()  # It is a hard link, shared with uv's cache and so with the checkout's own environment.
     pointer.write_text("import os, sys; sys.path.append(os.environ['MCVIZ_CHECKOUT'])\n")
 
 
