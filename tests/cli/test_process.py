@@ -21,7 +21,7 @@ def imported(folder, *words):
         "sys.modules['mcviz.ui.app'] = types.SimpleNamespace(launch=lambda *_: 0); "
         "assert main(sys.argv[1:]) == 0; print(*sys.modules, file=sys.stderr)"
     )
-    result = subprocess.run([sys.executable, "-c", code, *words], cwd=folder, check=True, text=True, **PIPES)
+    result = subprocess.run([sys.executable, "-c", code, *words], cwd=folder, check=True, encoding="utf-8", **PIPES)
     return set(result.stderr.split())
 
 
@@ -37,7 +37,7 @@ def test_a_run_never_loads_qt(tmp_path):
 
 
 def test_version():
-    assert subprocess.check_output([*MCVIZ, "--version"], text=True) == f"mcviz {version('mcviz')}\n"
+    assert subprocess.check_output([*MCVIZ, "--version"], encoding="utf-8") == f"mcviz {version('mcviz')}\n"
 
 
 def test_a_pipe_gets_utf_8_whatever_the_code_page():

@@ -249,6 +249,7 @@ def test_a_scan_runs_while_hidden_and_is_not_lost(launch, tmp_path):
     assert (app.snapshot.step, app.control("sizes").box.text()) == (8, "4 8")
     app.export("Save", tmp_path / "scan.mcviz")
     assert mcviz.load(tmp_path / "scan.mcviz").step == 8
+    app.answer(press_answer("Discard"))  # The scan of sizes 4 and 6 is waiting to be redone.
     assert app.window.close()
 
 
@@ -316,7 +317,7 @@ def test_closing_is_clean_whatever_is_going_on(tmp_path, when):
     environment = {**os.environ, "XDG_CONFIG_HOME": str(tmp_path), "XDG_RUNTIME_DIR": str(tmp_path)}
     environment |= {"MCVIZ_CACHE": str(tmp_path)} if when == "compiling" else {}
     command = [sys.executable, "-c", CLOSING, when, tmp_path / "last.png"]
-    ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+    ended = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8", timeout=120)
     complaints = [line for line in ended.stderr.splitlines() if "propagateSizeHints" not in line]
     assert (ended.returncode, complaints) == (128 + signal.SIGINT if when == "interrupted" else 0, [])
     assert (tmp_path / "last.png").exists() == (when == "exporting")
@@ -326,7 +327,7 @@ def test_closing_is_clean_whatever_is_going_on(tmp_path, when):
 def test_with_no_display_the_real_cause_is_named():
     unset = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     environment = {name: value for name, value in os.environ.items() if name not in unset}
-    ended = subprocess.run([sys.executable, "-m", "mcviz"], env=environment, capture_output=True, text=True)
+    ended = subprocess.run([sys.executable, "-m", "mcviz"], env=environment, capture_output=True, encoding="utf-8")
     assert ended.returncode == 2
     assert ended.stderr.count("\n") == 1
     assert "there is no display" in ended.stderr
