@@ -27,8 +27,7 @@ ENOUGH_EXCURSIONS = 10  # Independent draws off the commonest value.
 CALM_RHAT = 1.05
 FAR = 4.0  # Errors from a known value, beyond which an error bar is not shown.
 
-_CHANCE = 1e-4  # Of calling a healthy run "not converged" at any one look.
-_DRIFT_CHANCE = 3e-4  # Of making one wait for a drift that is not there.
+_CHANCE = 1e-4  # Of finding a drift in a healthy run, or calling it "not converged", at any one look.
 _SIGMAS = 4.5  # A live run is looked at thousands of times, so 2 or 3 would often cry wolf.
 _MARGIN = 1.5  # An ESS is itself noisy, so the advice aims past the least that would do.
 
@@ -86,14 +85,14 @@ def on_drift(plain: Series, ess: float, peers: int) -> Doubt | None:
     stretches = plain.stretches()
     means = stretches.means.mean(axis=1).reshape(2, len(plain.means) // 2, -1)
     # Chains that differ are the gravest sign, and with only a few of them the hardest to be sure of.
-    groups = [(means, 1.0), (means.mean(axis=(1, 2)), 1.0), (means.mean(axis=(0, 2)), 0.03)]
+    groups = [(means, 1.0), (means.mean(axis=(1, 2)), 1.0), (means.mean(axis=(0, 2)), 0.01)]
 
     def chance(ess: float) -> float:
         excess = [(group.size - 1, group.var() * ess / plain.variance, weight) for group, weight in groups]
         return min(weight * scipy.special.chdtrc(freedom, chi2) for freedom, chi2, weight in excess if freedom)
 
     # A drift lowers the ESS, and so would excuse itself. That within the stretches is slower to find.
-    if chance(ess) < 0.05 and chance(min(stretches.ess_within() * means.size, 8 * ess)) < _DRIFT_CHANCE / peers:
+    if chance(ess) < 0.05 and chance(min(stretches.ess_within() * means.size, 8 * ess)) < _CHANCE / peers:
         return Doubt(TOO_SHORT, "It drifts by more than its error would explain.", 4)
     return None
 

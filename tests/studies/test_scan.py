@@ -88,7 +88,7 @@ def test_it_says_why_there_is_no_tc(sizes, temperatures, words):
 
 
 def test_a_coarse_grid_only_brackets_tc():
-    tc = mcviz.scan([16, 32], [1.5, 2, 2.75], steps=3000).tc
+    tc = mcviz.scan([16, 32], [1.5, 2, 2.75], steps=500).tc
     assert (tc.mean, tc.mcse) == (2.375, 0.375)
     assert "scan 2:2.75:13" in tc.note
 

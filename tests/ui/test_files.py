@@ -21,7 +21,7 @@ from mcviz.ui import settings
 from scripts.make_fixtures import CURRENT
 from tests.engine.test_damaged import manifest, repack
 from tests.outside import register_queue
-from tests.ui.driver import LEFT, PLAIN, click, name_file, near, pick, wheel
+from tests.ui.driver import LEFT, PLAIN, click, name_file, near, pick, press_answer, wheel
 from tests.ui.test_drawing import drawn_spins
 
 # The older Qt versions that mcviz supports have only this constructor.

@@ -1,6 +1,6 @@
 """The temperature scan: the periodic Ising lattice at several sizes and temperatures, and its T_c."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,6 +10,7 @@ from mcviz.core.params import SEED
 from mcviz.core.spec import Finding, Preset
 from mcviz.sim.ising.exact import CRITICAL
 from mcviz.stats.report import finding_text
+from mcviz.stats.verdict import ENOUGH_ESS, TOO_SHORT
 from mcviz.studies.batch import Batch, BatchSnapshot, Result, Study, Work
 from mcviz.studies.scan import critical, point
 from mcviz.studies.scan.critical import Critical
@@ -18,6 +19,12 @@ from mcviz.studies.scan.settings import Params
 
 def converged(result: Result) -> bool:
     return result["status"] == "ok" and all(result[name] is not None for name in point.QUANTITIES)
+
+
+def _mixed(result: Result) -> bool:
+    """Its chain has, though the error of a quantity that rare states decide may be missing."""
+    ready = result["status"] == TOO_SHORT and (result["ess"] or 0) >= ENOUGH_ESS and result["binder"] is not None
+    return ready or converged(result)
 
 
 @dataclass(frozen=True)
@@ -42,14 +49,17 @@ class ScanSnapshot(BatchSnapshot[Params]):
             for temperature, result in results.items()
         ]
 
-    @cached_property
-    def trusted(self) -> critical.Points:
-        kept = {size: {t: r for t, r in results.items() if converged(r)} for size, results in self.by_size.items()}
+    def _where(self, wanted: Callable[[Result], bool]) -> critical.Points:
+        kept = {size: {t: r for t, r in results.items() if wanted(r)} for size, results in self.by_size.items()}
         return {size: results for size, results in kept.items() if results}
 
     @cached_property
+    def trusted(self) -> critical.Points:
+        return self._where(converged)
+
+    @cached_property
     def tc(self) -> Critical:
-        found = critical.estimate(self.trusted, self.params.sizes, self.params.temperatures)
+        found = critical.estimate(self.trusted, self._where(_mixed), self.params.sizes, self.params.temperatures)
         if self.step == len(self.jobs) or len(self.params.sizes) < 2:
             return found
         return replace(found, note="not enough points yet" if found.mean is None else "from the points so far")

@@ -100,16 +100,16 @@ def _sides(points: Points) -> tuple[list[float], list[float]]:
     return below, above
 
 
-def estimate(points: Points, sizes: Sequence[int], temperatures: Sequence[float]) -> Critical:
-    """From the converged `points` of a scan of these sizes and temperatures."""
+def estimate(points: Points, mixed: Points, sizes: Sequence[int], temperatures: Sequence[float]) -> Critical:
+    """From the converged `points` of a scan. To bracket T_c takes no error bar, so any that have `mixed` will do."""
     if len(sizes) < 2:
         return Critical(None, None, "it takes two sizes or more for curves to cross")
-    if len(points) < 2:
+    if len(mixed) < 2:
         return Critical(None, None, "too few points have converged: raise the steps")
     cumulants = {size: Cumulant(list(points[size].values())) for size in sorted(points)}
     starts = [start for cumulant in reversed(cumulants.values()) if (start := cumulant.middle())]
     found = next(filter(None, (_fit(cumulants, start) for start in starts)), None)
-    below, above = _sides(points)
+    below, above = _sides(mixed)
     low, high = max(below, default=-np.inf), min(above, default=np.inf)
     if found:  # It stands if within two errors of the scan, unless the bracket is the narrower.
         mean, error, used = found
