@@ -1,0 +1,1 @@
+"""The BUGS language: from a model's text and its data to a graph of nodes."""
