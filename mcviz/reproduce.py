@@ -6,9 +6,11 @@ import shlex
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
-from mcviz.core.params import SEED
+from mcviz.core.params import SEED, CodeText, Overrides
 from mcviz.engine.experiment import Experiment
 
 _INLINE = 5000  # Values of data without a file that are still written out in Python.
@@ -42,24 +44,33 @@ def as_command(experiment: Experiment, windows: bool = os.name == "nt") -> str:
     given = _settings(experiment)
     given.pop("memory", None)  # The window has no such flag.
     for name, value in given.items():
-        if isinstance(value, Dataset) and not value.path:
+        if isinstance(value, Dataset) and value.arrays and not value.path:
+            raise _has_no_file(name)
+        if isinstance(value, CodeText) and not value.path and windows:  # There, no quotes span several lines.
             raise _has_no_file(name)
         flag, text = "--" + name.replace("_", "-"), params[name].text(value) if name in params else str(value)
-        if isinstance(value, tuple | Dataset):  # Several files are one to a line.
-            words += [flag, *text.split(None if isinstance(value, tuple) else "\n")]
+        if isinstance(value, Dataset):  # Several files are one to a line.
+            words += [flag, *(value.path or "").split("\n")]
+        elif isinstance(value, tuple | Overrides):
+            words += [flag, *(text.split() or [""])]
         else:
             words += [f"{flag}={text}"] if text.startswith("--") else [flag, text]
     return " ".join(map(_for_windows if windows else shlex.quote, words))
 
 
+def _listed(array: np.ndarray) -> str:
+    text = repr(array.tolist())
+    return re.sub("nan|inf", r'float("\g<0>")', text) if array.dtype.kind == "f" else text  # Python has no such names.
+
+
 def _literal(name: str, value: Any) -> str:
+    if isinstance(value, Dataset | CodeText) and value.path:
+        return repr(value.path)
     if not isinstance(value, Dataset):
         return repr(value)
-    if value.path:
-        return repr(value.path)
     if sum(array.size for array in value.arrays.values()) > _INLINE:
         raise _has_no_file(name)
-    return repr({key: array.tolist() for key, array in value.arrays.items()})
+    return "{" + ", ".join(f"{key!r}: {_listed(array)}" for key, array in value.arrays.items()) + "}"
 
 
 def as_python(experiment: Experiment) -> str:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from mcviz.cli.flags import flag
+from mcviz.cli.flags import default_text, flag
 from mcviz.core.model import Model
-from mcviz.core.params import Data, declarations
+from mcviz.core.params import Code, Data, declarations
 from mcviz.engine import registry
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "parameters.md"
@@ -31,9 +31,7 @@ def code(text):
 
 
 def default(param):
-    if param.default is None:
-        return ""
-    return param.show(param.default) if isinstance(param, Data) else code(param.text(param.default))
+    return default_text(param) if isinstance(param, Data | Code) else code(default_text(param))
 
 
 def settings(spec, name):

@@ -7,7 +7,7 @@ from pathlib import Path
 from mcviz.cli import outputs
 from mcviz.cli.flags import Parser, complain, declared, expanded, flag, prescan_flags, take
 from mcviz.cli.job import Job, Options
-from mcviz.core.params import BURN_IN, CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, Data, Param
+from mcviz.core.params import BURN_IN, CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, CodeText, Data, Param
 from mcviz.core.spec import ExperimentSpec
 from mcviz.engine import registry, saving
 from mcviz.engine.experiment import Experiment
@@ -39,7 +39,7 @@ def run(name: str, words: Sequence[str]) -> int:
     spec = (entry := registry.entry(name)).spec
     params, model = declared(spec, words), name not in registry.STUDIES
     parser = Parser(f"mcviz run {name}" if model else f"mcviz {name}", f"{spec.title}, without a display.")
-    positional = next((param for param in params if isinstance(param, Data) and param.several), None)
+    positional = None if model else next((param for param in params if isinstance(param, Data) and param.several), None)
     if positional:
         parser.add_argument("paths", nargs="*", metavar="FILE", help=f"The usual way to give {flag(positional.name)}.")
     parser.declare_spec(spec, params)
@@ -57,6 +57,7 @@ def run(name: str, words: Sequence[str]) -> int:
     preset, p = spec.preset(options["preset"]), spec.initial(options["preset"], take(found, params))
     experiment = entry.start(p, **spec.initial_setup(options["preset"], take(options, spec.setup)))
     files = [found[param.name] for param in params if isinstance(param, Data) and found[param.name]]
+    files += [value.path for value in p.values() if isinstance(value, CodeText) and value.path]
     inputs = [path for paths in files for path in (paths.split("\n") if isinstance(paths, str) else paths)]
     job = Job(experiment, options, inputs)
     idle = [param.name for param in params if found[param.name] and not param.when(p)]

@@ -8,12 +8,15 @@ from glob import glob
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from mcviz.core.errors import InputError, UnknownName, quote
-from mcviz.core.params import Choice, Data, Flag, Integer, Number, Numbers, Param
+from mcviz.core.params import Choice, Code, Constants, Data, Flag, Integer, Names, Number, Numbers, Param
 
 if TYPE_CHECKING:
     from mcviz.core.spec import ExperimentSpec
 
-_METAVARS = ((Integer, "N"), (Number, "X"), (Numbers, "X…"), (Choice, "NAME"), (Flag, "yes|no"), (Data, "FILE"))
+_METAVARS = (
+    (Integer, "N"), (Number, "X"), (Numbers, "X…"), (Choice, "NAME"), (Flag, "yes|no"), (Data, "FILE"), (Code, "FILE"),
+    (Names, "NAME…"), (Constants, "NAME=X…"),
+)  # fmt: skip
 
 
 def complain(message: object) -> None:
@@ -47,6 +50,13 @@ def declared(spec: "ExperimentSpec", words: Sequence[str]) -> Sequence[Param]:
     return spec.declared({**spec.preset(given.get("preset")).values, **given})
 
 
+class _AddLines(argparse.Action):
+    """Each use of a flag adds to the earlier ones."""
+
+    def __call__(self, parser: Any, found: argparse.Namespace, values: Any, option_string: Any = None) -> None:
+        setattr(found, self.dest, "\n".join(filter(None, (getattr(found, self.dest), values))))
+
+
 class Parser(argparse.ArgumentParser):
     """Flags that were not given are None, and every mistake is a one-line InputError."""
 
@@ -63,7 +73,8 @@ class Parser(argparse.ArgumentParser):
             return
         if group not in self._groups:
             self._groups[group] = self.add_argument_group(group)
-        kind = {"metavar": metavar, "action": "append" if repeat else "store"} if metavar else {"action": "store_true"}
+        action = _AddLines if name in self.params and self.params[name].several else "append" if repeat else "store"
+        kind = {"metavar": metavar, "action": action} if metavar else {"action": "store_true"}
         add = self._groups[group].add_argument
         self._flags[name] = add(flag(name), dest=name, help=text.replace("%", "%%"), **kind)
 
@@ -72,7 +83,7 @@ class Parser(argparse.ArgumentParser):
             if param.name not in self._flags:
                 self.params[param.name] = param
                 metavar = next((text for kind, text in _METAVARS if isinstance(param, kind)), "TEXT")
-                default = f"; default {param.text(param.default)}" if defaults and param.default is not None else ""
+                default = f"; default {text}" if defaults and (text := default_text(param)) else ""
                 self.option(group, param.name, metavar, f"{param.help} ({param.expects}{default})")
 
     def declare_spec(self, spec: "ExperimentSpec", params: Iterable[Param]) -> None:
@@ -96,7 +107,7 @@ class Parser(argparse.ArgumentParser):
         if name not in self._flags:
             self.error(UnknownName("option", word.partition("=")[0], map(flag, self._flags)).complaint)
         param, values = self.params.get(name), [] if value is None else [value]
-        several = isinstance(param, Data) and param.several
+        several = param is not None and param.several
         takes = len(rest) if several or isinstance(param, Numbers) else not values and self._flags[name].nargs != 0
         for _ in range(takes):
             if rest and not _is_flag(rest[0]):
@@ -105,7 +116,7 @@ class Parser(argparse.ArgumentParser):
             values = ["yes"]
         if not values and self._flags[name].nargs != 0:
             raise InputError(f"{flag(name)} needs a value" + (f": {param.expects}" if param else ""))
-        text = "\n".join(expanded(values)) if several else " ".join(values)
+        text = ("\n" if several else " ").join(expanded(values) if several and isinstance(param, Data) else values)
         return f"{flag(name)}={text}" if values else flag(name)
 
     def error(self, message: str) -> NoReturn:
@@ -114,6 +125,13 @@ class Parser(argparse.ArgumentParser):
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def default_text(param: Param) -> str:
+    """The default as help gives it: a file by its name alone."""
+    if param.default is None:
+        return ""
+    return param.show(param.default) if isinstance(param, Data | Code) else param.text(param.default)
 
 
 def take(found: Mapping[str, Any], params: Iterable[Param]) -> dict[str, Any]:

@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from decimal import Decimal, InvalidOperation
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, Self, TypeVar, overload
 
-from mcviz.core.errors import InputError, UnknownName, quote
+from mcviz.core.errors import InputError, UnknownName, listed, quote
 
 if TYPE_CHECKING:
     from mcviz.core.dataset import Dataset
@@ -59,6 +60,8 @@ class Param(Generic[T]):
     advanced: bool = False
     when: Callable[[Any], bool] = lambda p: True  # Whether it matters, given the other values.
 
+    several = False  # Whether its flag takes several words, and may be repeated. `parse` gets one on each line.
+
     def __set_name__(self, owner: type, name: str) -> None:
         object.__setattr__(self, "name", name)
 
@@ -79,6 +82,14 @@ class Param(Generic[T]):
     def parse(self, value: Any) -> Any:
         """Check a Python value or typed text, and return the value in its one canonical type."""
         raise NotImplementedError
+
+    def restored(self, stored: Any) -> Any:
+        """What `parse` is given for a value from a saved file."""
+        return stored
+
+    def combined(self, old: Any, new: Any) -> Any:
+        """The value once `old` has been changed by `new`. Both are parsed."""
+        return new
 
     def text(self, value: Any) -> str:
         """Text that `parse` reads back as exactly `value`."""
@@ -251,6 +262,138 @@ class Text(Param[str]):
         return str(value)  # Not NumPy's own kind of text.
 
 
+class CodeText(str):
+    """A program's text, which is never taken for a path. `path` is the file that it was read from, if any."""
+
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class Code(Param[str]):
+    """A program, given as a path or as its text, which has a brace or several lines. It is not compiled here."""
+
+    read: Callable[[str], str]
+    patterns: str  # For the file dialog.
+
+    def parse(self, value: Any) -> CodeText:
+        if isinstance(value, CodeText):
+            return value
+        if not isinstance(value, str | os.PathLike) or value == "":
+            self.refuse(value)
+        if isinstance(value, str) and re.search(r"[{\n]|<-| ~ ", value) and not os.path.isfile(value):  # noqa: PTH113
+            return CodeText(value)
+        code = CodeText(self.read(os.fspath(value)))
+        code.path = str(Path(value).resolve())
+        return code
+
+    def restored(self, stored: Any) -> CodeText:
+        return CodeText(stored) if isinstance(stored, str) else self.refuse(stored)
+
+    def text(self, value: Any) -> str:
+        return getattr(value, "path", None) or str(value)
+
+    def show(self, value: Any) -> str:
+        """The title in its opening comment. Unlike the file's name, that is the same once the run has been saved."""
+        title = re.match(r"\s*#+ *(\w[^\n:]{0,39}?)\.? *[:\n]", value)
+        return title[1] if title else "your own"
+
+    @property
+    def expects(self) -> str:
+        return f"a file: {self.patterns}"
+
+
+@dataclass(frozen=True)
+class Names(Param[tuple[str, ...]]):
+    """Names in the order given, each with any subscripts. As text: "mu theta Y[26,2]", or with commas between."""
+
+    several = True
+
+    def parse(self, value: Any) -> tuple[str, ...]:
+        parts = [value] if isinstance(value, str) else [] if value is None else value
+        if not isinstance(parts, Iterable):
+            self.refuse(value)
+        names = []
+        for part in sorted(parts, key=str) if isinstance(parts, set | frozenset) else parts:
+            if not isinstance(part, str):
+                self.refuse(part)
+            for word in re.findall(r"[^\s,;\[]++(?:\s*+\[[^\[\]]*+\])?|[^\s,;]", part):
+                if not re.fullmatch(r"[^\W\d][\w.]*(\[.*\])?", name := "".join(word.split())):
+                    self.refuse(part)
+                names.append(name)
+        return tuple(dict.fromkeys(names))
+
+    def text(self, value: Any) -> str:
+        return " ".join(value)
+
+    def show(self, value: Any) -> str:
+        return listed(value) or "automatic"
+
+    @property
+    def expects(self) -> str:
+        return "names, such as mu theta b[1:3]"
+
+
+class Overrides(Mapping[str, float]):
+    """Numbers by name, frozen and hashable. As a change it replaces all earlier ones, where a dict adds to them."""
+
+    def __init__(self, numbers: Mapping[str, float] | None = None) -> None:
+        self._numbers = dict(sorted((numbers or {}).items()))
+
+    def __getitem__(self, name: str) -> float:
+        return self._numbers[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._numbers.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._numbers)
+
+
+class _FurtherOverrides(Overrides):
+    """Those that have yet to be added to the earlier ones."""
+
+
+@dataclass(frozen=True)
+class Constants(Param[Overrides]):
+    """Finite numbers by name. As text: "delta=2 alpha=1"."""
+
+    several = True
+
+    def parse(self, value: Any) -> Overrides:
+        given = value
+        if isinstance(value, str):
+            first, *rest = re.split(r"(?<![^\s,;])([^\s,;=]+)\s*=", value)
+            if first.strip():
+                self.refuse(value)
+            given = {name: number.strip().rstrip(",;") for name, number in zip(rest[::2], rest[1::2], strict=True)}
+        if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given):
+            self.refuse(value)
+        numbers = {name: Number("", "", 0.0, -1e300, 1e300, name=name).parse(given[name]) for name in given}
+        return Overrides(numbers) if type(value) is Overrides else _FurtherOverrides(numbers)
+
+    def restored(self, stored: Any) -> Overrides:
+        return Overrides(self.parse(stored))
+
+    def combined(self, old: Any, new: Any) -> Overrides:
+        return Overrides({**old, **new}) if isinstance(new, _FurtherOverrides) else new
+
+    def text(self, value: Any) -> str:
+        return " ".join(f"{name}={number!r}".removesuffix(".0") for name, number in value.items())
+
+    def show(self, value: Any) -> str:
+        return ", ".join(f"{name} = {number:.7g}" for name, number in value.items()) or "none"
+
+    @property
+    def expects(self) -> str:
+        return "NAME=NUMBER, any number of times"
+
+
 def frame_text(value: Any) -> str | None:
     """A pandas or polars table as CSV, so that it is read just as its file would be."""
     return value.to_csv() if hasattr(value, "to_csv") else value.write_csv() if hasattr(value, "write_csv") else None
@@ -270,8 +413,6 @@ class Data(Param[Any]):
     _: KW_ONLY
     columns: Sequence[str] = ()
     read_text: Callable[[str], "Dataset"] | None = None
-
-    several = False  # Whether `parse` also takes a list of paths.
 
     def parse(self, value: Any) -> "Dataset | None":
         from mcviz.core.dataset import Dataset  # NumPy would slow down --help.

@@ -74,7 +74,8 @@ class ExperimentSpec(Generic[P]):
         parsed = parse_all(declared, changes)
         before = {} if current is None else {param.name: param for param in self.declared(current)}
         base = {d.name: current[d.name] if current and before.get(d.name) == d else d.default for d in declared}
-        p = self.params({**base, **parse_all(declared, self.implied(parsed, self.params(base))), **parsed})
+        base |= parse_all(declared, self.implied(parsed, self.params(base)))
+        p = self.params(base | {d.name: d.combined(base[d.name], parsed[d.name]) for d in declared if d.name in parsed})
         self.check(p)
         return p
 

@@ -75,10 +75,11 @@ class Saved:
         return self.file.array(self.folder + name, into)
 
     def values(self, stored: Mapping[str, Any], declared: Sequence[Param]) -> dict[str, Any]:
-        # Data comes only from inside the file: a path in its place is never followed.
+        # Data and code come only from inside the file: a path in their place is never followed.
         data = [param.name for param in declared if isinstance(param, Data) and stored.get(param.name) is not None]
         unset = {param.name for param in declared if param.default is None and stored.get(param.name) is None}
         given = {name: value for name, value in stored.items() if name not in unset}
+        given |= {param.name: param.restored(given[param.name]) for param in declared if param.name in given}
         return given | {name: self.datasets[stored[name]["data"]] for name in data}
 
     def params(self, key: str, spec: ExperimentSpec[P]) -> P:

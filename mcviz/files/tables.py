@@ -9,7 +9,6 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -20,6 +19,7 @@ from mcviz.core.errors import InputError
 from mcviz.files import sniff
 from mcviz.files.grid import CELL, Grid
 from mcviz.files.numerals import is_text, read_numbers
+from mcviz.files.text_files import check_size, opened
 
 MOST_BYTES = 1 << 30  # Unless the caller sets its own limit.
 COMMENT = r"^\s*([#%!@]|//)"  # As Python, MATLAB, Fortran, Grace and C mark one.
@@ -29,39 +29,13 @@ _SAMPLE = 200  # Lines that decide the layout.
 _PIECE = 1 << 20  # Characters handled at a time, so that they stay in the processor's cache.
 
 
-@contextmanager
-def _opened(path: str | os.PathLike[str], most_bytes: int) -> Iterator[TextIO]:
-    try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            _check_size(Path(path).name, os.fstat(file.fileno()).st_size, most_bytes)
-            yield file
-    except InputError:
-        raise
-    except UnicodeDecodeError:
-        raise InputError(f"{Path(path).name} is not UTF-8 text: save it as CSV UTF-8") from None
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
-
-
-def _check_size(source: str, size: int, most_bytes: int) -> None:
-    if size > most_bytes:
-        raise InputError(f"{source} is larger than the limit of {most_bytes >> 20:,} MiB")
-
-
-def read_text(path: str | os.PathLike[str], most_bytes: int) -> str:
-    with _opened(path, most_bytes) as file:
-        text = file.read(most_bytes + 1)
-    _check_size(Path(path).name, len(text), most_bytes)  # A pipe has no size to look at first.
-    return text
-
-
 def _lines(file: TextIO, source: str, most_bytes: int = MOST_BYTES) -> Iterator[pl.Series]:
     """The lines, a piece at a time. The last is empty if the file ends in a line break."""
     size, ended = 0, True
     while text := file.read(_PIECE):
         text += file.readline(most_bytes)
         size, ended = size + len(text), text.endswith("\n")
-        _check_size(source, size, most_bytes)
+        check_size(source, size, most_bytes)
         if "\0" in text:
             raise InputError(f"{source} has NUL characters, so it is not plain text: save it as CSV UTF-8")
         yield pl.Series([text]).str.split("\n")[0].head(-1 if ended else len(text))
@@ -69,7 +43,7 @@ def _lines(file: TextIO, source: str, most_bytes: int = MOST_BYTES) -> Iterator[
 
 
 def read_table(path: str | os.PathLike[str], most_bytes: int = MOST_BYTES, *, several_columns: bool = False) -> Grid:
-    with _opened(path, most_bytes) as file:
+    with opened(path, most_bytes) as file:
         pieces = list(_lines(file, Path(path).name, most_bytes))
     return _parse(pieces, Path(path).name, lambda row: False, several_columns, COMMENT)
 

@@ -15,7 +15,8 @@ import numpy as np
 from mcviz.core.errors import InputError, quote
 from mcviz.files.chains.chains import MOST_BYTES, Part, check_size, distinct, thinning
 from mcviz.files.numerals import is_number
-from mcviz.files.tables import read_table, read_text
+from mcviz.files.tables import read_table
+from mcviz.files.text_files import read_text
 
 _INDEX_BYTES = 4 << 20  # A larger file is not an index.
 _INDEX_NAME = re.compile(r"(.*?)[-_. ]?(?:index(?:\.txt)?|\.ind)", re.IGNORECASE)

@@ -141,6 +141,6 @@ def _ends_in_totals(names: Sequence[str], failures: np.ndarray, time: np.ndarray
 
 
 def read(path: str) -> Dataset:
-    from mcviz.files import tables
+    from mcviz.files import text_files
 
-    return read_text(tables.read_text(path, _MOST_BYTES), Path(path).name, str(Path(path).resolve()))
+    return read_text(text_files.read_text(path, _MOST_BYTES), Path(path).name, str(Path(path).resolve()))

@@ -1,0 +1,14 @@
+"""Long runs of numbers as R and BUGS spell them, read all at once."""
+
+import numpy as np
+
+UNSIGNED = r"(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+L?+"
+NUMBER = rf"(?:[-+−]?+(?:{UNSIGNED}|Inf)|NaN|NA(?:_real_|_integer_)?+|TRUE|FALSE)"
+_SPELLINGS = {",": " ", "−": "-", "TRUE": "1", "FALSE": "0", "_real_": "", "_integer_": "", "NA": "nan", "L": ""}
+
+
+def read_numbers(text: str) -> np.ndarray:
+    """Text that has nothing but NUMBERs, commas and blanks."""
+    for theirs, ours in _SPELLINGS.items():
+        text = text.replace(theirs, ours)
+    return np.fromstring(text if text.isascii() else " ".join(text.split()), sep=" ")

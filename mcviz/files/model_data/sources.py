@@ -1,0 +1,127 @@
+"""Whatever is given as data or starts, told apart by its kind or its content and handed to its reader."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcviz.core.dataset import Dataset
+from mcviz.core.errors import InputError, listed, quote
+from mcviz.files import text_files, workbooks
+from mcviz.files.model_data.arrays import NAME, Arrays, about, collect
+from mcviz.files.model_data.json_text import read_json
+from mcviz.files.model_data.limits import MOST_BYTES, MOST_NAMES, check_count
+from mcviz.files.model_data.starts import packed, sets_of
+
+_PREAMBLE = re.compile(r"(?:\s++|#[^\n]*+)*+")
+_JSON = re.compile(r'\{|\[\s*[\[{"\]]|\[[-\d\s.,]*\]\s*$')
+_R = re.compile(r"""(?:list|structure|data\.frame)\s*\(|(?:[\w.]++|"[^"\n]*+"|'[^'\n]*+'|`[^`\n]*+`)\s*+(?:<-|=)""")
+_LIST = re.compile(r"^[ \t]*list\s*\(", re.MULTILINE)
+
+
+class _Part(NamedTuple):
+    name: str
+    path: str | None
+    sets: list[Arrays]
+
+
+def _sets_in(text: str, source: str, starts: bool) -> list[Arrays]:
+    text_files.check_size(source, len(text), MOST_BYTES)
+    text = text.replace("\ufeff", " ")  # Every position stays as it is.
+    start = _PREAMBLE.match(text).end()  # type: ignore[union-attr]
+    if start == len(text):
+        return []
+    if _JSON.match(text, start):
+        return read_json(" " * start + text[start:] if "#" in text[:start] else text, source, starts)
+    # lark and polars are slow to import, and a run may need neither.
+    from mcviz.files.model_data.rectangles import cut_out
+
+    rest, tables = cut_out(text, source)
+    if not tables and not _R.match(text, start) and not _LIST.search(text):
+        from mcviz.files.model_data.columns import read_columns
+
+        return [read_columns(text, source)]
+    from mcviz.files.model_data.r_values import read_r
+
+    *earlier, last = read_r(rest, source) or [{}]
+    with about(source):
+        return [*earlier, collect([*last.items(), *tables]) if tables else last]
+
+
+def _file(path: str, starts: bool) -> _Part:
+    name = Path(path).name
+    if Path(path).suffix.lower() in (".rdata", ".rda", ".rds"):
+        raise InputError(f"{name} is one of R's binary files: write it with dump() or write.csv() instead")
+    if workbooks.is_workbook(path):
+        from mcviz.files.model_data.columns import read_columns
+
+        return _Part(name, str(Path(path).resolve()), [read_columns(workbooks.as_csv(path, MOST_BYTES), name)])
+    if not (sets := _sets_in(text_files.read_text(path, MOST_BYTES), name, starts)):
+        raise InputError(f"{name} has no data")
+    return _Part(name, str(Path(path).resolve()), sets)
+
+
+def _parts(value: Any, name: str, starts: bool) -> Iterator[_Part]:
+    if isinstance(value, Dataset | Mapping) or hasattr(value, "columns"):
+        name, path = (value.name, value.path) if isinstance(value, Dataset) else (name, None)
+        if not isinstance(value, Mapping):
+            value = value.arrays if isinstance(value, Dataset) else {column: value[column] for column in value.columns}
+        with about(name):
+            sets = [collect(each.items()) for each in (sets_of(value) if starts else [value])]
+        yield _Part(name, path, sets)
+    elif isinstance(value, os.PathLike):
+        yield _file(os.fspath(value), starts)
+    elif not isinstance(value, str):
+        raise InputError(f"{name} must be files, a mapping of arrays or a data frame, not {quote(value)}")
+    elif re.search(r"<-|=|^\s*\{|list\s*\(", value) and not os.path.exists(value.partition("\n")[0]):  # noqa: PTH110
+        yield _Part(name, None, _sets_in(value, name, starts))
+    else:
+        yield from (_file(path, starts) for path in value.split("\n") if path)
+
+
+def _dataset(parts: list[_Part], starts: bool) -> Dataset:
+    name, paths = listed(dict.fromkeys(part.name for part in parts), 3) or "none", [part.path or "" for part in parts]
+    sets = [each for part in parts for each in part.sets]
+    with about(name):
+        check_count(sum(array.size for each in sets for array in each.values()))
+        arrays = packed(sets) if starts or len(sets) == 1 else collect(item for each in sets for item in each.items())
+    return Dataset(name, arrays, "\n".join(paths) if paths and all(paths) else None)
+
+
+def _is_canonical(dataset: Dataset, starts: bool) -> bool:
+    sets = sets_of(dataset.arrays) if starts else [dict(dataset.arrays)]
+    check_count(sum(array.size for array in dataset.arrays.values()))
+    return len(dataset.arrays) <= MOST_NAMES and all(
+        isinstance(name, str) and re.fullmatch(NAME, name) and array.dtype == np.float64
+        for each in sets
+        for name, array in each.items()
+    )
+
+
+def _gather(value: Any, name: str, starts: bool) -> Dataset:
+    if isinstance(value, Dataset) and _is_canonical(value, starts):
+        return value
+    values = value if isinstance(value, list | tuple | Iterator) else [] if value is None else [value]
+    return _dataset([part for each in values for part in _parts(each, name, starts)], starts)
+
+
+def gather(value: Any) -> Dataset:
+    """The data in paths (as text, one on each line), mappings, data frames and Datasets, or in a list of those."""
+    return _gather(value, "your data", starts=False)
+
+
+def gather_starts(value: Any) -> Dataset:
+    """Likewise, but each file, mapping or list(…) is a set of its own. `sets_of` takes them apart."""
+    return _gather(value, "your starts", starts=True)
+
+
+def read_text(text: str, source: str = "your data") -> Dataset:
+    """Data in any of the formats. `source` names it, also in errors, which have a position wherever they name a line."""
+    return _dataset([_Part(source, None, _sets_in(text, source, starts=False))], starts=False)
+
+
+def read_starts_text(text: str, source: str = "your starts") -> Dataset:
+    return _dataset([_Part(source, None, _sets_in(text, source, starts=True))], starts=True)

@@ -1,0 +1,35 @@
+"""A spreadsheet's workbook as CSV, so that the one reader of tables serves for it too."""
+
+import csv
+import io
+import os
+import zipfile
+from pathlib import Path
+
+from mcviz.core.errors import InputError
+from mcviz.files.text_files import check_size, reporting
+
+
+def is_workbook(path: str | os.PathLike[str]) -> bool:
+    return Path(path).suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def as_csv(path: str | os.PathLike[str], most_bytes: int) -> str:
+    """The first visible sheet that is not empty. Its rows keep their numbers, as lines."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    name, text = Path(path).name, io.StringIO()
+    try:
+        with reporting(path), Path(path).open("rb") as file:
+            check_size(name, os.fstat(file.fileno()).st_size, most_bytes)
+            if zipfile.is_zipfile(file):
+                check_size(name, sum(member.file_size for member in zipfile.ZipFile(file).infolist()), most_bytes)
+            file.seek(0)
+            book = CalamineWorkbook.from_filelike(file)
+            shown = (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
+            rows = next(filter(None, (book.get_sheet_by_name(each).to_python(False) for each in shown)), [])
+    except (CalamineError, zipfile.BadZipFile):
+        raise InputError(f"{name} is not a workbook, or is damaged or has a password: save it as CSV UTF-8") from None
+    cells = ([" ".join(cell.split()) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(cells)
+    return text.getvalue()
