@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from mcviz.core.dataset import Dataset
-from mcviz.core.params import Choice, Code, Constants, Data, Integer, Names, Overrides, Values
+from mcviz.core.params import Choice, Code, Constants, Data, Integer, Names, Overrides
 from mcviz.core.spec import Preset
 from mcviz.files import model_data, text_files
 from mcviz.sim.bugs import gallery
+from mcviz.sim.bugs.shown import Shown
 
 NO_DATA = Dataset("none", {})
 SAMPLERS = {"auto": "Automatic", "gibbs": "Gibbs", "nuts": "NUTS", "random-walk": "Random walk"}
@@ -33,7 +34,7 @@ _CODE = Code("", "", "", partial(text_files.read_text, most_bytes=_MOST_CODE_BYT
 _GALLERY = {name: _CODE.parse(gallery.code_path(name)) for name in gallery.EXAMPLES}
 
 
-class Params(Values):
+class Params(Shown):
     code = Code("Model", "The model, in the BUGS language.", _GALLERY["pumps"], _CODE.read, _CODE.patterns,
                 effect="restart")  # fmt: skip
     data = ModelData("Data", "Files of data: R dumps, BUGS lists and tables, JSON, CSV or workbooks. "
