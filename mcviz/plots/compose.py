@@ -90,15 +90,19 @@ def full_view(snapshot: Snapshot, wanted: Sequence[str] | None = None, **fields:
 def build(panel: Panel, view: View, pins: Sequence[Pin] = (), zoom: Zoom = (None, None)) -> Plot:
     view = replace(view, zoom=zoom[0])
     plot = panel.build(view)
-    if pins:
+    if pins and not plot.bare:  # Pictures are left alone.
         plot = overlay(plot, [pin.plot(panel.key, view) for pin in pins], names(view.snapshot, pins))
     return plot.zoomed(zoom)
+
+
+def _with_reference(view: View) -> View:
+    return replace(view, reference=page_for(view.snapshot.spec.name).reference(view.params))
 
 
 def pin(view: View) -> Pin:
     """Freeze a view for comparison. Slow: it works out the view's statistics."""
     full = full_view(view.snapshot, quantity=view.quantity, burn_in=view.burn_in)
-    return Pin(full, all_panels(view.snapshot))
+    return Pin(_with_reference(full), all_panels(view.snapshot))
 
 
 def table_of(view: View, names: Sequence[str] | None = None) -> Table | None:
@@ -118,7 +122,7 @@ def sheet(
     zooms: Mapping[str, Zoom] | None = None, findings: bool = False,
 ) -> Sheet:  # fmt: skip
     """The figure of the panels that `select` gives for `which`. The `findings` may be slow to work out."""
-    snapshot, page = view.snapshot, page_for(view.snapshot.spec.name)
+    view, snapshot, page = _with_reference(view), view.snapshot, page_for(view.snapshot.spec.name)
     panels = select(all_panels(snapshot), which)
     results = _listed(snapshot.conclusions(view.burn_in)) if findings else ""
     lines = [page.headline(view), results, caption(snapshot, view.burn_in)]

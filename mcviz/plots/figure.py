@@ -10,8 +10,10 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from mcviz.core.errors import InputError
 from mcviz.files.atomic import write_whole
@@ -30,6 +32,17 @@ _CHARACTER = 0.6 * _FONT / 72  # Inches.
 _POINT = 0.75  # Points to a pixel of the window.
 _SYMBOLS = {"dot": "o", "ring": "o", "cross": "x", "diamond": "D"}
 SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": _FONT, "svg.hashsalt": "mcviz"}
+
+
+class _ScaledText(Text):
+    """Its size is in the data's units, whose length is known only once the figure is laid out."""
+
+    units: float
+
+    def draw(self, renderer: RendererBase) -> None:
+        (_, low), (_, high) = self.get_transform().transform([(0, 0), (0, self.units)])
+        self.set_fontsize(abs(high - low) / renderer.points_to_pixels(1.0))
+        super().draw(renderer)
 
 
 def _draw_points(axes: Axes, mark: Points, plot: Plot, style: dict[str, Any]) -> Any:
@@ -92,6 +105,10 @@ def _draw(axes: Axes, mark: Mark, plot: Plot, theme: Theme, zorder: float) -> An
                 style |= {"transform": axes.transAxes, "bbox": backing}
             style["ha"] = ("left", "center", "right")[round(2 * mark.anchor[0])]
             style["va"] = ("bottom", "center", "top")[round(2 * mark.anchor[1])]
+            if mark.scaled:
+                text = _ScaledText(at[0], at[1], mark.text, in_layout=False, **style)
+                text.units = mark.size
+                return axes.add_artist(text)
             return axes.text(at[0], at[1], mark.text, size=_FONT * mark.size * 0.9, clip_on=True, ma="left", **style)
 
 
@@ -129,6 +146,10 @@ def _draw_plot(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]
         )  # fmt: skip
     title = textwrap.fill(plot.title, max(12, int(inches[0] / (1.15 * _CHARACTER))))
     axes.set_title(title, loc="left", color=theme["ink"], size=1.05 * _FONT, weight="bold", pad=6 + 11.5 * rows)
+    if plot.note:
+        lines = (textwrap.fill(line, int(inches[0] / (0.85 * _CHARACTER))) for line in plot.note.splitlines())
+        axes.set_xlabel("\n".join(lines), loc="left", ma="left", size=0.85 * _FONT, color=theme["ink"])
+        axes.set_adjustable("datalim")  # The axes keep their width, for the note and the legend to start from.
     if plot.message:
         message = textwrap.fill(plot.message, max(12, int(0.75 * inches[0] / _CHARACTER)))
         axes.text(0.5, 0.5, message, transform=axes.transAxes, ha="center", va="center", color=theme["muted"])

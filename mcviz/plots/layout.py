@@ -10,6 +10,7 @@ from mcviz.plots.page import Panel
 
 Cell = tuple[int, int, int, int]  # Row, column, rows and columns on a square grid.
 GRID = 60  # Divisible by every number of rows or columns up to six.
+_LARGE = 36  # Columns for a panel that must be large.
 
 
 def _tile(count: int, columns: int, left: int, width: int) -> list[Cell]:
@@ -20,6 +21,9 @@ def _tile(count: int, columns: int, left: int, width: int) -> list[Cell]:
 
 def arrange(panels: Sequence[Panel]) -> list[Cell]:
     """A cell for each panel; the main ones come first. Many supporting panels share one even grid."""
+    if len(panels) > 1 and (large := next((panel for panel in panels if panel.large), None)):
+        beside = iter(_tile(len(panels) - 1, 1, _LARGE, GRID - _LARGE))
+        return [(0, 0, GRID, _LARGE) if panel is large else next(beside) for panel in panels]
     main = sum(panel.sheet is None for panel in panels)
     side = len(panels) - main
     if side > 3 or not main:

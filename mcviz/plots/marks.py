@@ -120,6 +120,7 @@ class Image(Mark):
 class Label(Mark):
     """Text, which may have several lines. `anchor` is the point of the text, from (0, 0) at its bottom left
     to (1, 1), that lies at (x, y). A `fixed` label is placed in those units of the plot, on a plain backing.
+    The `size` of a `scaled` one is in the units of the y axis, so that it grows with the diagram that it is part of.
     """
 
     x: float
@@ -129,6 +130,7 @@ class Label(Mark):
     anchor: tuple[float, float] = (0.5, 0.5)
     fixed: bool = False
     _: KW_ONLY
+    scaled: bool = False
     colour: str = "ink"
     compared: bool = False
 
@@ -153,6 +155,7 @@ class Plot:
     equal: bool = False  # One unit is as long on both axes.
     bare: bool = False  # No axes: a diagram or a picture.
     message: str = ""  # Shown in the middle, to say why there is nothing to see.
+    note: str = ""  # A few lines under a bare plot, wrapped to its width.
 
     def axis(self, which: str) -> Axis:
         return self.x if which == "x" else self.y

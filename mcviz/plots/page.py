@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from mcviz.core.draws import Draws, Exact, Remedy
 from mcviz.core.errors import listed
+from mcviz.core.params import Param
 from mcviz.core.spec import P, Snapshot
 from mcviz.engine.registry import BUILT_IN
 from mcviz.engine.snapshot import RunSnapshot
@@ -34,6 +35,8 @@ class View(Generic[S]):
     thorough: bool = False  # There is time to use every draw, not just a sample.
     slow: bool = False  # Steps come slowly enough, or one by one, to be explained.
     phase: float = 1.0  # How far the animation of the latest step has come, from 0 to 1.
+    reference: Any = None  # The page's newest `reference`. During a drag it may be a moment behind.
+    beside: "View | None" = None  # The current run's view, while a pinned run is drawn to be laid over it.
 
     @property
     def params(self: "View[Snapshot[P]]") -> P:
@@ -50,10 +53,23 @@ RunView = View[RunSnapshot[P]]  # Of the run of a model whose parameters are P.
 
 @dataclass(frozen=True)
 class Change:
-    """A request to set parameters, or the view's `burn_in`."""
+    """A request to set parameters, or the view's `burn_in` or `quantity`.
+
+    One entry of a parameter that is a mapping goes by the name that `entry_name` gives it.
+    """
 
     values: Mapping[str, Any]
     dragged: bool = False
+
+
+def entry_name(param: str, key: str) -> str:
+    return f"{param}/{key}"
+
+
+def split_name(name: str) -> tuple[str, str]:
+    """The parameter that a control sets, and the key of its entry if it sets only one."""
+    param, _, key = name.partition("/")
+    return param, key
 
 
 @dataclass(frozen=True)
@@ -83,7 +99,10 @@ class Panel:
     _: KW_ONLY
     sheet: str | None = None
     heavy: bool = False
+    large: bool = False  # It takes the main picture's place, and that joins the rest of its sheet.
     animated: bool = False  # Uses the view's phase.
+    by_name: bool = False  # A pinned run shows whichever it has of the quantities that are shown `beside` it.
+    settings: Sequence[str] = ()  # View parameters whose controls are there only while it is shown.
     click: Callable[[View, Point], Request] | None = None
     stroke: Callable[[View, Point, Point], Request] | None = None  # Takes over the left button from panning.
     drags: Mapping[str, Callable[[View, float], Request]] = field(default_factory=dict)
@@ -130,10 +149,19 @@ class Page(ABC, Generic[P]):
     notes: str = ""
     exports: Sequence[Export] = ()
     speed: float = 60.0  # Steps a second when the window opens.
+    highlights: Sequence[tuple[str, str]] = ()  # For an editor: patterns, each with a colour. The later one wins.
 
     @abstractmethod
     def panels(self, p: P) -> Sequence[Panel]:
         """Stationary runs get a sheet of diagnostics besides these."""
+
+    def controls(self, p: P) -> Mapping[str, Sequence[Param]]:
+        """What stands in the form for these parameters: a choice among names, say, or a slider for each entry."""
+        return {}
+
+    def reference(self, p: P) -> Any:
+        """Whatever the plots need that is slow and follows from the parameters alone. Nothing waits for it."""
+        return None
 
     def headline(self, view: View) -> str:
         """One line above the plots. Built every frame."""

@@ -30,14 +30,19 @@ class Pin:
 
     def plot(self, key: str, like: View) -> Plot | None:
         """Its own version of a panel, looked at in the same way as `like`."""
-        draws = self.view.snapshot.draws
-        if key not in self._panels or (draws and like.quantity not in (None, *self.view.summary, *draws.trace)):
+        draws, live = self.view.snapshot.draws, like.snapshot
+        # Another model may list its quantities in another order, so even the first is asked for by name.
+        quantity = like.quantity or next(iter(live.draws.trace if live.draws else ()), None)
+        if not (panel := self._panels.get(key)):
             return None
-        setting = (like.quantity, like.log_steps, like.zoom)
+        if draws and quantity and not (panel.by_name or quantity in self.view.summary or quantity in draws.trace):
+            return None
+        fixed = [live.params[d.name] for d in live.spec.declared(live.params) if panel.by_name and d.effect != "live"]
+        setting = (quantity, like.log_steps, like.zoom, fixed)
         cached = self._plots.get(key)
         if cached is None or cached[0] != setting:
-            view = replace(self.view, quantity=like.quantity, log_steps=like.log_steps, zoom=like.zoom)
-            cached = self._plots[key] = (setting, self._panels[key].build(view))
+            view = replace(self.view, quantity=quantity, log_steps=like.log_steps, zoom=like.zoom, beside=like)
+            cached = self._plots[key] = (setting, panel.build(view))
         return cached[1]
 
 
@@ -81,11 +86,11 @@ def _recoloured(mark: Mark, colour: str) -> Mark:
 
 
 def overlay(plot: Plot, pinned: Sequence[Plot | None], labels: Sequence[str]) -> Plot:
-    """`plot` with each pinned run's marks in that run's colour. Pictures are left alone."""
+    """`plot` with each pinned run's marks in that run's colour."""
     behind: list[Mark] = []
     plots = [plot]
     for other, colour, name in zip(pinned, COLOURS, labels[1:], strict=False):
-        if other and not plot.bare and (other.x.log, other.y.log) == (plot.x.log, plot.y.log):
+        if other and (other.x.log, other.y.log) == (plot.x.log, plot.y.log):
             marks = _named([replace(mark, label="") for mark in other.marks if mark.compared], name)
             behind += [_recoloured(mark, colour) for mark in marks]
             plots.append(other)

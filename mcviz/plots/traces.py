@@ -75,7 +75,10 @@ def segment_marks(view: View) -> list[Mark]:
     if draws.stationary and draws.step:
         start = draws.start
         end = start + draws.burn_in(view.burn_in)
-        marks.append(Span("x", start, end, label="burn-in" if end > start else ""))
+        adapted = start + min(draws.segments[-1].warm_up, draws.length)
+        if adapted > start:
+            marks.append(Span("x", start, adapted, colour="c1", label="adaptation"))
+        marks.append(Span("x", adapted, end, label="burn-in" if end > adapted else ""))
         marks.append(Rules("x", [end], 1.5, False, "burn_in", colour="muted", scales=False, compared=False))
     return marks
 

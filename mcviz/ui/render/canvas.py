@@ -3,7 +3,7 @@
 import math
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -14,6 +14,7 @@ from mcviz.ui.render.mark_painter import Ends, MarkPainter
 from mcviz.ui.style import Style
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter
+_WRAPPED = Qt.TextFlag.TextWordWrap
 
 
 class _Marks(pg.GraphicsWidget):
@@ -42,7 +43,7 @@ class Canvas(pg.GraphicsView):
         for axis in self._axes.values():
             axis.linkToView(self.view_box)
         self.zoom: Zoom = (None, None)
-        self.box = QRectF()
+        self.box, self._note = QRectF(), QRectF()
         self._ticks: dict[str, Ticks] = {}
         self._legend: list[tuple[Mark, QPointF]] = []
         self._arranged: object = None
@@ -87,9 +88,13 @@ class Canvas(pg.GraphicsView):
         top = self._place_legend(plot) + (0.5 * line if framed else 2)
         bottom = self.height() - (2.1 * line + 8 if framed and plot.x.label else line + 10 if framed else 6)
         self._lowered = 0
+        if plot.note:
+            room = QRect(8, 0, self.width() - 16, self.height())
+            tall = min(self._metrics.boundingRect(room, _WRAPPED, plot.note).height(), self.height() // 3)
+            self._note, bottom = QRectF(8, bottom - tall, room.width(), tall), bottom - tall - 4
         if plot.bare and plot.equal and not self._legend:  # A wide picture's title stays just above it.
-            tall = (self.width() - 12) * abs((y[1] - y[0]) / (x[1] - x[0]))
-            self._lowered = max(0, int(bottom - top - tall) // 2)
+            high = (self.width() - 12) * abs((y[1] - y[0]) / (x[1] - x[0]))
+            self._lowered = max(0, int(bottom - top - high) // 2)
             top, bottom = top + self._lowered, bottom - self._lowered
         state = (x, y, top, bottom, self.width(), framed, plot.x, plot.y, plot.equal)
         if state == self._arranged:
@@ -154,7 +159,7 @@ class Canvas(pg.GraphicsView):
         if plot.message:
             painter.setFont(self._style.font())
             painter.setPen(self._style.colour("muted"))
-            painter.drawText(self.box.adjusted(12, 0, -12, 0), _CENTRED | Qt.TextFlag.TextWordWrap, plot.message)
+            painter.drawText(self.box.adjusted(12, 0, -12, 0), _CENTRED | _WRAPPED, plot.message)
 
     def _paint_grid(self, painter: QPainter) -> None:
         box, colour = self.box, self._style.colour("grid")
@@ -179,6 +184,8 @@ class Canvas(pg.GraphicsView):
         painter.setFont(self._small)
         for mark, at in self._legend:
             painter.drawText(QPointF(at.x() + 2.5 * gap, at.y() + self._metrics.ascent()), mark.label)
+        if plot.note:
+            painter.drawText(self._note, _WRAPPED, plot.note)
         if plot.marks and not plot.bare:
             below = QRectF(box.left(), box.bottom() + 1.1 * line + 5, box.width(), line)
             painter.drawText(below, _CENTRED, plot.x.label)

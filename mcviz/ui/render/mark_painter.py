@@ -18,6 +18,7 @@ Ends = tuple[float, float]
 _FAR = 30_000.0  # Qt's rasteriser overflows not far beyond this many pixels.
 _TAME = 2500.0  # Pixels of line up to which Qt can afford to join a wide curve properly.
 _DENSE = 12_000.0  # Pixels of line beyond which a wide one is not worth smoothing.
+_LARGEST_TYPE = 300  # Pixels, however far a diagram is zoomed.
 _SYMBOLS = {"dot": "o", "ring": "o", "cross": "x", "diamond": "d"}
 
 
@@ -195,6 +196,8 @@ class MarkPainter:
             x, y = self.x([mark.x])[0], self.y([mark.y])[0]
         if not math.isfinite(x + y):
             return
+        if mark.scaled:
+            return self._scaled_label(mark, x, y)
         painter.setFont(self._style.font(0.92 * mark.size))
         size = painter.fontMetrics().size(0, mark.text)
         width, height = size.width() + 8, size.height() + 4
@@ -205,3 +208,13 @@ class MarkPainter:
             painter.fillRect(place, self._style.colour("paper", 0.85))
         painter.setPen(self._colour(mark))
         painter.drawText(place.adjusted(4, 2, 0, 0), Qt.TextFlag.TextDontClip, mark.text)
+
+    def _scaled_label(self, mark: Label, x: float, y: float) -> None:
+        pixels = mark.size * self._box.height() / abs(self._y_ends[1] - self._y_ends[0])
+        font, painter = self._style.font(), self._painter
+        font.setPixelSize(int(min(max(pixels + 0.3, 1), _LARGEST_TYPE)))
+        painter.setFont(font)
+        painter.setPen(self._colour(mark))
+        size = painter.fontMetrics().size(0, mark.text)
+        corner = QPointF(x - mark.anchor[0] * size.width(), y - (1 - mark.anchor[1]) * size.height())
+        painter.drawText(QRectF(corner, size), Qt.TextFlag.TextDontClip, mark.text)
