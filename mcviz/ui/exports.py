@@ -1,6 +1,7 @@
 """What the File and Edit menus write and copy. Each takes the run as it is now, and works in the background."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -142,7 +143,8 @@ class Exports(QObject):
             self._copy(report.FORMATS[suffix][1](tab.results.table))
 
     def copy_settings(self, tab: Tab, describe: Callable[[Experiment], str]) -> None:
-        self._jobs.start("Copying", tab.state.borrow(describe).result, self._copy)
+        copied = tab.state.borrow(copy)  # Finding the fewest settings may mean compiling, which would hold up the run.
+        self._jobs.start("Copying", lambda: describe(copied.result()), self._copy)
 
     def save(self, tab: Tab, every_page: bool) -> None:
         if not (path := dialogs.ask_to_save(tab, "Save", "pages" if every_page else tab.state.entry.name, (SUFFIX,))):

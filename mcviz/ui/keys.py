@@ -5,7 +5,7 @@ import sys
 
 MAC = sys.platform == "darwin"
 PRESENT = "Ctrl+Meta+F" if MAC else "F11"  # macOS keeps F11 for itself.
-_MAC_NAMES = {"Ctrl": "⌘", "Shift": "⇧", "Meta": "⌃", "Right": "→"}
+_MAC_NAMES = {"Ctrl": "⌘", "Shift": "⇧", "Meta": "⌃", "Right": "→", "Enter": "↩"}
 
 
 def spelled(text: str) -> str:

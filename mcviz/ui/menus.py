@@ -143,6 +143,10 @@ class Menus(QObject):
 
     def _run_menu(self, menu: QMenu) -> None:
         self._add(menu, "&Play or pause", "Space", self._space)
+        run = self._add(menu, "Run the &model", "", self._command("run"))
+        run.setShortcuts([QKeySequence("Ctrl+Return"), QKeySequence("Ctrl+Enter")])
+        menu.aboutToShow.connect(lambda: run.setEnabled(bool(self._window.tab.editor)))
+        menu.aboutToHide.connect(lambda: run.setEnabled(True))  # Its shortcut must work after a change of page.
         for text, keys, name in (
             ("&Step", "Ctrl+Right", "step"),
             ("&Reset", "Ctrl+R", "reset"),

@@ -57,7 +57,9 @@ class Status(QStatusBar):
         parts = [f"{step:,} of {end:,} finished" if frame.background else f"step {step:,}"]
         if (thin := frame.setup.get("thin", 1)) > 1:
             parts.append(f"one in {thin:,} kept")
-        if frame.playing and self._tab.worker.busy_for > _PATIENCE:
+        if self._tab.state.preparing:
+            parts.insert(0, "Compiling the next model…")
+        elif frame.playing and self._tab.worker.busy_for > _PATIENCE:
             parts.insert(0, "Working (a kernel compiles on its first use)…")
         elif self._rate and not frame.background:
             parts.insert(0, f"{count(self._rate)} steps/s")

@@ -72,6 +72,7 @@ def sheet(style: Style) -> str:
         QTabBar::tab:hover {{ color: {t["ink"]}; }}
         QTabBar::tab:selected {{ color: {t["ink"]}; border-color: {t["c0"]}; }}
         QTabBar::tab:selected:focus {{ background: {tint}; }}
+        QPlainTextEdit {{ background: {t["paper"]}; border: 1px solid {edge}; border-radius: 4px; }}
         QPushButton, QToolButton, QLineEdit {{
             background: {t["paper"]}; border: 1px solid {edge}; border-radius: 4px; padding: 3px 8px;
         }}
@@ -79,7 +80,7 @@ def sheet(style: Style) -> str:
         QLineEdit {{ padding: 1px 3px; }}
         QPushButton:hover, QToolButton:hover, QPushButton:checked {{ background: {tint}; }}
         QPushButton:checked {{ border-color: {t["c0"]}; }}
-        QPushButton:focus, QLineEdit:focus {{ border-color: {t["ink"]}; }}
+        QPushButton:focus, QLineEdit:focus, QPlainTextEdit:focus {{ border-color: {t["ink"]}; }}
         QPushButton[plain="true"] {{
             background: transparent; border-color: transparent; color: {t["c0"]}; padding: 1px 2px; text-align: left;
         }}
@@ -117,6 +118,7 @@ def sheet(style: Style) -> str:
         QScrollBar::handle:vertical {{ min-height: 24px; }}
         QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
         QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+        QAbstractScrollArea::corner {{ background: transparent; border: none; }}
         QSplitter::handle {{ background: {t["grid"]}; }}
         QStatusBar::item {{ border: none; }}
     """

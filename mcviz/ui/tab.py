@@ -1,16 +1,18 @@
 """One page on screen: it passes what the user does to the page's state, and the worker's frames to the widgets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from mcviz.core.errors import InputError
 from mcviz.plots.page import Button, Change, Request
 from mcviz.plots.pins import Pin
 from mcviz.ui.tab_layout import TabLayout
+from mcviz.ui.threads.analyst import explain
 from mcviz.ui.threads.jobs import Jobs
+from mcviz.ui.threads.preparer import Preparer
 from mcviz.ui.threads.worker import Worker
 from mcviz.ui.widgets.controls import DataControl
 from mcviz.ui.widgets.goal import GoalDialog
@@ -33,7 +35,8 @@ class Tab(TabLayout):
             "ask_goal": self.ask_goal,
             "pin": lambda: jobs.start("Pinning", state.prepare_pin(), self._add_pin) if self.frame else None,
             "unpin": self._unpin,
-            "undo": lambda: state.post(Player.undo),
+            "run": lambda: self.editor.run() if self.editor else None,
+            "undo": self._undo,
             "redo": lambda: state.post(Player.undo, True),
             "toggle_notes": lambda: state.set_view(notes=not state.view.notes),
         }
@@ -41,9 +44,12 @@ class Tab(TabLayout):
         self.frame: Frame | None = None
         self._overwrite = False  # Whether the next settled frame replaces what is half typed.
         self._undone = False
-        self._drafts: dict[object, Mapping[str, str]] = {}  # Text that was never accepted, by the values in force.
+        self._drafts: dict[object, Mapping[str, Any]] = {}  # Text that was never accepted, by the values in force.
         state.changed = self.show_view
         self.worker = Worker(state)
+        state.in_background, state.refused = Preparer(self, self.worker.compiling).start, self._refuse
+        if self.editor:
+            self.editor.said.connect(self.said)
         self.worker.framed.connect(self._show_frame)
         self.worker.noticed.connect(self._show_notice)
         self.worker.restored.connect(self._restore)
@@ -68,6 +74,11 @@ class Tab(TabLayout):
         assert self.frame, "nothing is exported before the first frame"
         return self.frame
 
+    @property
+    def settled(self) -> bool:
+        """Whether the frame on screen answers all that has been asked."""
+        return bool(self.frame and self.frame.handled == self.worker.posted and not self.state.preparing)
+
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         self.state.begin(preset, values, setup, wanted)
         chosen = self.state.spec.preset(preset)
@@ -79,7 +90,7 @@ class Tab(TabLayout):
     def start_over(self, notice: str = "") -> None:
         """Another run has taken this one's place, so what was said or half typed no longer holds."""
         self._overwrite = True
-        if self.frame and (drafts := self.form.drafts()):
+        if self.frame and (drafts := self.form.drafts() | (self.editor.drafts() if self.editor else {})):
             self._drafts[self.frame.snapshot.params] = drafts
         self.notice.say(notice)
 
@@ -108,6 +119,15 @@ class Tab(TabLayout):
         if self.notice.property("bad") or self.notice.offers.children()[1:]:
             self.notice.hide()
         self.state.post(Player.reset)
+
+    def _undo(self) -> None:
+        if self.editor and self.state.cancel():
+            self._overwrite = False
+            self.editor.give_up()
+            self.notice.hide()
+            self.said.emit("Stopped compiling.")
+        else:
+            self.state.post(Player.undo)
 
     def _restore(self, view: Mapping[str, Any]) -> None:
         self.start_over()
@@ -138,6 +158,8 @@ class Tab(TabLayout):
         dialog.deleteLater()
 
     def paste_table(self) -> None:
+        if self.editor:
+            return self.editor.paste(QApplication.clipboard().text())
         for one in self.form.controls.values():
             if isinstance(one, DataControl) and one.param.columns:
                 return one.edit_table(paste=True)
@@ -146,23 +168,32 @@ class Tab(TabLayout):
     def _show_frame(self, frame: Frame) -> None:
         # The answer waits in the event queue behind the repaints, so frames never outrun the screen.
         QTimer.singleShot(0, self, self.worker.painted)
-        settled = frame.handled == self.worker.posted
         self.frame = frame
+        settled = self.settled
         self.state.show(frame)
         self.display(frame, settled)
         if settled:
             self.form.show_frame(frame, self._overwrite)
-            if self._undone:
-                self.form.show_drafts(self._drafts.pop(frame.snapshot.params, {}))
+            drafts = self._drafts.pop(frame.snapshot.params, {}) if self._undone else {}
+            self.form.show_drafts(drafts)
+            if editor := self.editor:  # Undoing a slider's drag is no reason to touch the text.
+                p = frame.snapshot.params
+                editor.show_values(p, self._overwrite and not (self._undone and editor.holds(p)))
+                if drafts:
+                    editor.show_drafts(drafts)
             self._overwrite = self._undone = False
         self.framed.emit(frame)
+
+    def _refuse(self, error: BaseException, names: Sequence[str]) -> None:
+        self._overwrite = False
+        self._show_notice(Notice(explain(error), "error", names, getattr(error, "position", None)))
 
     def _show_notice(self, notice: Notice) -> None:
         if notice.kind == "news":
             self.said.emit(notice.text)
         elif notice.kind == "thinned":
             self.notice.say(notice.text, offers={"Export every step…": self.full_trace_wanted.emit})
-        elif not self.form.refuse(notice):
+        elif not (self.editor and self.editor.refuse(notice)) and not self.form.refuse(notice):
             if "seed" in notice.names:
                 self.transport.seed.refuse(None)
             self.notice.say(notice.text, notice.kind == "error")

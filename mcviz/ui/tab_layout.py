@@ -13,15 +13,19 @@ from mcviz.ui.render.board import Board
 from mcviz.ui.style import Style
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets.basic import Box, Line, Segments, button, label, stack, tip
+from mcviz.ui.widgets.editor import Editor
 from mcviz.ui.widgets.form import Form
 from mcviz.ui.widgets.notes import Notes
 from mcviz.ui.widgets.notice import NoticeBar
 from mcviz.ui.widgets.results import Results
 from mcviz.ui.widgets.transport import Commands, Transport
+from mcviz.workspace import sources
 from mcviz.workspace.messages import Frame
 from mcviz.workspace.page_state import PageState
 
 _LEFT = 262  # Pixels for the parameters.
+_EDITOR = 410  # The same, at first, with an editor among them.
+_EDITOR_SHARES = [2450, 1350, 1700]  # Of its height: the program, its data and the other parameters.
 _HEADLINE = 440  # Pixels that the headline keeps beside the choice of plots.
 _MOST_RESULTS = 0.27  # The share of the height that the table takes unasked.
 
@@ -39,7 +43,8 @@ class TabLayout(QWidget):
         self.pages.show_options(siblings if len(siblings) > 1 else [], entry.name)
         self.pages.setContentsMargins(10, 0, 10, 4 * (len(siblings) > 1))
         self.pages.chosen.connect(lambda name: self.pages.show_options(siblings, entry.name))
-        self.form = Form(self._left)
+        self.editor = Editor(self._left, state, jobs) if sources.edited(state.spec) else None
+        self.form = Form(self._left, wide=bool(self.editor))
         self._footer = QWidget(self._left)
         self._burn_in_title = label(self._footer, "Burn-in")
         self.burn_in = Box(self._footer, 8)
@@ -49,7 +54,11 @@ class TabLayout(QWidget):
         self.copy.setMenu(self.copy_menu)
         footer = self._burn_in_title, self.burn_in, self.copy
         stack(self._footer, *footer, across=True, grow=self.copy, gap=6, margins=(10, 2))
-        stack(self._left, self.pages, self.form, self._footer, grow=self.form)
+        if self.editor:
+            self.editor.addWidget(self.form)
+            self.editor.setSizes(_EDITOR_SHARES)
+        settings = self.editor or self.form
+        stack(self._left, self.pages, settings, self._footer, grow=settings)
 
         self.warning, self.notice = NoticeBar(centre, closable=False), NoticeBar(centre)
         top = QWidget(centre)
@@ -70,7 +79,16 @@ class TabLayout(QWidget):
 
         self._centre = centre
         self.notes = Notes(body, state.spec, state.page.notes, jobs)
-        stack(body, self._left, centre, self.notes, across=True, grow=centre)
+        if self.editor:  # Only a column of text is worth widening.
+            self._divider = QSplitter(body, childrenCollapsible=False, handleWidth=3)
+            for part in (self._left, centre):
+                self._divider.addWidget(part)
+            self._divider.setStretchFactor(1, 1)
+            self._divider.setSizes([_EDITOR, 1])
+            self._divider.splitterMoved.connect(self._fit)
+            stack(body, self._divider, self.notes, across=True, grow=self._divider)
+        else:
+            stack(body, self._left, centre, self.notes, across=True, grow=centre)
         stack(self, self.transport, body, grow=body)
         self._shape: object = None
 
@@ -79,7 +97,10 @@ class TabLayout(QWidget):
         for part in (self.transport, self.board, self.results, self.notes):
             part.set_style(style)
         self.form.set_presenting(style.presenting)
-        self._left.setFixedWidth(round(_LEFT * (1.3 if style.presenting else 1)))
+        if self.editor:
+            self.editor.set_style(style)
+        else:
+            self._left.setFixedWidth(round(_LEFT * (1.3 if style.presenting else 1)))
         for widget in (self.pages, self._footer, self.sheets):
             widget.setVisible(not style.presenting)
         self._shape = None
@@ -88,6 +109,8 @@ class TabLayout(QWidget):
 
     def show_view(self) -> None:
         view = self.state.view
+        if self.editor:
+            self.editor.show_status()
         self.burn_in.show_text("" if view.burn_in is None else str(view.burn_in))
         self.log_steps.setChecked(view.log_steps)
         self.board.show_zooms(view)
@@ -120,7 +143,12 @@ class TabLayout(QWidget):
         self.results.setVisible(wanted > 0 and not self.style_now.presenting)
         height = self.state.view.table_height or min(wanted, round(_MOST_RESULTS * self.height()))
         self.splitter.setSizes([max(room - height, 1), height])
-        self.sheets.fit(self.width() - _LEFT - self.state.view.notes * self.notes.width() - _HEADLINE)
+        self.sheets.fit(
+            self.width()
+            - (self._left.width() if self.editor else _LEFT)
+            - self.state.view.notes * self.notes.width()
+            - _HEADLINE
+        )
 
     def display(self, frame: Frame, settled: bool) -> None:
         snapshot, draws, view = frame.snapshot, frame.snapshot.draws, self.state.view

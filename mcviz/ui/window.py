@@ -174,6 +174,8 @@ class Window(QMainWindow):
         data = [path for path in paths if not path.lower().endswith(SUFFIX)]
         for path in (Path(path) for path in paths if path not in data):
             self.open_saved(path)
+        if data and self.tab.editor:
+            return self.tab.editor.open_files(data)
         for spec in (self.tab.state.spec, registry.entry("diagnose").spec) if data else ():
             for param in (param for param in spec.declared({}) if isinstance(param, Data)):
                 patterns = param.patterns.partition("(")[2].rstrip(")").split()

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from mcviz.core.params import Param
 from mcviz.core.spec import Snapshot
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Advice, Panel, View
@@ -56,6 +57,7 @@ class Frame(WorkerState):
     view: View
     panels: Sequence[Panel]
     sheets: Sequence[str]
+    controls: Sequence[Param]  # For the form.
     plots: Mapping[str, Plot]
     headline: str
     fresh: bool  # Whether the analysis describes the current segment.

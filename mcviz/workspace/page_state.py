@@ -1,6 +1,6 @@
 """One open page: its run, its pins and its view, and what the user can do to them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
-from mcviz.core.params import BURN_IN, Data, Text, parse_all
+from mcviz.core.params import BURN_IN, Data, Param, Text, Values, parse_all
 from mcviz.core.spec import Snapshot
 from mcviz.engine import saving
 from mcviz.engine.experiment import Experiment
@@ -17,10 +17,11 @@ from mcviz.files.saved import Contents, Saved
 from mcviz.plots import compose
 from mcviz.plots.page import Act, Request, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
+from mcviz.workspace import sources
 from mcviz.workspace.budget import MOST_PINNED, PIN_SHARE, budget
 from mcviz.workspace.history import LONG_WORK
 from mcviz.workspace.messages import Analysis, Notice, WorkerState
-from mcviz.workspace.player import Player
+from mcviz.workspace.player import Player, at_once
 from mcviz.workspace.view_state import OF_THE_RUN, ViewState, read_view
 
 T = TypeVar("T")
@@ -30,6 +31,14 @@ def _pin(snapshot: Snapshot, contents: Contents, nbytes: int, view: ViewState) -
     pin = compose.pin(View(snapshot, quantity=view.quantity, burn_in=view.burn_in))
     pin.contents, pin.nbytes = contents | {"view": view.contents()}, nbytes
     return pin
+
+
+def _prepare_at_once(work: Callable[[], Any], then: Callable[[Future], None]) -> None:
+    then(at_once(work))
+
+
+def _raise(error: BaseException, names: Sequence[str]) -> None:
+    raise error
 
 
 class SavedPage(NamedTuple):
@@ -63,6 +72,13 @@ class PageState:
         self._saved_work = (0, 0.0)  # The generation that was saved, and how long it had worked.
         self._typed: dict[str, str] = {}  # The user's latest own text for each parameter.
         self._opened_text: set[str] = set()  # What came from files, and so is safe already.
+        self.written: Mapping[str, Any] = {}  # All that the editor held when the user last typed in it.
+        self.drafting = False  # Whether it holds anything that is not in force.
+        # A thread may take over compiling: it is given the work, and what to do here with its outcome.
+        self.in_background: Callable[[Callable[[], Any], Callable[[Future], None]], None] = _prepare_at_once
+        self.refused: Callable[[BaseException, Sequence[str]], None] = _raise
+        self._compiles, self._begun = bool(sources.edited(self.spec)), False
+        self._waiting: Mapping[str, Any] | None = None  # The changes that are being compiled.
 
     def _call(self, method: Callable[..., None], *arguments: Any) -> None:
         method(self.player, *arguments)
@@ -91,18 +107,78 @@ class PageState:
         self.latest = state
 
     def _own_text(self, p: Mapping[str, Any]) -> dict[str, str]:
-        return {d.name: p[d.name] for d in self.spec.declared(p) if isinstance(d, Text) and p[d.name] != d.default}
+        return {d.name: p[d.name] for d in self.spec.declared(p) if _is_typed(d) and p[d.name] != d.default}
 
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh, from a preset and changes to it. A long job starts at once only if `wanted`."""
         chosen = self.spec.preset(preset)
         own = {"sheet": chosen.sheet, "burn_in": setup.get("burn_in"), "speed": chosen.speed or self.page.speed}
-        self.post(Player.begin, preset, values, setup, wanted)
-        self.set_view(**{**OF_THE_RUN, **own})
+
+        def start(_: object = None) -> None:
+            self.post(Player.begin, preset, values, setup, wanted)
+            self.set_view(**{**OF_THE_RUN, **own})
+
+        self._prepare(
+            {}, lambda _: self.spec.initial(preset, values), start
+        ) if self._compiles and self._begun else start()
+        self._begun = True
+
+    @property
+    def preparing(self) -> bool:
+        return self._waiting is not None
+
+    def _prepare(
+        self, changes: Mapping[str, Any], resolve: Callable[[Mapping[str, Any]], Values],
+        then: Callable[[Mapping[str, Any]], None],
+    ) -> None:  # fmt: skip
+        """Compile aside, so that the player only meets what is ready. Of several, the newest is carried out."""
+        self._waiting = changes = dict(changes)
+
+        def work() -> Mapping[str, Any]:
+            values = sources.read(self.spec, changes)
+            trial = self.entry.start(resolve(values), chains=1)
+            trial.advance(0)
+            for panel in compose.all_panels(trial.snapshot()):  # The first of each plot may be slow too.
+                panel.build(View(trial.snapshot()))
+            return values
+
+        def finish(done: Future) -> None:
+            if self._waiting is changes:
+                self._waiting = None
+                self.changed()
+                if error := done.exception():
+                    self.refused(error, [error.name] if isinstance(error, sources.Refusal) else list(changes))
+                else:
+                    then(done.result())
+
+        self.changed()
+        self.in_background(work, finish)
+
+    def cancel(self) -> bool:
+        """Drop whatever is being compiled, and say if there was anything."""
+        was, self._waiting = self.preparing, None
+        self.changed()
+        return was
+
+    def run(self, changes: Mapping[str, Any], play: bool = True) -> None:
+        """Make changes that need compiling, along with any that are still waiting."""
+        assert self.latest
+        current = self.latest.snapshot.params
+
+        def change(values: Mapping[str, Any]) -> None:
+            self.post(Player.change, values)
+            if play:
+                self.post(Player.play)
+            if self.view.zooms and any(
+                values.get(d.name, current[d.name]) != current[d.name] for d in sources.edited(self.spec)
+            ):
+                self.set_view(zooms={})
+
+        self._prepare({**(self._waiting or {}), **changes}, lambda values: self.spec.resolve(values, current), change)
 
     def adopt(self, saved: SavedPage) -> None:
         """Show what was opened from a file. If that has no pins, those that are here stay, to compare it with."""
-        view = {**OF_THE_RUN, **saved.view}
+        view, self._waiting, self._begun = {**OF_THE_RUN, **saved.view}, None, True
         self._opened_text |= set(self._own_text(saved.experiment.params).values()) - set(self._typed.values())
         self.keep(saved.experiment.snapshot(), view.get("pins", ()))
         self.post(Player.adopt, saved.experiment, list(view))
@@ -116,7 +192,12 @@ class PageState:
             if "burn_in" in values and "burn_in" not in vars(self.spec.params):  # Unless it is the study's own.
                 steps = values.pop("burn_in")
                 self.set_view(burn_in=None if steps is None else BURN_IN.parse(steps))
-            if values:
+            if "quantity" in values and "quantity" not in vars(self.spec.params):
+                self.set_view(quantity=values.pop("quantity"))
+            restarts = any(d.effect == "restart" and d.name in values for d in self.spec.declared({}) if self._compiles)
+            if restarts and self.latest:
+                self.run(values, play=False)
+            elif values:
                 self.post(Player.change, values, request.dragged)
 
     def prepare_pin(self) -> Callable[[], Pin]:
@@ -167,6 +248,7 @@ class PageState:
             return []
         snapshot, p = latest.snapshot, latest.snapshot.params
         edited = {data for data in _data(p.values()) if data.path is None} - self._kept
+        edited -= _data(p[d.name] for d in sources.edited(self.spec) if sources.stored(d, p[d.name]))
         worked = latest.worked - (self._saved_work[1] if self._saved_work[0] == latest.generation else 0)
         lost = {
             "the data that you edited": edited - _data(d.default for d in self.spec.declared(p)),
@@ -182,8 +264,10 @@ class PageState:
         assert self.latest
         p, view = self.latest.snapshot.params, self.view
         declared = self.spec.declared(p)
-        own_data = any(isinstance(d, Data) and p[d.name] != d.default for d in declared)
-        values = {d.name: p[d.name] for d in declared if not isinstance(d, Data) and not own_data}
+        texts, written = self._stored(p), self._stored(self.written)
+        own_data = any(isinstance(d, Data) and p[d.name] != d.default and not texts.get(d.name) for d in declared)
+        plain = [d.name for d in declared if not isinstance(d, Data) and d.name not in texts and not own_data]
+        values = {name: dict(p[name]) if isinstance(p[name], Mapping) else p[name] for name in plain}
         # Text that a preset has put aside comes back too, where it is out of use and so changes nothing.
         values |= {d.name: self._typed[d.name] for d in declared if d.name in self._typed and not d.when(p)}
         if any(values.get(name) in self._opened_text for name in self._typed):  # A file's has taken its place.
@@ -191,22 +275,31 @@ class PageState:
         setup = {**self.latest.setup, "thin": self.latest.chosen_thin}
         setup = {d.name: setup[d.name] for d in self.spec.setup if d.name != "memory" and not own_data}
         shown = {"speed": view.speed, "sheet": view.sheet, "notes": view.notes, "table_height": view.table_height}
-        return {"values": values, "setup": setup, **shown}
+        editor = {"texts": {} if own_data else texts, "written": written, "drafting": self.drafting or own_data}
+        return {"values": values, "setup": setup, **shown, **(editor if self._compiles else {})}
+
+    def _stored(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {d.name: sources.stored(d, values[d.name]) for d in sources.edited(self.spec) if d.name in values}
 
     def recall_text(self, kept: Any) -> None:
         """From the last launch, so that starting with other settings does not erase it."""
         with suppress(ValueError, LookupError, TypeError, AttributeError):
+            self.written = sources.recalled(self.spec, kept.get("written", {}))
             self._typed = self._own_text(kept["values"])
 
     def resume(self, kept: Any) -> None:
         """Start as it was left, or with the defaults if those settings no longer hold."""
         with suppress(ValueError, LookupError, TypeError, AttributeError):
-            self.spec.resolve(kept["values"])
+            values = {**kept["values"], **sources.recalled(self.spec, kept.get("texts", {}))}
             setup = parse_all(self.spec.setup, self.spec.initial_setup(None, kept["setup"]))
-            view = read_view(kept)
-            self.begin(None, kept["values"], setup, wanted=False)
+            view, self.drafting, self._begun = read_view(kept), bool(kept.get("drafting")), True
+            self.post(Player.resume, values, setup)  # Checking them may mean compiling, so the player does it.
             return self.set_view(**view)
         self.begin(None, {}, {}, wanted=False)
+
+
+def _is_typed(param: Param) -> bool:
+    return isinstance(param, Text) and param.effect != "view"
 
 
 def _data(values: Iterable[object]) -> set[Dataset]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from time import perf_counter
@@ -13,8 +13,9 @@ from mcviz.core.params import Values
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.registry import Entry
 from mcviz.engine.run import BRIEF, Run
-from mcviz.plots.page import page_for
+from mcviz.plots.page import page_for, split_name
 from mcviz.stats.stopping import TargetMissed, steps_to_target
+from mcviz.workspace import sources
 from mcviz.workspace.budget import make_room
 from mcviz.workspace.clock import Clock
 from mcviz.workspace.history import LONG_WORK, Discarded, History
@@ -37,8 +38,8 @@ class _Target:
     looking: Future[int] | None = None  # The steps that the look asks for.
 
 
-def _at_once(job: Callable[[], int]) -> Future[int]:
-    future: Future[int] = Future()
+def at_once(job: Callable[[], Any]) -> Future:
+    future: Future = Future()
     try:
         future.set_result(job())
     except Exception as error:
@@ -62,7 +63,7 @@ class Player:
         self._thin: int | None = None  # As the experiment began.
         self._dragged: object = None  # What the latest drag was of.
         self.restored: Callable[[Mapping[str, Any]], None] = lambda view: None  # Hears what an undo does to the view.
-        self.in_background = _at_once  # A thread may take over the checks of a target, which can take seconds.
+        self.in_background = at_once  # A thread may take over the checks of a target, which can take seconds.
 
     @property
     def active(self) -> bool:
@@ -222,11 +223,18 @@ class Player:
         steps = None if new.background else setup.get("steps", spec.preset(preset).steps)
         self._take(new, wanted or not new.background, steps, "the preset", [*OF_THE_RUN, "sheet", "speed"])
 
+    def resume(self, values: Mapping[str, Any], setup: Mapping[str, Any]) -> None:
+        """Begin with remembered settings, or with the defaults if those no longer hold."""
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            return self.begin(None, sources.read(self._entry.spec, values), setup, wanted=False)
+        self.begin(None, {}, {}, wanted=False)
+
     def change(self, changes: Mapping[str, Any], dragged: bool = False) -> None:
         """Set parameters, or the seed, chains or thinning, restarting if one of them needs it."""
         experiment, spec = self.experiment, self.experiment.spec
         setup = {param.name: param.parse(changes[param.name]) for param in spec.setup if param.name in changes}
-        given: Mapping[str, Any] = {name: value for name, value in changes.items() if name not in setup}
+        entries = ((*split_name(name), value) for name, value in changes.items() if name not in setup)
+        given: Mapping[str, Any] = {name: {key: value} if key else value for name, key, value in entries}
         given = self._page.dragged(given, experiment.params) if dragged else given
         new = spec.resolve(given, experiment.params)
         effects = spec.effects(experiment.params, new)

@@ -90,7 +90,7 @@ class Driver:
 
     def settle(self):
         """Wait for a frame that answers everything asked so far."""
-        self.until(lambda: self.tab.frame and self.tab.frame.handled == self.tab.worker.posted)
+        self.until(lambda: self.tab.settled)
 
     def rest(self):
         """Wait for the run to pause, and for its statistics."""

@@ -6,17 +6,19 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from textwrap import shorten
+from typing import Any
 
 from mcviz.core.draws import Draws, Exact
 from mcviz.core.errors import InputError
+from mcviz.core.params import Values
 from mcviz.plots import compose, pins
-from mcviz.plots.page import Panel, View, page_for
+from mcviz.plots.page import Page, Panel, View, page_for
 from mcviz.stats import report
 from mcviz.ui.threads.latest_job import LatestJobThread
 from mcviz.workspace.messages import Analysis
 from mcviz.workspace.view_state import ViewState
 
-News = Analysis | Future | BaseException  # The Future is that of exact values, once they have arrived.
+News = Analysis | Future | BaseException  # The Future is that of exact values or a reference, once it is done.
 _EXACT_WAIT = 0.003  # Quick exact values arrive in time for their frame, so they don't flicker in a drag.
 
 
@@ -58,7 +60,9 @@ class Analyst:
 
     def __init__(self, deliver: Callable[[News], None]) -> None:
         self._deliver = deliver
-        self.threads = LatestJobThread(), LatestJobThread(low_priority=True)
+        self.threads = LatestJobThread(), LatestJobThread(low_priority=True), LatestJobThread()
+        self._asked: object = None
+        self._reference: tuple[int, Any] = 0, None  # With the generation of the run that it is for.
         self._exact: tuple[object, Future] | None = None
 
     def exact(self, p: object, draws: Draws) -> Mapping[str, Exact] | None:
@@ -69,6 +73,22 @@ class Analyst:
                 self._exact[1].add_done_callback(self._deliver)
         future = self._exact[1]
         return future.result() if future.done() and not future.exception() else None
+
+    def reference(self, page: Page, p: Values, generation: int) -> Any:
+        """The page's newest for this run. One that is a moment old does better in a drag than none."""
+
+        def keep(future: Future) -> None:
+            if error := future.exception():
+                self._deliver(error)
+            elif future.result() is not None:
+                self._reference = generation, future.result()
+                self._deliver(future)
+
+        if self._asked != (p, generation):
+            self._asked = p, generation
+            self.threads[2].submit(lambda: page.reference(p)).add_done_callback(keep)
+        own, newest = self._reference
+        return newest if own == generation else None
 
     def offer(self, stretch: object, view: View, shown: ViewState, panels: Sequence[Panel], urgent: bool) -> None:
         exact = self._exact

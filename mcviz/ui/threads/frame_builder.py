@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from mcviz.core.errors import InputError
+from mcviz.core.params import Param
 from mcviz.plots import compose
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Page, Panel, View
 from mcviz.ui.threads.analyst import Analyst
+from mcviz.workspace import sources
 from mcviz.workspace.messages import Frame, WorkerState
 from mcviz.workspace.view_state import ViewState
 
@@ -21,6 +23,7 @@ class FrameBuilder:
         self._page, self._analyst, self._fail = page, analyst, fail
         self._panels: Sequence[Panel] = ()
         self._sheets: Sequence[str] = ()
+        self._controls: Sequence[Param] = ()
         self._stale: dict[str, Panel] = {}
         # What the last frame was made from, and what the analyst was last given.
         self._setting: object = None
@@ -41,7 +44,8 @@ class FrameBuilder:
         stretch = (state.generation, segment, snapshot.params)
         fresh = analysis.stretch == stretch
         view = self._view(state, fresh)
-        setting, progress = (stretch, shown, state.interventions), (snapshot.step, view.exact is None, view.slow)
+        setting = (stretch, shown, state.interventions)
+        progress = (snapshot.step, view.exact is None, id(view.reference), view.slow)
         changed, analysed = setting != self._setting, analysis is not self._analysis
         moved = analysed or progress != self._progress
         self._setting, self._progress, self._analysis = setting, progress, analysis
@@ -53,7 +57,7 @@ class FrameBuilder:
             heavy = [panel for panel in self._panels if panel.heavy]
             self._analyst.offer(stretch, replace(view, phase=1.0), shown, heavy, changed or not state.playing)
         return Frame(
-            **vars(state), view=view, panels=self._panels, sheets=self._sheets, fresh=fresh,
+            **vars(state), view=view, panels=self._panels, sheets=self._sheets, controls=self._controls, fresh=fresh,
             plots={**analysis.plots, **plots} if analysed else plots, headline=self._page.headline(view),
         )  # fmt: skip
 
@@ -65,7 +69,8 @@ class FrameBuilder:
             if quantity not in draws.trace and all(d.name != quantity for d in draws.derived):
                 quantity = None
         summary, phase = state.analysis.summary if fresh else {}, state.phase if snapshot.step else 1.0
-        return View(snapshot, exact, summary, quantity, shown.burn_in, shown.log_steps, slow=state.slow, phase=phase)
+        view = View(snapshot, exact, summary, quantity, shown.burn_in, shown.log_steps, slow=state.slow, phase=phase)
+        return replace(view, reference=self._analyst.reference(self._page, snapshot.params, state.generation))
 
     def _choose_panels(self, state: WorkerState) -> None:
         panels = compose.all_panels(state.snapshot)
@@ -75,6 +80,10 @@ class FrameBuilder:
             self._panels = compose.select(panels, shown.enlarged or (compose.MAIN if shown.presenting else shown.sheet))
         except InputError:  # The chosen sheet has gone with a change of parameters.
             self._panels = compose.select(panels)
+        spec, p = state.snapshot.spec, state.snapshot.params
+        own, unused = self._page.controls(p), {d.name for d in sources.edited(spec)}
+        unused |= {name for panel in panels if panel not in self._panels for name in panel.settings}
+        self._controls = [each for d in spec.declared(p) if d.name not in unused for each in own.get(d.name, [d])]
 
     def _due(self, state: WorkerState, view: View, moved: bool) -> list[Panel]:
         light = {panel.key: panel for panel in self._panels if not panel.heavy}

@@ -46,7 +46,8 @@ class Worker(QThread):
         self._analysis, analyst = Analysis(), Analyst(self._inbox.put)
         self._builder, self._framing = FrameBuilder(page.page, analyst, self._inbox.put), LatestJobThread()
         self._checking, page.player.in_background = LatestJobThread(), self._check
-        self._helpers = (self._framing, self._checking, *analyst.threads)
+        self.compiling = LatestJobThread(low_priority=True)
+        self._helpers = (self._framing, self._checking, self.compiling, *analyst.threads)
         self.posted = self._handled = 0
         self._in_flight = self._starved = self._closing = False
         self._last_frame = 0.0

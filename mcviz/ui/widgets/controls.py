@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QSizePolicy, QWidget
 
 from mcviz.core.params import Choice, Data, Flag, Integer, Number, Param
 from mcviz.plots.captions import called
@@ -16,6 +16,7 @@ from mcviz.ui.widgets.basic import Box, Combo, Line, Slider, button, label, tip
 from mcviz.ui.widgets.data_editor import DataEditor
 
 _NOTCHES = 1000  # Of a slider: more than it has pixels.
+_NAME = 104  # Pixels for a name that shares its line.
 
 
 class Control(QWidget):
@@ -44,6 +45,13 @@ class Control(QWidget):
         self.complaint.hide()
         self.requested.emit(Change({self.param.name: value}, dragged))
 
+    def align(self) -> None:
+        """Give the name a fixed share of the line, so that those of a column line up."""
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.grid.setColumnMinimumWidth(0, _NAME)
+        self.grid.setColumnStretch(0, 0)
+        self.grid.setColumnStretch(1, 1)
+
     def add_box(self, digits: int = 0) -> Box:
         self.box = Box(self, digits)
         tip(self.box, self.param.label, f"{self.help} Type {self.param.expects}.")
@@ -58,7 +66,7 @@ class Control(QWidget):
 
     def refuse(self, text: str, position: int | None) -> None:
         # Messages begin with the parameter's flag, which the window never shows.
-        self.complaint.setText(re.sub(rf"^{self.param.name}\b", lambda _: called(self.param), text))
+        self.complaint.setText(re.sub(rf"^{re.escape(self.param.name)}\b", lambda _: called(self.param), text))
         self.complaint.show()
         if self.box:
             self.box.refuse(position)
@@ -73,12 +81,12 @@ class TextControl(Control):
 class NumberControl(Control):
     param: Number
 
-    def __init__(self, parent: QWidget, param: Number) -> None:
+    def __init__(self, parent: QWidget, param: Number, wide: bool = False) -> None:
         super().__init__(parent, param)
         marks = QHBoxLayout()
         for text, value in param.marks.items():
             marks.addWidget(button(self, text, f"Set it to {value:.7g}.", partial(self.emit_value, value), True))
-        self.grid.addLayout(marks, 0, 1)
+        self.grid.addLayout(marks, 1 if wide else 0, 1)
         self.grid.addWidget(self.add_box(9), 0, 2)
         self._ends = param.slider or (param.low, param.high)
         whole = isinstance(param, Integer) and not param.log
@@ -86,7 +94,9 @@ class NumberControl(Control):
         self.slider.marks = [self._notch(v) for v in param.marks.values() if self._ends[0] < v < self._ends[1]]
         tip(self.slider, param.label, self.help)
         self.slider.valueChanged.connect(self._slid)
-        self.grid.addWidget(self.slider, 1, 0, 1, 3)
+        self.grid.addWidget(self.slider, *((0, 1, 1, 1) if wide else (1, 0, 1, 3)))
+        if wide:
+            self.align()
         self.readout = Line(self, right=True)
         self.readout.hide()
         self.grid.addWidget(self.readout, 2, 0, 1, 3)
@@ -114,7 +124,7 @@ class NumberControl(Control):
 
 
 class ChoiceControl(Control):
-    def __init__(self, parent: QWidget, param: Choice) -> None:
+    def __init__(self, parent: QWidget, param: Choice, wide: bool = False) -> None:
         super().__init__(parent, param)
         self.combo = Combo(self)
         for value, text in param.options.items():
@@ -123,11 +133,13 @@ class ChoiceControl(Control):
         self.combo.activated.connect(lambda index: self.emit_value(self.combo.itemData(index)))
         self.grid.setColumnStretch(1, 2)
         self.grid.addWidget(self.combo, 0, 1, 1, 2)
+        if wide:
+            self.align()
 
     def show_value(self, value: Any, force: bool = False) -> None:
         if force:
             self.complaint.hide()
-        self.combo.setCurrentIndex(self.combo.findData(value))
+        self.combo.setCurrentIndex(max(self.combo.findData(value), 0))  # A name that has gone counts as the default.
 
 
 class FlagControl(Control):
@@ -182,12 +194,12 @@ class DataControl(Control):
         self.drop.setVisible(value != self.param.default)
 
 
-def control(parent: QWidget, param: Param) -> Control:
+def control(parent: QWidget, param: Param, wide: bool = False) -> Control:
     match param:
         case Number():
-            return NumberControl(parent, param)
+            return NumberControl(parent, param, wide)
         case Choice():
-            return ChoiceControl(parent, param)
+            return ChoiceControl(parent, param, wide)
         case Flag():
             return FlagControl(parent, param)
         case Data():

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from mcviz.core.params import CHAINS, THIN, Number, Param, Text
-from mcviz.plots.page import Button, page_for
+from mcviz.plots.page import Button, page_for, split_name
 from mcviz.ui.widgets.basic import button, clear, stack
 from mcviz.ui.widgets.controls import Control, NumberControl, control
 from mcviz.workspace.messages import Frame, Notice
@@ -21,7 +21,8 @@ class Form(QScrollArea):
     requested = Signal(object)
     pressed = Signal(object)
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, wide: bool = False) -> None:
+        """In a `wide` one, a slider shares a line with its name and its box."""
         super().__init__(parent, widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -31,13 +32,14 @@ class Form(QScrollArea):
         self._buttons: Sequence[Button] = ()
         self._values: dict[str, Any] = {}
         self._relevant: set[str] = set()
-        self._presenting = False
+        self._presenting, self._wide = False, wide
         body = QWidget(self)
         self._main, self.button_row, self._advanced = QWidget(body), QWidget(body), QWidget(body)
         self.fold = button(body, "▸ Advanced", "Show or hide the less usual settings.", self._arrange, plain=True)
         self.fold.setCheckable(True)
         stack(body, self._main, self.button_row, self.fold, self._advanced, gap=8, margins=(10, 4)).addStretch()
-        self._columns = {False: stack(self._main, gap=7), True: stack(self._advanced, gap=7)}
+        gap = 3 if wide else 7
+        self._columns = {False: stack(self._main, gap=gap), True: stack(self._advanced, gap=gap)}
         self._grid = QGridLayout(self.button_row)
         self._grid.setSpacing(4)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -50,8 +52,11 @@ class Form(QScrollArea):
     def show_frame(self, frame: Frame, force: bool = False) -> None:
         """Show the values in force. `force` also discards what is half typed."""
         snapshot, p = frame.snapshot, frame.view.params
-        declared = list(snapshot.spec.declared(p))
-        values = {**frame.setup, **p}
+        declared, values = list(frame.controls), {**frame.setup, **p}
+        for d in frame.controls:
+            name, key = split_name(d.name)
+            if key:
+                values[d.name] = p[name].get(key, d.default)
         if draws := snapshot.draws:
             declared += [d for d in _SETUP if d.name in frame.setup and (d.name != "chains" or draws.stationary)]
         if declared != self._declared:
@@ -72,7 +77,7 @@ class Form(QScrollArea):
 
     def show_drafts(self, drafts: Mapping[str, str]) -> None:
         for name, text in drafts.items():
-            if box := self.controls[name].box:
+            if name in self.controls and (box := self.controls[name].box):
                 box.setText(text)
                 box.setModified(True)
 
@@ -105,7 +110,7 @@ class Form(QScrollArea):
                 old.deleteLater()
         for param in declared:
             if param.name not in self.controls:
-                self.controls[param.name] = control(self._advanced if param.advanced else self._main, param)
+                self.controls[param.name] = control(self._advanced if param.advanced else self._main, param, self._wide)
                 self.controls[param.name].requested.connect(self.requested)
             self._columns[param.advanced].addWidget(self.controls[param.name])
         self._declared, self._values, self._relevant = declared, {}, set()

@@ -1,0 +1,203 @@
+"""A box for several lines of a program or of data, with line numbers, colours, and a mark at an error."""
+
+import re
+from collections.abc import Sequence
+
+from PySide6.QtCore import QEvent, QMimeData, QRect, Qt, Signal
+from PySide6.QtGui import (
+    QFocusEvent,
+    QFontDatabase,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QSyntaxHighlighter,
+    QTextCharFormat,
+    QTextCursor,
+    QTextFormat,
+)
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTextEdit, QWidget
+
+from mcviz.ui.style import Style
+from mcviz.workspace.sources import LONGEST
+
+_INDENT = "  "
+_PIXELS = 12  # The height of the type.
+_COLOURED = 2000  # Characters of a line. The rest of a longer one stays plain.
+
+
+def _units(text: str) -> int:
+    """The length of a text as Qt counts it."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+class _Highlighter(QSyntaxHighlighter):
+    def __init__(self, box: QPlainTextEdit, rules: Sequence[tuple[str, str]]) -> None:
+        super().__init__(box.document())
+        self._rules = [(re.compile(pattern), role) for pattern, role in rules]
+        self.style = Style()
+
+    def highlightBlock(self, text: str) -> None:
+        for pattern, role in self._rules:
+            for match in pattern.finditer(text, 0, _COLOURED):
+                self.setFormat(_units(text[: match.start()]), _units(match[0]), self.style.colour(role))
+
+
+class _Gutter(QWidget):
+    def __init__(self, box: "CodeBox") -> None:
+        super().__init__(box)
+        self._box = box
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            self._box.paint_numbers(painter, self.rect())
+
+
+class CodeBox(QPlainTextEdit):
+    """`rules` are patterns with the colour's role for each. Where two match, the later wins."""
+
+    typed = Signal()
+    flooded = Signal(str)  # Pasted text that is too long to show, or that is meant to replace a summary.
+
+    def __init__(self, parent: QWidget, rules: Sequence[tuple[str, str]], wrap: bool) -> None:
+        super().__init__(parent, tabChangesFocus=True)
+        self.setLineWrapMode(self.LineWrapMode.WidgetWidth if wrap else self.LineWrapMode.NoWrap)
+        self.setAcceptDrops(False)  # A dropped file is the window's to open.
+        self.setMinimumHeight(40)
+        self._style, self._highlighter, self._gutter = Style(), _Highlighter(self, rules), _Gutter(self)
+        self._marked: QTextCursor | None = None
+        self._filling = False
+        family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+        self.setStyleSheet(f'QPlainTextEdit {{ font-family: "{family}"; font-size: {_PIXELS}px; }}')
+        self.blockCountChanged.connect(self._place_gutter)
+        self.updateRequest.connect(lambda *_: self._gutter.update())
+        self.document().contentsChange.connect(self._note_change)
+
+    def set_style(self, style: Style) -> None:
+        self._style = self._highlighter.style = style
+        self._filling = True
+        self._highlighter.rehighlight()
+        self._filling = False
+        self._show_mark()
+
+    def fill(self, text: str, undoable: bool = False) -> None:
+        self.mark(None)
+        if text != self.toPlainText():
+            self._filling = True
+            if undoable:
+                self.selectAll()
+                self.textCursor().insertText(text)
+                self.moveCursor(QTextCursor.MoveOperation.Start)
+            else:
+                self.setPlainText(text)
+            self._filling = False
+
+    def _note_change(self, position: int, removed: int, added: int) -> None:
+        if not self._filling and (removed or added):
+            self.typed.emit()
+
+    @property
+    def marked_line(self) -> int | None:
+        return self._marked.blockNumber() + 1 if self._marked else None
+
+    def mark(self, position: int | None) -> None:
+        """Show an error at so many characters from the start, or none. The mark moves with its text."""
+        self._marked = None
+        if position is not None:
+            text = self.toPlainText()
+            word = re.compile(r"[\w.]+|.?").match(text, min(position, len(text)))
+            assert word
+            self._marked = QTextCursor(self.document())
+            self._marked.setPosition(_units(text[: word.start()]))
+            self.setTextCursor(self._marked)
+            self._marked.setPosition(_units(text[: word.end()]), QTextCursor.MoveMode.KeepAnchor)
+        self._show_mark()
+
+    def _show_mark(self) -> None:
+        selections = []
+        if self._marked:
+            line, word = QTextCharFormat(), QTextCharFormat()
+            line.setBackground(self._style.colour("bad", 0.14))
+            line.setProperty(QTextFormat.Property.FullWidthSelection, True)
+            word.setBackground(self._style.colour("bad", 0.3))
+            (start := QTextCursor(self._marked)).clearSelection()
+            for cursor, look in ((start, line), (self._marked, word)):
+                selections.append(selection := QTextEdit.ExtraSelection())
+                selection.cursor, selection.format = cursor, look
+        self.setExtraSelections(selections)
+
+    def _place_gutter(self) -> None:
+        width = self.fontMetrics().horizontalAdvance("0" * max(2, len(str(self.blockCount())))) + 8
+        self.setViewportMargins(width, 0, 0, 0)
+        self.setTabStopDistance(8 * self.fontMetrics().horizontalAdvance(" "))
+        inner = self.contentsRect()
+        self._gutter.setGeometry(inner.left(), inner.top(), width, inner.height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+        if self._marked:  # The message about it may just have taken some of the room.
+            self.ensureCursorVisible()
+
+    def paint_numbers(self, painter: QPainter, room: QRect) -> None:
+        painter.setFont(self.font())
+        painter.setClipRect(0, 0, room.width(), self.viewport().height())
+        block = self.firstVisibleBlock()
+        while (
+            block.isValid()
+            and (top := self.blockBoundingGeometry(block).top() + self.contentOffset().y()) < room.height()
+        ):
+            number = block.blockNumber() + 1
+            painter.setPen(
+                self._style.colour("bad") if number == self.marked_line else self._style.colour("muted", 0.8)
+            )
+            painter.drawText(room.adjusted(0, round(top), -4, 99), Qt.AlignmentFlag.AlignRight, str(number))
+            block = block.next()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self.flooded.emit(source.text()) if len(source.text()) > LONGEST else super().insertFromMimeData(source)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            keys, document = QKeySequence.StandardKey, self.document()
+            if event.matches(keys.Undo) and not document.isUndoAvailable():  # It is the window's, then.
+                return False
+            if event.matches(keys.Redo) and not document.isRedoAvailable():
+                return False
+            if event.matches(keys.Paste):
+                event.accept()
+                return True
+        return super().event(event)
+
+    # Tab indents once the user is writing here. Someone who is only passing through by keyboard goes on.
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.setTabChangesFocus(True)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        self.setTabChangesFocus(self.isReadOnly())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        cursor, key = self.textCursor(), event.key()
+        before = cursor.block().text()[: cursor.positionInBlock()]
+        if key == Qt.Key.Key_Escape:
+            self.window().setFocus()
+        elif self.isReadOnly() and event.matches(QKeySequence.StandardKey.Paste):
+            self.flooded.emit(QApplication.clipboard().text())
+        elif self.isReadOnly():
+            super().keyPressEvent(event)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            indent = before[: len(before) - len(before.lstrip())] + _INDENT * before.rstrip().endswith("{")
+            self.insertPlainText(f"\n{indent}")
+        elif key == Qt.Key.Key_Tab and not cursor.hasSelection():
+            self.insertPlainText(_INDENT)
+        elif key != Qt.Key.Key_Tab:
+            if event.text() == "}" and before.isspace() and before.endswith(_INDENT) and not cursor.hasSelection():
+                cursor.movePosition(QTextCursor.MoveOperation.Left, QTextCursor.MoveMode.KeepAnchor, len(_INDENT))
+                self.setTextCursor(cursor)
+            super().keyPressEvent(event)
+            if event.text():
+                self.setTabChangesFocus(False)

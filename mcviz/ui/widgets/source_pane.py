@@ -1,0 +1,69 @@
+"""One of an editor's boxes, and the value that its text stands for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from mcviz.core.params import Data, Names, Param
+from mcviz.ui.widgets.basic import Box, label, stack, tip
+from mcviz.ui.widgets.code_box import CodeBox
+from mcviz.workspace import sources
+from mcviz.workspace.sources import Typed
+
+
+class SourcePane(QWidget):
+    """Until its text is edited it keeps the value itself, with its name and its file, however large."""
+
+    typed = Signal()
+
+    def __init__(self, parent: QWidget, param: Param, rules: Sequence[tuple[str, str]]) -> None:
+        super().__init__(parent)
+        self.param = param
+        self.box = Box(self) if isinstance(param, Names) else CodeBox(self, rules, isinstance(param, Data))
+        (self.box.textEdited if isinstance(self.box, Box) else self.box.typed).connect(self.typed)
+        tip(self.box, param.label, param.help)
+        self.complaint = label(self, role="bad", wrap=True)
+        self.complaint.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.complaint.setMinimumWidth(1)
+        self.complaint.hide()
+        stack(self, self.box, self.complaint, grow=self.box, gap=2)
+        self._value: Any = Typed()
+        self._text = ""
+        self._written: dict[Any, str] = {}  # Accepted values as the user wrote them, with comments and layout.
+
+    @property
+    def text(self) -> str:
+        return self.box.text() if isinstance(self.box, Box) else self.box.toPlainText()
+
+    @property
+    def value(self) -> Any:
+        return self._value if (text := self.text) == self._text else Typed(text)
+
+    def text_of(self, value: Any) -> str:
+        return self._written.get(value) or sources.text_of(self.param, value)
+
+    def hold(self, value: Any, undoable: bool = False) -> None:
+        text, summary = self.text_of(value), sources.is_long(value) and not isinstance(value, str)
+        if isinstance(self.box, Box):
+            self.box.show_text(text, force=True)
+        else:  # Undoing must not bring back a summary as if it were data.
+            self.box.fill(text, undoable and not summary and not self.box.isReadOnly())
+            self.box.setReadOnly(summary)
+        self._value, self._text = value, self.text
+        self.complain("")
+
+    def accept(self, sent: Any, value: Any) -> None:
+        """What was `sent` is in force as `value`. Whatever has been typed since stays."""
+        if isinstance(sent, Typed) and not isinstance(self.box, Box):
+            self._written[value] = self._text = str(sent)
+            self._value = value
+        elif sent == self.value:
+            self.hold(value)
+
+    def complain(self, text: str, position: int | None = None) -> None:
+        self.complaint.setText(text)
+        self.complaint.setVisible(bool(text))
+        if isinstance(self.box, CodeBox):
+            self.box.mark(position)
