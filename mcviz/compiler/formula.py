@@ -50,7 +50,7 @@ PRIMITIVES = {
     "floor": ("0",),
     "if": ("0", "if(a, d, 0)", "if(a, 0, d)"),
 }
-_DIFFERENTIALS = _OPERATORS | PRIMITIVES | dict.fromkeys(COMPARISONS, ("0", "0"))
+DIFFERENTIALS = _OPERATORS | PRIMITIVES | dict.fromkeys(COMPARISONS, ("0", "0"))
 _COMPOSITES = {  # The number of arguments, and the definition.
     "ln": (1, "log(a)"),
     "log10": (1, "log(a)/log(10)"),
@@ -88,11 +88,13 @@ class Formula(NamedTuple):
 class _Parser:
     """Recursive descent, from the loosest binding to the tightest. It appends to `steps`."""
 
-    def __init__(self, text: str, names: Mapping[str, Operand], steps: dict[Step, str]) -> None:
+    def __init__(
+        self, text: str, names: Mapping[str, Operand], steps: dict[Step, str], functions: Mapping[str, int] = FUNCTIONS
+    ) -> None:
         found = [(_SPELLINGS.get(m[0], m[0].lower() if m[0].isascii() else m[0]), m) for m in _TOKEN.finditer(text)]
         self.tokens = [token for token, _ in found] + [""]
         self.positions = [match.start() for _, match in found] + [len(text)]
-        self.names, self.steps = names, steps
+        self.names, self.steps, self.functions = names, steps, functions
         self.at = self.depth = 0
 
     def fail(self, problem: str, at: int) -> NoReturn:
@@ -165,7 +167,7 @@ class _Parser:
         if self.take("("):
             value = self.comparison()
             return value if self.take(")") else self.unexpected("an operator or )")
-        if self.take(*FUNCTIONS):
+        if self.take(*self.functions):
             return self.call(token, self.at - 1)
         if self.take(*self.names, *_CONSTANTS):
             return self.names.get(token, _CONSTANTS.get(token, 0.0))
@@ -181,7 +183,7 @@ class _Parser:
         self.unexpected("a value")
 
     def call(self, name: str, at: int) -> Operand:
-        count = FUNCTIONS[name]
+        count = self.functions[name]
         if not self.take("("):
             self.fail(f"{name} needs its argument in brackets", self.at)
         args = [self.comparison()]
@@ -196,12 +198,15 @@ class _Parser:
         return self.emit(name, *args)
 
 
-def parse(text: str, variables: tuple[str, ...] = ("x", "y"), constants: tuple[str, ...] = ()) -> Formula:
+def parse(
+    text: str, variables: tuple[str, ...] = ("x", "y"), constants: tuple[str, ...] = (),
+    functions: Mapping[str, int] = FUNCTIONS,
+) -> Formula:  # fmt: skip
     """Raise InputError, with the position of the mistake, for anything but a formula in these lower-case names."""
     if len(text) > LONGEST:
         raise InputError(f"log_density is longer than {LONGEST} characters", LONGEST)
     steps: dict[Step, str] = {}
-    value = _Parser(text, {name: name for name in variables + constants}, steps).whole()
+    value = _Parser(text, {name: name for name in variables + constants}, steps, functions).whole()
     return Formula(variables, constants, steps, (value,))
 
 
@@ -212,7 +217,7 @@ def with_gradient(formula: Formula) -> Formula:
         slopes: dict[Operand, Operand] = {variable: 1.0}  # What is absent does not depend on the variable.
         for (operation, args), value in formula.steps.items():
             names = dict(zip("abc", args, strict=False), v=value)
-            for arg, rule in zip(args, _DIFFERENTIALS[operation], strict=True):
+            for arg, rule in zip(args, DIFFERENTIALS[operation], strict=True):
                 if arg in slopes and rule != "0":
                     text = f"s + {rule}" if value in slopes else rule
                     known = {"d": slopes[arg], "s": slopes.get(value, 0.0)}

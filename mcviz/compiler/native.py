@@ -9,17 +9,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from mcviz.compiler.formula import COMPARISONS, Formula, Operand, with_gradient
-from mcviz.core.jit import inline, kernel
+from mcviz.compiler.formula import Formula, Operand, with_gradient
+from mcviz.compiler.instructions import REAL, machine_code, operation
+from mcviz.core.jit import inline, kernel, unordered
 
-_REAL, _INTEGER = ir.DoubleType(), ir.IntType(32)
-_INSTRUCTIONS = {"+": ir.IRBuilder.fadd, "-": ir.IRBuilder.fsub, "*": ir.IRBuilder.fmul, "/": ir.IRBuilder.fdiv}
-_SYMBOLS = {"abs": "llvm.fabs.f64", "sqrt": "llvm.sqrt.f64", "^": "pow"}  # The rest have their names in C.
-_SMALL_POWERS = range(-16, 17)  # These become a few multiplications, which cost less than a call of pow.
+_INTEGER = ir.IntType(32)
 _VALUE = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p)
 
 Axes = np.ndarray | tuple[int, ...]
@@ -42,21 +40,7 @@ class Density(NamedTuple):
 
 
 def _signature(arrays: int) -> ir.FunctionType:
-    return ir.FunctionType(_REAL, [_REAL.as_pointer()] * arrays)
-
-
-def _operation(builder: ir.IRBuilder, name: str, args: Sequence[ir.Value]) -> ir.Value:
-    if name in _INSTRUCTIONS:
-        return _INSTRUCTIONS[name](builder, *args)
-    if name in COMPARISONS:
-        return builder.uitofp(builder.fcmp_ordered(name, *args), _REAL)
-    if name == "if":
-        return builder.select(builder.fcmp_ordered("!=", args[0], _REAL(0)), args[1], args[2])
-    symbol = _SYMBOLS.get(name, name)
-    if name == "^" and isinstance(args[1], ir.Constant) and args[1].constant in _SMALL_POWERS:
-        symbol, args = "llvm.powi.f64.i32", [args[0], _INTEGER(int(args[1].constant))]
-    signature = ir.FunctionType(_REAL, [arg.type for arg in args])
-    return builder.call(builder.module.globals.get(symbol) or ir.Function(builder.module, signature, symbol), args)
+    return ir.FunctionType(REAL, [REAL.as_pointer()] * arrays)
 
 
 def _define(function: ir.Function, formula: Formula) -> None:
@@ -66,10 +50,10 @@ def _define(function: ir.Function, formula: Formula) -> None:
         known |= {name: builder.load(builder.gep(array, [_INTEGER(i)])) for i, name in enumerate(names)}
 
     def value(operand: Operand) -> ir.Value:
-        return known[operand] if isinstance(operand, str) else _REAL(operand)
+        return known[operand] if isinstance(operand, str) else REAL(operand)
 
-    for (operation, args), result in formula.steps.items():
-        known[result] = _operation(builder, operation, [value(arg) for arg in args])
+    for (name, args), result in formula.steps.items():
+        known[result] = operation(builder, name, [value(arg) for arg in args])
     for i, slope in enumerate(formula.results[1:]):
         builder.store(value(slope), builder.gep(function.args[2], [_INTEGER(i)]))
     builder.ret(value(formula.results[0]))
@@ -82,11 +66,7 @@ class Compiled:
         self.formula, module = formula, ir.Module()
         _define(ir.Function(module, _signature(2), "mcviz_value"), formula)
         _define(ir.Function(module, _signature(3), "mcviz_gradient"), with_gradient(formula))
-        binding.initialize_native_target()
-        binding.initialize_native_asmprinter()
-        machine = binding.Target.from_triple(binding.get_process_triple()).create_target_machine(jit=True)
-        self._engine = binding.create_mcjit_compiler(binding.parse_assembly(str(module)), machine)
-        self._engine.finalize_object()
+        self._engine = machine_code(module)
         self._value, self._gradient = map(self._engine.get_function_address, ("mcviz_value", "mcviz_gradient"))
         self._axes = (0, 1) if len(formula.variables) == 2 else np.arange(len(formula.variables))
 
@@ -138,12 +118,19 @@ def log_density(density: Density, position: np.ndarray) -> float:
     return value if value < math.inf else -math.inf
 
 
+@unordered
+def _size(axes: Axes, vector: np.ndarray) -> float:
+    size = 0.0
+    for j in range(len(axes)):
+        size += abs(vector[j])
+    return size
+
+
 @inline
 def log_density_and_gradient(density: Density, position: np.ndarray, gradient: np.ndarray) -> float:
     """The same, and the gradient, or zeros where there is none: any fixed field of slopes leaves a sampler exact."""
-    value, size = _call(density.value_and_gradient, (position, density.data, gradient)), 0.0
-    for j in range(len(density.axes)):
-        size += abs(gradient[j])
+    value = _call(density.value_and_gradient, (position, density.data, gradient))
+    size = _size(density.axes, gradient)
     for j in range(0 if size < math.inf else len(density.axes)):  # An `if` would make numba count references.
         gradient[j] = 0.0
     return value if value < math.inf else -math.inf

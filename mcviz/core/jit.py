@@ -5,6 +5,7 @@ import os
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
@@ -70,11 +71,11 @@ def _fingerprint(function: Any) -> str:
     return digest.hexdigest()
 
 
-def _compile(function: Any, **options: bool) -> Any:
+def _compile(function: Any, **options: Any) -> Any:
     with suppress(OSError):  # A notebook or a prompt has no file.
         _SOURCES[function.__code__.co_filename] = Path(function.__code__.co_filename).read_bytes()
     options["boundscheck"] = not str(function.__module__).startswith("mcviz.")  # Its own indices are tested.
-    return numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    return numba.njit(nogil=True, error_model="numpy", **{"no_cfunc_wrapper": True, **options})(function)
 
 
 def kernel(function: F) -> F:
@@ -83,7 +84,10 @@ def kernel(function: F) -> F:
     The result is kept on disk until the kernel's file, a callee's file or a constant that they read changes.
     Code that has no file, as in a notebook, is compiled in every session.
     """
-    compiled = _compile(function)
+    return _cached(function, _compile(function))
+
+
+def _cached(function: F, compiled: Any) -> F:
     if function.__code__.co_filename in _SOURCES:
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_FOLDER)
         with suppress(RuntimeError):  # No folder can be written: compile on every launch.
@@ -95,3 +99,22 @@ def kernel(function: F) -> F:
 def inline(function: F) -> F:
     """A helper that LLVM pastes into the kernels that call it, so their loops can vectorise."""
     return cast(F, _compile(function, forceinline=True))
+
+
+def unordered(function: F) -> F:
+    """An `inline` helper whose sums may be taken in any order, and so in vector registers."""
+    return cast(F, _compile(function, forceinline=True, fastmath={"reassoc", "contract"}))
+
+
+def c_function(function: F) -> F:
+    """A kernel that machine code calls, by `address_of`. Its arguments are annotated as int or float."""
+    return _cached(function, _compile(function, no_cfunc_wrapper=False))
+
+
+@cache
+def address_of(function: Any) -> int:
+    """Compile a `c_function` now, or load it."""
+    kinds = [kind for name, kind in function.py_func.__annotations__.items() if name != "return"]
+    function.compile(signature := tuple(numba.int64 if kind is int else numba.float64 for kind in kinds))
+    found = function.overloads[signature]
+    return int(found.library.get_pointer_to_function(found.fndesc.llvm_cfunc_wrapper_name))

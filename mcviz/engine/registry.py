@@ -57,6 +57,7 @@ BUILT_IN = {
         _built_in("cooling", "Annealing", "Compare cooling rates", "Batch"),
         _built_in("coin", "Bayesian inference", "Coin"),
         _built_in("pumps", "Bayesian inference", "Pumps"),
+        _built_in("bugs", "Bayesian inference", "Your own model"),
         _built_in("error", "Monte Carlo error", "Replicates", "Replicates"),
         _built_in("diagnose", "Monte Carlo error", "Your own chains", "Diagnosis"),
     )

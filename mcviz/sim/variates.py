@@ -1,4 +1,4 @@
-"""Exact uniform, normal and gamma variates, inlined: a call to NumPy's would be most of a small kernel's work.
+"""Exact variates, inlined: a call to NumPy's would be most of a small kernel's work.
 
 Each takes an SFC64 state as a tuple, which stays in registers, and returns the variate and the new state.
 """
@@ -11,6 +11,7 @@ from mcviz.core.jit import inline
 from mcviz.sim.sfc import Stream, Word, next_word
 
 _LAYERS = 1024  # Picked by a word's lowest 10 bits, which the position's 53 leave free.
+_COUNTED = 24  # Up to so many events, it is quickest to draw each.
 _TAIL = 4.038849846109505  # The edge of the bottom layer for which the top one ends at the density's peak.
 
 
@@ -88,3 +89,54 @@ def gamma(d: float, c: float, power: float, stream: Stream) -> tuple[float, Stre
         u, stream = uniform(stream)
         value *= math.exp(math.log(u) * power)
     return value, stream
+
+
+@inline
+def gamma_of(shape: float, stream: Stream) -> tuple[float, Stream]:
+    """For a shape that changes from draw to draw. A shape of 0 gives 0, and an impossible one NaN."""
+    if not 0 < shape < math.inf:
+        return 0.0 if shape == 0 else math.nan, stream
+    d = shape + (shape < 1) - 1 / 3
+    return gamma(d, 1 / math.sqrt(9 * d), (shape < 1) / shape, stream)
+
+
+@inline
+def binomial(size: float, chance: float, stream: Stream) -> tuple[float, Stream]:
+    """The count of `size` uniform numbers below `chance`. Their median is beta, and halves the work (Devroye 1986)."""
+    if not (0 <= size < math.inf and 0 <= chance <= 1):
+        return math.nan, stream
+    count, size = 0.0, np.floor(size)
+    while size > _COUNTED:
+        rank = np.floor((size + 1) / 2)
+        below, stream = gamma_of(rank, stream)
+        above, stream = gamma_of(size + 1 - rank, stream)
+        median = below / (below + above)
+        if median < chance:
+            count, size, chance = count + rank, size - rank, (chance - median) / (1 - median)
+        else:
+            size, chance = rank - 1, chance / median
+    for _ in range(int(size)):
+        u, stream = uniform(stream)
+        count += u < chance
+    return count, stream
+
+
+@inline
+def poisson(mean: float, stream: Stream) -> tuple[float, Stream]:
+    """The arrivals by the time `mean`. The k-th comes at a gamma time, which skips most of them (Devroye 1986)."""
+    if not 0 <= mean < math.inf:
+        return math.nan, stream
+    count = 0.0
+    while mean > _COUNTED:
+        k = np.floor(0.875 * mean)
+        time, stream = gamma_of(k, stream)
+        if time > mean:
+            rest, stream = binomial(k - 1, mean / time, stream)
+            return count + rest, stream
+        count, mean = count + k, mean - time
+    product, stream = uniform(stream)
+    limit = math.exp(-mean)
+    while product > limit:
+        u, stream = uniform(stream)
+        count, product = count + 1, product * u
+    return count, stream

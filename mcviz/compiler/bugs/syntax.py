@@ -63,7 +63,15 @@ COMMENT.3: /#[^\n]*/ | /\/\*(.|\n)*?\*\//
 _JAGS = "?span: expression\n?sequence: signed | signed COLON signed -> binary"
 _WINBUGS = "?span: expression | expression COLON expression -> binary\n?sequence: signed"
 _SPELLINGS = {"**": "^", "|": "||", "&": "&&", "−": "-", "–": "-"}
-_WORDS = {"NAME": "a name", "NUMBER": "a number", "RPAR": ")", "RSQB": "]", "RBRACE": "}", "LBRACE": "{", "COMMA": ","}
+_WORDS = {
+    "NAME": "a name",
+    "NUMBER": "a number",
+    "RPAR": ")",
+    "RSQB": "]",
+    "RBRACE": "}",
+    "LBRACE": "{",
+    "COMMA": "a comma",
+}
 _WORDS |= {"TILDE": "~ or <-", "MODEL": "model { … }", "IN": "in", "LPAR": "("}
 
 
@@ -155,6 +163,14 @@ def names(expression: Expression) -> set[str]:
     return {part.name for part in parts(expression) if isinstance(part, Reference)}
 
 
+def has_loose_range(source: Source) -> bool:
+    """Whether it does arithmetic on a range, which WinBUGS would take as part of the range's end."""
+    statements = (*source.data, *source.model)
+    roots = [root for each in statements for root in (each.target, *each.inputs, *(loop.span for loop in each.loops))]
+    sums = (part for root in roots for part in parts(root) if isinstance(part, Call) and part.name in "+-*/")
+    return any(isinstance(side, Call) and side.name == ":" for part in sums for side in part.arguments)
+
+
 def _place(token: Any) -> Place:
     return Place(token.line, token.start_pos)
 
@@ -243,17 +259,21 @@ def _mistake(text: str, error: Any) -> InputError:
     before = text[:position].rstrip()
     if found == "list":
         return place.error("a list of data or starts goes beside the model, not in its text")
-    if before.endswith(("if", "else")) or text[: text.rfind("(", 0, position)].rstrip().endswith(("\nif", " if", "\tif")):
+    if before.endswith(("if", "else")) or text[: text.rfind("(", 0, position)].rstrip().endswith(
+        ("\nif", " if", "\tif")
+    ):
         return place.error("the BUGS language has no if: use ifelse(condition, a, b) or step(x)")
     allowed = error.interactive_parser.accepts()
     wanted = [word for kind, word in _WORDS.items() if kind in allowed]
     if "NUMBER" in allowed:
         wanted = ["a value"]
     elif "PLUS" in allowed:
-        wanted = ["an operator", *(word for word in wanted if word in (")", "]", ",", "}"))]
+        wanted = ["an operator", *(word for word in wanted if word in (")", "]", "a comma", "}"))]
     elif "RBRACE" in allowed:
         wanted = ["a statement", "}"]
-    return place.error(f"expected {' or '.join(wanted) or 'something else'}, not {'the end' if ended else quote(found)}")
+    return place.error(
+        f"expected {' or '.join(wanted) or 'something else'}, not {'the end' if ended else quote(found)}"
+    )
 
 
 @lru_cache(maxsize=8)

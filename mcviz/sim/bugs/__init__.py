@@ -1,0 +1,85 @@
+"""The user's own model, in the BUGS language."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mcviz.core.draws import DIVERGENT, Derived, Draws, Quantity, Remedy
+from mcviz.core.errors import InputError
+from mcviz.core.model import Model, Witnesses
+from mcviz.core.spec import Finding
+from mcviz.sim.bugs import settings
+from mcviz.sim.bugs.monitors import DEVIANCE
+from mcviz.sim.bugs.program import Program, compiled
+from mcviz.sim.bugs.settings import Params
+
+_WITNESSES = 4
+
+
+class State(NamedTuple):
+    values: np.ndarray  # Of the unknowns.
+    memory: np.ndarray  # All that the compiled model works on, which includes those.
+
+
+@lru_cache(maxsize=16)
+def _quantities(program: Program) -> Sequence[Quantity]:
+    about = {DEVIANCE: "Minus twice the log-likelihood."} if program.columns.has_deviance else {}
+    return [Quantity(name, name, about.get(name, "")) for name in program.monitors]
+
+
+@lru_cache(maxsize=16)
+def _check_constants(program: Program, constants: Mapping[str, float]) -> None:
+    program.carried_over(program.first, constants, 0)
+
+
+class Bugs(Model[Params, State]):
+    name = "bugs"
+    title = "Your own model"
+    params = Params
+    presets = settings.PRESETS
+    flags = (DIVERGENT,)
+    chains = 4
+    implied = staticmethod(settings.implied)
+
+    def check(self, p: Params) -> None:
+        program = compiled(p)
+        if p.constants:
+            _check_constants(program, p.constants)
+
+    def quantities(self, p: Params) -> Sequence[Quantity]:
+        return _quantities(compiled(p))
+
+    def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
+        program = compiled(p)
+        memory = program.scheme.memory(rng)
+        values = program.carried_over(program.start(rng, {}, chain), p.constants, chain)
+        program.scheme.begin(memory, values, program.addressed(p.constants), p.adapt)
+        return State(values, memory)
+
+    def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
+        scheme = compiled(p).scheme
+        scheme.advance(state.memory, out)
+        state.values[:] = scheme.values(state.memory)
+
+    def warm_up(self, p: Params) -> int:
+        return p.adapt
+
+    def retune(self, state: State, old: Params, new: Params, step: int, chain: int) -> None:
+        program = compiled(new)
+        state.values[:] = program.carried_over(state.values, new.constants, chain)
+        program.scheme.begin(state.memory, state.values, program.addressed(new.constants), new.adapt)
+
+    def witnesses(self, p: Params, steps: int) -> Witnesses:
+        return Witnesses(p, _WITNESSES, steps // 2 + p.adapt)
+
+    def remedies(self, p: Params) -> Sequence[Remedy]:
+        scheme = compiled(p).scheme
+        if scheme.together and p.sampler != "random-walk":
+            return [Remedy("Use Gibbs sampling", {"sampler": "gibbs"})]
+        smooth = any(not nodes.discrete for move in scheme.moves for nodes in move.nodes) or scheme.together
+        return [Remedy("Use NUTS", {"sampler": "nuts"})] if smooth else []
+
+
+SPEC = Bugs()

@@ -1,0 +1,178 @@
+"""Starting values: those given, and otherwise ones near the middle of each prior, searched until the data are possible."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from mcviz.compiler import flow
+from mcviz.compiler.arrays import Array, shape_text
+from mcviz.compiler.bugs.distributions import ArrayLaw
+from mcviz.compiler.bugs.nodes import Nodes, tighter
+from mcviz.compiler.bugs.scalar_laws import Law
+from mcviz.compiler.expression import Expr, addends, apply, evaluate, load, take, total
+from mcviz.compiler.flow import Cycle, Flow
+from mcviz.compiler.graph import Graph
+from mcviz.compiler.machine import Machine
+from mcviz.core.errors import InputError
+from mcviz.sim.bugs.posterior import Posterior, Term
+from mcviz.sim.bugs.variates import VARIATES
+
+_TRIES, _TRIED_TERMS = 400, 3 * 10**7  # The search ends after either.
+_REAL = "min(max(min(max(m, a + d), b - d) + d*z, a + d/(1 + abs(z))^2), b - d/(1 + abs(z))^2)"
+_WHOLE = "min(max(floor(m + 0.5 + max(s, 0.6)*z), -floor(-a)), floor(b))"
+
+
+def _start(graph: Graph, nodes: Nodes, noise: Expr, censored: bool) -> Expr:
+    """A vague prior is no guide, so the noise moves a real node by at most a few units."""
+    law = nodes.law
+    if isinstance(law, ArrayLaw) and law.rank:
+        args = nodes.arrays(graph)
+        return law.start(Array(graph, noise, law.dims(*args)), *args).value
+    lower, upper = nodes.lower, nodes.upper
+    if not isinstance(law, Law):
+        return apply(_WHOLE, lower, upper, m=(lower + upper) / 2, s=(upper - lower + 1) / 2, z=noise)
+    if not censored:
+        lower, upper = map(tighter, ("max", "min"), law.support(*nodes.values), nodes.truncated)
+    centre, spread = apply(law.centre, *nodes.values), apply(law.spread, *nodes.values)
+    if law.discrete:
+        return apply(_WHOLE, lower, upper, m=centre, s=spread, z=noise)
+    if law.lower == "0":  # Such as a precision or a shape with a mean of 10,000.
+        centre = apply("if(b > 0.7*a, min(a, 1), a)", centre, spread)
+        spread = apply("min(a, b/2)", spread, centre)
+    reach = apply("min(min(c, 2), (b - a)/4)", lower, upper, spread)
+    return apply(_REAL, lower, upper, m=centre, d=reach, z=noise)
+
+
+def _numbers(values: np.ndarray) -> str:
+    words = [f"{value:.6g}" for value in values[:6]] + ["…"] * (len(values) > 6)
+    return words[0] if len(values) == 1 else f"c({', '.join(words)})"
+
+
+class Starts:
+    def __init__(self, posterior: Posterior) -> None:
+        self._posterior, self._free = posterior, posterior.free
+        self._judged = list(map(self._with_counts, posterior.terms))
+        try:
+            self._compile(censored=True)
+        except Cycle:  # WinBUGS puts nodes in order by having each censor its neighbours.
+            self._compile(censored=False)
+
+    def _compile(self, censored: bool) -> None:
+        posterior, graph = self._posterior, self._posterior.graph.copy()
+        self._noise, self._given = graph.allocate(len(self._free)), graph.allocate(len(self._free))
+        for nodes in posterior.unknowns:
+            own = np.searchsorted(self._free, nodes.addresses.ravel()) % len(self._free)
+            free = np.flatnonzero(~graph.known[nodes.addresses.ravel()])
+            given, value = load(self._given[own]), _start(graph, nodes, load(self._noise[own]), censored)
+            graph.define(nodes.addresses.ravel()[free], take(apply("if(a == a, a, b)", given, value), free))
+        paths, wanted = Flow(graph), np.union1d(np.flatnonzero(posterior.needed), self._free)
+        plan = flow.forward(paths.stages(paths.upstream(wanted)))
+        kept = np.concatenate([self._noise, self._given, self._free, list(posterior.network.scalars.values())])
+        self._image = graph.image[: graph.size]
+        self._machine = Machine({"start": plan}, self._image, kept.astype(np.int64), VARIATES, brief=True)
+
+    def given(self, inits: Mapping[str, np.ndarray]) -> np.ndarray:
+        """For each free address, or NaN. Values for anything else are passed over, as one file may serve many models."""
+        found = np.full(len(self._image), np.nan)
+        for name, values in inits.items():
+            if variable := self._posterior.network.variables.get(name):
+                if [n for n in values.shape if n != 1] != [n for n in variable.shape if n != 1]:
+                    theirs, own = (shape_text(np.array(shape)) for shape in (values.shape, variable.shape))
+                    raise InputError(f"the starts give {name} {theirs}, but in the model it has {own}")
+                found[variable.addresses] = values.ravel(order="F")
+        return found[self._free]
+
+    def _tried(
+        self, constants: Mapping[int, float], given: np.ndarray, noise: np.ndarray
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        """The value at every address, and each term's log-densities."""
+        machine, memory, image = self._machine, self._machine.image.copy(), self._image.copy()
+        for addresses, values in (
+            (list(constants), list(constants.values())),
+            (self._given, given),
+            (self._noise, noise),
+        ):
+            memory[machine.index(addresses)] = values
+        machine.run("start", memory)
+        image[machine.addresses] = memory[: len(machine.addresses)]
+        return image, [
+            evaluate(value, image, len(term.slots))
+            for term, value in zip(self._posterior.terms, self._judged, strict=True)
+        ]
+
+    def _with_counts(self, term: Term) -> Expr:
+        """The samplers keep whole numbers whole, but the data and the starts might not be."""
+        nodes, value = term.nodes, term.density + term.wall
+        whole = [nodes.x] * (nodes.discrete and nodes.scalar)
+        whole += [nodes.values["abc".index(name)] for name in nodes.law.counts] if nodes.law and nodes.observed else []
+        known = (each for each in whole if each is nodes.x or self._posterior.graph.known[flow.inputs(each)].all())
+        return value + total(apply("require(floor(a) == a)", each) for each in known)
+
+    def possible(self, constants: Mapping[int, float], values: np.ndarray) -> bool:
+        return all(np.isfinite(each).all() for each in self._tried(constants, values, np.zeros(len(values)))[1])
+
+    def find(self, rng: np.random.Generator, constants: Mapping[int, float], given: np.ndarray) -> np.ndarray:
+        """Values for the free addresses. Raises InputError, about the first impossible node, if there are none."""
+        posterior, noise = self._posterior, rng.uniform(-1, 1, len(self._free))
+        middle = sum(each.sum() for each in self._tried(constants, given, 0 * noise)[1])
+        tries = min(_TRIES, 20 + _TRIED_TERMS // (1 + sum(len(term.slots) for term in posterior.terms)))
+        for attempt in range(tries):
+            image, densities = self._tried(constants, given, noise)
+            wrong = [~np.isfinite(each) for each in densities]
+            sane = sum(each.sum() for each in densities) > middle - 10 * abs(middle) - 1000
+            if np.isfinite(middle) and not sane:
+                noise *= 0.5 if attempt < 30 else 0
+                continue
+            if not any(each.any() for each in wrong):
+                return image[self._free]
+            if not attempt:
+                first = image, wrong
+            slots = np.concatenate([term.slots[flags] for term, flags in zip(posterior.terms, wrong, strict=True)])
+            if not (blamed := self._blamed(slots, np.isnan(given), attempt)).any() or self._hopeless(image, wrong):
+                break
+            # First the middle and the far ends, which suit most counts and indicators, and then ever wider chances.
+            ends = (0.0, 3.0, 30.0, -3.0)
+            size = 10 ** rng.uniform(-1, min(attempt / 8, 7), blamed.sum())
+            noise[blamed] = ends[attempt] if attempt < len(ends) else size * rng.choice([-1, 1], blamed.sum())
+        raise self._complaint(*((image, wrong) if self._hopeless(image, wrong) else first), given)
+
+    def _blamed(self, slots: np.ndarray, open_: np.ndarray, attempt: int) -> np.ndarray:
+        """The nodes to try anew. Moving a shared parameter would undo the others' progress, so it is done seldom."""
+        blamed = self._posterior.flow.upstream(slots)[self._free] & open_
+        discrete = np.isin(
+            self._free, [a for nodes in self._posterior.unknowns if nodes.discrete for a in nodes.addresses.flat]
+        )
+        return blamed & discrete if (blamed & discrete).any() and attempt % 10 != 9 else blamed
+
+    def _fixed_faults(self, image: np.ndarray, term: Term) -> np.ndarray:
+        """Where a part of the term that no unknown has a say in is impossible."""
+        graph, count, found = self._posterior.graph, len(term.slots), np.zeros(len(term.slots), bool)
+        for part in addends(self._with_counts(term)):
+            found |= graph.all_inputs(graph.known, part, count) & ~np.isfinite(evaluate(part, image, count))
+        return found
+
+    def _hopeless(self, image: np.ndarray, wrong: list[np.ndarray]) -> bool:
+        return any(
+            f.any() and self._fixed_faults(image, t).any() for t, f in zip(self._posterior.terms, wrong, strict=True)
+        )
+
+    def _complaint(self, image: np.ndarray, wrong: list[np.ndarray], given: np.ndarray) -> InputError:
+        faults = [
+            (t, f, self._fixed_faults(image, t)) for t, f in zip(self._posterior.terms, wrong, strict=True) if f.any()
+        ]
+        term, flags, fixed = max(faults, key=lambda fault: (fault[2].any(), not fault[0].nodes.observed))
+        nodes = term.nodes.take(np.array([(fixed if fixed.any() else flags).argmax()]))
+        name, value = self._posterior.network.name_of(nodes.addresses[0, 0]), image[nodes.addresses[0]]
+        law = f"{nodes.name}({', '.join(_numbers(evaluate(arg.value, image, arg.size)) for arg in nodes.args)})"
+        if nodes.is_limited:
+            law += " between {:g} and {:g}".format(*(evaluate(end, image, 1)[0] for end in (nodes.lower, nodes.upper)))
+        who = name if nodes.scalar else f"the node that begins at {name}"
+        if isinstance(nodes.law, Law) and not np.isfinite(evaluate(nodes.law.conditions(*nodes.values), image, 1)[0]):
+            rule = nodes.law.valid.translate(dict(zip(b"abc", nodes.law.parameters.split(), strict=False)))
+            problem = f"{who} cannot have the distribution {law}, which needs {rule}"
+        else:
+            problem = f"{who} = {_numbers(value)} is impossible under {law}"
+        if not fixed.any():
+            starts = "the starts given" if np.isfinite(given).any() else "any starts that were tried: give some"
+            problem += f", with {starts}"
+        return nodes.statement.place.error(problem)
