@@ -35,7 +35,7 @@ def stage(window: Window, name: str, steps: int, chains: int = 1, **values: Any)
     tab = window.show_page(name, resume=False)
     tab.begin(None, values, {"steps": 0, "chains": chains}, wanted=True)
     tab.worker.post(Player.run_for, steps)
-    while not (f := tab.frame) or f.handled < tab.worker.posted or not f.fresh or f.analysis.step < steps:
+    while not (f := tab.frame) or not tab.settled or not f.fresh or f.analysis.step < steps:
         wait(FRAME)
     return tab
 
@@ -78,6 +78,13 @@ def diagnostics(window: Window) -> None:
     grab(window).save(ASSETS / "diagnostics.png", optimize=True)
 
 
+def own_model(window: Window) -> None:
+    window.set_theme("light")
+    stage(window, "bugs", 20_000, chains=4)
+    wait(2)
+    grab(window).save(ASSETS / "bugs.png", optimize=True)
+
+
 def main() -> None:
     app = QApplication([])
     with tempfile.TemporaryDirectory() as settings:
@@ -88,6 +95,7 @@ def main() -> None:
         window.resize(1280, 720)
         tour(window)
         diagnostics(window)
+        own_model(window)
         window.shut_down()
         window.wait_for_threads(60)
         app.quit()

@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 from mcviz.core.errors import InputError
+from mcviz.core.subprocesses import run_in_subprocess
 from mcviz.files.text_files import check_size, reporting
 
 
@@ -16,6 +17,11 @@ def is_workbook(path: str | os.PathLike[str]) -> bool:
 
 def as_csv(path: str | os.PathLike[str], most_bytes: int) -> str:
     """The first visible sheet that is not empty. Its rows keep their numbers, as lines."""
+    # calamine sets memory aside up to the furthest cell, and ends its process if there is not enough.
+    return run_in_subprocess(f"{__name__}:_as_csv", os.fspath(path), most_bytes)
+
+
+def _as_csv(path: str, most_bytes: int) -> str:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     name, text = Path(path).name, io.StringIO()
@@ -27,7 +33,11 @@ def as_csv(path: str | os.PathLike[str], most_bytes: int) -> str:
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
             shown = (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
-            rows = next(filter(None, (book.get_sheet_by_name(each).to_python(False) for each in shown)), [])
+            sheet = next((sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.end), None)
+            if not sheet or not sheet.end:
+                raise InputError(f"{name} has no data")
+            check_size(name, 8 * (sheet.end[0] + 1) * (sheet.end[1] + 1), most_bytes)
+            rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile):
         raise InputError(f"{name} is not a workbook, or is damaged or has a password: save it as CSV UTF-8") from None
     cells = ([" ".join(cell.split()) if isinstance(cell, str) else cell for cell in row] for row in rows)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mcviz.core.params import Number, Param
+from mcviz.core.params import Constants, Number, Param
 from mcviz.core.spec import Snapshot
 
 
@@ -23,7 +23,9 @@ def settings(run: Snapshot, brief: bool = False) -> dict[str, str]:
     """Such as "temperature T = 2.4", for each parameter that matters to the run, and the seed."""
     p, told = run.params, {}
     for d in run.spec.declared(p):
-        if d.effect != "view" and d.when(p) and p[d.name] is not None:
+        if isinstance(d, Constants):  # They bring their own names.
+            told |= {d.name: d.show(p[d.name]) if p[d.name] else "the data's values"} if p[d.name] or brief else {}
+        elif d.effect != "view" and d.when(p) and p[d.name] is not None:
             value = d.show(p[d.name])
             told[d.name] = f"{called(d, brief)} = {value.replace('-', '−') if isinstance(d, Number) else value}"
     return told | {"seed": f"seed = {run.seed}"}

@@ -36,7 +36,7 @@ def _known(view: View, name: str) -> tuple[Summary, Exact | None]:
 
 
 @np.errstate(invalid="ignore")  # Chains from files may hold infinities.
-def _trace(view: View) -> Plot:
+def selected_trace(view: View) -> Plot:
     return traces.trace_plot(view, selected(view).name)
 
 
@@ -143,7 +143,7 @@ def _ranks(view: View) -> Plot:
 
 
 PANELS = (
-    Panel("trace", "Trace", _trace, sheet=SHEET, drags=traces.BURN_IN_DRAG),
+    Panel("trace", "Trace", selected_trace, sheet=SHEET, drags=traces.BURN_IN_DRAG),
     Panel("running-mean", "Running mean", running_mean, sheet=SHEET, drags=traces.BURN_IN_DRAG),
     Panel("histogram", "Histogram", histogram, sheet=SHEET, heavy=True),
     Panel("autocorrelation", "Autocorrelation", _autocorrelation, sheet=SHEET, heavy=True),

@@ -149,7 +149,10 @@ def _draw_plot(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]
     if plot.note:
         lines = (textwrap.fill(line, int(inches[0] / (0.85 * _CHARACTER))) for line in plot.note.splitlines())
         axes.set_xlabel("\n".join(lines), loc="left", ma="left", size=0.85 * _FONT, color=theme["ink"])
-        axes.set_adjustable("datalim")  # The axes keep their width, for the note and the legend to start from.
+        # A narrow diagram must keep the width of its cell, or the note and the legend would start in mid-air.
+        (left, right), tall = axes.get_xlim(), abs(np.diff(axes.get_ylim())[0])
+        spare = max(0.0, tall * inches[0] / (0.85 * inches[1]) - (right - left)) / 2
+        axes.set_xlim(left - spare, right + spare)
     if plot.message:
         message = textwrap.fill(plot.message, max(12, int(0.75 * inches[0] / _CHARACTER)))
         axes.text(0.5, 0.5, message, transform=axes.transAxes, ha="center", va="center", color=theme["muted"])

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -39,18 +40,24 @@ def place(text: str, source: str, position: int) -> str:
 
 def factor(words: Sequence[str]) -> np.ndarray:
     """Codes from 1, in the order in which R sorts the words. TRUE and FALSE are 1 and 0."""
-    levels = [word for word in dict.fromkeys(words) if word.strip().lower() not in _MISSING]
-    if 2 * len(amounts := [word for word in levels if _AMOUNT.fullmatch(word.strip()[:100])]) > len(levels):
+    tidy = {word: unicodedata.normalize("NFKC", word).strip() for word in set(words)}
+    levels = sorted({word for word in tidy.values() if word.lower() not in _MISSING}, key=_alphabetical)
+    if 2 * len(amounts := [word for word in levels if _AMOUNT.fullmatch(word[:100])]) > len(levels):
         raise InputError(f"{quote(amounts[0])} is text, but looks like an amount: write plain numbers")
     if all(word.lower() in _TRUTH for word in levels):
         codes = {word: _TRUTH[word.lower()] for word in levels}
     else:
-        codes = {word: code for code, word in enumerate(in_order(levels), 1)}
-    return np.array([codes.get(word, np.nan) for word in words], float)
+        codes = {word: code for code, word in enumerate(levels, 1)}
+        for word in levels:  # Short ones may well differ in case alone, as the genotypes Aa and aa do.
+            if len(word) > 2 and (twins := ({word.upper(), word.capitalize(), f"{word}."} - {word}) & codes.keys()):
+                raise InputError(f"{quote(word)} and {quote(min(twins))} would be two levels: spell them alike")
+    return np.array([codes.get(tidy[word], np.nan) for word in words], float)
 
 
-def in_order(words: Iterable[str]) -> list[str]:
-    return sorted(words, key=lambda word: (word.casefold(), word.swapcase()))
+def _alphabetical(word: str) -> tuple[str, str]:
+    """Accents and case only break ties, and small letters come first."""
+    letters = unicodedata.normalize("NFD", word.casefold())
+    return "".join(letter for letter in letters if not unicodedata.combining(letter)), word.swapcase()
 
 
 def _from_objects(cells: list[Any]) -> np.ndarray:

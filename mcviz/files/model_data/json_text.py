@@ -32,5 +32,6 @@ def read_json(text: str, source: str, starts: bool) -> list[Arrays]:
             raise InputError('JSON must give each array a name, as in {"y": [1, 2]}')
         if isinstance(found, list) and not starts:
             names = dict.fromkeys(name for row in objects for name in row)
+            check_count(len(names) * len(objects))
             return [collect((name, [row.get(name) for row in objects]) for name in names)]
         return [collect(each.items()) for each in objects]

@@ -11,4 +11,4 @@ def read_numbers(text: str) -> np.ndarray:
     """Text that has nothing but NUMBERs, commas and blanks."""
     for theirs, ours in _SPELLINGS.items():
         text = text.replace(theirs, ours)
-    return np.fromstring(text if text.isascii() else " ".join(text.split()), sep=" ")
+    return np.array(text.split(), float)

@@ -18,6 +18,7 @@ Arguments = list[tuple[str | None, Value]]
 
 _CONSTANTS = {"TRUE": 1.0, "T": 1.0, "FALSE": 0.0, "F": 0.0, "Inf": np.inf, "pi": np.pi, "NULL": []}
 _CONSTANTS |= dict.fromkeys(("NA", "NaN", "NA_real_", "NA_integer_", "NA_character_"), np.nan)
+_RESERVED = _CONSTANTS.keys() - {"T", "F", "pi"}  # R lets those three be assigned.
 _OPERATORS = {"+": np.add, "-": np.subtract, "−": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 _KEYWORDS = {"from": "from_", "length": "length_out", "length.out": "length_out", "len": "length_out"}
 _MOST_MADE = 5 * MOST_VALUES  # With those on the way to a result, which bounds the time and the memory.
@@ -103,7 +104,7 @@ class _Reader:
             return read_numbers(token)
         if token.type == "STRING":
             return np.array(_name(token), object)
-        if (name := _name(token)) in self.assigned:
+        if (name := _name(token)) in self.assigned and name not in _RESERVED:
             return self.assigned[name]
         if name not in _CONSTANTS:
             raise InputError(f"{quote(name)} is not a number, NA, or a name that is assigned above")
@@ -166,7 +167,7 @@ def _sets(value: Value, name: str | None) -> list[Arrays]:
 
 def read_r(text: str, source: str) -> list[Arrays]:
     """A set for each list, and a last one for the assignments of arrays."""
-    reader, sets = _Reader(), []
+    reader, sets, total = _Reader(), [], 0
     assigned: Arrays = {}
     statements: Any = parse(text, source).children
     try:
@@ -175,6 +176,7 @@ def read_r(text: str, source: str) -> list[Arrays]:
             with np.errstate(all="ignore"):  # As in R, 1/0 is Inf.
                 value = reader.value(statement if reader.in_bugs else statement.children[1])
             reader.position = first.start_pos
+            check_count(total := total + _size(value))
             found = _sets(value, None if reader.in_bugs else _name(first))
             if isinstance(value, List):
                 sets += found

@@ -11,7 +11,7 @@ from mcviz.files.model_data.limits import check_count
 from mcviz.files.model_data.plain_numbers import NUMBER, read_numbers
 
 _COLUMN = rf"{NAME}[ ]?\[[\d, ]*\]"
-_HEADER = re.compile(rf"^[ \t]*+(?:{_COLUMN}\s*+)++(?<=\s)(?![<=])", re.MULTILINE)
+_HEADER = re.compile(rf"^[ \t]*+(?:{_COLUMN}\s*+)++", re.MULTILINE)
 _END = re.compile(r"\b(?:END|end|End)\b")
 _ROWS = re.compile(rf"(?:\s*+{NUMBER}(?!\S))*+\s*+")
 
@@ -44,7 +44,9 @@ def _columns(text: str, source: str, header: re.Match[str], end: int) -> list[tu
 def cut_out(text: str, source: str) -> tuple[str, list[tuple[str, np.ndarray]]]:
     """The text with blanks in place of its tables, and their columns. A lone table with no END is left in."""
     rest, columns, done = [], [], 0
-    while "[" in text and (header := _HEADER.search(text, done)):
+    for header in _HEADER.finditer(text) if "[" in text else ():
+        if header.start() < done or not header[0][-1].isspace() or text.startswith(("<", "="), header.end()):
+            continue
         closing, before = _END.search(text, header.end()), text[done : header.start()]
         while closing and "#" in text[text.rfind("\n", 0, closing.start()) + 1 : closing.start()]:
             closing = _END.search(text, text.find("\n", closing.end()) % (len(text) + 1))

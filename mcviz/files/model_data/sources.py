@@ -16,7 +16,8 @@ from mcviz.files.model_data.json_text import read_json
 from mcviz.files.model_data.limits import MOST_BYTES, MOST_NAMES, check_count
 from mcviz.files.model_data.starts import packed, sets_of
 
-_PREAMBLE = re.compile(r"(?:\s++|#[^\n]*+)*+")
+_PREAMBLE = re.compile(r"(?:\s++|(?:#|//|sep=.\r?$)[^\n]*+)*+", re.MULTILINE)  # Comments, and Excel's note.
+_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # Around what was copied from Markdown.
 _JSON = re.compile(r'\{|\[\s*[\[{"\]]|\[[-\d\s.,]*\]\s*$')
 _R = re.compile(r"""(?:list|structure|data\.frame)\s*\(|(?:[\w.]++|"[^"\n]*+"|'[^'\n]*+'|`[^`\n]*+`)\s*+(?:<-|=)""")
 _LIST = re.compile(r"^[ \t]*list\s*\(", re.MULTILINE)
@@ -30,12 +31,15 @@ class _Part(NamedTuple):
 
 def _sets_in(text: str, source: str, starts: bool) -> list[Arrays]:
     text_files.check_size(source, len(text), MOST_BYTES)
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):  # A clipboard can hold half a character.
+        raise InputError(f"{source} has a character that is not valid Unicode")
     text = text.replace("\ufeff", " ")  # Every position stays as it is.
+    text = _FENCE.sub(lambda fence: " " * len(fence[0]), text) if "```" in text else text
     start = _PREAMBLE.match(text).end()  # type: ignore[union-attr]
     if start == len(text):
         return []
     if _JSON.match(text, start):
-        return read_json(" " * start + text[start:] if "#" in text[:start] else text, source, starts)
+        return read_json(re.sub(".", " ", text[:start]) + text[start:], source, starts)
     # lark and polars are slow to import, and a run may need neither.
     from mcviz.files.model_data.rectangles import cut_out
 
@@ -76,7 +80,7 @@ def _parts(value: Any, name: str, starts: bool) -> Iterator[_Part]:
         yield _file(os.fspath(value), starts)
     elif not isinstance(value, str):
         raise InputError(f"{name} must be files, a mapping of arrays or a data frame, not {quote(value)}")
-    elif re.search(r"<-|=|^\s*\{|list\s*\(", value) and not os.path.exists(value.partition("\n")[0]):  # noqa: PTH110
+    elif re.search(r"<-| = |^[\s\[]*\{|list\s*\(", value) and not os.path.exists(value.partition("\n")[0]):  # noqa: PTH110
         yield _Part(name, None, _sets_in(value, name, starts))
     else:
         yield from (_file(path, starts) for path in value.split("\n") if path)
@@ -119,7 +123,7 @@ def gather_starts(value: Any) -> Dataset:
 
 
 def read_text(text: str, source: str = "your data") -> Dataset:
-    """Data in any of the formats. `source` names it, also in errors, which have a position wherever they name a line."""
+    """Data in any of the formats. `source` names it, also in errors. One that names a line has a position."""
     return _dataset([_Part(source, None, _sets_in(text, source, starts=False))], starts=False)
 
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from mcviz.core.errors import InputError
-from mcviz.core.params import Code, Data, Names, Param
+from mcviz.core.params import Code, Constants, Data, Names, Param
 from mcviz.files.atomic import write_whole
 from mcviz.ui.style import Style, icon
 from mcviz.ui.threads.jobs import Jobs
@@ -160,7 +160,9 @@ class Editor(QSplitter):
             if untouched and not sources.still_meant(pane.value, old, new):
                 pane.hold(())
         self._sent = self.values()
-        self._state.run(self._sent)
+        # What runs is what the boxes say, and the new text may not have the constants that were changed.
+        declared = self._state.spec.declared({})
+        self._state.run(self._sent | {d.name: d.default for d in declared if isinstance(d, Constants)})
 
     def give_up(self) -> None:
         """What was sent will not come into force."""

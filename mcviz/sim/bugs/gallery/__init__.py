@@ -17,7 +17,39 @@ class Example(NamedTuple):
 
 
 EXAMPLES = {
-    "pumps": Example("Pump failures", "total beta theta"),
+    "pumps": Example(
+        "Pump failures",
+        "total beta theta",
+        "The paper's model, with no sampler written for it. The mean of total settles on the exact 6.49105. "
+        "Drag alpha up, and the ten rates draw together.",
+    ),
+    "regression": Example(
+        "Regression: stopping distances",
+        "slope intercept sigma predicted",
+        "The slope is about 3.9 feet for each mph. Drag slope.sd down to 0.3: the prior pulls the slope towards 0, "
+        "and the intercept and sigma rise to make up for it.",
+    ),
+    "dose-response": Example("Logistic dose-response: beetles", "ld50 slope level"),
+    "eight-schools": Example(
+        "Eight schools",
+        "mu tau theta",
+        "School 1 measured 28, yet its effect is put at about 6. Drag tau.scale down to 0.1, and the eight effects "
+        "become nearly one.",
+    ),
+    "change-point": Example(
+        "Change point: coal-mining disasters",
+        "change.year rate",
+        "The rate falls from about three disasters a year to about one. The year of the change is a whole number, "
+        "most likely 1892, and its law has more than one peak.",
+    ),
+    "mixture": Example(
+        "Mixture: Old Faithful",
+        "share mu sigma",
+        "Each of 272 waits has a hidden label, short or long, that is sampled with the rest. About 64% are long, "
+        "near 80 minutes, and the others near 55.",
+    ),
+    "survival": Example("Censored survival: leukaemia", "hazard.ratio shape median.placebo median.treated"),
+    "random-effects": Example("Random effects: dyestuff", "mu sigma.between sigma.within share.between batch"),
 }
 
 

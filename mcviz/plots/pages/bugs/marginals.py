@@ -1,0 +1,114 @@
+"""Each quantity's posterior against its prior, and two quantities against each other."""
+
+from collections.abc import Mapping
+from itertools import chain, islice, zip_longest
+
+import numpy as np
+
+from mcviz.core.draws import DIVERGENT
+from mcviz.plots.histogram import histogram_marks
+from mcviz.plots.marks import Axis, Bars, Curve, Mark, Plot, Points, Rules
+from mcviz.plots.page import RunView
+from mcviz.plots.pages.bugs.contents import NO_DRAWS, contents, leader, rows_shown, sample, selected, variable
+from mcviz.plots.theme import series
+from mcviz.sim.bugs.outline import ancestors
+from mcviz.sim.bugs.priors import prior_draws
+from mcviz.sim.bugs.settings import Params
+
+_PRIOR_DRAWS, _PRIOR_CELLS = 20_000, 2_000_000  # Of each quantity, and of all together.
+_LIVE_DRAWS, _DRAWS = 6000, 100_000  # In a histogram: on screen, and in an export.
+_REACH = 1.5  # Widths of the posterior by which the axis grows on either side to show more of the prior.
+_PRIOR_BINS = 60
+_POINTS = 2400  # In a pairs plot.
+_SEARCHED = 4096  # The latest rows, in which a frame looks for divergences.
+
+
+def priors(p: Params) -> Mapping[str, np.ndarray]:
+    return prior_draws(p, int(np.clip(_PRIOR_CELLS // len(contents(p).columns), 200, _PRIOR_DRAWS)))
+
+
+def _others(view: RunView[Params], count: int) -> list[str]:
+    """After the selected quantity: one of each variable first, then a second of each, and so on."""
+    own, name = contents(leader(view).params), selected(view)
+    rounds = zip_longest(*(columns for key, columns in own.elements.items() if key != "deviance"))
+    ordered = chain(chain.from_iterable(rounds), own.elements.get("deviance", ()))
+    return list(islice((each for each in ordered if each and each != name), count))
+
+
+@np.errstate(all="ignore")  # Vague priors give infinities.
+def _prior(draws: np.ndarray, bars: Bars, discrete: bool) -> list[Mark]:
+    """Its density about the posterior, scaled by all its draws, however few of them fall there."""
+    low, high, known = float(bars.left[0]), float(bars.right[-1]), draws[~np.isnan(draws)]
+    if not known.size or not (width := high - low):
+        return []
+    least, most = np.quantile(known, [0.002, 0.998], method="nearest")
+    reach = np.clip(np.quantile(known, [0.05, 0.95], method="nearest"), low - _REACH * width, high + _REACH * width)
+    if (inside := ((known > low - _REACH * width) & (known < high + _REACH * width)).mean()) > 0.05:
+        low, high = min(low, reach[0]), max(high, reach[1])
+    label = "prior" if inside > 0.05 else "prior (far wider)" if least < high and low < most else "prior (far away)"
+    if inside > 0.5:  # The curve ends where a bounded prior does.
+        low, high = max(low, known.min()), min(high, known.max())
+    if discrete:
+        levels, counts = np.unique(known[(known >= low) & (known <= high)], return_counts=True)
+        return [Points(levels, counts / known.size, 5 if len(levels) < 40 else 3, colour="c1", label=label)]
+    if not high > low:
+        return []
+    bins = int(np.clip(inside * known.size / 60, 2, _PRIOR_BINS))
+    counts, edges = np.histogram(known, bins, (low, high))
+    density = np.convolve(np.pad(counts, 1, "edge"), [0.25, 0.5, 0.25], "valid") / known.size / (edges[1] - edges[0])
+    x, y = np.r_[low, (edges[1:] + edges[:-1]) / 2, high], np.pad(density, 1, "edge")
+    # A spike in the prior must not flatten the posterior.
+    frame = Points([low, high], [0, min(density.max(), 2 * np.max(bars.height))], alpha=0, compared=False)
+    return [Curve(x, y, 2, colour="c1", label=label, scales=False, compared=False), frame]
+
+
+def marginal(view: RunView[Params], place: int = 0) -> Plot:
+    """Of the selected quantity, or of the one so many places after it."""
+    return _marginal(view, [selected(view), *_others(view, place)][-1])
+
+
+def partner_marginal(view: RunView[Params]) -> Plot:
+    return _marginal(view, _partner(view))
+
+
+def _marginal(view: RunView[Params], name: str) -> Plot:
+    (values,), remark = sample(view, [name], _DRAWS if view.thorough else _LIVE_DRAWS)
+    if not (values := values[np.isfinite(values)]).size:
+        return Plot(name, message=NO_DRAWS)
+    discrete = bool((values == values.round()).all() and np.ptp(values) < 1e6)
+    (bars,) = histogram_marks(values, spacing=1.0 if discrete else None)
+    assert isinstance(bars, Bars)
+    marks: list[Mark] = [Bars(bars.left, bars.right, bars.height, label="posterior")]
+    if name in (view.reference or ()) and name != "deviance" and not view.beside:
+        marks += _prior(view.reference[name], bars, discrete)
+    return Plot(name + remark, marks, Axis(name), Axis("probability" if discrete else "density", 0))
+
+
+def _partner(view: RunView[Params]) -> str:
+    """Unless the user has chosen one, the nearest monitored ancestor: a funnel is between a node and its scale."""
+    own, name = contents(p := leader(view).params), selected(view)
+    if p.pair in own.columns and p.pair != name:
+        return p.pair
+    above = ancestors(own.nodes, variable(name)) if variable(name) in own.nodes else []
+    return [*(each for each in reversed(above) if each in own.columns), *_others(view, 1), name][0]
+
+
+def pairs(view: RunView[Params]) -> Plot:
+    names, trace = [selected(view), _partner(view)], view.draws.trace
+    values, remark = sample(view, names, _POINTS)
+    title = f"{names[1]} against {names[0]}{remark}"
+    if not (good := values[:, np.isfinite(values).all(axis=0)]).size:
+        return Plot(title, message=NO_DRAWS)
+    marks: list[Mark] = [
+        Points(x, y, 4, colour=series(c), alpha=0.45, scales=False, label=f"chain {c + 1}" * (trace.chains > 1))
+        for c, (x, y) in enumerate(zip(*values.reshape(2, trace.chains, -1), strict=True))
+    ]
+    ends = np.quantile(good, [0.002, 0.998], axis=1)  # One far draw would make the axes jump.
+    marks += [Rules("x", ends[:, 0], alpha=0), Rules("y", ends[:, 1], alpha=0)]
+    if DIVERGENT in trace:
+        first = max(rows_shown(view)[0], 0 if view.thorough else trace.rows - _SEARCHED)
+        chains, rows = (each[-_POINTS:] for each in np.nonzero(trace[DIVERGENT][:, first:] == 1))
+        if rows.size:
+            x, y = (trace[name][chains, rows + first] for name in names)
+            marks.append(Points(x, y, 7, "cross", colour="ink", label="divergent", compared=False))
+    return Plot(title, marks, Axis(names[0]), Axis(names[1]))
