@@ -1,112 +1,20 @@
-"""A scalar, vector or matrix for each instance of a loop, and their algebra, all as formulas for single numbers."""
+"""The algebra of arrays, from sums to the factors of positive definite matrices, as formulas for single numbers."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
 from mcviz.compiler.expression import ZERO, Expr, apply, make, pick, table, take, walk
-from mcviz.compiler.graph import NEUTRAL, Graph, check_count
+from mcviz.compiler.graph import NEUTRAL, Graph
+from mcviz.compiler.shapes import Array, check_sizes, elements, shape_text
 from mcviz.core.errors import InputError
 
 LARGEST_MATRIX = 200  # Rows of one that is factorised as the model runs.
+_WRITTEN_OUT = 4  # Up to so many rows, each has code of its own, which serves many matrices at once.
 _UNROLLED, _UNROLLED_PARTS = 24, 400  # Terms of a sum that is written out, and their parts in all.
 _CHOSEN = 8  # Elements among which a chain of tests chooses faster than a look-up.
 _PAIRS = {"+": "a + b", "*": "a*b", "max": "max(a, b)", "min": "min(a, b)"}
-
-
-def elements(dims: np.ndarray) -> list[np.ndarray]:
-    """For each element of arrays of these sizes, by columns: its instance, and then its index along each axis."""
-    check_count(dims.prod(axis=1, dtype=float).sum())
-    sizes = dims.prod(axis=1)
-    owner = np.repeat(np.arange(len(dims)), sizes)
-    found, rest = [owner], np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
-    for axis in dims.T[:-1]:
-        rest, index = np.divmod(rest, axis[owner])
-        found.append(index)
-    return [*found, rest][: 1 + dims.shape[1]]
-
-
-def shape_text(dims: np.ndarray) -> str:
-    return " × ".join(map(str, dims)) + (" elements" if len(dims) == 1 else "") if len(dims) else "a single number"
-
-
-def check_sizes(a: np.ndarray, b: np.ndarray) -> None:
-    if a.shape != b.shape or (a != b).any():
-        i = (a != b).any(axis=1).argmax() if a.shape == b.shape else 0
-        raise InputError(f"the sizes do not match: {shape_text(a[i])} against {shape_text(b[i])}")
-
-
-@dataclass(frozen=True, eq=False)
-class Array:
-    """`value` has an instance for each element, in the order of `elements`. `dims` is (instances, rank)."""
-
-    graph: Graph
-    value: Expr
-    dims: np.ndarray
-
-    @property
-    def count(self) -> int:
-        return len(self.dims)
-
-    @property
-    def rank(self) -> int:
-        return self.dims.shape[1]
-
-    @cached_property
-    def sizes(self) -> np.ndarray:
-        return self.dims.prod(axis=1)
-
-    @property
-    def size(self) -> int:
-        return int(self.sizes.sum())
-
-    def like(self, value: Expr, dims: np.ndarray | None = None) -> "Array":
-        return Array(self.graph, value, self.dims if dims is None else dims)
-
-    def scalar(self, value: Expr) -> "Array":
-        return self.like(value, self.dims[:, :0])
-
-    def squeezed(self) -> "Array":
-        """Without the axes that have one element in every instance."""
-        return self.like(self.value, self.dims[:, (self.dims != 1).any(axis=0)])
-
-    def of_rank(self, rank: int) -> "Array":
-        array = self.squeezed() if self.rank > rank else self
-        if array.rank > rank:
-            wanted = ("a single number", "a vector", "a matrix")[rank]
-            raise InputError(f"this needs {wanted}, not {shape_text(array.dims[array.sizes.argmax()])}")
-        return self.like(self.value, np.pad(array.dims, ((0, 0), (0, rank - array.rank)), constant_values=1))
-
-    def flat(self) -> "Array":
-        return self.like(self.value, self.sizes[:, None])
-
-    def at(self, owner: np.ndarray, *index: np.ndarray | int) -> Expr:
-        """These elements of these instances."""
-        place, stride = (np.cumsum(self.sizes) - self.sizes)[owner], np.ones_like(owner)
-        for axis, along in zip(self.dims.T, index, strict=False):
-            place, stride = place + stride * along, stride * axis[owner]
-        if len(place) > 2 * self.size and self.value.args and self.value.op != "pick":
-            return self.graph.read(self.graph.store(self.value, self.size)[place])
-        return self.graph.reread(take(self.value, place))
-
-    def take(self, instances: np.ndarray) -> "Array":
-        owner, *index = elements(self.dims[instances])
-        return self.like(self.at(instances[owner], *index), self.dims[instances])
-
-    def drawn(self) -> "Array":
-        """Random numbers that may be read more than once."""
-        return self.like(self.graph.read(self.graph.store(self.value, self.size)))
-
-    def once_each(self, function: Callable[["Array"], "Array"]) -> "Array":
-        """Apply the function to the distinct instances only."""
-        if self.count == 1 or not self.size or (self.sizes != self.sizes[0]).any():
-            return function(self)
-        leaves = [part.data for part in walk(self.value) if not part.args and np.size(part.data) > 1]
-        rows = np.hstack([self.dims, *(each.reshape(self.count, -1) for each in leaves)], dtype=float)
-        _, first, again = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True)
-        return function(self) if len(first) == self.count else function(self.take(first)).take(again)
 
 
 def each(formula: str | Callable[..., Expr], *arrays: Array) -> Array:
@@ -232,63 +140,100 @@ def _of_constants(function: Callable[[np.ndarray], np.ndarray], matrix: Array) -
         raise InputError("this matrix is not positive definite") from None
 
 
-def _triangle(matrix: Array) -> np.ndarray:
-    """Addresses for lower triangular matrices: (instances, column, row)."""
-    d, graph = order_of(matrix), matrix.graph
-    addresses = graph.allocate(matrix.size).reshape(-1, d, d)
-    graph.settle(addresses[:, np.tri(d, k=-1, dtype=bool)], 0.0)
-    return addresses
+def _by_rows(addresses: np.ndarray, d: int) -> np.ndarray:
+    """As (instance, row, column)."""
+    return addresses.reshape(-1, d, d).transpose(0, 2, 1)
 
 
-def _dot(graph: Graph, a: np.ndarray, b: np.ndarray) -> Expr:
-    """Along the last axis of two arrays of addresses."""
-    a, b = np.broadcast_arrays(a, b)
-    return (
-        combined(graph, "+", graph.read(a) * graph.read(b), np.full(a[..., 0].size, a.shape[-1]), 3) if a.size else ZERO
-    )
+def _read(matrix: Array, rows: np.ndarray) -> Array:
+    return matrix.like(matrix.graph.read(rows.transpose(0, 2, 1)))
+
+
+def _lower_elements(matrix: Array) -> np.ndarray:
+    """The instance, row and column of each element on or below the diagonal."""
+    found = np.array(elements(matrix.dims))
+    return found[:, found[1] >= found[2]]
+
+
+def _triangle(matrix: Array, axis: int, define: Callable[..., None]) -> np.ndarray:
+    """Lower triangular matrices, in which each row, or each column if `axis` is 2, follows from those before it.
+
+    `define` is given their addresses and some `_lower_elements`. Large ones are defined all at once, by formulas that
+    read their own results, so that the code does not grow with them.
+    """
+    d, graph, lower = order_of(matrix), matrix.graph, _lower_elements(matrix)
+    rows, first = _by_rows(graph.allocate(matrix.size), d), len(graph.families)
+    graph.settle(rows[:, ~np.tri(d, dtype=bool)], 0.0)
+    for some in [lower[:, lower[axis] == k] for k in range(d)] if d <= _WRITTEN_OUT else [lower]:
+        define(rows, *some)
+    graph.fold(graph.families[first:])
+    return rows
+
+
+def _dots(graph: Graph, lengths: np.ndarray, factors: Callable[..., tuple[np.ndarray, np.ndarray]]) -> Expr:
+    """Sums of products. `factors` gives two addresses for each sum's number and each term's number in it."""
+    if not lengths.any():
+        return ZERO
+    a, b = factors(*elements(lengths[:, None]))
+    return combined(graph, "+", graph.read(a) * graph.read(b), lengths, _WRITTEN_OUT)
 
 
 def cholesky(matrix: Array) -> Array:
-    """The lower triangular L with LLᵀ = matrix, a column at a time. It is NaN if there is none."""
-    d, graph = order_of(matrix), matrix.graph
+    """The lower triangular L with LLᵀ = matrix. It is NaN if there is none."""
+    graph, _ = matrix.graph, order_of(matrix)
     matrix = each("if(abs(a - b) <= 1e-6*(abs(a) + abs(b)) + 1e-9, a, 0/0)", matrix, transposed(matrix))
     if matrix.value.constant:
         if np.isnan(matrix.value.data).any():
             raise InputError("this matrix is not symmetric")
         return _of_constants(np.linalg.cholesky, matrix)
+
+    def define(rows: np.ndarray, owner: np.ndarray, i: np.ndarray, j: np.ndarray) -> None:
+        before = _dots(graph, j, lambda n, k: (rows[owner[n], i[n], k], rows[owner[n], j[n], k]))
+        rest = graph.store(matrix.at(owner, i, j) - before, len(owner))
+        pivots = rest[np.arange(len(rest)) - (i - j)]  # Each column begins on the diagonal.
+        graph.define(rows[owner, i, j], apply("a/sqrt(b)", graph.read(rest), graph.read(pivots)))
+
     if (key := ("cholesky", matrix.value, matrix.size)) not in graph.shared:
-        graph.shared[key] = factor = _triangle(matrix)
-        rows = factor.transpose(0, 2, 1)
-        for j in range(d):
-            owner, i = elements(np.full((matrix.count, 1), d - j))
-            left = matrix.at(owner, i + j, j) - _dot(graph, rows[:, j:, :j], rows[:, j : j + 1, :j])
-            rest = graph.store(left, len(owner)).reshape(matrix.count, -1)
-            graph.define(factor[:, j, j:], apply("a/sqrt(b)", graph.read(rest), graph.read(rest[owner, 0])))
-    return matrix.like(graph.read(graph.shared[key]))
+        graph.shared[key] = _triangle(matrix, 2, define)
+    return _read(matrix, graph.shared[key])
+
+
+def _inverse_rows(factor: Array) -> np.ndarray:
+    graph = factor.graph
+    given = _by_rows(graph.store(factor.value, factor.size), order_of(factor))
+
+    def define(rows: np.ndarray, owner: np.ndarray, i: np.ndarray, j: np.ndarray) -> None:
+        before = _dots(graph, i - j, lambda n, k: (given[owner[n], i[n], j[n] + k], rows[owner[n], j[n] + k, j[n]]))
+        graph.define(rows[owner, i, j], (table(i == j) - before) / graph.read(given[owner, i, i]))
+
+    return _triangle(factor, 1, define)
 
 
 def inverse_factor(matrix: Array) -> Array:
-    """The inverse of the Cholesky factor, a row at a time."""
-    factor, graph = cholesky(matrix), matrix.graph
-    if factor.value.constant:
-        return _of_constants(np.linalg.inv, factor)
-    d, inverse = order_of(matrix), _triangle(matrix)
-    rows = graph.store(factor.value, factor.size).reshape(inverse.shape).transpose(0, 2, 1)
-    for i in range(d):
-        owner, j = elements(np.full((matrix.count, 1), i + 1))
-        rest = table(j == i) - _dot(graph, rows[:, i : i + 1, :i], inverse[:, : i + 1, :i])
-        graph.define(inverse[:, : i + 1, i], rest / factor.at(owner, i, i))
-    return matrix.like(graph.read(inverse))
+    """The inverse of the Cholesky factor."""
+    factor = cholesky(matrix)
+    return _of_constants(np.linalg.inv, factor) if factor.value.constant else _read(matrix, _inverse_rows(factor))
 
 
 def inverse(matrix: Array) -> Array:
     def one(matrix: Array) -> Array:
         if matrix.value.constant:
             return _of_constants(np.linalg.inv, matrix)
-        return product(transposed(root := inverse_factor(matrix)), root)
+        graph, root, (owner, i, j) = matrix.graph, _inverse_rows(cholesky(matrix)), _lower_elements(matrix)
+        lengths, rows = root.shape[1] - i, np.empty_like(root)
+        sums = _dots(graph, lengths, lambda n, k: (root[owner[n], i[n] + k, i[n]], root[owner[n], i[n] + k, j[n]]))
+        rows[owner, i, j] = rows[owner, j, i] = graph.store(sums, len(owner))
+        result = _read(matrix, rows)
+        graph.shared["inverse of", result.value, result.size] = matrix.value
+        return result
 
     return matrix.of_rank(2).once_each(one)
 
 
 def log_determinant(matrix: Array) -> Array:
-    return matrix.of_rank(2).once_each(lambda one: summed("2*log(a)", diagonal(cholesky(one))))
+    def one(matrix: Array) -> Array:
+        inverted = matrix.graph.shared.get(("inverse of", matrix.value, matrix.size))  # Its factor is there already.
+        factor = cholesky(matrix.like(inverted) if inverted else matrix)
+        return summed("-2*log(a)" if inverted else "2*log(a)", diagonal(factor))
+
+    return matrix.of_rank(2).once_each(one)

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from mcviz.compiler.calculus import gradient
-from mcviz.compiler.expression import Expr, apply, candidates, load, reads, table
-from mcviz.compiler.graph import NEUTRAL, Family, Graph, check_count
+from mcviz.compiler.expression import Expr, apply, load, reads, table
+from mcviz.compiler.graph import NEUTRAL, Family, Graph, check_count, sources
 from mcviz.compiler.loops import Loop, Plan, Turns, Write, assign, twin
 
 Stage = tuple[list[Family], np.ndarray | None]  # One family, or several with the order of their turns.
@@ -26,10 +26,10 @@ def _edges(families: Sequence[Family], steady: np.ndarray, size: int) -> csr_arr
     for family in families:
         for read in reads(family.value):
             check_count((count := count + len(family.targets) * (len(read.data) if read.op == "pick" else 1)) / 4)
-            both = np.array(np.broadcast_arrays(candidates(read), family.targets[:, None]), np.int32).reshape(2, -1)
+            both = np.array(np.broadcast_arrays(sources(read), family.targets[:, None]), np.int32).reshape(2, -1)
             pairs.append(both[:, ~steady[both[0]]])
-    sources, targets = np.concatenate(pairs, axis=1)
-    return csr_array((np.ones(len(sources), bool), (sources, targets)), shape=(size, size))
+    origins, targets = np.concatenate(pairs, axis=1)
+    return csr_array((np.ones(len(origins), bool), (origins, targets)), shape=(size, size))
 
 
 def _reached(edges: csr_array, start: np.ndarray) -> np.ndarray:
@@ -69,7 +69,7 @@ def restricted(families: Sequence[Family], flags: np.ndarray) -> list[Family]:
 
 
 def inputs(*values: Expr) -> np.ndarray:
-    return np.concatenate([np.zeros(0, np.int64), *(candidates(read).ravel() for read in reads(*values))])
+    return np.concatenate([np.zeros(0, np.int64), *(sources(read).ravel() for read in reads(*values))])
 
 
 def _in_turn(families: list[Family], graph: Graph) -> Stage:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcviz.compiler.expression import Expr, candidates, evaluate, load, reads, rebuilt, table, take, walk
-from mcviz.compiler.loops import RESERVED
+from mcviz.compiler.loops import BANK, RESERVED, SINK
 from mcviz.core.errors import InputError
 
 MOST_VALUES = 20_000_000  # In all, and in one statement.
@@ -38,6 +38,12 @@ class Family:
 def check_count(count: float) -> None:
     if count > MOST_VALUES:
         raise InputError(f"this needs {count:,.0f} values, and the limit is {MOST_VALUES:,}")
+
+
+def sources(read: Expr) -> np.ndarray:
+    """The `candidates` of a load or a pick. A twin, of which no graph knows anything, counts as SINK."""
+    found = candidates(read)
+    return found if found.flat[0] < BANK else np.full_like(found, SINK)
 
 
 class Graph:
@@ -98,6 +104,8 @@ class Graph:
     def read(self, addresses: np.ndarray) -> Expr:
         """Constants, or the formula that defines them where that saves work, or else a load."""
         addresses = addresses.ravel()
+        if addresses.size and addresses[0] >= BANK:
+            return load(addresses)
         if self.steady[addresses].all():
             return table(self.image[addresses])
         leaf = load(addresses)
@@ -119,7 +127,7 @@ class Graph:
         """For each instance, whether all that it may read has the flag."""
         found = np.ones(count, bool)
         for read in reads(value):
-            found &= flags[candidates(read)].all(axis=1)
+            found &= flags[sources(read)].all(axis=1)
         return found
 
     def present(self, value: Expr, count: int) -> Any:
@@ -167,7 +175,7 @@ class Graph:
         waiting, seen = list(values), set[int]()
         while waiting:
             for read in reads(waiting.pop()):
-                writers = np.flatnonzero(np.bincount(self.writer[candidates(read)].ravel() + 1)) - 1
+                writers = np.flatnonzero(np.bincount(self.writer[sources(read)].ravel() + 1)) - 1
                 new = set(writers[writers >= first].tolist()) - seen
                 seen |= new
                 waiting += [self.families[i].value for i in new]
