@@ -2,6 +2,7 @@
 
 import ctypes
 from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,8 @@ class Machine:
         self.plans = {name: calls.ctypes.data for name, (calls, _) in linked.items()}
         self.costs = {name: cost for name, (_, cost) in linked.items()}  # Rough nanoseconds.
         self._tables.clear()
+        operations = repr([[op for op, _ in recipe.steps] for recipe in self._recipes]).encode()
+        self.digest = sha256(operations + np.packbits(used).tobytes()).hexdigest()[:16]  # Of its memory's layout.
 
     def _flat(self, addresses: np.ndarray) -> np.ndarray:
         return addresses // BANK * self._size + addresses % BANK

@@ -97,6 +97,13 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
     def check_state(self, state: State, p: P) -> None:
         """Raise InputError if a state read from a file could make a kernel misbehave."""
 
+    def layout(self, p: P) -> str:
+        """A digest of whatever else gives the state's arrays their meaning, such as a compiler's choices.
+
+        A run saved under another one keeps its trace, and goes on from new starts in a new segment.
+        """
+        return ""
+
     def result(self, p: P, draws: Draws, picture: Any, burn_in: int | None) -> Mapping[str, Finding]:
         """Findings beyond the summary table. `picture` is what `snapshot` returned. May be slow."""
         return {}

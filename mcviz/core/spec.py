@@ -48,6 +48,7 @@ class ExperimentSpec(Generic[P]):
     presets: Mapping[str, Preset] = {}
     setup: Sequence[Param] = (SEED,)  # What else an experiment is started with.
     steps: int = STEPS.default  # How long it runs without a display, unless told.
+    chains: int = 1  # Likewise how many chains it has.
     function: str = ""  # The library's name for a study.
 
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
@@ -63,7 +64,7 @@ class ExperimentSpec(Generic[P]):
 
     def preset(self, name: str | None) -> Preset:
         if name is None:
-            return Preset("Defaults")
+            return Preset("Defaults", chains=self.chains)
         if name not in self.presets:
             raise UnknownName(f"{self.name} preset", name, self.presets)
         return self.presets[name]

@@ -34,6 +34,7 @@ _SCRATCH_BYTES = 8 << 20  # Of rows that are about to be thinned.
 _WORTH_THREADS = 0.001  # Seconds of work below which starting threads costs more than it saves.
 _BURN_IN_PERCENT = 20  # Of a segment, left out of its statistics unless the user says otherwise.
 _WITNESS_ROWS, _WITNESS_BYTES = 1 << 17, 32 << 20  # Of all witnesses together. Longer ones are thinned.
+_NO_STATE = "lost"  # In place of a digest, for chains whose saved state could not be taken up.
 
 
 class Event(NamedTuple):
@@ -91,7 +92,7 @@ class Run(Experiment[P]):
         spec = registry.model(model) if isinstance(model, str) else model
         super().__init__(spec, spec.initial(preset, params), seed)
         self._outside = self._untried = spec.name not in registry.BUILT_IN
-        self._trial = ""  # The digest of the model's trial, as it was when the latest steps were taken.
+        self._trial = spec.layout(self.params)  # Or the digest of a model's trial, as of the latest steps.
         if self._outside:
             vetting.check_shapes(vetting.check_declarations(spec), self.params)
         self.chains = CHAINS.parse(spec.preset(preset).chains if chains is None else chains)
@@ -136,8 +137,8 @@ class Run(Experiment[P]):
                 f"{self.room:,}: thin the trace or raise memory"
             )
         if self._untried and steps:
-            trial = vetting.try_out(self.spec, self.initial)
-            if self._trial not in ("", trial):  # The model was edited after the run was saved.
+            trial = vetting.try_out(self.spec, self.initial) if self._outside else self.spec.layout(self.params)
+            if self._trial not in ("", trial):  # The model changed after the run was saved.
                 self._retune(self.params)
             self._trial, self._untried = trial, False
         if self._sizer is None:
@@ -322,7 +323,9 @@ class Run(Experiment[P]):
         self._restore_events(saved)
         self._trial = str(saved.fields.get("trial", ""))
         self.seconds, self._quantities = SECONDS.parse(saved["seconds"]), self.spec.quantities(self.params)
-        for state, stored in zip(self.states, saved.parts("state"), strict=True):
+        if self.spec.layout(self.params) not in ("", self._trial):
+            self._trial, self._untried = _NO_STATE, True
+        for state, stored in zip(self.states, saved.parts("state"), strict=True) if self._trial != _NO_STATE else ():
             arrays = state._asdict()
             for name in stored.fields:  # Any that is newer than the file stays as `init` made it.
                 if name not in arrays:

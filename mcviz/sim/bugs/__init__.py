@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.core.draws import DIVERGENT, Derived, Draws, Quantity, Remedy
+from mcviz.core.draws import DIVERGENT, Draws, Quantity, Remedy
 from mcviz.core.errors import InputError
 from mcviz.core.model import Model, Witnesses
 from mcviz.core.spec import Finding
 from mcviz.sim.bugs import settings
+from mcviz.sim.bugs.deviance import criteria
 from mcviz.sim.bugs.monitors import DEVIANCE
 from mcviz.sim.bugs.program import Program, compiled
 from mcviz.sim.bugs.settings import Params
@@ -70,6 +71,16 @@ class Bugs(Model[Params, State]):
         program = compiled(new)
         state.values[:] = program.carried_over(state.values, new.constants, chain)
         program.scheme.begin(state.memory, state.values, program.addressed(new.constants), new.adapt)
+
+    def check_state(self, state: State, p: Params) -> None:
+        if not compiled(p).scheme.could_be(state.memory, p.adapt):
+            raise InputError("a chain's count of steps is not possible")
+
+    def layout(self, p: Params) -> str:
+        return compiled(p).scheme.machine.digest
+
+    def result(self, p: Params, draws: Draws, picture: None, burn_in: int | None) -> Mapping[str, Finding]:
+        return criteria(draws, burn_in) if compiled(p).columns.has_deviance else {}
 
     def witnesses(self, p: Params, steps: int) -> Witnesses:
         return Witnesses(p, _WITNESSES, steps // 2 + p.adapt)

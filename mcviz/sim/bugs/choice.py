@@ -19,7 +19,7 @@ _MOST_SLICED = 3  # Nodes that a model may have, beside conjugate ones, for Gibb
 _BATCH, _BATCHES, _WATCHED = 30, 40, 40  # The trial's steps, and how many nodes it looks at.
 _TRIAL_COST = 4e8  # Nanoseconds, by count.
 _WELL_MIXED = 3.0  # An autocorrelation time that leaves little to gain.
-_GRADIENTS_A_DRAW = 20  # That NUTS usually needs for an effective draw of the slowest node.
+_GRADIENTS_A_DRAW = 25  # That NUTS usually needs for an effective draw of the slowest node.
 
 
 class Choice:
@@ -108,7 +108,7 @@ class Choice:
         loops = [(len(f.targets), f.value) for families, _ in whole.stages for f in families]
         loops += [(len(term.slots), term.density) for term in whole.terms]
         work = sum(10 + count * (0.3 + len(moved(*lowered(value), whole.varies)) / 12) for count, value in loops)
-        return 80 + 2.5 * len(posterior.free) + work
+        return 150 + 4 * len(posterior.free) + work
 
     def _tried(self, moves: list[Move], trial: Callable[[Scheme, int], np.ndarray]) -> tuple[float, float]:
         """The cost of an effective draw, and the autocorrelation time."""

@@ -7,23 +7,23 @@ import numpy as np
 from mcviz.compiler import flow
 from mcviz.compiler.arrays import combined
 from mcviz.compiler.bugs.nodes import Nodes
-from mcviz.compiler.expression import ZERO, Expr, apply, load, reads, table
+from mcviz.compiler.expression import ZERO, Expr, load, reads, table
 from mcviz.compiler.flow import Flow
 from mcviz.compiler.graph import Graph
-from mcviz.compiler.loops import AGE, BANK, TOTAL, WARM_UP, Loop, Plan, Routine, Write, assign
+from mcviz.compiler.loops import AGE, BANK, TOTAL, WARM_UP, Loop, Plan, Routine, assign
 from mcviz.compiler.machine import Machine
 from mcviz.core.jit import address_of
-from mcviz.sim.bugs import metric, trajectories, transforms
+from mcviz.sim.bugs import centring, metric, trajectories, transforms
 from mcviz.sim.bugs.metric import Metric
 from mcviz.sim.bugs.posterior import Blanket, Posterior, Term
-from mcviz.sim.bugs.trajectories import DEPTH, DIVERGENCES, DRAWS, HERE, PRODUCTS, WINDOW_END
+from mcviz.sim.bugs.trajectories import DEPTH, DRAWS, HERE, PRODUCTS, WINDOW_END
 from mcviz.sim.samplers import nuts
 
 # Where each window of adaptation ends, as a share of it all. The last one tunes only the step.
 _WINDOWS = (0.01, 0.025, 0.05, 0.08, 0.13, 0.18, 0.26, 0.34, 0.5, 0.85, 1.0)
-_RECENTRED = (0.13, 0.26)
+_RECENTRED = (0.05, 0.13, 0.34)
 _FEWEST = 8  # Draws from which anything is learnt.
-_ACCEPTANCE, _CAUTIOUS, _WALKING = 0.8, 0.95, 0.25
+_ACCEPTANCE, _WALKING = 0.8, 0.25
 _MOST_LEADING = 120
 
 
@@ -54,17 +54,17 @@ class Joint:
         work = sum(len(f.targets) * len(reads(f.value)) for f in [*formulas, *(term.family for term in whole.terms)])
         self.size, self.leading = sum(sizes), 0 if walking else _leading(sizes, work)
         self._u, self._q = graph.allocate(self.size, 0.0), graph.allocate(self.size, 0.0)
-        self._shares, self._survey = graph.allocate(self.size, 0.0), graph.allocate(2 * self.size, 0.0)
+        self._learnt = graph.allocate(centring.ROWS * self.size).reshape(centring.ROWS, -1)
         self.uncentred: list[Nodes] = []
         first = len(graph.families)
         unknown = posterior.flow.downstream(posterior.free)
-        inverses, surveys, terms = [], [], list(posterior.terms)
+        inverses, guesses, surveys, terms = [], [], [], list(posterior.terms)
         for (nodes, source), own in zip(sets, np.split(np.arange(self.size), np.cumsum(sizes)[:-1]), strict=True):
             spread = nodes.values[1] if nodes.name in ("dnorm", "dt") and not nodes.is_limited and not walking else ZERO
             if unknown[flow.inputs(spread)].any():
-                transform = transforms.uncentred(nodes, self._q[own], self._shares[own])
-                graph.image[self._shares[own]] = 0.5
-                surveys.append(self._surveying(spread, own))
+                transform = centring.transform(nodes, self._q[own], self._learnt[:, own])
+                guesses += centring.first_guess(nodes, self._learnt[:, own])
+                surveys.append(centring.survey(nodes, self._q[own], self._learnt[:, own]))
                 self.uncentred.append(source)
             else:
                 way = {"ddirch": transforms.simplex, "dwish": transforms.positive_definite}.get(
@@ -75,7 +75,7 @@ class Joint:
             terms = [term for term in terms if term.nodes is not source]
             terms.append(Term(nodes, graph.allocate(nodes.count), nodes.density + transform.log_jacobian, ZERO))
         helpers = graph.formulas_for([inverse for _, inverse, _, _ in inverses], first)
-        self.begin = flow.forward(flow.stages(helpers, graph))  # From the nodes' values to the coordinates.
+        self.begin = guesses + flow.forward(flow.stages(helpers, graph))  # From the nodes' values to the coordinates.
         for q, inverse, free, value in inverses:
             self.begin += assign(q, inverse)
             graph.define(free, value)
@@ -85,13 +85,6 @@ class Joint:
         graph.image[self._tuning[[nuts.STEP, DEPTH]]] = 0.1, nuts.DEEPEST
         self.begin += assign(self._tuning[[HERE]], table(np.nan))
         self.plan = [*([] if alone else self.begin), self._routine(posterior, terms, surveys)]
-
-    def _surveying(self, precision: Expr, own: np.ndarray) -> Loop:
-        """The mean square of σ ∂/∂x is 1 over the prior's share of a node's precision, and that share is the best w."""
-        slope, share = load(self._q[own] + BANK), load(self._shares[own])
-        square = apply("min(a^2*exp((b - 1)*log(c)), 1e6)", slope, share, precision)
-        sums = (load(self._survey[own + k * self.size]) for k in range(2))
-        return Loop(len(own), [Write(next(sums), square, "+"), Write(next(sums), apply("-log(a)/2", precision), "+")])
 
     def _define_metric(self) -> Plan:
         """Define q by u, and give the plan for the way back."""
@@ -141,7 +134,7 @@ class Joint:
     @property
     def kept(self) -> np.ndarray:
         """The addresses that `adapt` uses."""
-        return np.concatenate([self._shares, self._survey, self._scales, self._loadings.ravel(), self._inverse.ravel()])
+        return np.concatenate([self._learnt.ravel(), self._scales, self._loadings.ravel(), self._inverse.ravel()])
 
     def adapt(self, machine: Machine, memory: np.ndarray) -> int:
         """Called between steps of the warm-up. It gives how many may be taken before it is called again."""
@@ -153,36 +146,23 @@ class Joint:
         age, length, tuning = int(memory[AGE]), int(memory[WARM_UP]), view(self._tuning)
         ends = {share: round(share * length) for share in _WINDOWS}
         if age in (0, *ends.values()):
-            moments, survey = view(self._moments).reshape(-1, self.size), view(self._survey).reshape(2, -1)
+            moments, learnt = view(self._moments).reshape(-1, self.size), view(self._learnt)
             if age and (draws := tuning[DRAWS]) >= _FEWEST:
-                old = Metric(view(self._scales), view(self._loadings))
-                with np.errstate(all="ignore"):
+                with metric.on_one_thread():
+                    old = Metric(view(self._scales), view(self._loadings))
                     new = (metric.by_draws if self._walking else metric.by_gradients)(old, moments, draws)
                     if age in map(ends.get, _RECENTRED):
-                        new = self._recentred(new, view(self._shares), survey / draws)
-                if (
-                    all(np.isfinite(each).all() for each in new)
-                    and np.linalg.slogdet(new.loadings[:, : self.leading])[0]
-                ):
-                    old.scales[:], old.loadings[:] = new
-                    view(self._inverse)[:] = np.linalg.inv(new.loadings[:, : self.leading])
+                        change = centring.learn(learnt, draws)
+                        new = Metric(new.scales * change, new.loadings * change)
+                    root = new.loadings[:, : self.leading]
+                    if all(np.isfinite(each).all() for each in new) and np.linalg.slogdet(root)[0]:
+                        old.scales[:], old.loadings[:], view(self._inverse)[:] = *new, np.linalg.inv(root)
                 machine.run("begin", memory)
-            # Divergences with a settled metric call for smaller steps.
-            if age == ends[0.85] and tuning[DIVERGENCES] > 1 and not self._walking:
-                tuning[nuts.TARGET] = _CAUTIOUS
             if not age:
                 tuning[nuts.TARGET] = _WALKING if self._walking else _ACCEPTANCE
             if not age or tuning[DRAWS] >= _FEWEST:
-                moments[:] = survey[:] = tuning[DRAWS] = tuning[DIVERGENCES] = 0
+                moments[:] = learnt[centring.SUMS :] = tuning[DRAWS] = 0
                 nuts.restart(tuning)
             tuning[DEPTH] = nuts.DEEPEST if age >= ends[0.18] else 6 if age < ends[0.05] else 8
         tuning[WINDOW_END] = min(end for end in ends.values() if end > age)
         return int(tuning[WINDOW_END]) - age
-
-    def _recentred(self, new: Metric, shares: np.ndarray, survey: np.ndarray) -> Metric:
-        """It leans towards 1, as a funnel costs more than a correlation that the metric can take out."""
-        squares, log_spreads = survey
-        better = np.where(squares > 0, np.minimum(1.5 / squares, 1), shares)
-        change = np.nan_to_num(np.exp((shares - better) * log_spreads), nan=1.0, posinf=1.0)
-        shares[:] = better
-        return Metric(new.scales * change, new.loadings * change)

@@ -20,8 +20,11 @@ from mcviz.sim.bugs.settings import Params, starts_of
 from mcviz.sim.bugs.starts import Starts
 
 COMPILING = threading.RLock()  # The cache of machine code is shared by all models.
-_REMEMBERED = 16  # Programs.
+_REMEMBERED, _REMEMBERED_VALUES, _IN_USE = 16, 4_000_000, 3  # The latest programs are kept however large.
 _FORWARD = Update("forward", "", "Drawn straight from its distribution, as no data depend on it.")
+_CENSORED = Update(
+    "forward", "", "Summed out of the other updates, then drawn from its distribution within its limits."
+)
 
 
 class Program:
@@ -98,7 +101,8 @@ class Program:
 
     @cached_property
     def updates(self) -> Mapping[Statement, Update]:
-        return {nodes.statement: _FORWARD for nodes in self.posterior.predictions} | self.scheme.updates
+        drawn = {nodes.statement: _CENSORED if nodes.is_censored else _FORWARD for nodes in self.posterior.predictions}
+        return drawn | self.scheme.updates
 
     @cached_property
     def roles(self) -> Mapping[Statement, str]:
@@ -124,7 +128,11 @@ def compiled(p: Params) -> Program:
     if not (program := _ready.get(key)):
         with COMPILING:
             program = _ready.get(key) or Program(*key)
-            for old in list(_ready)[:-_REMEMBERED]:
-                del _ready[old]
             _ready[key] = program
+            for old in list(_ready)[:-_IN_USE]:
+                if (
+                    len(_ready) > _REMEMBERED
+                    or sum(each.network.graph.size for each in _ready.values()) > _REMEMBERED_VALUES
+                ):
+                    del _ready[old]
     return program

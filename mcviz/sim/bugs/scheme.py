@@ -8,7 +8,7 @@ import numpy as np
 from mcviz.compiler.bugs.nodes import Nodes
 from mcviz.compiler.bugs.syntax import Statement
 from mcviz.compiler.flow import forward
-from mcviz.compiler.loops import AGE, DIVERGED, STREAM, WARM_UP, Plan
+from mcviz.compiler.loops import AGE, DIVERGED, NOTHING, STREAM, WARM_UP, Plan
 from mcviz.compiler.machine import Machine, run
 from mcviz.core.jit import kernel
 from mcviz.sim.bugs.joint import Joint
@@ -84,6 +84,15 @@ class Scheme:
         memory[self._free], memory[AGE], memory[WARM_UP] = values, 0, warm_up
         memory[self.machine.index(list(constants))] = list(constants.values())
         self.machine.run("begin", memory)
+
+    def could_be(self, memory: np.ndarray, warm_up: int) -> bool:
+        """No other number in memory can lead a plan astray: an index is checked where it is used."""
+        return bool(
+            memory[WARM_UP] == warm_up
+            and 0 <= memory[AGE] < 2**53
+            and memory[AGE] % 1 == 0
+            and np.isnan(memory[NOTHING])
+        )
 
     def advance(self, memory: np.ndarray, out: np.ndarray) -> None:
         while True:

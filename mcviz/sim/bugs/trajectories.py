@@ -13,7 +13,7 @@ from mcviz.sim.bugs.variates import keep, rnorm, runif, stream_of
 from mcviz.sim.samplers import nuts
 
 # The entries of `tuning` after those of NUTS. HERE is the log-density, or NaN if it must be worked out again.
-HERE, DEPTH, WINDOW_END, DRAWS, DIVERGENCES, ENTRIES = range(nuts.ENTRIES, nuts.ENTRIES + 6)
+HERE, DEPTH, WINDOW_END, DRAWS, GRADIENTS_TAKEN, ENTRIES = range(nuts.ENTRIES, nuts.ENTRIES + 6)
 # The rows of `moments`: a position u to measure from, then the sums of u, of the gradient h, and of their squares.
 # After them come those of u and of h times each leading u, and of h times each leading h.
 ORIGIN, POSITIONS, GRADIENTS, POSITIONS_2, GRADIENTS_2, PRODUCTS = range(6)
@@ -29,6 +29,7 @@ def density(position: int, pointer: int, gradient: int) -> float:
     for j in range(len(own)):
         there[j] = given[j]
     run(pointer, fields[0])
+    memory[words(fields[6])[GRADIENTS_TAKEN]] += 1
     for j in range(len(own)):
         found[j] = here[j]
     return memory[TOTAL]
@@ -77,7 +78,6 @@ def no_u_turn(pointer: int, fields: int) -> None:
         u[j] = work[nuts.POSITION, j]
     run(pointer, settle)
     if memory[AGE] < memory[WARM_UP]:
-        tuning[DIVERGENCES] += diverged
         _learn(memory, tuning, block(memory, moments_at, PRODUCTS + 3 * leading), u, work[nuts.GRADIENT], rate)
         run(pointer, survey)
 

@@ -45,13 +45,6 @@ def limited(graph: Graph, nodes: Nodes, q: np.ndarray) -> Transform:
     return Transform(*(apply(each, nodes.lower, nodes.upper, q=load(q), x=load(free)) for each in formulas))
 
 
-def uncentred(nodes: Nodes, q: np.ndarray, shares: np.ndarray) -> Transform:
-    """x = wμ + σʷq, for a share w from 0, which is centred, to 1 (Papaspiliopoulos, Roberts and Sköld 2007)."""
-    names = {"q": load(q), "x": load(nodes.addresses), "w": load(shares)}
-    formulas = "w*a + exp(-w/2*log(b))*q", "-w/2*log(b)", "(x - w*a)*exp(w/2*log(b))"
-    return Transform(*(apply(each, *nodes.values[:2], **names) for each in formulas))
-
-
 def simplex(graph: Graph, nodes: Nodes, q: np.ndarray) -> Transform:
     """The coordinates are the log odds against the last element."""
     graph.settle(zero := graph.allocate(1), 0.0)

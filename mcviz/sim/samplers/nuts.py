@@ -1,5 +1,8 @@
 """The No-U-Turn sampler (Hoffman and Gelman 2014), with multinomial draws from its trajectory (Betancourt 2017).
 
+A leapfrog step that changes the energy too much is taken again in halves, quarters and so on (Bou-Rabee, Carpenter,
+Kleppe and Liu 2025), so that a chain can enter the neck of a funnel with a step that suits its mouth.
+
 Its metric is the identity: a caller scales and rotates inside the density. It is inlined into the caller's kernel.
 """
 
@@ -13,12 +16,14 @@ from mcviz.sim.sfc import Stream
 from mcviz.sim.variates import normal, uniform
 
 DEEPEST = 10  # Doublings.
-_DIVERGENT = 1000.0  # A rise in energy.
+_DIVERGENT = 1000.0  # A rise in energy over a trajectory.
+_TOLERATED, _HALVINGS = 2.5, 8  # A change of energy in one step, and how often that may be halved.
 _JITTER = 0.2  # Of the step, so that no orbit closes on itself unseen.
 
 # The rows of `work`. A point is a position and then its gradient, and an end also has its momentum.
-POSITION, GRADIENT, _CANDIDATE, _ENDS, _SUM, _NEW_SUM, _MARKS = 0, 1, 2, 4, 10, 11, 12
-ROWS = _MARKS + 2 * DEEPEST
+# A mark begins a stretch: it has its momentum, the sum of those before it in this doubling, and the last of those.
+POSITION, GRADIENT, _CANDIDATE, _LESS, _NEW_SUM, _ENDS, _BACK, _MARKS = 0, 1, 2, 4, 5, 6, 15, 18
+ROWS = _MARKS + 3 * DEEPEST
 
 # The entries of `tuning`.
 STEP, TARGET, _COUNT, _SHORTFALL, _ANCHOR, _AVERAGE, ENTRIES = range(7)
@@ -38,25 +43,68 @@ def _add(work: ndarray, into: int, factor: float, source: int) -> None:
 
 @unordered
 def _kick(work: ndarray, end: int, half: float) -> float:
-    """The second half step of the momentum, which joins the sum. It gives the kinetic energy."""
+    """The second half step of the momentum. It gives the kinetic energy."""
     twice = 0.0
     for j in range(work.shape[1]):
         momentum = work[end + 2, j] + half * work[end + 1, j]
         work[end + 2, j] = momentum
-        work[_NEW_SUM, j] += momentum
         twice += momentum * momentum
     return twice / 2
 
 
+@inline
+def _leap(density: Density, work: ndarray, start: int, end: int, h: float) -> tuple[float, float]:
+    """One leapfrog step from the rows at `start` to those at `end`. It gives the log-density and the energy."""
+    for j in range(work.shape[1]):
+        work[end + 2, j] = work[start + 2, j] + h / 2 * work[start + 1, j]
+    for j in range(work.shape[1]):
+        work[end, j] = work[start, j] + h * work[end + 2, j]
+    value = log_density_and_gradient(density, work[end], work[end + 1])
+    return value, _kick(work, end, h / 2) - value
+
+
+@inline
+def _refined(
+    density: Density, work: ndarray, start: int, end: int, h: float, energy: float, first: int, most: int
+) -> tuple[int, float, float]:
+    """The fewest halvings, from `first` and below `most`, that keep the energy; or else `most`. Then as `_leap`."""
+    value, new = -math.inf, math.inf
+    for halvings in range(first, most):
+        for part in range(1 << halvings):
+            value, new = _leap(density, work, end if part else start, end, h / (1 << halvings))
+            if not abs(new - energy) < math.inf:
+                break
+        if abs(new - energy) <= _TOLERATED:
+            return halvings, value, new
+    return most, value, new
+
+
 @unordered
-def _turned(work: ndarray, first: int, last: int, total: int, sign: float, other: int) -> bool:
-    """Whether either of two momenta points against the sum of those from one to the other, `total` ± `other`."""
+def _opposed(work: ndarray, first: int, last: int) -> bool:
+    """Whether either of two successive momenta points against their sum."""
     a = b = 0.0
     for j in range(work.shape[1]):
-        between = work[total, j] + sign * work[other, j]
-        a += work[first, j] * between
-        b += work[last, j] * between
+        both = work[first, j] + work[last, j]
+        a += work[first, j] * both
+        b += work[last, j] * both
     return not (a > 0 and b > 0)
+
+
+@unordered
+def _turned(work: ndarray, first: int, before: int, middle: int, last: int) -> bool:
+    """Whether the momentum at either end of a stretch points against the sum of all those in it.
+
+    `before` is the sum before it, and the mark `middle` begins its second half. A stretch that has gone all the way
+    round would pass, so each half is tried too, with the next point of the other.
+    """
+    a = b = c = d = e = f = 0.0
+    for j in range(work.shape[1]):
+        early, late = work[middle + 1, j] - work[before, j], work[_NEW_SUM, j] - work[middle + 1, j]
+        whole, early, late = early + late, early + work[middle, j], late + work[middle + 2, j]
+        a, b = a + work[first, j] * whole, b + work[last, j] * whole
+        c, d = c + work[first, j] * early, d + work[middle, j] * early
+        e, f = e + work[middle + 2, j] * late, f + work[last, j] * late
+    return not (a > 0 and b > 0 and c > 0 and d > 0 and e > 0 and f > 0)
 
 
 @inline
@@ -73,52 +121,65 @@ def transition(
     for j in range(work.shape[1]):
         z, stream = normal(stream)
         energy += z * z / 2
-        work[_ENDS, j] = work[_ENDS + 3, j] = work[POSITION, j]
-        work[_ENDS + 1, j] = work[_ENDS + 4, j] = work[GRADIENT, j]
-        work[_ENDS + 2, j] = work[_ENDS + 5, j] = work[_SUM, j] = z
+        work[_ENDS + 2, j], work[_ENDS + 5, j], work[_LESS, j] = z, z, -z  # Minus the sum of earlier doublings.
+    behind, ahead, spare = _ENDS, _ENDS + 3, _ENDS + 6  # A step is written to the spare rows, which become the end.
+    for end in (behind, ahead):
+        _copy(work, end, POSITION)
+        _copy(work, end + 1, GRADIENT)
     u, stream = uniform(stream)
     step *= 1 + _JITTER * (2 * u - 1)
-    weight, accepted, leaps = 1.0, 0.0, 0
+    weight, accepted, leaps, energy_behind, energy_ahead = 1.0, 0.0, 0, energy, energy
     for depth in range(deepest):
         u, stream = uniform(stream)
-        end, h = (_ENDS, -step) if u < 0.5 else (_ENDS + 3, step)
+        end, h, latest = (behind, -step, energy_behind) if u < 0.5 else (ahead, step, energy_ahead)
         new_weight, there, marks = 0.0, here, _MARKS
         for j in range(work.shape[1]):
             work[_NEW_SUM, j] = 0.0
         for leap in range(1 << depth):
-            _add(work, end + 2, h / 2, end + 1)
-            _add(work, end, h, end + 2)
-            value = log_density_and_gradient(density, work[end], work[end + 1])
-            if depth and not leap & 1:  # It begins some stretches, so its momentum and the sum before it are kept.
-                _copy(work, marks + 1, _NEW_SUM)
-            rise, leaps = _kick(work, end, h / 2) - value - energy, leaps + 1
-            if not rise < _DIVERGENT:
-                return here, accepted / leaps, value > -math.inf, stream
-            own = math.exp(min(-rise, 600.0))
-            accepted, new_weight = accepted + min(own, 1.0), new_weight + own
+            value, new = _leap(density, work, end, spare, h)
+            leaps, halved = leaps + 1, not abs(new - latest) <= _TOLERATED
+            if halved:
+                halvings, value, new = _refined(density, work, end, spare, h, latest, 1, _HALVINGS)
+                if halvings == _HALVINGS:
+                    return here, accepted / leaps, value > -math.inf, stream
+                # The way back must be found to be the same step.
+                if _refined(density, work, spare, _BACK, -h, new, 0, halvings)[0] < halvings:
+                    return here, accepted / leaps, False, stream
+            if new - energy > _DIVERGENT:
+                return here, accepted / leaps, True, stream
+            end, spare, latest, own = spare, end, new, math.exp(min(energy - new, 600.0))
+            accepted, new_weight = accepted + (0.0 if halved else min(own, 1.0)), new_weight + own
             u, stream = uniform(stream)
             if u * new_weight <= own:
                 there = value
                 _copy(work, _CANDIDATE, end)
                 _copy(work, _CANDIDATE + 1, end + 1)
-            if depth and not leap & 1:
+            if not leap & 1:
                 _copy(work, marks, end + 2)
-                marks += 2
-            mark, ending = marks, leap
-            while ending & 1:  # It ends a stretch for each of its lowest bits that is set.
-                mark, ending = mark - 2, ending >> 1
-                if _turned(work, mark, end + 2, _NEW_SUM, -1.0, mark + 1):
+                _copy(work, marks + 1, _NEW_SUM)
+                _copy(work, marks + 2, spare + 2)
+                marks += 3
+            _add(work, _NEW_SUM, 1.0, end + 2)
+            if leap & 1 and _opposed(work, spare + 2, end + 2):
+                return here, accepted / leaps, False, stream
+            ending = leap
+            while ending & 3 == 3:  # It ends a longer stretch for each further bit that is set.
+                marks, ending = marks - 3, ending >> 1
+                if _turned(work, marks - 3, marks - 2, marks, end + 2):
                     return here, accepted / leaps, False, stream
-            marks = mark + 2 if leap & 1 else marks  # The longest of them may be the first half of another.
+        if h < 0:
+            behind, energy_behind = end, latest
+        else:
+            ahead, energy_ahead = end, latest
         u, stream = uniform(stream)
         if u * weight < new_weight:
             here = there
             _copy(work, POSITION, _CANDIDATE)
             _copy(work, GRADIENT, _CANDIDATE + 1)
         weight += new_weight
-        if _turned(work, _ENDS + 2, _ENDS + 5, _SUM, 1.0, _NEW_SUM):
+        if _turned(work, behind + ahead - end + 2, _LESS, _MARKS, end + 2):
             break
-        _add(work, _SUM, 1.0, _NEW_SUM)
+        _add(work, _LESS, -1.0, _NEW_SUM)
     return here, accepted / leaps, False, stream
 
 
