@@ -16,7 +16,7 @@ from mcviz.sim.bugs.monitors import DEVIANCE
 from mcviz.sim.bugs.program import Program, compiled
 from mcviz.sim.bugs.settings import Params
 
-_WITNESSES = 4
+_WITNESSES, _FEWER, _COSTLY = 4, 2, 20_000  # There are fewer for a model with so many values.
 
 
 class State(NamedTuple):
@@ -83,7 +83,7 @@ class Bugs(Model[Params, State]):
         return criteria(draws, burn_in) if compiled(p).columns.has_deviance else {}
 
     def witnesses(self, p: Params, steps: int) -> Witnesses:
-        return Witnesses(p, _WITNESSES, steps // 2 + p.adapt)
+        return Witnesses(p, _FEWER if compiled(p).network.graph.size > _COSTLY else _WITNESSES, steps // 2 + p.adapt)
 
     def remedies(self, p: Params) -> Sequence[Remedy]:
         scheme = compiled(p).scheme

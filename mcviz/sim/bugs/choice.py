@@ -1,7 +1,7 @@
-"""Which update each node gets. `auto` tries Gibbs sampling briefly, and weighs its mixing against counted work."""
+"""Which update each node gets. `auto` tries the likely ways briefly, and weighs their mixing against counted work."""
 
-from collections.abc import Callable
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,22 +11,22 @@ from mcviz.compiler.expression import ZERO, walk
 from mcviz.compiler.flow import inputs
 from mcviz.sim.bugs.conjugacy import family_of
 from mcviz.sim.bugs.gibbs import Updates
+from mcviz.sim.bugs.joint import leap_cost
 from mcviz.sim.bugs.posterior import Posterior
-from mcviz.sim.bugs.scheme import Move, Scheme, Update
+from mcviz.sim.bugs.scheme import Move, Update, Way
+from mcviz.sim.bugs.trial import BUDGET, SHORTEST, tried
 
 _LARGEST_BLOCK = 60  # Normal nodes that are drawn as one vector.
-_MOST_SLICED = 3  # Nodes that a model may have, beside conjugate ones, for Gibbs sampling to be tried.
-_BATCH, _BATCHES, _WATCHED = 30, 40, 40  # The trial's steps, and how many nodes it looks at.
-_TRIAL_COST = 4e8  # Nanoseconds, by count.
-_WELL_MIXED = 3.0  # An autocorrelation time that leaves little to gain.
-_GRADIENTS_A_DRAW = 25  # That NUTS usually needs for an effective draw of the slowest node.
+_MOST_SLICED = 3  # Nodes that a model may have, beside conjugate ones, for Gibbs sampling to be tried first.
+_WELL_MIXED, _POORLY_MIXED = 3.0, 9.0  # Autocorrelation times. The second is expected of untried Gibbs sampling.
+_GRADIENTS_A_STEP, _GRADIENTS_A_DRAW = 8, 25  # That NUTS usually needs, the second for an effective draw.
 
 
 class Choice:
-    """Each way gives the Gibbs moves, and the nodes that are to move together."""
+    """`first` has values of the unknowns for trials to start from."""
 
-    def __init__(self, posterior: Posterior) -> None:
-        self._posterior, self._unknowns = posterior, posterior.unknowns
+    def __init__(self, posterior: Posterior, first: np.ndarray) -> None:
+        self._posterior, self._unknowns, self._first = posterior, posterior.unknowns, first
         self._moves: dict[Nodes, Move] = {}
         self._updates: dict[Nodes, Updates] = {}
         self._families: dict[Nodes, str] = {}
@@ -78,16 +78,16 @@ class Choice:
     def _smooth(self, nodes: Nodes) -> bool:
         return not nodes.discrete and not self._rough[nodes.addresses].any()
 
-    def gibbs(self) -> tuple[list[Move], list[Nodes]]:
+    def gibbs(self) -> Way:
         """A simplex or a matrix cannot move one element at a time, so one that is not conjugate is left to NUTS."""
         left = [nodes for nodes in self._unknowns if nodes.name in ("ddirch", "dwish") and not self._family(nodes)]
-        return [self._gibbs(nodes) for nodes in self._unknowns if nodes not in left], left
+        return Way([self._gibbs(nodes) for nodes in self._unknowns if nodes not in left], left)
 
-    def joint(self) -> tuple[list[Move], list[Nodes]]:
+    def joint(self) -> Way:
         together = [nodes for nodes in self._unknowns if self._smooth(nodes) or nodes.name in ("ddirch", "dwish")]
-        return [self._gibbs(nodes) for nodes in self._unknowns if nodes not in together], together
+        return Way([self._gibbs(nodes) for nodes in self._unknowns if nodes not in together], together)
 
-    def _blocked(self, moves: list[Move]) -> list[Move] | None:
+    def _blocked(self, way: Way) -> Way | None:
         """With as many normal nodes as may be in one block, the smallest sets first."""
         posterior, block = self._posterior, list[Nodes]()
         normal = [nodes for nodes in self._unknowns if self._family(nodes) == "normal" and nodes.wall is ZERO]
@@ -100,50 +100,56 @@ class Choice:
             return None
         update = Update("block", "normal", f"Drawn exactly, in one normal block of {len(found.addresses)} nodes.")
         plan = Updates(posterior, block[0], found).gaussian(found.addresses[None])
-        return [Move(block, update, plan), *(move for move in moves if move.nodes[0] not in block)]
+        return Way([Move(block, update, plan), *(move for move in way.moves if move.nodes[0] not in block)], [])
 
+    @cached_property
     def _gradient_cost(self) -> float:
         posterior = self._posterior
         whole = posterior.blanket(posterior.free)
         loops = [(len(f.targets), f.value) for families, _ in whole.stages for f in families]
         loops += [(len(term.slots), term.density) for term in whole.terms]
         work = sum(10 + count * (0.3 + len(moved(*lowered(value), whole.varies)) / 12) for count, value in loops)
-        return 150 + 4 * len(posterior.free) + work
+        return leap_cost(len(posterior.free)) + work
 
-    def _tried(self, moves: list[Move], trial: Callable[[Scheme, int], np.ndarray]) -> tuple[float, float]:
-        """The cost of an effective draw, and the autocorrelation time."""
-        sets = sorted(map(self._posterior.free_of, self._unknowns), key=len)
-        watched = np.concatenate([each[:: 1 + len(each) // 8] for each in sets])[:_WATCHED]
-        scheme = Scheme(self._posterior, moves, [], False, [], watched)
-        cost = scheme.machine.costs["step"]
-        batches = int(min(_BATCHES, _TRIAL_COST / cost / _BATCH))
-        if batches < 8:
-            return cost * _WELL_MIXED * 3, np.inf
-        rows = trial(scheme, batches * _BATCH)[batches // 4 * _BATCH :, :-1]
-        ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in rows.T])
-        moving = ranks[:, ranks.any(axis=0)]
-        share = (moving.reshape(len(rows) // _BATCH, _BATCH, -1).mean(axis=1).var(axis=0) / moving.var(axis=0)).max(
-            initial=0
-        )
-        time = max(1.0, _BATCH * share / max(1 - share, 0.01) ** 2)  # A slow chain shows only part of its slowness.
-        return cost * time, time
+    def _by_gibbs(self) -> tuple[float, Way]:
+        """The cost of an effective draw, node by node or with a block."""
+        if (way := self.gibbs()).together:
+            return np.inf, way
+        step, time = tried(self._posterior, way, self._first)
+        found = [(step * (time or _POORLY_MIXED), way)]
+        if (time or np.inf) > _WELL_MIXED and (blocked := self._blocked(way)):
+            step, time = tried(self._posterior, blocked, self._first)
+            found.append((step * (time or _WELL_MIXED), blocked))
+        return min(found, key=lambda pair: pair[0])
 
-    def automatic(self, trial: Callable[[Scheme, int], np.ndarray]) -> tuple[list[Move], list[Nodes]]:
-        """`trial` gives the rows of a scheme's first steps, from starts that are always the same."""
-        smooth = [nodes for nodes in self._unknowns if self._smooth(nodes)]
-        if not smooth:
+    def _by_nuts(self) -> tuple[float, float]:
+        """The cost of an effective draw, and the autocorrelation time. A large model is not tried."""
+        usual = self._gradient_cost * _GRADIENTS_A_DRAW
+        if self._gradient_cost * _GRADIENTS_A_STEP * SHORTEST * 4 > BUDGET:
+            return usual, _WELL_MIXED
+        step, time = tried(self._posterior, self.joint(), self._first)
+        # A trial that goes very badly has more likely not finished adapting.
+        return min(step * (time or _POORLY_MIXED), 30 * usual), time or _POORLY_MIXED
+
+    def _mostly_conjugate(self, smooth: list[Nodes]) -> bool:
+        by_size = sorted(smooth, key=lambda nodes: -nodes.addresses.size)  # The largest is likeliest to settle it.
+        sliced = accumulate(nodes.addresses.size * (not self._family(nodes)) for nodes in by_size)
+        return all(count <= _MOST_SLICED for count in sliced)
+
+    def automatic(self) -> Way:
+        """The likelier way is tried first, and the other only if it could be better."""
+        if not (smooth := [nodes for nodes in self._unknowns if self._smooth(nodes)]):
             return self.gibbs()
-        sliced = 0
-        for nodes in sorted(smooth, key=lambda nodes: -nodes.addresses.size):
-            if (sliced := sliced + nodes.addresses.size * (not self._family(nodes))) > _MOST_SLICED:
+        if self._mostly_conjugate(smooth):
+            cost, way = self._by_gibbs()
+            others = sum(nodes.addresses.size for nodes in self._unknowns if nodes not in smooth)
+            # NUTS would not help the nodes that it cannot move, and those are then often the slowest.
+            if cost < _GRADIENTS_A_STEP * self._gradient_cost * (10 if others else 1):
+                return way
+            other = self._by_nuts()[0]
+        else:
+            other, time = self._by_nuts()
+            if time < _POORLY_MIXED:
                 return self.joint()
-        moves, left = self.gibbs()
-        if left:
-            return self.joint()
-        cost, time = self._tried(moves, trial)
-        if time > _WELL_MIXED and (blocked := self._blocked(moves)):
-            if (other := self._tried(blocked, trial)[0]) <= cost:
-                moves, cost = blocked, other
-        if len(smooth) < len(self._unknowns) or cost < _GRADIENTS_A_DRAW * self._gradient_cost():
-            return moves, []
-        return self.joint()
+            cost, way = self._by_gibbs()
+        return way if cost < other else self.joint()

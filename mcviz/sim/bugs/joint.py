@@ -24,7 +24,12 @@ _WINDOWS = (0.01, 0.025, 0.05, 0.08, 0.13, 0.18, 0.26, 0.34, 0.5, 0.85, 1.0)
 _RECENTRED = (0.05, 0.13, 0.34)
 _FEWEST = 8  # Draws from which anything is learnt.
 _ACCEPTANCE, _WALKING = 0.8, 0.25
-_MOST_LEADING = 120
+_MOST_LEADING = 400
+
+
+def leap_cost(size: int) -> float:
+    """Rough nanoseconds for a leapfrog step in so many dimensions, without its gradient."""
+    return 100 + 2.5 * size
 
 
 def _alike(graph: Graph, nodes: Nodes) -> list[Nodes]:
@@ -125,11 +130,16 @@ class Joint:
         else:
             plan = blanket.gradient(TOTAL)
             survey = [*plan, *surveys] if surveys else []
-        work = graph.allocate(self.size * (1 if self._walking else nuts.ROWS), 0.0)
+        self.density, work = plan, graph.allocate(self.size * (1 if self._walking else nuts.ROWS), 0.0)
         fields = [plan, settle, survey, self._u, self._u + BANK, work, self._tuning, self._moments, self.leading]
         if self._walking:
             return Routine(trajectories.random_walk, [*fields, 0])
-        return Routine(trajectories.no_u_turn, [*fields, address_of(trajectories.density)], 10, 30 * self.size)
+        return Routine(trajectories.no_u_turn, [*fields, address_of(trajectories.density)], 0, 10 * self.size)
+
+    def work(self, machine: Machine, memory: np.ndarray) -> float:
+        """Rough nanoseconds that a chain has spent on leapfrog steps."""
+        each = machine.costs["density"] + leap_cost(self.size)
+        return each * memory[machine.index(self._tuning[trajectories.GRADIENTS_TAKEN])]
 
     @property
     def kept(self) -> np.ndarray:

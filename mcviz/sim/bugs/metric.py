@@ -17,6 +17,7 @@ from threadpoolctl import ThreadpoolController
 from mcviz.sim.bugs.trajectories import GRADIENTS, GRADIENTS_2, POSITIONS, POSITIONS_2, PRODUCTS
 
 _WIDEST_CHANGE = 1e4  # Of a scale, in one window.
+_ENOUGH = 25  # Draws from which to learn the directions that they span, however many others there are.
 _TURN, _libraries = threading.Lock(), cache(ThreadpoolController)
 
 
@@ -60,7 +61,7 @@ def by_gradients(old: Metric, moments: np.ndarray, draws: float) -> Metric:
     u, h = means[POSITIONS], means[GRADIENTS]
     u_variance, h_variance = means[POSITIONS_2] - u**2, means[GRADIENTS_2] - h**2
     scales = _scale(u_variance, h_variance)
-    if not leading or draws < leading + 10:
+    if not leading or draws < min(leading + 10, _ENOUGH):
         return _composed(old, scales, np.diag(scales[:leading]), np.zeros_like(old.loadings))
     products = means[PRODUCTS:].reshape(3, leading, -1)
     uu, uh, hh = (
@@ -71,9 +72,12 @@ def by_gradients(old: Metric, moments: np.ndarray, draws: float) -> Metric:
     # On a common scale, so that a little of the identity can stand for what the draws have not seen.
     unit = scales[:leading, None]
     spread, stiffness = uu[:, :leading] / unit / unit.T, hh[:, :leading] * unit * unit.T
-    spread, stiffness = (each + np.diag(np.diag(each)) * 1e-9 for each in (spread, stiffness))
+    few = draws < leading + 10
+    spread, stiffness = (each + np.diag(np.diag(each)) * (1e-5 if few else 1e-9) for each in (spread, stiffness))
     half, inverse_half = _power(stiffness, 0.5), _power(stiffness, -0.5)
     root = unit * _power(inverse_half @ _power(half @ spread @ half, 0.5) @ inverse_half, 0.5)
+    if few:
+        return _composed(old, scales, root, np.zeros_like(old.loadings))
     regress = _power(spread, -1) / unit / unit.T
     by_u, by_h = regress @ uu, regress @ uh
     scales = _scale(u_variance - (by_u * uu).sum(axis=0), h_variance - (by_h * uh).sum(axis=0))

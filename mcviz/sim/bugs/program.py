@@ -35,18 +35,9 @@ class Program:
         self.columns = Monitors(posterior, monitor)
         self.monitors, self._starts = self.columns.names, Starts(posterior)
         self._sort_scalars()
-        self.first = first = self.start(np.random.default_rng(0), {}, 0)
-
-        def trial(scheme: Scheme, steps: int) -> np.ndarray:
-            memory, rows = scheme.memory(np.random.default_rng(0)), np.empty((steps, scheme.width))
-            scheme.begin(memory, first, {}, steps // 4)
-            scheme.advance(memory, rows)
-            return rows
-
-        choice = Choice(posterior)
-        moves, together = (
-            choice.automatic(trial) if sampler == "auto" else choice.gibbs() if sampler == "gibbs" else choice.joint()
-        )
+        self.first = self.start(np.random.default_rng(0), {}, 0)
+        choice = Choice(posterior, self.first)
+        moves, together = {"auto": choice.automatic, "gibbs": choice.gibbs}.get(sampler, choice.joint)()
         self.scheme = Scheme(
             posterior, moves, together, sampler == "random-walk", self.columns.plan, self.columns.addresses
         )

@@ -31,6 +31,11 @@ class Move(NamedTuple):
     plan: Plan
 
 
+class Way(NamedTuple):
+    moves: Sequence[Move]  # Gibbs updates.
+    together: Sequence[Nodes]  # Those that move as one point.
+
+
 @kernel
 def take_steps(memory: np.ndarray, plan: int, columns: np.ndarray, out: np.ndarray) -> None:
     """Run the plan once for each row of `out` (steps, columns), which gets the numbers at `columns` in memory."""
@@ -54,7 +59,8 @@ class Scheme:
         update = [step for move in moves for step in move.plan] + (joint.plan if joint else [])
         begin = forward(posterior.flow.stages(posterior.needed)) + (joint.begin if joint else [])
         kept = np.concatenate([posterior.free, columns, scalars, joint.kept if joint else []]).astype(np.int64)
-        self.machine = Machine({"step": update + record, "begin": begin}, graph.image[: graph.size], kept, VARIATES)
+        plans = {"step": update + record, "begin": begin, "density": joint.density if joint else []}
+        self.machine = Machine(plans, graph.image[: graph.size], kept, VARIATES)
         self._free, self._columns = self.machine.index(posterior.free), self.machine.index(np.append(columns, DIVERGED))
         self.width = len(self._columns)
 
@@ -84,6 +90,10 @@ class Scheme:
         memory[self._free], memory[AGE], memory[WARM_UP] = values, 0, warm_up
         memory[self.machine.index(list(constants))] = list(constants.values())
         self.machine.run("begin", memory)
+
+    def work(self, memory: np.ndarray) -> float:
+        """Rough nanoseconds that a new chain has taken so far. They are counted, and so are the same every time."""
+        return memory[AGE] * self.machine.costs["step"] + (self.joint.work(self.machine, memory) if self.joint else 0)
 
     def could_be(self, memory: np.ndarray, warm_up: int) -> bool:
         """No other number in memory can lead a plan astray: an index is checked where it is used."""
