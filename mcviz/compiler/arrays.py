@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from mcviz.compiler.expression import ZERO, Expr, apply, make, pick, table, take, walk
+from mcviz.compiler.expression import Expr, apply, make, pick, table, take, walk
 from mcviz.compiler.graph import NEUTRAL, Graph
 from mcviz.compiler.shapes import Array, check_sizes, elements, shape_text
 from mcviz.core.errors import InputError
@@ -30,7 +30,9 @@ def each(formula: str | Callable[..., Expr], *arrays: Array) -> Array:
 
 def combined(graph: Graph, how: str, terms: Expr, lengths: np.ndarray, unrolled: int = _UNROLLED) -> Expr:
     """The sum, product or extreme of each run of `terms`."""
-    length, starts = int(lengths.max()), np.cumsum(lengths) - lengths
+    length, starts = int(lengths.max(initial=0)), np.cumsum(lengths) - lengths
+    if not length:
+        return table(NEUTRAL[how])
     if 0 < length == lengths.min() <= min(unrolled, _UNROLLED_PARTS // len(walk(terms)) + 1):
         return reduce(
             lambda a, b: apply(_PAIRS[how], a, b), (graph.reread(take(terms, starts + k)) for k in range(length))
@@ -172,8 +174,6 @@ def _triangle(matrix: Array, axis: int, define: Callable[..., None]) -> np.ndarr
 
 def _dots(graph: Graph, lengths: np.ndarray, factors: Callable[..., tuple[np.ndarray, np.ndarray]]) -> Expr:
     """Sums of products. `factors` gives two addresses for each sum's number and each term's number in it."""
-    if not lengths.any():
-        return ZERO
     a, b = factors(*elements(lengths[:, None]))
     return combined(graph, "+", graph.read(a) * graph.read(b), lengths, _WRITTEN_OUT)
 

@@ -67,8 +67,9 @@ class Graph:
         self._rng = np.random.default_rng(0)
 
     def copy(self) -> "Graph":
+        """It shares no results with this one, so that what it defines can be worked out apart."""
         other = copy(self)
-        vars(other).update({name: copy(vars(self)[name]) for name in (*self._BLANK, "families", "shared")})
+        vars(other).update({name: copy(vars(self)[name]) for name in (*self._BLANK, "families")}, shared={})
         return other
 
     def allocate(self, count: int, value: float | None = None) -> np.ndarray:
@@ -129,6 +130,9 @@ class Graph:
         for read in reads(value):
             found &= flags[sources(read)].all(axis=1)
         return found
+
+    def is_known(self, value: Expr) -> bool:
+        return all(self.known[sources(read)].all() for read in reads(value))
 
     def present(self, value: Expr, count: int) -> Any:
         """Its values, if they are known. They may then never change."""

@@ -6,6 +6,7 @@ from mcviz.compiler import arrays
 from mcviz.compiler.arrays import Array, check_sizes, each, elements, lengths, positions, product, summed, transposed
 from mcviz.compiler.bugs.scalar_laws import SCALAR_LAWS, Law
 from mcviz.compiler.expression import INFINITY, MINUS_INFINITY, ONE, ZERO, Expr, apply, candidates, make, table
+from mcviz.compiler.graph import Graph
 from mcviz.core.errors import InputError
 
 SIMPLEXES = "simplexes"  # In `Graph.shared`: the addresses of Dirichlet nodes, a row for each.
@@ -38,17 +39,24 @@ class ArrayLaw:
         return MINUS_INFINITY, INFINITY
 
 
+def _are_simplexes(graph: Graph, rows: np.ndarray) -> bool:
+    """Whether each row of addresses is one whole Dirichlet node among zeros, or constants that add up to 1."""
+    shares = np.where(graph.steady[: graph.size], graph.image[: graph.size], np.nan)
+    owners = np.zeros(graph.size, np.int64)
+    for nodes in graph.shared.get(SIMPLEXES, ()):
+        shares[nodes], owners[nodes] = 1 / nodes.shape[1], nodes[:, :1]
+    shares, owners = shares[rows], owners[rows]
+    alone = ((owners == owners.max(axis=1, keepdims=True)) & (shares > 0)) | (shares == 0)
+    return bool(alone.all() and np.diff(np.sort(rows)).all() and (abs(shares.sum(axis=1) - 1) < 1e-12).all())
+
+
 def _total(chances: Array) -> Array:
     """Exactly 1 for a whole Dirichlet node, which is what lets its update be conjugate."""
     if chances.value.op in ("load", "pick") and (chances.sizes == (size := chances.sizes[0])).all() and size > 1:
         read = candidates(chances.value)
         read = np.broadcast_to(read, (chances.size, read.shape[1])).reshape(chances.count, size, -1)
-        read = read.transpose(0, 2, 1).reshape(-1, size)
-        for nodes in chances.graph.shared.get(SIMPLEXES, ()):
-            order = np.argsort(nodes[:, 0])
-            found = order[np.searchsorted(nodes[order, 0], read[:, 0]) % len(nodes)]
-            if nodes.shape[1] == size and (nodes[found] == read).all():
-                return chances.scalar(ONE)
+        if _are_simplexes(chances.graph, read.transpose(0, 2, 1).reshape(-1, size)):
+            return chances.scalar(ONE)
     return summed(_POSITIVE, chances)
 
 
@@ -73,7 +81,7 @@ class Categorical(ArrayLaw):
     def log_density(self, x: Array, *args: Array) -> Expr:
         whole = _total(args[0]).value
         chosen = arrays.element(args[0], x.value, whole is not ONE and not whole.constant and whole.op != "load")
-        return apply("log(a/b)" if whole.op != "load" else "log(a) - log(b)", chosen, whole)
+        return apply("log(a/b)" if whole.args else "log(a) - log(b)", chosen, whole)
 
     def support(self, *args: Array) -> tuple[Expr, Expr]:
         return ONE, lengths(args[0]).value
@@ -86,31 +94,45 @@ class Hypergeometric(ArrayLaw):
     """Fisher's noncentral one, whose weights are summed over its support."""
 
     parameters, ranks, rank, discrete = "n1 n2 m1 psi", (0, 0, 0, 0), 0, True
-    _WEIGHT = "x*log(s) - lgamma(x + 1) - lgamma(a - x + 1) - lgamma(c - x + 1) - lgamma(b - c + x + 1)"
+    _WEIGHT = (
+        "if((x <= min(a, c))*(x >= c - b), x*log(s) - lgamma(x + 1) - lgamma(a - x + 1) - lgamma(c - x + 1)"
+        " - lgamma(b - c + x + 1), -inf)"
+    )
 
     def support(self, *args: Array) -> tuple[Expr, Expr]:
-        sizes = [arg.graph.present(arg.value, arg.count) for arg in args[:3]]
-        if any(size is None for size in sizes):
-            raise InputError("n1, n2 and m1 of dhyper must be known from the data")
-        return apply("max(0, c - b)", *map(table, sizes)), apply("min(a, c)", *map(table, sizes))
+        values = [arg.value for arg in args[:3]]
+        return apply("max(0, c - b)", *values), apply("min(a, c)", *values)
 
     def _weight(self, x: Array, *args: Array) -> Array:
         return each(lambda x, a, b, c, s: apply(self._WEIGHT, a, b, c, x=x, s=s), x, *args)
 
     def _weights(self, *args: Array) -> tuple[Array, Array]:
-        """Over the support, as shares of the greatest, and the logarithm of that."""
-        low, high = (np.broadcast_to(end.data, args[0].count) for end in self.support(*args))
-        owner, i = elements(dims := np.clip(np.nan_to_num(high - low + 1), 1, 1e9).astype(np.int64)[:, None])
-        logs = self._weight(args[0].like(table(low[owner] + i), dims), *args)
+        """Of 0, 1 and so on, as shares of the greatest, and the logarithm of that."""
+        ends = [end for arg in (args[0], args[2]) if (end := arg.graph.present(arg.value, arg.count)) is not None]
+        if not ends:
+            raise InputError("n1 or m1 of dhyper must be known from the data")
+        dims = np.clip(np.nan_to_num(np.min(ends, axis=0) + 1), 1, 1e9).astype(np.int64)[:, None]
+        logs = self._weight(args[0].like(table(elements(dims)[1]), dims), *args)
         greatest = arrays.reduced("max", logs)
         return each("exp(a - b)", logs, greatest), greatest
 
     def log_density(self, x: Array, *args: Array) -> Expr:
+        if args[3].value is ONE:  # Vandermonde's identity gives the sum.
+            whole = "lgamma(a + b + 1) - lgamma(c + 1) - lgamma(a + b - c + 1) - lgamma(a + 1) - lgamma(b + 1)"
+            return self._weight(x, *args).value - each(whole, *args[:3]).value
         weights, greatest = self._weights(*args)
         return each("a - b - log(c)", self._weight(x, *args), greatest, summed("a", weights)).value
 
     def draw(self, *args: Array) -> Array:
-        return args[0].like(_category(self._weights(*args)[0]).value + self.support(*args)[0] - 1)
+        return each("a - 1", _category(self._weights(*args)[0]))
+
+    def below(self, x: Array, *args: Array) -> Array:
+        weights = self._weights(*args)[0]
+        return each("a/b", summed("a*jump(b - 1 <= c)", weights, positions(weights), x), summed("a", weights))
+
+    def quantile(self, p: Array, *args: Array) -> Array:
+        weights = self._weights(*args)[0]
+        return summed("jump((a < b*c*(1 - 1e-14)) + (a == 0) > 0)", _running_sums(weights), p, summed("a", weights))
 
 
 class Multinomial(ArrayLaw):
@@ -151,7 +173,9 @@ class Dirichlet(ArrayLaw):
 
     def log_density(self, x: Array, *args: Array) -> Expr:
         constant = each("lgamma(a) - b", summed("a", *args), summed("lgamma(a) - require(a > 0)", *args)).value
-        whole = ZERO if x.value.op == "load" else apply("require(abs(a - 1) < 1e-6)", summed(_POSITIVE, x).value)
+        whole = ZERO  # Observed shares may have been rounded to two places.
+        if x.value.op != "load":
+            whole = each("require(abs(a - 1) <= 0.005*b)", summed(_POSITIVE, x), lengths(x)).value
         return summed("times0(b - 1, log(a))", x, *args).value + constant + whole
 
     def draw(self, *args: Array) -> Array:
@@ -236,11 +260,12 @@ class Wishart(ArrayLaw):
 
 
 # These are functions unless they are observed. Each then holds its first argument within limits.
-OBSERVABLE = ("dinterval", "dround", "dsum")
+OBSERVABLE = ("dinterval", "dround", "dsum", "sum")
 ALIASES = {"dbinom": "dbin", "dchisq": "dchisqr", "ddirich": "ddirch", "dnbinom": "dnegbin", "dweibull": "dweib"}
 ALIASES |= {"dggamma": "dgen.gamma", "gen.gamma": "dgen.gamma", "dmultinom": "dmulti", "dbetabinom": "dbetabin"}
+HYPERGEOMETRIC = Hypergeometric()
 LAWS: dict[str, Law | ArrayLaw] = SCALAR_LAWS | {
-    "dcat": Categorical(), "dhyper": Hypergeometric(), "dmulti": Multinomial(), "ddirch": Dirichlet(),
+    "dcat": Categorical(), "dhyper": HYPERGEOMETRIC, "dmulti": Multinomial(), "ddirch": Dirichlet(),
     "dmnorm": Normal(), "dmnorm.vcov": NormalByCovariance(), "dmt": Student(), "dwish": Wishart(),
 }  # fmt: skip
 DISTRIBUTIONS = sorted([*LAWS, *OBSERVABLE, *ALIASES])

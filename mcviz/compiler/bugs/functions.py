@@ -8,7 +8,7 @@ import numpy as np
 
 from mcviz.compiler import arrays
 from mcviz.compiler.arrays import Array, against_all, each, elements, joined, lengths, reduced, summed
-from mcviz.compiler.bugs.distributions import ALIASES, LAWS, shaped
+from mcviz.compiler.bugs.distributions import ALIASES, HYPERGEOMETRIC, LAWS, shaped
 from mcviz.compiler.bugs.scalar_laws import SCALAR_LAWS, Law
 from mcviz.compiler.expression import ONE, Expr, apply, make, table
 from mcviz.compiler.formula import COMPARISONS
@@ -16,7 +16,7 @@ from mcviz.core.errors import InputError
 
 LINKS = {"log": "exp", "logit": "ilogit", "probit": "phi", "cloglog": "icloglog"}  # With their inverses.
 
-_ROUND = "if(a < 0, -1, 1)*floor(abs(a) + 0.5)"
+_TO_EVEN = "floor(a + 0.5) - (a/2 - floor(a/2) == 0.25)"
 _PLAIN = ("abs", "cos", "cosh", "exp", "log", "sin", "sinh", "sqrt", "tan", "tanh", *LINKS.values())
 _INVERSES = ("cos", "cosh", "sin", "sinh", "tan", "tanh")
 _ELEMENTWISE = {
@@ -30,14 +30,15 @@ _ELEMENTWISE = {
     "%%": (2, "a - b*jump(floor(a/b))"),
     "%/%": (2, "jump(floor(a/b))"),
     "cloglog": (1, "log(-log1p(-a))"),
-    "equals": (2, "jump(a == b)"),
+    "equals": (2, "jump((a == b) + (abs(a - b) < 2^-48) > 0)"),  # As in JAGS, it forgives rounding.
+    "gammap": (2, "gammainc(a, b)"),
     "ifelse": (3, "if(a, b, c)"),
     "logfact": (1, "lgamma(a + 1)"),
     "loggam": (1, "lgamma(a)"),
     "logit": (1, "log(a) - log1m(a)"),
     "pow": (2, "a^b"),
     "probit": (1, "ndtri(a)"),
-    "round": (1, f"jump({_ROUND})"),
+    "round": (1, "jump(floor(a + 0.5))"),
     "step": (1, "jump(a >= 0)"),
     "trunc": (1, "jump(if(a < 0, -1, 1)*floor(abs(a)))"),
 }
@@ -67,6 +68,12 @@ def _sequence(first: Array, last: Array) -> Array:
     low, high = (whole_numbers(end.of_rank(0), "each end of a range") for end in (first, last))
     owner, i = elements(dims := np.maximum(high - low + 1, 0)[:, None])
     return first.like(table(low[owner] + i), dims)
+
+
+def _rounded(x: Expr, digits: Expr) -> Expr:
+    return apply(
+        "jump(if(b < 0, a*10^-b, a/10^b))", apply(_TO_EVEN, apply("if(b < 0, a/10^-b, a*10^b)", x, digits)), digits
+    )
 
 
 def _over_all(how: str, pair: str, *args: Array) -> Array:
@@ -162,6 +169,10 @@ def _of_law(kind: str, name: str, x: Array, *args: Array) -> Array:
     return x.scalar(make("exp", logarithm) if kind == "d" else logarithm)
 
 
+def _of_hypergeometric(function: Callable[..., Array], x: Array, *args: Array) -> Array:
+    return function(x.of_rank(0), *shaped("dhyper", list(args)))
+
+
 def _law_functions() -> dict[str, Function]:
     found = {}
     for alias, name in ({name: name for name in LAWS} | ALIASES).items():
@@ -182,9 +193,10 @@ FUNCTIONS = (
         "c": Function(lambda *args: joined(args), 1, _MANY),
         "dim": Function(_dim, 1, 1),
         "dinterval": Function(lambda t, cuts: summed("jump(a > b)", t.of_rank(0), cuts), 2, 2),
-        "dround": Function(partial(each, f"jump({_ROUND.replace('abs(a)', 'abs(a)*10^b')}/10^b)"), 2, 2, True),
+        "dround": Function(partial(each, _rounded), 2, 2, True),
         "dsum": Function(lambda *args: reduce(partial(each, "a + b"), args), 1, _MANY, True),
         "inprod": Function(_inner_product, 2, 2),
+        "inprod2": Function(_inner_product, 2, 2),
         "interp.lin": Function(_interpolated, 3, 3),
         "inverse": Function(arrays.inverse, 1, 1),
         "length": Function(lengths, 1, 1),
@@ -195,7 +207,9 @@ FUNCTIONS = (
         "ncol": Function(lambda x: x.scalar(table(x.of_rank(2).dims[:, 1])), 1, 1),
         "nrow": Function(lambda x: x.scalar(table(x.of_rank(2).dims[:, 0])), 1, 1),
         "order": Function(_order, 1, 1),
+        "phyper": Function(partial(_of_hypergeometric, HYPERGEOMETRIC.below), 5, 5),
         "prod": Function(partial(_over_all, "*", "a*b"), 1, _MANY),
+        "qhyper": Function(partial(_of_hypergeometric, HYPERGEOMETRIC.quantile), 5, 5),
         "rank": Function(_rank, 1, 2),
         "ranked": Function(lambda x, s: x.scalar(arrays.element(_sort(x), s.of_rank(0).value)), 2, 2),
         "rep": Function(_repeated, 2, 2),

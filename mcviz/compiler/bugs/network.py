@@ -6,20 +6,21 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from mcviz.compiler import arrays
-from mcviz.compiler.arrays import Array
 from mcviz.compiler.bugs import observables, syntax
-from mcviz.compiler.bugs.distributions import ALIASES, DISTRIBUTIONS, LAWS, OBSERVABLE, SIMPLEXES, ArrayLaw, shaped
+from mcviz.compiler.bugs.distributions import ALIASES, DISTRIBUTIONS, LAWS, OBSERVABLE, ArrayLaw, shaped
 from mcviz.compiler.bugs.functions import LINKS, whole_numbers
 from mcviz.compiler.bugs.lowering import Lowering, Scope, Variable, at, suggestion
-from mcviz.compiler.bugs.nodes import Nodes
+from mcviz.compiler.bugs.nodes import Nodes, nodes_of
+from mcviz.compiler.bugs.ranges import WinBugsReading
 from mcviz.compiler.bugs.scalar_laws import Law
 from mcviz.compiler.bugs.syntax import Call, Reference, Source, Statement
 from mcviz.compiler.expression import INFINITY, MINUS_INFINITY, ZERO, make
 from mcviz.compiler.graph import check_count
+from mcviz.compiler.shapes import Array, check_sizes, elements, shape_text
 from mcviz.core.errors import InputError
 
 _MOST_SHAPES = 6  # Lengths of a `dcat` in one statement that each get code of their own.
+_PARTLY_OBSERVED = ("dmnorm", "dmnorm.vcov", "dmt")
 
 
 def _law_name(statement: Statement) -> str:
@@ -108,7 +109,7 @@ class Network(Lowering):
                 sizes = (self.array(size, Scope()).of_rank(0) for size in declared.subscripts or () if size)
                 stated = tuple(max(0, int(whole_numbers(size, f"the size of {name}")[0])) for size in sizes)
                 if shape and [n for n in shape if n != 1] != [n for n in stated if n != 1]:
-                    sides = (arrays.shape_text(np.array(each)) for each in (stated, shape))
+                    sides = (shape_text(np.array(each)) for each in (stated, shape))
                     raise InputError("{} is declared with {}, but the data give it {}".format(name, *sides))
             shape = stated
         shape = shape or self._extent(name)
@@ -216,20 +217,20 @@ class Network(Lowering):
                 self.graph.define(nodes.addresses, nodes.draw(self.graph))
             return
         value = self.array(statement.value, scope)
-        arrays.check_sizes(value.like(ZERO, dims).squeezed().dims, value.squeezed().dims)
+        check_sizes(value.like(ZERO, dims).squeezed().dims, value.squeezed().dims)
         self.graph.define(addresses, make(LINKS[statement.link], value.value) if statement.link else value.value)
 
     def _add_nodes(self, statement: Statement) -> None:
         scope = self.scope(statement)
         addresses, dims = self._target(statement, scope)
         self._claim(statement, addresses)
-        owner, known = arrays.elements(dims)[0], self.graph.known[addresses]
+        owner, known = elements(dims)[0], self.graph.known[addresses]
         missing = np.bincount(owner, ~known, scope.count)
         for turns in map(np.flatnonzero, (missing == 0, missing > 0)):
             if turns.size and _law_name(statement) in OBSERVABLE:
                 part = scope.take(turns)
                 value, own = self.array(statement.value, part), self._target(statement, part)[0]
-                arrays.check_sizes(value.like(ZERO, dims[turns]).squeezed().dims, value.squeezed().dims)
+                check_sizes(value.like(ZERO, dims[turns]).squeezed().dims, value.squeezed().dims)
                 if missing[turns[0]]:
                     self.graph.define(own, value.value)
                 else:
@@ -240,40 +241,33 @@ class Network(Lowering):
 
     def _nodes(self, statement: Statement, scope: Scope) -> Iterator[Nodes]:
         """Those of each size apart."""
-        name, graph, args = _law_name(statement), self.graph, self._arguments(statement, scope)
+        name, args = _law_name(statement), self._arguments(statement, scope)
         law, (addresses, dims) = LAWS[name], self._target(statement, scope)
-        x = Array(graph, graph.read(addresses), dims)
         if isinstance(law, ArrayLaw):
             sizes = np.unique(args[0].sizes)
             if len(sizes) > 1 and (law.rank or len(sizes) <= _MOST_SHAPES):
                 for size in sizes:
                     yield from self._nodes(statement, scope.take(np.flatnonzero(args[0].sizes == size)))
                 return
+        x = Array(self.graph, ZERO, dims).squeezed()
         wanted = x.like(ZERO, law.dims(*args) if isinstance(law, ArrayLaw) else dims[:, :0])
         if x.rank and not wanted.rank:
-            raise InputError(f"{name} gives one number, but the left side has {arrays.shape_text(dims[0])}: use a loop")
-        arrays.check_sizes(x.squeezed().dims, wanted.squeezed().dims)
-        addresses, observed = addresses.reshape(scope.count, -1), bool(graph.known[addresses].all())
-        if not observed and (given := graph.known[addresses]).any() and name not in ("dmnorm", "dmnorm.vcov", "dmt"):
-            raise InputError(
-                f"a node of {name} must be wholly observed or wholly missing, unlike {self.name_of(addresses[given][0])}"
-            )
-        if name == "ddirch" and not observed:
-            graph.shared.setdefault(SIMPLEXES, []).append(addresses)
-        if isinstance(law, Law):
-            values = [arg.value for arg in args]
-            density, support = law.log_density(x.value, *values), law.support(*values)
-        else:
-            density, support = law.log_density(wanted.like(x.value), *args), law.support(*args)
-        nodes = Nodes(statement, name, addresses, tuple(args), x.value, density, *support, observed)
-        if bounds := statement.bounds:
-            if not nodes.scalar:
-                raise InputError(f"{name} cannot be truncated or censored")
-            limits = self.scalar(bounds.lower, scope, MINUS_INFINITY), self.scalar(bounds.upper, scope, INFINITY)
-            if bounds.letter == "T" and not (isinstance(law, Law) and (law.below or name == "dflat")):
-                raise InputError(f"{name} cannot be truncated with T")
-            nodes = nodes.within(*limits, truncating=bounds.letter == "T" and name != "dflat")
-        yield nodes
+            raise InputError(f"{name} gives one number, but the left side has {shape_text(dims[0])}: use a loop")
+        check_sizes(x.dims, wanted.squeezed().dims)
+        addresses = addresses.reshape(scope.count, -1)
+        if (given := self.graph.known[addresses]).any() and not given.all() and name not in _PARTLY_OBSERVED:
+            first = self.name_of(addresses[given][0])
+            raise InputError(f"a node of {name} must be wholly observed or wholly missing, unlike {first}")
+        if not (bounds := statement.bounds):
+            yield from nodes_of(statement, name, addresses, args, self.graph)
+            return
+        if wanted.rank:
+            raise InputError(f"{name} cannot be truncated or censored")
+        if bounds.letter == "T" and not (isinstance(law, Law) and (law.below or name == "dflat")):
+            raise InputError(f"{name} cannot be truncated with T")
+        limits = self.scalar(bounds.lower, scope, MINUS_INFINITY), self.scalar(bounds.upper, scope, INFINITY)
+        for nodes in nodes_of(statement, name, addresses, args, self.graph):
+            yield nodes.within(*limits, truncating=bounds.letter == "T" and name != "dflat")
 
     def _check_used(self) -> None:
         defined = self.graph.known.copy()
@@ -290,14 +284,26 @@ class Network(Lowering):
         self.used.clear()
 
 
-def build(text: str, data: Mapping[str, np.ndarray]) -> Network:
-    """A range such as 1:N-1 is read as JAGS reads it or, if the model then makes no sense, as WinBUGS does."""
+def _attempt(source: Source, data: Mapping[str, np.ndarray]) -> Network | InputError:
     try:
-        try:
-            return Network(syntax.parse(text), data)
-        except InputError:
-            if not syntax.has_loose_range(syntax.parse(text)):
-                raise
-        return Network(syntax.parse(text, winbugs=True), data)
+        return Network(source, data)
+    except InputError as error:
+        return error
     except RecursionError:
-        raise InputError("too many of the model's variables are defined by ones that come after them", 0) from None
+        return InputError("too many of the model's variables are defined by ones that come after them", 0)
+
+
+def build(text: str, data: Mapping[str, np.ndarray]) -> Network:
+    """A range such as 1:N-1 is read in the one way that makes sense of the model. If both do, it is refused."""
+    found, other = _attempt(source := syntax.parse(text), data), WinBugsReading(source)
+    if other.places:
+        second = _attempt(other.source, data)
+        if isinstance(found, InputError):
+            found = second
+        elif isinstance(second, Network):
+            raise min(other.places).error(
+                "this range needs brackets: JAGS reads 2:N-1 as (2:N)-1 and WinBUGS as 2:(N-1), and both fit here"
+            )
+    if isinstance(found, InputError):
+        raise found
+    return found

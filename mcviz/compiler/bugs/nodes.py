@@ -1,14 +1,15 @@
 """The stochastic nodes of one statement, or some of them, and the limits that observations put on others."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mcviz.compiler.arrays import Array
-from mcviz.compiler.bugs.distributions import LAWS, ArrayLaw
+from mcviz.compiler.bugs.distributions import LAWS, SIMPLEXES, ArrayLaw
 from mcviz.compiler.bugs.scalar_laws import Law
 from mcviz.compiler.bugs.syntax import Statement
-from mcviz.compiler.expression import INFINITY, MINUS_INFINITY, ZERO, Expr, apply, make, take
+from mcviz.compiler.expression import INFINITY, MINUS_INFINITY, ZERO, Expr, addends, apply, evaluate, make, take, total
 from mcviz.compiler.graph import Graph
 
 
@@ -94,6 +95,22 @@ class Nodes:
             limited, censored=(tighter("max", self.censored[0], lower), tighter("min", self.censored[1], upper))
         )
 
+    def strict_density(self, graph: Graph) -> Expr:
+        """With further checks: the samplers keep counts whole, but the data and the starts may not."""
+        counts = [self.values["abc".index(name)] for name in self.law.counts] if self.law else []
+        whole = [self.x] * (self.discrete and self.scalar) + [n for n in counts if graph.is_known(n)]
+        finite = [value for value in self.values if graph.is_known(value)] if isinstance(self.law, Law) else []
+        checks = [apply("floor(a) == a", each) for each in whole] + [apply("abs(a) < inf", each) for each in finite]
+        return self.density + self.wall + total(make("require", each) for each in checks)
+
+    def hopeless(self, graph: Graph, image: np.ndarray) -> np.ndarray:
+        """For each, whether a part of its density that no unknown has a say in is impossible."""
+        found = np.zeros(self.count, bool)
+        for part in addends(self.strict_density(graph)):
+            if (fixed := graph.all_inputs(graph.known, part, self.count)).any():
+                found |= fixed & ~np.isfinite(evaluate(part, image, self.count))
+        return found
+
     @property
     def drawable(self) -> bool:
         """Whether there is a way to draw them from their prior, within their limits."""
@@ -121,3 +138,34 @@ class Nodes:
         return replace(
             self, x=ZERO, density=density, lower=MINUS_INFINITY, upper=INFINITY, observed=True, counted=False
         )
+
+
+def _without_zeros(addresses: np.ndarray, shapes: Array) -> Iterator[tuple[np.ndarray, Array]]:
+    """Dirichlet nodes, less the elements that a shape of 0 holds at 0. Those with as many left come together."""
+    graph, image = shapes.graph, evaluate(shapes.value, shapes.graph.image, shapes.size)
+    zero = (graph.all_inputs(graph.steady, shapes.value, shapes.size) & (image == 0)).reshape(addresses.shape)
+    zero &= ~zero.all(axis=1, keepdims=True) & (np.nan_to_num(graph.image[addresses]) == 0)
+    graph.settle(addresses[zero], 0.0)
+    for size in np.unique(sizes := (~zero).sum(axis=1)):
+        owner, i = np.nonzero(~zero & (sizes == size)[:, None])
+        own = addresses[owner, i].reshape(-1, size)
+        if size == 1 and not graph.known[own].any():
+            graph.settle(own, 1.0)
+        else:
+            yield own, shapes.like(shapes.at(owner, i), np.full((len(own), 1), size))
+
+
+def nodes_of(statement: Statement, name: str, addresses: np.ndarray, args: list[Array], graph: Graph) -> list[Nodes]:
+    """`addresses` has a row for each node. They are all observed, or none wholly is."""
+    law, found, observed = LAWS[name], [], bool(graph.known[addresses].all())
+    for own, *given in _without_zeros(addresses, args[0]) if name == "ddirch" else [(addresses, *args)]:
+        x = graph.read(own)
+        if name == "ddirch" and not observed:
+            graph.shared.setdefault(SIMPLEXES, []).append(own)
+        if isinstance(law, Law):
+            values = [arg.value for arg in given]
+            density, support = law.log_density(x, *values), law.support(*values)
+        else:
+            density, support = law.log_density(Array(graph, x, law.dims(*given)), *given), law.support(*given)
+        found.append(Nodes(statement, name, own, tuple(given), x, density, *support, observed))
+    return found

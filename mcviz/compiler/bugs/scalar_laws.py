@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mcviz.compiler.expression import INFINITY, MINUS_INFINITY, ONE, ZERO, Expr, apply, make, total
+from mcviz.compiler.expression import INFINITY, MINUS_INFINITY, ZERO, Expr, apply, make, total
 
 _LIMIT = "1e-300"  # A variate that underflows stays inside its support.
 _CHANCE = "a >= 0, a <= 1"
@@ -36,25 +36,30 @@ class Law:
     def support(self, *args: Expr) -> tuple[Expr, Expr]:
         return apply(self.lower, *args), apply(self.upper, *args)
 
-    def tail(self, x: Expr, args: tuple[Expr, ...], upper: bool) -> Expr:
-        """P(X > x) if `upper`, else P(X ≤ x), for any x."""
+    def tail(self, x: Expr, args: tuple[Expr, ...], upper: bool, log: bool = False) -> Expr:
+        """P(X > x) if `upper`, else P(X ≤ x), for any x. Its logarithm may last where it would itself underflow."""
         (low, high), x = self.support(*args), make("floor", x) if self.discrete else x
         inside = apply((self.above or f"1 - ({self.below})") if upper else self.below, *args, x=x)
-        inside = make("if", make("<", x, high), inside, float(not upper))
-        return make("if", make(">=" if self.discrete else ">", x, low), inside, float(upper))
+        under, inside, over = (apply("log(a)" if log else "a", each) for each in (upper * 1.0, inside, 1.0 - upper))
+        return make(
+            "if", make(">=" if self.discrete else ">", x, low), make("if", make("<", x, high), inside, over), under
+        )
 
-    def _ends(self, lower: Expr, upper: Expr, args: tuple[Expr, ...]) -> list[Expr]:
+    def _log_ends(self, lower: Expr, upper: Expr, args: tuple[Expr, ...]) -> list[Expr]:
+        """Of the chances below each limit, and then of those above."""
         lower = apply("-floor(-a) - 1", lower) if self.discrete else lower
-        return [self.tail(x, args, side) for side in (False, True) for x in (lower, upper)]
+        return [self.tail(x, args, side, log=True) for side in (False, True) for x in (lower, upper)]
 
     def log_mass(self, lower: Expr, upper: Expr, *args: Expr) -> Expr:
         """Of the values from `lower` to `upper`, by the tail that keeps more digits."""
         if lower is MINUS_INFINITY and upper is INFINITY:
             return ZERO
-        below_low, below_high, above_low, above_high = self._ends(lower, upper, args)
+        below_low, below_high, above_low, above_high = self._log_ends(lower, upper, args)
         if upper is INFINITY or lower is MINUS_INFINITY:
-            return make("log", above_low if upper is INFINITY else below_high)
-        return make("log", make("if", make(">", below_low, 0.5), above_low - above_high, below_high - below_low))
+            return above_low if upper is INFINITY else below_high
+        high = apply("a > log(0.5)", below_low)
+        whole, beyond = make("if", high, above_low, below_high), make("if", high, above_high, below_low)
+        return apply("a + log1m(exp(b - a))", whole, beyond)
 
     def value_at(self, p: Expr, q: Expr, *args: Expr) -> Expr:
         """The quantile with the chance p below and q = 1 − p above."""
@@ -65,8 +70,9 @@ class Law:
         return make("jump", x - make(">=", self.tail(x - 1, args, False), p * (1 - 1e-14)) * make(">", x, ZERO))
 
     def draw_between(self, lower: Expr, upper: Expr, *args: Expr) -> Expr:
-        u, (below_low, below_high, above_low, above_high) = apply("runif(0)"), self._ends(lower, upper, args)
-        p, q = (a * (ONE - u) + b * u for a, b in ((below_low, below_high), (above_low, above_high)))
+        u, (below_low, below_high, above_low, above_high) = apply("runif(0)"), self._log_ends(lower, upper, args)
+        p = apply("exp(b + log(c + (1 - c)*exp(a - b)))", below_low, below_high, u)
+        q = apply("exp(a + log(1 - c + c*exp(b - a)))", above_low, above_high, u)
         if self is SCALAR_LAWS["dnorm"]:  # Data may press a truncated normal far into its tail.
             low, high = (apply("(x - a)*sqrt(b)", *args, x=x) for x in (lower, upper))
             side = apply("if(a > 0, -1, 1)", low)
@@ -94,12 +100,13 @@ _LOG_ABOVE = "if(p < q, log1p(-p), log(q))"
 _CHOOSE = "lgamma({0} + 1) - lgamma(x + 1) - lgamma({0} - x + 1)"
 # The ratio of two gamma variates, through logarithms, as with small shapes both may underflow.
 _BETA = "ilogit(log(rgamma(a + 1, 0)/rgamma(b + 1, 1)) + log(runif(2))/a - log(runif(3))/b)"
+_NEAR_ONE = "min(max(0, a - 0.5/sqrt(b)), a + 0.5/sqrt(b))"  # The logarithm of a start, for a vague log-normal.
 _SKEW = "(x*sqrt(b)*a*sqrt(b)/sqrt(c + b*x^2))"
 
 SCALAR_LAWS = {
     "dbeta": Law(
-        "a b", "times0(a - 1, log(x)) + times0(b - 1, log1m(x)) + lgamma(a + b) - lgamma(a) - lgamma(b)", "a > 0, b > 0",
-        "a/(a + b)", "sqrt(a*b/(a + b + 1))/(a + b)", f"min(max({_BETA}, {_LIMIT}), 1 - 2^-53)",
+        "a b", "times0(a - 1, log(x)) + times0(b - 1, log1m(x)) + lgamma(a + b) - lgamma(a) - lgamma(b)",
+        "a > 0, b > 0", "a/(a + b)", "sqrt(a*b/(a + b + 1))/(a + b)", f"min(max({_BETA}, {_LIMIT}), 1 - 2^-53)",
         "betainc(a, b, x)", "betainc(b, a, 1 - x)", "betaincinv(a, b, p)", "0", "1",
     ),
     "dchisqr": _gamma("k", "a > 0", "a/2", "0.5"),
@@ -122,7 +129,8 @@ SCALAR_LAWS = {
     "dgamma": _gamma("r lambda", "a > 0, b > 0", "a", "b"),
     "dgen.gamma": _gamma("r lambda b", "a > 0, b > 0, c > 0", "a", "b", "c"),
     "dlnorm": Law(
-        "mu tau", "log(b)/2 - log(2*pi)/2 - log(x) - b/2*(log(x) - a)^2", "b > 0", "exp(a)", "exp(a)/sqrt(b)",
+        "mu tau", "log(b)/2 - log(2*pi)/2 - log(x) - b/2*(log(x) - a)^2", "b > 0", f"exp({_NEAR_ONE})",
+        f"exp({_NEAR_ONE})*min(1/sqrt(b), 0.5)",
         "exp(a + rnorm(0)/sqrt(b))", "phi((log(x) - a)*sqrt(b))", "phi((a - log(x))*sqrt(b))",
         f"exp(a + {_NORMAL}/sqrt(b))", "0",
     ),
@@ -152,6 +160,10 @@ SCALAR_LAWS = {
         "max(b*(1 + 1/a), min(1, b*exp(5/a)))", "max(b/a, min(1, b*exp(5/a) - b))",
         "b*runif(0)^(-1/a)", "-expm1(a*log(b/x))", "exp(a*log(b/x))", "b*q^(-1/a)", "b",
     ),
+    "dscaled.gamma": Law(
+        "s df", "lgamma((b + 1)/2) - lgamma(b/2) - log(b*pi)/2 - log(a) - 1.5*log(x) - (b + 1)/2*log(1 + 1/(b*a^2*x))",
+        "a > 0, b > 0", "1/a^2", "1/a^2", "rgamma(b/2, 0)/rgamma(0.5, 1)/(b*a^2)", lower="0",
+    ),
     "dt": Law(
         "mu tau k", "lgamma((c + 1)/2) - lgamma(c/2) + log(b)/2 - log(c*pi)/2 - (c + 1)/2*log(1 + b/c*(x - a)^2)",
         "b > 0, c > 0", "a", "1/sqrt(b)", "a + rnorm(0)/sqrt(b*rgamma(c/2, 1)*2/c)",
@@ -162,8 +174,9 @@ SCALAR_LAWS = {
         "(x - a)/(b - a)", "(b - x)/(b - a)", "a + (b - a)*p", "a", "b",
     ),
     "dweib": Law(
-        "v lambda", "log(a) + log(b) + times0(a - 1, log(x)) - b*exp(a*log(x))", "a > 0, b > 0", "b^(-1/a)", "b^(-1/a)/a",
-        "(-log(runif(0))/b)^(1/a)", "-expm1(-b*exp(a*log(x)))", "exp(-b*exp(a*log(x)))", f"(-{_LOG_ABOVE}/b)^(1/a)", "0",
+        "v lambda", "log(a) + log(b) + times0(a - 1, log(x)) - b*exp(a*log(x))", "a > 0, b > 0",
+        "b^(-1/a)", "b^(-1/a)/a", "(-log(runif(0))/b)^(1/a)", "-expm1(-b*exp(a*log(x)))", "exp(-b*exp(a*log(x)))",
+        f"(-{_LOG_ABOVE}/b)^(1/a)", "0",
     ),
     "dbern": Law(
         "p", "log(chance(x, a))", _CHANCE, "0.5", "0.5", "runif(0) < a", "1 - a", "a", "q < a", "0", "1", discrete=True

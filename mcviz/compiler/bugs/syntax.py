@@ -1,7 +1,8 @@
 """The text of a model, parsed into statements. It takes the spellings of JAGS, WinBUGS and OpenBUGS."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -19,15 +20,15 @@ start: (declarations | data | model)*
 declarations: "var" declaration ("," declaration)* ";"?
 declaration: NAME ["[" arguments "]"]
 data: "data" block
-model: "model" [NAME] ";"? block
+model: "model" [NAME] ";"? block | [("model" | NAME) ("<-" | "=")] "function" "(" ")" block
 block: "{" (statement | ";")* "}"
-?statement: "for" "(" NAME "in" span ")" (block | statement) -> loop
+?statement: "for" "(" NAME "in" expression ")" (block | statement) -> loop
     | reference "~" NAME "(" [arguments] ")" [bounds] -> stochastic
     | reference ("<-" | "=") expression -> assignment
     | NAME "(" reference ")" ("<-" | "=") expression -> linked
 bounds: BOUNDED [expression] "," [expression] ")"
 reference: NAME ["[" subscripts "]"]
-subscripts: [span] ("," [span])*
+subscripts: [expression] ("," [expression])*
 arguments: expression ("," expression)*
 
 ?expression: conjunction | expression OR conjunction -> binary
@@ -37,9 +38,10 @@ arguments: expression ("," expression)*
 ?sum: product | sum (PLUS | MINUS) product -> binary
 ?product: special | product (TIMES | OVER) special -> binary
 ?special: sequence | special SPECIAL sequence -> binary
+?sequence: signed | signed COLON signed -> binary
 ?signed: power | (PLUS | MINUS) signed -> unary
 ?power: atom | atom POWER signed -> binary
-?atom: NUMBER -> number | reference | NAME "(" [arguments] ")" -> call | "(" expression ")"
+?atom: NUMBER -> number | reference | NAME "(" [arguments] ")" -> call | "(" expression ")" -> bracketed
 
 OR: /\|\|?/
 AND: /&&?/
@@ -51,28 +53,21 @@ TIMES: /\*(?!\*)/
 OVER: "/"
 POWER: /\^|\*\*/
 COLON: ":"
-SPECIAL: /%[^%\s]{0,9}%/
+SPECIAL: /%(?!_%)[^%\s]{0,9}%/
 BOUNDED.2: /[TIC]\s*\(/
 NAME: /[^\W\d_][\w.]*/
 NUMBER: /([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?/
 COMMENT.3: /#[^\n]*/ | /\/\*(.|\n)*?\*\//
 %ignore COMMENT
+%ignore "%_%"
 %ignore /[\s\ufeff]+/
 """
-# JAGS follows R, in which 1:N-1 is (1:N)-1. To WinBUGS it is 1:(N-1).
-_JAGS = "?span: expression\n?sequence: signed | signed COLON signed -> binary"
-_WINBUGS = "?span: expression | expression COLON expression -> binary\n?sequence: signed"
 _SPELLINGS = {"**": "^", "|": "||", "&": "&&", "−": "-", "–": "-"}
 _WORDS = {
-    "NAME": "a name",
-    "NUMBER": "a number",
-    "RPAR": ")",
-    "RSQB": "]",
-    "RBRACE": "}",
-    "LBRACE": "{",
-    "COMMA": "a comma",
-}
-_WORDS |= {"TILDE": "~ or <-", "MODEL": "model { … }", "IN": "in", "LPAR": "("}
+    "NAME": "a name", "NUMBER": "a number", "RPAR": ")", "RSQB": "]", "RBRACE": "}", "LBRACE": "{", "COMMA": "a comma",
+    "TILDE": "~ or <-", "IN": "in", "LPAR": "(",
+}  # fmt: skip
+_NO_MODEL = "the text has no model: write its statements inside model { … }"
 
 
 class Place(NamedTuple):
@@ -107,6 +102,7 @@ class Call:
     arguments: "tuple[Expression, ...]"
     place: Place
     depth: int = 0
+    bracketed: bool = False
 
 
 Expression = Number | Reference | Call
@@ -163,14 +159,6 @@ def names(expression: Expression) -> set[str]:
     return {part.name for part in parts(expression) if isinstance(part, Reference)}
 
 
-def has_loose_range(source: Source) -> bool:
-    """Whether it does arithmetic on a range, which WinBUGS would take as part of the range's end."""
-    statements = (*source.data, *source.model)
-    roots = [root for each in statements for root in (each.target, *each.inputs, *(loop.span for loop in each.loops))]
-    sums = (part for root in roots for part in parts(root) if isinstance(part, Call) and part.name in "+-*/")
-    return any(isinstance(side, Call) and side.name == ":" for part in sums for side in part.arguments)
-
-
 def _place(token: Any) -> Place:
     return Place(token.line, token.start_pos)
 
@@ -204,6 +192,9 @@ class _Builder(Transformer):
     def call(self, name: Token, arguments: Any) -> Call:
         return Call(_SPELLINGS.get(name, str(name)), arguments or (), _place(name), _depth(name, arguments))
 
+    def bracketed(self, inner: Expression) -> Expression:
+        return replace(inner, bracketed=True) if isinstance(inner, Call) else inner
+
     def binary(self, left: Expression, sign: Token, right: Expression) -> Call:
         return self.call(sign, (left, right))
 
@@ -226,7 +217,7 @@ class _Builder(Transformer):
         if any(len(each.loops) >= MOST_LOOPS for each in body):
             raise _place(counter).error(f"loops are nested more than {MOST_LOOPS} deep")
         outer = Loop(str(counter), span, _place(counter))
-        return [Statement(**{**vars(each), "loops": (outer, *each.loops)}) for each in body]
+        return [replace(each, loops=(outer, *each.loops)) for each in body]
 
     def block(self, *statements: list[Statement]) -> list[Statement]:
         return [each for several in statements for each in several]
@@ -234,8 +225,8 @@ class _Builder(Transformer):
     def data(self, body: list[Statement]) -> dict[str, Any]:
         return {"data": body}
 
-    def model(self, name: Any, body: list[Statement]) -> dict[str, Any]:
-        return {"model": body}
+    def model(self, *name_and_body: Any) -> dict[str, Any]:
+        return {"model": name_and_body[-1]}
 
     def start(self, *blocks: Any) -> Source:
         def listed(key: str) -> tuple[Statement, ...]:
@@ -246,9 +237,8 @@ class _Builder(Transformer):
 
 
 @cache
-def _parser(winbugs: bool) -> Lark:
-    grammar = _GRAMMAR + (_WINBUGS if winbugs else _JAGS)
-    return Lark(grammar, parser="lalr", start=["start", "expression"], transformer=_Builder())
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr", start=["start", "expression"], transformer=_Builder())
 
 
 def _mistake(text: str, error: Any) -> InputError:
@@ -257,11 +247,11 @@ def _mistake(text: str, error: Any) -> InputError:
     place = Place(text.count("\n", 0, position) + 1, position)
     found = text[position] if isinstance(error, UnexpectedCharacters) else str(error.token)
     before = text[:position].rstrip()
-    if found == "list":
+    if "{" not in text:
+        return InputError(_NO_MODEL, 0)
+    if found == "list" or (found == "(" and before.endswith("list")):
         return place.error("a list of data or starts goes beside the model, not in its text")
-    if before.endswith(("if", "else")) or text[: text.rfind("(", 0, position)].rstrip().endswith(
-        ("\nif", " if", "\tif")
-    ):
+    if re.search(r"(?<![\w.])(if|else)\s*(\(\s*[\w.]*(\[.*\])?)?$", before[-200:]):
         return place.error("the BUGS language has no if: use ifelse(condition, a, b) or step(x)")
     allowed = error.interactive_parser.accepts()
     wanted = [word for kind, word in _WORDS.items() if kind in allowed]
@@ -269,6 +259,8 @@ def _mistake(text: str, error: Any) -> InputError:
         wanted = ["a value"]
     elif "PLUS" in allowed:
         wanted = ["an operator", *(word for word in wanted if word in (")", "]", "a comma", "}"))]
+    elif "MODEL" in allowed or "{" not in before:
+        wanted = ["model { … }"]
     elif "RBRACE" in allowed:
         wanted = ["a statement", "}"]
     return place.error(
@@ -277,16 +269,16 @@ def _mistake(text: str, error: Any) -> InputError:
 
 
 @lru_cache(maxsize=8)
-def parse(text: str, winbugs: bool = False) -> Source:
+def parse(text: str) -> Source:
     """Raise InputError, with the line and the position, for anything but a model."""
     if len(text) > LONGEST:
         raise InputError(f"the model is longer than the limit of {LONGEST:,} characters: use loops")
     try:
-        source: Any = _parser(winbugs).parse(text, "start")
+        source: Any = _parser().parse(text, "start")
     except UnexpectedInput as error:
         raise _mistake(text, error) from None
     if not source.model:
-        raise InputError("the text has no model: write its statements inside model { … }", 0)
+        raise InputError(_NO_MODEL, 0)
     if len(source.model) + len(source.data) > MOST_STATEMENTS:
         raise InputError(f"the model has more than the limit of {MOST_STATEMENTS} statements: use loops")
     return source
@@ -295,5 +287,5 @@ def parse(text: str, winbugs: bool = False) -> Source:
 @cache
 def parse_expression(text: str) -> Expression:
     """One of the language's own definitions."""
-    expression: Any = _parser(False).parse(text, "expression")
+    expression: Any = _parser().parse(text, "expression")
     return expression

@@ -148,8 +148,9 @@ class Posterior:
         try:
             flow.stages([*graph.families, *links], graph)
         except Cycle as cycle:
-            names = list(filter(None, map(name_of, cycle.addresses[:50])))
-            statement = next(each for each, own in self.network.targets.items() if cycle.addresses[0] in own)
+            named = np.intersect1d(cycle.addresses, np.concatenate(list(self.network.targets.values())))
+            names = list(map(name_of, named[:50]))
+            statement = next(each for each, own in self.network.targets.items() if named[0] in own)
             problem = f"{listed(names)} depend on each other" if names[1:] else f"{names[0]} depends on itself"
             raise statement.place.error(f"{problem}, in a cycle") from None
 
@@ -163,6 +164,8 @@ class Posterior:
             whole = not graph.known[nodes.addresses].any()
             if nodes.observed or nodes.is_censored or all_sampled or not (nodes.drawable and whole):
                 roots += [own, *[nodes.addresses.ravel()] * nodes.observed]  # What dsum leaves has parents of its own.
+            else:  # The search for starts says what is wrong with these.
+                roots.append(own[nodes.hopeless(graph, graph.image)])
         telling = ancestry.upstream(np.concatenate(roots))
         weighed = []
         for nodes, (own, _) in zip(every, found, strict=True):

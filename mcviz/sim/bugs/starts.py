@@ -1,4 +1,4 @@
-"""Starting values: those given, and otherwise ones near the middle of each prior, searched until the data are possible."""
+"""Starting values: those given, or else ones near the middle of each prior, searched until the data are possible."""
 
 from collections.abc import Mapping
 
@@ -9,15 +9,17 @@ from mcviz.compiler.arrays import Array, shape_text
 from mcviz.compiler.bugs.distributions import ArrayLaw
 from mcviz.compiler.bugs.nodes import Nodes, tighter
 from mcviz.compiler.bugs.scalar_laws import Law
-from mcviz.compiler.expression import Expr, addends, apply, evaluate, load, take, total
+from mcviz.compiler.expression import Expr, apply, evaluate, load, take
 from mcviz.compiler.flow import Cycle, Flow
 from mcviz.compiler.graph import Graph
 from mcviz.compiler.machine import Machine
 from mcviz.core.errors import InputError
-from mcviz.sim.bugs.posterior import Posterior, Term
+from mcviz.sim.bugs.climb import Climb, roots_of
+from mcviz.sim.bugs.posterior import Posterior
 from mcviz.sim.bugs.variates import VARIATES
 
 _TRIES, _TRIED_TERMS = 400, 3 * 10**7  # The search ends after either.
+_ABSURD = -50  # A log-density for each observation.
 _REAL = "min(max(min(max(m, a + d), b - d) + d*z, a + d/(1 + abs(z))^2), b - d/(1 + abs(z))^2)"
 _WHOLE = "min(max(floor(m + 0.5 + max(s, 0.6)*z), -floor(-a)), floor(b))"
 
@@ -48,10 +50,16 @@ def _numbers(values: np.ndarray) -> str:
     return words[0] if len(values) == 1 else f"c({', '.join(words)})"
 
 
+def _among(addresses: np.ndarray, some: list[Nodes]) -> np.ndarray:
+    return np.isin(addresses, np.concatenate([addresses[:0], *(nodes.addresses.ravel() for nodes in some)]))
+
+
 class Starts:
     def __init__(self, posterior: Posterior) -> None:
         self._posterior, self._free = posterior, posterior.free
-        self._judged = list(map(self._with_counts, posterior.terms))
+        self._judged = [term.nodes.strict_density(posterior.graph) for term in posterior.terms]
+        self._roots = _among(self._free, roots_of(posterior))
+        self._discrete = _among(self._free, [nodes for nodes in posterior.unknowns if nodes.discrete])
         try:
             self._compile(censored=True)
         except Cycle:  # WinBUGS puts nodes in order by having each censor its neighbours.
@@ -68,11 +76,21 @@ class Starts:
         paths, wanted = Flow(graph), np.union1d(np.flatnonzero(posterior.needed), self._free)
         plan = flow.forward(paths.stages(paths.upstream(wanted)))
         kept = np.concatenate([self._noise, self._given, self._free, list(posterior.network.scalars.values())])
-        self._image = graph.image[: graph.size]
-        self._machine = Machine({"start": plan}, self._image, kept.astype(np.int64), VARIATES, brief=True)
+        self._image, kept = graph.image[: graph.size], kept.astype(np.int64)
+        self._machine = Machine({"start": plan}, self._image, kept, VARIATES, brief=True)
+        self._climb = Climb(posterior, graph, plan, kept) if self._is_absurd() else None
+
+    def _is_absurd(self) -> bool:
+        """Whether the middle of the priors is far from the data. A climb would empty all but one part of a mixture."""
+        posterior, none = self._posterior, np.zeros(len(self._free))
+        if not self._roots.any() or self._discrete.any():
+            return False
+        densities = self._tried({}, none + np.nan, none)[1]
+        fits = [each for each, term in zip(densities, posterior.terms, strict=True) if term.nodes.observed]
+        return bool(fits and np.concatenate(fits).mean() < _ABSURD)
 
     def given(self, inits: Mapping[str, np.ndarray]) -> np.ndarray:
-        """For each free address, or NaN. Values for anything else are passed over, as one file may serve many models."""
+        """For each free address, or NaN. Other values are passed over, as one file may serve many models."""
         found = np.full(len(self._image), np.nan)
         for name, values in inits.items():
             if variable := self._posterior.network.variables.get(name):
@@ -100,28 +118,24 @@ class Starts:
             for term, value in zip(self._posterior.terms, self._judged, strict=True)
         ]
 
-    def _with_counts(self, term: Term) -> Expr:
-        """The samplers keep whole numbers whole, but the data and the starts might not be."""
-        nodes, value = term.nodes, term.density + term.wall
-        whole = [nodes.x] * (nodes.discrete and nodes.scalar)
-        whole += [nodes.values["abc".index(name)] for name in nodes.law.counts] if nodes.law and nodes.observed else []
-        known = (each for each in whole if each is nodes.x or self._posterior.graph.known[flow.inputs(each)].all())
-        return value + total(apply("require(floor(a) == a)", each) for each in known)
-
     def possible(self, constants: Mapping[int, float], values: np.ndarray) -> bool:
         return all(np.isfinite(each).all() for each in self._tried(constants, values, np.zeros(len(values)))[1])
 
     def find(self, rng: np.random.Generator, constants: Mapping[int, float], given: np.ndarray) -> np.ndarray:
         """Values for the free addresses. Raises InputError, about the first impossible node, if there are none."""
         posterior, noise = self._posterior, rng.uniform(-1, 1, len(self._free))
-        middle = sum(each.sum() for each in self._tried(constants, given, 0 * noise)[1])
+        centre = np.zeros(len(noise))
+        if self._climb and (roots := self._roots & np.isnan(given)).any():
+            image = self._tried(constants, given, centre)[0]
+            noise[roots] = centre[roots] = self._climb.best(image, self._noise[roots], rng)
+        middle = sum(each.sum() for each in self._tried(constants, given, centre)[1])
         tries = min(_TRIES, 20 + _TRIED_TERMS // (1 + sum(len(term.slots) for term in posterior.terms)))
         for attempt in range(tries):
             image, densities = self._tried(constants, given, noise)
             wrong = [~np.isfinite(each) for each in densities]
             sane = sum(each.sum() for each in densities) > middle - 10 * abs(middle) - 1000
             if np.isfinite(middle) and not sane:
-                noise *= 0.5 if attempt < 30 else 0
+                noise = centre + (noise - centre) * (0.5 if attempt < 30 else 0)
                 continue
             if not any(each.any() for each in wrong):
                 return image[self._free]
@@ -132,33 +146,26 @@ class Starts:
                 break
             # First the middle and the far ends, which suit most counts and indicators, and then ever wider chances.
             ends = (0.0, 3.0, 30.0, -3.0)
-            size = 10 ** rng.uniform(-1, min(attempt / 8, 7), blamed.sum())
+            size = 10 ** rng.uniform(-1, min(attempt / 8, rng.choice([1, 7])), blamed.sum())
             noise[blamed] = ends[attempt] if attempt < len(ends) else size * rng.choice([-1, 1], blamed.sum())
         raise self._complaint(*((image, wrong) if self._hopeless(image, wrong) else first), given)
 
     def _blamed(self, slots: np.ndarray, open_: np.ndarray, attempt: int) -> np.ndarray:
         """The nodes to try anew. Moving a shared parameter would undo the others' progress, so it is done seldom."""
         blamed = self._posterior.flow.upstream(slots)[self._free] & open_
-        discrete = np.isin(
-            self._free, [a for nodes in self._posterior.unknowns if nodes.discrete for a in nodes.addresses.flat]
-        )
-        return blamed & discrete if (blamed & discrete).any() and attempt % 10 != 9 else blamed
-
-    def _fixed_faults(self, image: np.ndarray, term: Term) -> np.ndarray:
-        """Where a part of the term that no unknown has a say in is impossible."""
-        graph, count, found = self._posterior.graph, len(term.slots), np.zeros(len(term.slots), bool)
-        for part in addends(self._with_counts(term)):
-            found |= graph.all_inputs(graph.known, part, count) & ~np.isfinite(evaluate(part, image, count))
-        return found
+        return blamed & self._discrete if (blamed & self._discrete).any() and attempt % 10 != 9 else blamed
 
     def _hopeless(self, image: np.ndarray, wrong: list[np.ndarray]) -> bool:
         return any(
-            f.any() and self._fixed_faults(image, t).any() for t, f in zip(self._posterior.terms, wrong, strict=True)
+            f.any() and t.nodes.hopeless(self._posterior.graph, image).any()
+            for t, f in zip(self._posterior.terms, wrong, strict=True)
         )
 
     def _complaint(self, image: np.ndarray, wrong: list[np.ndarray], given: np.ndarray) -> InputError:
         faults = [
-            (t, f, self._fixed_faults(image, t)) for t, f in zip(self._posterior.terms, wrong, strict=True) if f.any()
+            (t, f, t.nodes.hopeless(self._posterior.graph, image))
+            for t, f in zip(self._posterior.terms, wrong, strict=True)
+            if f.any()
         ]
         term, flags, fixed = max(faults, key=lambda fault: (fault[2].any(), not fault[0].nodes.observed))
         nodes = term.nodes.take(np.array([(fixed if fixed.any() else flags).argmax()]))
