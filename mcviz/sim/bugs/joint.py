@@ -136,10 +136,9 @@ class Joint:
             return Routine(trajectories.random_walk, [*fields, 0])
         return Routine(trajectories.no_u_turn, [*fields, address_of(trajectories.density)], 0, 10 * self.size)
 
-    def work(self, machine: Machine, memory: np.ndarray) -> float:
-        """Rough nanoseconds that a chain has spent on leapfrog steps."""
-        each = machine.costs["density"] + leap_cost(self.size)
-        return each * memory[machine.index(self._tuning[trajectories.GRADIENTS_TAKEN])]
+    def gradients(self, machine: Machine, memory: np.ndarray) -> float:
+        """How many a chain has taken."""
+        return memory[machine.index(self._tuning[trajectories.GRADIENTS_TAKEN])]
 
     @property
     def kept(self) -> np.ndarray:

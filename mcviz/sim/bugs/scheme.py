@@ -11,7 +11,7 @@ from mcviz.compiler.flow import forward
 from mcviz.compiler.loops import AGE, DIVERGED, NOTHING, STREAM, WARM_UP, Plan
 from mcviz.compiler.machine import Machine, run
 from mcviz.core.jit import kernel
-from mcviz.sim.bugs.joint import Joint
+from mcviz.sim.bugs.joint import Joint, leap_cost
 from mcviz.sim.bugs.posterior import Posterior
 from mcviz.sim.bugs.variates import VARIATES
 from mcviz.sim.sfc import seed_streams
@@ -93,7 +93,9 @@ class Scheme:
 
     def work(self, memory: np.ndarray) -> float:
         """Rough nanoseconds that a new chain has taken so far. They are counted, and so are the same every time."""
-        return memory[AGE] * self.machine.costs["step"] + (self.joint.work(self.machine, memory) if self.joint else 0)
+        costs, joint = self.machine.costs, self.joint
+        leaps = joint.gradients(self.machine, memory) * (costs["density"] + leap_cost(joint.size)) if joint else 0
+        return memory[AGE] * costs["step"] + leaps
 
     def could_be(self, memory: np.ndarray, warm_up: int) -> bool:
         """No other number in memory can lead a plan astray: an index is checked where it is used."""

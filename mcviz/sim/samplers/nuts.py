@@ -109,13 +109,14 @@ def _turned(work: ndarray, first: int, before: int, middle: int, last: int) -> b
 
 @inline
 def transition(
-    density: Density, work: ndarray, here: float, step: float, deepest: int, stream: Stream
+    density: Density, work: ndarray, here: float, step: float, deepest: int, halving: bool, stream: Stream
 ) -> tuple[float, float, bool, Stream]:
     """One draw. `work` is (ROWS, d), with the position and its gradient on top, and `here` is their log-density.
 
     Leapfrog steps double the trajectory at either end until some half, quarter and so on of it turns back. A point
     is chosen by its weight exp(−energy). This gives the new log-density, the mean acceptance, and whether it diverged.
     Where the density is zero the trajectory just ends, as a wall is no fault of the integrator.
+    A chain that starts far out does better without `halving`, as it must lose much energy at every step.
     """
     energy = -here
     for j in range(work.shape[1]):
@@ -137,7 +138,7 @@ def transition(
             work[_NEW_SUM, j] = 0.0
         for leap in range(1 << depth):
             value, new = _leap(density, work, end, spare, h)
-            leaps, halved = leaps + 1, not abs(new - latest) <= _TOLERATED
+            leaps, halved = leaps + 1, halving and not abs(new - latest) <= _TOLERATED
             if halved:
                 halvings, value, new = _refined(density, work, end, spare, h, latest, 1, _HALVINGS)
                 if halvings == _HALVINGS:
@@ -145,8 +146,8 @@ def transition(
                 # The way back must be found to be the same step.
                 if _refined(density, work, spare, _BACK, -h, new, 0, halvings)[0] < halvings:
                     return here, accepted / leaps, False, stream
-            if new - energy > _DIVERGENT:
-                return here, accepted / leaps, True, stream
+            if not -math.inf < new - energy < _DIVERGENT:
+                return here, accepted / leaps, value > -math.inf, stream
             end, spare, latest, own = spare, end, new, math.exp(min(energy - new, 600.0))
             accepted, new_weight = accepted + (0.0 if halved else min(own, 1.0)), new_weight + own
             u, stream = uniform(stream)
@@ -186,7 +187,7 @@ def transition(
 def restart(tuning: ndarray) -> None:
     """Begin the search for a step again, from the one in use."""
     tuning[_COUNT] = tuning[_SHORTFALL] = 0
-    tuning[_ANCHOR] = tuning[_AVERAGE] = math.log(2 * tuning[STEP])
+    tuning[_ANCHOR] = tuning[_AVERAGE] = math.log(max(2 * tuning[STEP], 1e-100))
 
 
 @inline
