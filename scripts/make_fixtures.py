@@ -9,10 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from mcviz import InputError
-from mcviz.core.params import Choice, Integer, Number, Numbers
+from mcviz.core.params import Choice, Constants, Integer, Number, Numbers
 from mcviz.engine import registry
 from mcviz.engine.run import Run
 from mcviz.files import archive
+from mcviz.sim.bugs.program import compiled
 from mcviz.studies.batch import Batch, Study
 from mcviz.workspace.player import Player
 from mcviz.workspace.workspace import Workspace
@@ -20,6 +21,11 @@ from mcviz.workspace.workspace import Workspace
 FIXTURES = Path(__file__).resolve().parent.parent / "tests" / "fixtures"
 CURRENT = FIXTURES / f"format-{archive.VERSION}"
 SMALL = {"size": 8, "sizes": (4, 6), "temperatures": (2.0, 2.6), "steps": 200, "runs": 2, "rates": (0.8, 0.9)}
+# It names no monitors, so its file also holds later releases to the same choice of them.
+OWN_MODEL = """model {
+  for (i in 1:2) { u[i] ~ dnorm(m, tau); log(mean[i]) <- u[i]; for (j in 1:3) { y[i, j] ~ dpois(mean[i]) } }
+  m ~ dnorm(0, 1); tau ~ dgamma(2, rate); sigma <- 1 / sqrt(tau)
+}"""
 
 
 def small(spec, preset=None):
@@ -32,7 +38,10 @@ def small(spec, preset=None):
     return changes
 
 
-def _another(param, value):
+def _another(param, p):
+    value = p[param.name]
+    if isinstance(param, Constants):
+        return {name: 1.1 * value.get(name, own) for name, own in list(compiled(p).constants.items())[:1]}
     if isinstance(param, Choice):
         options = list(param.options)
         return options[(options.index(value) + 1) % len(options)]
@@ -49,7 +58,7 @@ def disturb(run, every=7):
         if param.effect == "live" and param.when(run.params):
             run.advance(every)
             with suppress(InputError):  # Not every combination is allowed.
-                run.set(**{param.name: _another(param, run.params[param.name])})
+                run.set(**{param.name: _another(param, run.params)})
     for action in run.spec.actions:
         run.advance(every)
         with suppress(InputError):
@@ -94,6 +103,8 @@ def experiments():
             study = entry.start(spec.resolve(own.get(name, chains)), seed=5)
             study.advance(60)
             yield name, study
+    data = {"y": [[1, 0, None], [4, 2, 3]], "rate": 2}
+    yield "bugs-own", eventful("bugs", code=OWN_MODEL, data=data, inits={"m": 0.5}, sampler="nuts", adapt=10)
 
 
 def main():

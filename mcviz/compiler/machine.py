@@ -217,6 +217,7 @@ def bits(pointer: int) -> np.ndarray:
 
 @inline
 def run(memory: int, plan: int) -> None:
+    """Make each call of a linked plan."""
     calls = words(plan)
     for i in range(0, len(calls), 2):
         _invoke(calls[i], memory, calls[i + 1])

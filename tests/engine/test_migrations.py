@@ -10,7 +10,7 @@ from mcviz import InputError
 from mcviz.engine import migrations, registry
 from mcviz.files import archive
 from mcviz.files.replay import replay
-from scripts.make_fixtures import FIXTURES
+from scripts.make_fixtures import FIXTURES, eventful
 from tests.engine.test_damaged import members, repack
 from tests.outside import Matrix
 
@@ -50,10 +50,12 @@ def test_a_new_parameter_and_state_array_break_no_file(monkeypatch, folder, name
     assert replay(after).step == after.step
 
 
-@pytest.mark.parametrize("folder", sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
 @pytest.mark.parametrize("name", registry.models())
+@pytest.mark.parametrize("folder", sorted(FIXTURES.iterdir()), ids=lambda folder: folder.name)
 def test_an_array_that_was_lost_is_not_taken_for_a_new_one(tmp_path, folder, name):
-    source = folder / f"{name}.mcviz"
+    """A model that is compiled, or newer than a format, is saved now."""
+    if name == "bugs" or not (source := folder / f"{name}.mcviz").exists():
+        eventful(name).save(source := tmp_path / "new.mcviz")
     lost = [member for member in members(source) if member.startswith("state/1/")]
     assert lost
     for member in lost:

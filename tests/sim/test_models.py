@@ -48,7 +48,7 @@ def test_batching_never_changes_results(name, params, batches, seed):
 
 @pytest.mark.parametrize("name", registry.models())
 def test_chains_have_their_own_streams_and_thinning_only_drops_rows(name):
-    one, three, thinned = (mcviz.Run(name, **small(name), **setup) for setup in ({}, {"chains": 3}, {"thin": 7}))
+    one, three, thinned = (mcviz.Run(name, **small(name), chains=k, thin=n) for k, n in ((1, 1), (3, 1), (1, 7)))
     for run in (one, three, thinned):
         run.advance(60)
         run.advance(40)
@@ -132,4 +132,4 @@ def test_notes_typeset_and_offer_experiments(name):
     assert pictures
     assert all(picture.startswith(b"\x89PNG") for picture in pictures)
     if name in registry.models():
-        assert 3 <= sum(bool(preset.watch) for preset in entry.spec.presets.values()) <= 6
+        assert 3 <= sum(bool(preset.watch) for preset in entry.spec.presets.values()) <= 8

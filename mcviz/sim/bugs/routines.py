@@ -28,6 +28,7 @@ def block(memory: np.ndarray, field: int, rows: int) -> np.ndarray:
 
 @inline
 def _natural(y: float, scale: int) -> float:
+    """The node's value for a point on its slice's scale."""
     return math.exp(y) if scale == LOGARITHM else np.floor(y) if scale == WHOLE else y
 
 

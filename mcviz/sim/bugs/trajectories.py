@@ -39,6 +39,7 @@ def density(position: int, pointer: int, gradient: int) -> float:
 def _learn(
     memory: np.ndarray, tuning: np.ndarray, moments: np.ndarray, u: np.ndarray, h: np.ndarray, rate: float
 ) -> None:
+    """Tune the step by the acceptance `rate`, and add the position u and gradient h to the `moments`."""
     nuts.adapt_step(tuning, rate, memory[AGE] + 1 >= tuning[WINDOW_END])
     leading = (len(moments) - PRODUCTS) // 3
     tuning[DRAWS] += 1

@@ -9,6 +9,7 @@ from mcviz.sim.sfc import Stream
 
 @inline
 def stream_of(memory: int) -> Stream:
+    """Take it out, to be given back by `keep`."""
     words = bits(memory)
     return words[STREAM], words[STREAM + 1], words[STREAM + 2], words[STREAM + 3]
 

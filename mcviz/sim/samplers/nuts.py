@@ -31,12 +31,14 @@ STEP, TARGET, _COUNT, _SHORTFALL, _ANCHOR, _AVERAGE, ENTRIES = range(7)
 
 @inline
 def _copy(work: ndarray, into: int, source: int) -> None:
+    """One row to another."""
     for j in range(work.shape[1]):
         work[into, j] = work[source, j]
 
 
 @inline
 def _add(work: ndarray, into: int, factor: float, source: int) -> None:
+    """A multiple of one row to another."""
     for j in range(work.shape[1]):
         work[into, j] += factor * work[source, j]
 
@@ -65,18 +67,18 @@ def _leap(density: Density, work: ndarray, start: int, end: int, h: float) -> tu
 
 @inline
 def _refined(
-    density: Density, work: ndarray, start: int, end: int, h: float, energy: float, first: int, most: int
+    density: Density, work: ndarray, start: int, end: int, h: float, energy: float, among: tuple[int, int]
 ) -> tuple[int, float, float]:
-    """The fewest halvings, from `first` and below `most`, that keep the energy; or else `most`. Then as `_leap`."""
+    """The fewest halvings in the range `among` that keep the energy, or else that range's stop. Then as `_leap`."""
     value, new = -math.inf, math.inf
-    for halvings in range(first, most):
+    for halvings in range(among[0], among[1]):
         for part in range(1 << halvings):
             value, new = _leap(density, work, end if part else start, end, h / (1 << halvings))
             if not abs(new - energy) < math.inf:
                 break
         if abs(new - energy) <= _TOLERATED:
             return halvings, value, new
-    return most, value, new
+    return among[1], value, new
 
 
 @unordered
@@ -140,11 +142,11 @@ def transition(
             value, new = _leap(density, work, end, spare, h)
             leaps, halved = leaps + 1, halving and not abs(new - latest) <= _TOLERATED
             if halved:
-                halvings, value, new = _refined(density, work, end, spare, h, latest, 1, _HALVINGS)
+                halvings, value, new = _refined(density, work, end, spare, h, latest, (1, _HALVINGS))
                 if halvings == _HALVINGS:
                     return here, accepted / leaps, value > -math.inf, stream
                 # The way back must be found to be the same step.
-                if _refined(density, work, spare, _BACK, -h, new, 0, halvings)[0] < halvings:
+                if _refined(density, work, spare, _BACK, -h, new, (0, halvings))[0] < halvings:
                     return here, accepted / leaps, False, stream
             if not -math.inf < new - energy < _DIVERGENT:
                 return here, accepted / leaps, value > -math.inf, stream
