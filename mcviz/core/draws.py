@@ -102,6 +102,7 @@ class Draws:
     seconds: float = 0.0  # Spent sampling the current segment, where that is known.
     burn_in_percent: int = 0  # Of the current segment, left out unless the user says otherwise.
     gappy: frozenset[str] = frozenset()  # Quantities with missing values.
+    walkers: int = 1  # So many successive chains are one ensemble, and so are not independent runs.
     notes: Sequence[str] = ()  # Whatever was left out, or is odd about them.
     # Other chains on the same target, for a run of so many steps, of which so many would be ample. Slow.
     witnesses: Callable[[int, int], "Draws | None"] = lambda steps, ample: None
