@@ -1,9 +1,9 @@
 """Recorded draws, from a run or from a file: all that statistics, diagnostic plots and trace exports are given."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,15 @@ class Quantity:
     follows: Sequence[str] = ()  # Slower columns that sway it unseen, so it is trusted no further than they are.
     apart: bool = False  # Its faults say nothing of the other quantities, nor theirs of it.
     balance: "Derived | None" = None  # Its mean less one that must be equal, so zero unless the chain is trapped.
+    formula: str = ""  # If the user derived it from those that it follows. Its faults then say nothing of them.
+
+
+class Interval(NamedTuple):
+    """The credible interval to report. Tables give the errors of its ends only if it was `asked` for."""
+
+    level: float = 0.95
+    highest: bool = False  # The shortest, rather than the one with equal tails.
+    asked: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,6 +111,7 @@ class Draws:
     seconds: float = 0.0  # Spent sampling the current segment, where that is known.
     burn_in_percent: int = 0  # Of the current segment, left out unless the user says otherwise.
     gappy: frozenset[str] = frozenset()  # Quantities with missing values.
+    interval: Interval = field(default_factory=Interval)
     walkers: int = 1  # So many successive chains are one ensemble, and so are not independent runs.
     notes: Sequence[str] = ()  # Whatever was left out, or is odd about them.
     # Other chains on the same target, for a run of so many steps, of which so many would be ample. Slow.

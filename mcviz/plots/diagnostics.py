@@ -127,7 +127,7 @@ def _autocorrelation(view: View) -> Plot:
 def _ranks(view: View) -> Plot:
     draws = view.draws.kept(selected(view).name, view.burn_in)
     alone = len(draws) == 1  # One chain's ranks are always even, so its halves are compared.
-    found = tally(halves(draws) if alone else draws)
+    found = tally(chains := halves(draws) if alone else draws)
     title, x, y = "Rank plot", Axis("rank among all draws, %", 0, 100), Axis("count ÷ count if mixed", 0)
     if found is None or not found.sd:
         return Plot(title, (), x, y, message=_FLAT if found else _NO_DRAWS)
@@ -135,8 +135,8 @@ def _ranks(view: View) -> Plot:
     edges = np.linspace(0, 100, bins + 1).repeat(2)[1:-1]
     labels = ["first half", "second half"] if alone else [""] * len(draws)
     marks: list[Mark] = [
-        Curve(edges, bins * share.repeat(2), 1.5, colour=series(c), label=label)
-        for c, (share, label) in enumerate(zip(found.rank_shares(bins), labels, strict=True))
+        Curve(edges, bins * found.rank_shares(chain, bins).repeat(2), 1.5, colour=series(c), label=label)
+        for c, (chain, label) in enumerate(zip(chains, labels, strict=True))
     ]
     marks += [Rules("y", [1], 1), Rules("y", [2], alpha=0, compared=False)]
     return Plot(title, marks, x, y)

@@ -5,7 +5,6 @@ To first order f(means) is the mean of the series f + ∇f · (terms − means),
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from mcviz.stats.summary import (
     NOT_FINITE,
     STUCK,
     Measured,
+    Setting,
     Summary,
     against_exact,
     measure,
@@ -104,18 +104,18 @@ def measure_derived(
         value = _value(derived.combine, means)
         gradient = _gradient(derived.combine, means, sample.std(axis=(1, 2)))
         linear, single = (np.einsum("t,tcn->cn", gradient, terms - means[:, None, None]) for terms in (blocks, sample))
-    summary = replace(result.summary, mean=value if np.isfinite(value) else None)
-    result = replace(result, summary=summary)
+    summary = result.summary.but(mean=value if np.isfinite(value) else None)
+    result = result._replace(summary=summary)
     if not np.isfinite(means).all():
         return result.doubted(NOT_FINITE)
     if rows >= verdict.FEWEST_DRAWS and (sample == sample[:, :, :1]).all() and (blocks == blocks[:, :, :1]).all():
         return result.doubted(STUCK)
     if summary.mean is None or not np.isfinite(linear).all():
         return result
-    found = measure(linear, exact, peers=peers, steady=0 if derived.bounded else _STEADY)
-    summary = replace(summary, mcse=found.summary.mcse, rhat=found.summary.rhat)
+    found = measure(linear, exact, setting=Setting(peers), steady=0 if derived.bounded else _STEADY)
+    summary = summary.but(mcse=found.summary.mcse, rhat=found.summary.rhat)
     if summary.mcse:
         ess = float(single.var()) / summary.mcse**2 or summary.draws
-        summary = replace(summary, mcse=summary.mcse * _widening(single, ess), tau=summary.draws / ess, ess_bulk=ess)
+        summary = summary.but(mcse=summary.mcse * _widening(single, ess), tau=summary.draws / ess, ess_bulk=ess)
     heavy = found.doubt and found.doubt.status == verdict.HEAVY_TAILS  # It has no quantiles to fall back on.
     return Measured(summary, rows, _OUTLIERS if heavy else found.doubt)

@@ -1,11 +1,56 @@
-"""The error of a mean and nothing else, compiled, for studies that need thousands of them."""
+"""Sums of autocorrelations, compiled: across chains for every ESS, and of one chain for studies that need thousands."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mcviz.core.jit import kernel
+from mcviz.core.jit import inline, kernel
+from mcviz.stats.passes import dot, sum_of
 
 _MOST_BLOCKS = 2048  # Longer chains are averaged in blocks, as the sum over lags can take quadratic time.
+_MOST_LAGS = 200  # That are worth summing one by one.
+
+
+@kernel
+def variances(x: np.ndarray) -> tuple:
+    """For `x` (chains, n): the variance of the chains' means, that about those, and `x` less those means."""
+    (chains, n), within = x.shape, 0.0
+    means, centred = np.empty(chains), np.empty(x.shape)
+    for chain in range(chains):
+        means[chain] = mean = sum_of(x[chain]) / n
+        for i in range(n):
+            centred[chain, i] = x[chain, i] - mean
+        within += dot(centred[chain], centred[chain])
+    return means.var(), within / x.size, centred
+
+
+@inline
+def _correlation(centred: np.ndarray, known: np.ndarray, lag: int, within: float, whole: float) -> float:
+    """At one lag, from the `known` autocovariances or else from the draws."""
+    covariance = known[lag] if len(known) else 0.0
+    for chain in range(0 if len(known) else len(centred)):
+        covariance += dot(centred[chain], centred[chain, lag:]) / centred.size
+    return 1 - (within - covariance) / whole
+
+
+@kernel
+def pooled_time(x: np.ndarray, known: np.ndarray) -> tuple:
+    """τ = 1 + 2Σρ for `x` (chains, n) as Stan and ArviZ find it, and the variance of `x`.
+
+    Pairs of lags are summed while they are positive, each lowered to the least so far (Geyer 1992), and ρ allows for
+    differences between chains (Vehtari et al. 2021). Without `known` autocovariances, τ is NaN if it needs many lags.
+    """
+    (chains, n), (between, own, centred) = x.shape, variances(x)
+    within, whole = own * n / (n - 1), own + between * chains / max(chains - 1, 1)
+    even, odd = 1.0, _correlation(centred, known, 1, within, whole) if n > 1 else 0.0
+    total, least, lag = 0.0, np.inf, 2
+    while lag < n - 2 and even + odd > 0:
+        if lag > _MOST_LAGS and not len(known):
+            return np.nan, own + between
+        least = min(least, even + odd)
+        even = _correlation(centred, known, lag, within, whole)
+        odd = _correlation(centred, known, lag + 1, within, whole)
+        total, lag = total + least, lag + 2
+    return max(2 * total - 1 + (even if even > 0 or even + odd >= 0 else 0.0), 1 / np.log10(x.size)), own + between
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Did the chains run long enough? One answer in words for all their quantities, with what to do next."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,9 +13,9 @@ from mcviz.stats.recorded import fault, summarise_draws
 from mcviz.stats.summary import Summary
 
 WANTED_ESS = 400  # The MCSE is then a twentieth of the sd.
-MOST_JUDGED = 200  # Quantities. Each costs up to a tenth of a second.
 _FAR = 5.0  # Standard deviations between a start and the rest of its chain.
 _ONE_CHAIN = "It cannot show a missed mode: run several, from starts far apart."
+_ONE_ENSEMBLE = "Its walkers move by each other, so they are not independent runs, and may all have missed a mode."
 _LONE = 10.0  # Ranges of the rest by which a single draw must be out, since skewed draws have outliers of their own.
 _SEVERAL = 3  # Draws in a row that need not be as far.
 
@@ -23,7 +23,7 @@ _SEVERAL = 3  # Draws in a row that need not be as far.
 @dataclass(frozen=True)
 class Verdict:
     text: str
-    enough: bool | None = False  # None if no fault was found, but not every quantity was looked at.
+    enough: bool = False
     burn_in: int | None = None  # A better one, in steps.
 
 
@@ -40,10 +40,22 @@ def _approach(chain: np.ndarray) -> int:
     return int(np.argmax(chain <= middle if chain[0] > middle else chain >= middle))
 
 
+def _suspect_starts(draws: Draws, burn_in: int | None) -> Iterator[np.ndarray]:
+    """One look at all quantities passes over nearly every chain, as it starts among its own last draws."""
+    trace, first = draws.trace, draws.first_row(burn_in)
+    if trace.rows - first < 20:
+        return
+    start, late = trace.array[:, first], trace.array[:, max((first + trace.rows) // 2, trace.rows - 100) :]
+    outside = ~((late.min(axis=1) <= start) & (start <= late.max(axis=1)))
+    for column in np.flatnonzero(outside.any(axis=0)[: len(draws.quantities)]):
+        if not (quantity := draws.quantities[column]).monitor and not quantity.formula:
+            kept = draws.kept(quantity.name, burn_in)
+            yield from kept if quantity.name in draws.gappy else (kept[i] for i in np.flatnonzero(outside[:, column]))
+
+
 def better_burn_in(draws: Draws, burn_in: int | None) -> int | None:
     """Twice the longest approach from a far start, if there is one and that leaves half of the draws."""
-    names = [quantity.name for quantity in draws.quantities[:MOST_JUDGED] if not quantity.monitor]
-    rows = max((_approach(chain) for name in names for chain in draws.kept(name, burn_in)), default=0)
+    rows = max(map(_approach, _suspect_starts(draws, burn_in)), default=0)
     steps = verdict.round_up(draws.burn_in(burn_in) + 2 * rows * draws.trace.thin)
     return steps if rows and steps <= draws.length / 2 else None
 
@@ -53,7 +65,7 @@ def _ess(summary: Summary) -> float:
     return min(summary.ess_bulk or 0.0, summary.ess_tail or 0.0, of_mean)
 
 
-def _on_mixing(summaries: Mapping[str, Summary], chains: int) -> Verdict:
+def _on_mixing(summaries: Mapping[str, Summary], chains: int, walkers: int) -> Verdict:
     def having(status: str) -> Sequence[str]:
         return [name for name, summary in summaries.items() if summary.status == status]
 
@@ -62,7 +74,11 @@ def _on_mixing(summaries: Mapping[str, Summary], chains: int) -> Verdict:
     if names := having(verdict.STUCK):
         return Verdict(f"Stuck: {listed(names)} hardly moved. Check the sampler, or try smaller steps.")
     if unconverged := having(verdict.NOT_CONVERGED):
-        who = "the two halves of the chain" if chains == 1 else "the chains, or their halves,"
+        who = (
+            "the two halves of the chain"
+            if chains == 1
+            else f"the {'walkers' if walkers > 1 else 'chains'}, or their halves,"
+        )
         names = [name for name in unconverged if not summaries[name].source] or unconverged
         return Verdict(f"Not long enough: {who} disagree on {listed(names)}. Run much longer, or tune the sampler.")
     if names := having(verdict.HEAVY_TAILS):
@@ -73,18 +89,23 @@ def _on_mixing(summaries: Mapping[str, Summary], chains: int) -> Verdict:
     if not ess:
         return Verdict(f"Not long enough: {listed([name])} has too few draws to measure its error.")
     worth = f"{listed([name])} is worth about {float(f'{ess:.2g}'):,.0f} independent draws"
-    factor = verdict.round_up(WANTED_ESS / ess)
+    needed = verdict.needed_ess(chains)
+    factor = verdict.round_up(max(WANTED_ESS, needed) / ess)
     longer = f"Run at least {f'{factor:,} times' if factor > 2 else 'twice'} as long"
     if waiting:
-        why = (
-            f"{worth}." if ess < verdict.ENOUGH_ESS else f"{listed([name])} has no error bar. {summaries[name].reason}"
-        )
+        why = f"{listed([name])} has no error bar. {summaries[name].reason}"
+        if walkers > 1 and ess < needed:
+            why = f"{worth}, and each of the {chains:,} walkers should give {verdict.ENOUGH_EACH}."
+        elif ess < verdict.ENOUGH_ESS:
+            why = f"{worth}."
         return Verdict(f"Not long enough: {why} {longer}.")
     if ess < WANTED_ESS:
         return Verdict(f"Long enough for the means only: {worth}. {longer}, to reach {WANTED_ESS} for the quantiles.")
     worth = f"{'even ' * (len(summaries) > 1)}{worth}."
     if chains == 1:
         return Verdict(f"Long enough, as far as one chain can show: {worth} {_ONE_CHAIN}", True)
+    if chains == walkers:
+        return Verdict(f"Long enough, as far as one ensemble can show: {worth} {_ONE_ENSEMBLE}", True)
     return Verdict(f"Long enough: {worth}", True)
 
 
@@ -93,15 +114,11 @@ def judge(draws: Draws, burn_in: int | None = None) -> Verdict:
         return Verdict(f"Not to be trusted, however long it runs. {found_fault.reason}")
     if better := better_burn_in(draws, burn_in):
         return Verdict(f"The start is far from equilibrium: drop a burn-in of {better:,} steps.", burn_in=better)
-    first = draws.quantities[:MOST_JUDGED]
-    summaries = summarise_draws(draws, burn_in, [quantity.name for quantity in first])
+    summaries = summarise_draws(draws, burn_in, [quantity.name for quantity in draws.quantities])
     # Beside quantities that move, a constant is a setting or a fixed value, and the notes name it.
-    moving = {q.name: summaries[q.name] for q in first if not q.monitor and summaries[q.name].sd != 0}
+    moving = {q.name: summaries[q.name] for q in draws.quantities if not q.monitor and summaries[q.name].sd != 0}
     common = {name: summary for name, summary in moving.items() if summary.status != verdict.TOO_RARE}
-    found = _on_mixing(common or moving or summaries, draws.trace.chains)
+    found = _on_mixing(common or moving or summaries, draws.trace.chains, draws.walkers)
     if common and (rare := [name for name in moving if name not in common]):
         found = replace(found, text=f"{found.text} Too rare to judge: {listed(rare)}.")
-    if len(first) == len(draws.quantities):
-        return found
-    caveat = f"Only the first {MOST_JUDGED} quantities were judged."
-    return Verdict(f"{found.text} {caveat}", None if found.enough else False)
+    return found

@@ -1,30 +1,33 @@
-"""How well chains mix: effective sample sizes, R̂ and autocorrelation, from arviz-stats.
+"""How well chains mix: effective sample sizes, R̂ and autocorrelation.
 
-The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021). A long trace reaches
-arviz as the means of contiguous blocks. They have the same overall mean as the draws, and so the same error.
+The definitions are those of Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021), and the results are ArviZ's. A long
+trace is reduced to the means of contiguous blocks. They have the same overall mean as the draws, and so the same error.
 """
 
-from dataclasses import dataclass
-from math import log10, sqrt
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import lru_cache
+from math import isnan, log10, sqrt
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from mcviz.stats import passes
+from mcviz.stats import classes, geyer, passes
 from mcviz.stats.tally import DIRECT, Tally, frozen
 
 BLOCKS = 1 << 14  # A long trace is averaged into about twice this many blocks in all.
-_COARSE = 256  # Blocks in a half-chain that are enough for a sluggish one.
-_SLUGGISH = 20  # The ESS of a half-chain below which it is so, and too short anyway.
-_TAILS = (0.05, 0.95)  # The quantiles of the tail ESS.
+TAILS = (0.05, 0.95)  # The quantiles of the tail ESS.
 _FLAT = 1e-24  # A variance below this share of the draws' own is rounding error.
+_NONE = np.empty(0)
 
 
-def _arviz() -> Any:
-    from arviz_stats.base import array_stats  # It takes most of a second.
-
-    return array_stats
+def _autocovariance(chains: np.ndarray) -> np.ndarray:
+    """The chains' mean, at every lag."""
+    n = chains.shape[1]
+    spectrum = scipy.fft.rfft(
+        chains - chains.mean(axis=1, keepdims=True), length := scipy.fft.next_fast_len(2 * n, True)
+    )
+    return scipy.fft.irfft((spectrum.real**2 + spectrum.imag**2).mean(axis=0), length)[:n] / n
 
 
 def halves(draws: np.ndarray) -> list[np.ndarray]:
@@ -33,8 +36,7 @@ def halves(draws: np.ndarray) -> list[np.ndarray]:
     return [*draws[:, :half], *draws[:, draws.shape[1] - half :]]
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(NamedTuple):
     """A function of the draws in each half-chain, as the means of blocks of `width` draws."""
 
     means: np.ndarray  # (half-chains, blocks)
@@ -52,17 +54,12 @@ class Series:
 
     def ess(self) -> float:
         """As in arviz, it is at most size × log₁₀ size."""
-        spread = float(self.means.var())
-        most = self.size * log10(self.size)
+        most, (time, spread) = self.size * log10(self.size), geyer.pooled_time(self.means, _NONE)
         if spread <= _FLAT * self.variance:
             return most
-        if self.means.shape[1] >= 4 * _COARSE:  # Long enough for merging to save time.
-            # arviz sums the lags in a Python loop, which takes seconds if they never die away.
-            coarse = self._merged(self.means.shape[1] // _COARSE)
-            if (ess := coarse.ess()) < _SLUGGISH * len(self.means):
-                return ess
-        blocks = float(_arviz().ess(self.means / sqrt(spread), method="identity"))
-        return min(blocks * self.variance / spread, most)
+        if isnan(time):
+            time = geyer.pooled_time(self.means, _autocovariance(self.means))[0]
+        return min(self.means.size / time * self.variance / spread, most)
 
     def uncapped_ess(self) -> float:
         """Strongly antithetic chains beat arviz's cap. In the means of blocks, most of the cancelling is done."""
@@ -78,19 +75,18 @@ class Series:
         return min(Series(blocks, 1, spread).ess() * self.variance / spread, most)
 
     def rhat(self) -> float:
-        between = float(self.means.mean(axis=1).var())
+        (pieces, length), between = self.means.shape, geyer.variances(self.means)[0]
         within = self.variance - between
         if within <= 1e-12 * self.variance:  # Only rounding error is left: each half-chain is flat.
             return np.inf if self.variance else 0.0
-        if self.width == 1:
-            return float(_arviz().rhat(self.means, method="identity"))
-        return sqrt(1 + between / within * len(self.means) / (len(self.means) - 1))
+        return sqrt((1 + between / within * pieces / (pieces - 1)) * (1 - 1 / length if self.width == 1 else 1))
 
     def stretches(self) -> "Series":
         """In 16 or more equal stretches, as if each were a half-chain."""
         pieces, length = self.means.shape
         cuts = -(-16 // pieces)
-        return Series(self.means[:, : length - length % cuts].reshape(pieces * cuts, -1), self.width, self.variance)
+        whole = np.ascontiguousarray(self.means[:, : length - length % cuts])
+        return Series(whole.reshape(pieces * cuts, -1), self.width, self.variance)
 
     def coarser(self) -> "Series":
         """In wider blocks, which even out an oscillation that would cut the sum over lags short."""
@@ -98,8 +94,8 @@ class Series:
 
     def ess_within(self) -> float:
         """What one half-chain is worth if the differences between them are ignored."""
-        centres = self.means.mean(axis=1, keepdims=True)
-        return Series(self.means - centres, self.width, self.variance - float(centres.var())).ess() / len(centres)
+        between, _, centred = geyer.variances(self.means)
+        return Series(centred, self.width, self.variance - between).ess() / len(centred)
 
 
 class Views(NamedTuple):
@@ -110,43 +106,46 @@ class Views(NamedTuple):
     folded: Series  # The same, of the distances from the median.
     lower: Series  # Whether a draw is at or below the 5% quantile.
     upper: Series  # Likewise for 95%.
+    start: Series  # And for the two ends of the interval that is asked for.
+    end: Series
 
 
-def _scores(counts: np.ndarray) -> np.ndarray:
-    """The normal score of each class's average rank, with the offsets of Blom (1958)."""
-    ranks = counts.cumsum() - (counts - 1) / 2
-    return scipy.special.ndtri((ranks - 3 / 8) / (counts.sum() + 1 / 4))
+def _scores(doubled: np.ndarray, size: int) -> np.ndarray:
+    """The normal scores of ranks, given twice over, with the offsets of Blom (1958)."""
+    return scipy.special.ndtri((doubled / 2 - 3 / 8) / (size + 1 / 4))
 
 
-def _table(found: Tally, counts: np.ndarray) -> np.ndarray:
-    """The ranked, folded, lower and upper value of each class, when `counts` of them are in the halves."""
-    values = found.lows + (found.highs - found.lows) / 2
-    ends = counts.cumsum()
-    median = values[ends.searchsorted([(ends[-1] + 1) // 2, ends[-1] // 2 + 1])].mean()
-    distance = np.unique(abs(values - median), return_inverse=True)[1]
-    folded = _scores(np.bincount(distance, counts))[distance]
-    # Where a quantile is the greatest level nothing lies above it, so that level is itself the tail.
-    tails = [(found.lows <= cut) & (found.lows < found.lows[-1]) for cut in found.quantiles(_TAILS)]
-    return np.stack([_scores(counts), folded, *tails], axis=1)
+@lru_cache(maxsize=2)
+def _all_scores(size: int) -> np.ndarray:
+    return _scores(np.arange(2 * size + 2), size)
 
 
-def views(draws: np.ndarray, found: Tally) -> Views:
-    """A short trace draw by draw. A long one in blocks, about 16 or more to a half-chain however many there are."""
-    if draws.size <= DIRECT:
-        codes = np.array(halves(found.codes))
-        table = _table(found, np.bincount(codes.ravel(), minlength=len(found.lows)))
-        columns = (found.lows - found.grid.centre) * found.grid.scale, *table.T
-        return Views(*(Series(values, 1, float(values.var())) for values in (column[codes] for column in columns)))
+def views(draws: np.ndarray, found: Tally, cuts: Sequence[float]) -> Views:
+    """A short trace draw by draw. A long one in blocks, about 16 or more to a half-chain however many there are.
+
+    `cuts` are the values for its last four series.
+    """
+    chains, n = draws.shape
+    counts, size = found.pooled, draws.size
+    if found.is_short and n % 2:  # The middle draws are in neither half.
+        counts, size = counts - np.bincount(found.codes[:, n // 2], minlength=len(counts)), size - chains
+    ranks = classes.doubled_ranks(found.lows, found.highs, counts)
+    scores = _all_scores(size).take(ranks) if size <= DIRECT else _scores(ranks, size)
+    table = classes.tabulate(found.lows, scores, np.array(cuts), found.grid.centre, found.grid.scale)
+    if found.is_short:
+        series, variances = classes.in_halves(table, found.codes)
+        return Views(
+            *(Series(values, 1, variance) for values, variance in zip(series, variances.tolist(), strict=True))
+        )
     parts = halves(draws)
     width = 2 * -(-len(parts[0]) // max(16, 2 * BLOCKS // len(parts)))  # Even, so that alternation cancels.
-    table, counts = _table(found, found.pooled), found.pooled
-    on_grid = np.zeros((2 * passes.SIDE, 4))
-    on_grid[found.codes] = table
-    sums = np.empty((len(parts), 5, len(parts[0]) // width))
+    on_grid = np.zeros((2 * passes.SIDE, len(table) - 1))
+    on_grid[found.codes] = table[1:].T
+    sums = np.empty((len(parts), len(table), len(parts[0]) // width))
     for part, out in zip(parts, sums, strict=True):
         passes.block_sums(frozen(part), found.grid, on_grid, width, out)
-    variances = np.average((table - np.average(table, axis=0, weights=counts)) ** 2, axis=0, weights=counts)
-    variances = np.r_[(found.sd * found.grid.scale) ** 2, variances]
+    variances = np.average((table.T - np.average(table, axis=1, weights=counts)) ** 2, axis=0, weights=counts)
+    variances[0] = (found.sd * found.grid.scale) ** 2
     return Views(*(Series(sums[:, i] / width, width, float(variance)) for i, variance in enumerate(variances)))
 
 
@@ -163,5 +162,5 @@ def autocorrelation(draws: np.ndarray, reach: int, points: int = 60) -> tuple[np
         part *= passes.unit(abs(part).max(initial=0))
     if part.shape[1] < 4 or not np.isfinite(part).all() or not part.any():
         return None
-    covariance = _arviz().autocov(part, axis=1).mean(axis=0)[: reach // stride + 1]
+    covariance = _autocovariance(part)[: reach // stride + 1]
     return np.arange(len(covariance)) * stride, covariance / covariance[0]

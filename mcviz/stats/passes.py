@@ -1,10 +1,11 @@
 """The two compiled passes over a long chain. Neither copies it, and neither holds the GIL."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcviz.core.jit import inline, kernel
+from mcviz.core.jit import inline, kernel, unordered
 
 SIDE = 1 << 14  # Classes on each side of the centre.
 
@@ -31,9 +32,27 @@ class Grid(NamedTuple):
         return cls(centre, base, ((top - base) // SIDE).bit_length(), unit(distances.max()))
 
 
+@kernel
 def unit(size: float) -> float:
     """A power of two that brings `size` near 1. Multiplying by it loses no digits."""
-    return float(np.ldexp(1.0, min(1000, -int(np.frexp(size)[1]))))  # Capped short of overflow, at 2¹⁰²⁴.
+    return math.ldexp(1.0, min(1000, -math.frexp(size)[1]))  # Capped short of overflow, at 2¹⁰²⁴.
+
+
+@unordered
+def sum_of(x: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(x)):
+        total += x[i]
+    return total
+
+
+@unordered
+def dot(x: np.ndarray, y: np.ndarray) -> float:
+    """Over the length of `y`."""
+    total = 0.0
+    for i in range(len(y)):
+        total += x[i] * y[i]
+    return total
 
 
 @inline
@@ -67,20 +86,18 @@ def count(chain: np.ndarray, grid: Grid, counts: np.ndarray, lows: np.ndarray, h
 
 @kernel
 def block_sums(chain: np.ndarray, grid: Grid, table: np.ndarray, width: int, out: np.ndarray) -> None:
-    """Over each block of `width` draws x, sum (x − centre) × scale and the four entries of each draw's class.
+    """Over each block of `width` draws x, sum (x − centre) × scale and the six entries of each draw's class.
 
-    `chain` is (draws,), `table` is (2 × SIDE, 4), and `out` is (5, blocks). Draws after the last block are ignored.
+    `chain` is (draws,), `table` is (2 × SIDE, 6), and `out` is (7, blocks). Draws after the last block are ignored.
     """
     for block in range(out.shape[1]):
         part = chain[block * width : (block + 1) * width]
-        total = a = b = c = d = 0.0
+        total = a = b = c = d = e = f = 0.0
         for i in range(len(part)):
             offset = np.float64(part[i]) - grid.centre
             k = _class_of(offset, grid)
             total += offset
-            a += table[k, 0]
-            b += table[k, 1]
-            c += table[k, 2]
-            d += table[k, 3]
-        out[0, block] = total * grid.scale
-        out[1, block], out[2, block], out[3, block], out[4, block] = a, b, c, d
+            a, b, c = a + table[k, 0], b + table[k, 1], c + table[k, 2]
+            d, e, f = d + table[k, 3], e + table[k, 4], f + table[k, 5]
+        for row, value in enumerate((total * grid.scale, a, b, c, d, e, f)):
+            out[row, block] = value

@@ -13,7 +13,7 @@ from mcviz.core.keyed import Keyed
 from mcviz.stats import cross_checks, verdict
 from mcviz.stats.cross_checks import Reach
 from mcviz.stats.derived import mean_of, measure_derived
-from mcviz.stats.summary import Measured, Summary, against_exact, measure, shown
+from mcviz.stats.summary import STUCK, Measured, Setting, Summary, against_exact, measure, shown
 from mcviz.stats.suspects import suspects
 from mcviz.stats.verdict import Doubt
 
@@ -24,6 +24,9 @@ _REMEMBERED = 4  # Burn-ins whose statistics are kept.
 _DIVERGENT = 1e-3  # The share of transitions from which divergences bias a mean.
 _CRAWLING = 50  # An ESS so low that the quantity may sway any other unseen.
 _PLENTY = 1000  # Autocorrelation times. Witnesses need be no longer, unless they have yet to settle.
+_SELDOM_OTHER = Doubt(
+    verdict.TOO_RARE, "It has one value in all draws or nearly all, so any other is too rare to measure."
+)
 
 
 def _gives_way(own: str, fault: str) -> bool:
@@ -50,6 +53,9 @@ class _Judge:
 
     def __init__(self, draws: Draws, burn_in: int) -> None:
         self._draws, self._burn_in = proxy(draws), burn_in
+        # What the user derives must not change the verdict on the rest.
+        peers = len(draws.declared) - sum(bool(quantity.formula) for quantity in draws.quantities)
+        self._setting = Setting(peers, draws.interval, draws.walkers)
         self.results: dict[tuple[object, ...], Any] = {}
 
     @_once
@@ -61,7 +67,7 @@ class _Judge:
 
     def _measure(self, derived: Derived) -> Measured:
         columns = list(map(self._kept, derived.needs))
-        return measure_derived(derived, columns, self._exact().get(derived.name), len(self._draws.declared))
+        return measure_derived(derived, columns, self._exact().get(derived.name), self._setting.peers)
 
     def _estimator(self, name: str) -> Derived:
         quantity = self._draws.declared[name]
@@ -78,7 +84,8 @@ class _Judge:
         quantity = self._draws.declared[name]
         if isinstance(quantity, Derived):
             return self.mean(name)
-        return measure(self._kept(name), self._exact().get(name), quantity.monitor, len(self._draws.declared))
+        found = measure(self._kept(name), self._exact().get(name), quantity.monitor, self._setting)
+        return found.doubted(_SELDOM_OTHER if quantity.formula and found.doubt is STUCK else None)
 
     @_once
     def _reach(self, name: str) -> Reach:
@@ -95,7 +102,8 @@ class _Judge:
         """The quantity at a stage, with whichever doubt will last longest: its own, or that of one that sways it."""
         found = stage(name)
         for basis in self._bases(name) if not found.doubt or found.doubt.status in _PASSING else ():
-            if (doubt := stage(basis).doubt) and doubt.status != verdict.HEAVY_TAILS:
+            fixed = getattr(self._draws.declared[name], "formula", "") and stage(basis).summary.sd == 0
+            if (doubt := stage(basis).doubt) and doubt.status != verdict.HEAVY_TAILS and not fixed:
                 longest = not found.doubt or (doubt.longer or np.inf) > (found.doubt.longer or 0)
                 found = found.doubted(self._passed_on(basis, doubt) if longest else None)
         return found
@@ -183,8 +191,10 @@ class _Judge:
         draws, found = self._draws, self._waiting(name, self._checked)
         status = found.doubt.status if found.doubt else verdict.OK
         apart = status == verdict.NOT_FINITE or getattr(draws.declared[name], "apart", False)
-        if not apart and (fault := self.fault()) and fault.source != name and _gives_way(status, fault.status):
+        if (fault := None if apart else self.fault()) and fault.source != name and _gives_way(status, fault.status):
             found = found.doubted(fault)
+        elif status == verdict.HEAVY_TAILS and fault:
+            found = found._replace(summary=found.summary.but(lower_mcse=None, upper_mcse=None))
         # The burn-in's time is left out with its draws, so that ESS per second describes the sampler alone.
         return shown(found, draws.trace.thin, draws.seconds * (1 - self._burn_in / max(1, draws.length)))
 

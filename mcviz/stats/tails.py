@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from mcviz.stats.classes import fourth_powers
 from mcviz.stats.tally import Tally
 from mcviz.stats.verdict import HEAVY_TAILS, TOO_SHORT, Doubt
 
@@ -29,6 +30,7 @@ def pareto_shape(excesses: np.ndarray) -> float:
     return float(np.log1p(np.average(theta, weights=np.exp(logs - logs.max())) * excesses).mean())
 
 
+@np.errstate(all="ignore")
 def _shape(found: Tally, share: float, upper: bool) -> float:
     """That of the outermost `share` of the draws on one side. A tail of a few levels has none."""
     size = int(found.pooled.sum())
@@ -38,23 +40,22 @@ def _shape(found: Tally, share: float, upper: bool) -> float:
     return pareto_shape(excesses) if len(np.unique(excesses)) > 10 else -math.inf
 
 
-@np.errstate(all="ignore")
 def on_tails(found: Tally, ess: float, steady: float) -> Doubt | None:
     """Too heavy a tail is judged by its shape, since the runs that mislead are those that met no outlier."""
-    size = int(found.pooled.sum())
-    ess, scores = min(ess, size), (found.lows / 2 + found.highs / 2 - found.mean) / found.sd
-    fourth = found.pooled * np.square(scores * scores)
+    size = int(found.ends[-1])
+    ess, (below, above) = min(ess, size), fourth_powers(found.lows, found.highs, found.pooled, found.mean, found.sd)
     # Under a power law that number stays small however long the run, so more is asked of a longer one.
-    if (sharing := ess * size / fourth.sum()) >= steady * max(1, ess / _LONG) ** 0.25:
+    if (sharing := ess * size / (below + above)) >= steady * max(1, ess / _LONG) ** 0.25:
         return None
-    upper = fourth[scores > 0].sum() >= fourth[scores < 0].sum()
+    upper = above >= below
     shape = _shape(found, min(0.3, 12 / math.sqrt(ess)), upper)  # Enough to fit, yet far enough out to be the tail.
     edge, median = found.quantiles([0 if upper else 1, 0.5])
     piled = abs(median - edge) < _PILED * abs(found.mean - edge)
     if sharing >= _SHARED and shape > (_NO_VARIANCE / 2 if piled else _IMPLAUSIBLE):
         # That fit saw the body of a gamma of small shape, or the gap before a rare mode: a power law so heavy would
         # leave the variance to one or two draws. The tail only begins an sd further out.
-        shape = min(shape, _shape(found, found.pooled[abs(scores) > 1].sum() / size, upper) + _STRICTER)
+        outside = abs(found.lows / 2 + found.highs / 2 - found.mean) > found.sd
+        shape = min(shape, _shape(found, found.pooled[outside].sum() / size, upper) + _STRICTER)
     if shape > _NO_VARIANCE and ess >= _SURE:
         reason = f"A few extreme draws decide its mean (the tail index is {shape:.2f}): use the quantiles."
         return Doubt(HEAVY_TAILS, reason)

@@ -3,9 +3,12 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 import scipy
 
+from mcviz.core.jit import kernel
 from mcviz.stats.mixing import Series
+from mcviz.stats.passes import sum_of
 
 OK = "ok"
 TOO_SHORT = "too short"
@@ -65,10 +68,14 @@ def _unconverged(worst: Series, rhat: float, peers: int) -> bool:
     return bool((rhat**2 - 1) * within > scipy.special.fdtri(pieces - 1, max(1, pieces * within / 4), 1 - chance))
 
 
+def needed_ess(chains: int) -> int:
+    return max(ENOUGH_ESS, ENOUGH_EACH * chains)
+
+
 def on_mixing(worst: Series, rhat: float, ess: float, peers: int) -> Doubt | None:
     """`worst` is the series with the greater R̂. Of many `peers`, some will look bad by chance."""
     chains = len(worst.means) // 2
-    needed = max(ENOUGH_ESS, ENOUGH_EACH * chains)
+    needed = needed_ess(chains)
     if _unconverged(worst, rhat, peers):
         who = "The two halves of the chain" if chains == 1 else "The chains, or their halves,"
         return Doubt(NOT_CONVERGED, f"{who} disagree.", max(4, _MARGIN * needed / ess))
@@ -77,22 +84,34 @@ def on_mixing(worst: Series, rhat: float, ess: float, peers: int) -> Doubt | Non
     return Doubt(TOO_SHORT, f"R̂ is still above {CALM_RHAT}.", 2) if rhat > CALM_RHAT else None
 
 
+@kernel
+def _contrasts(stretches: np.ndarray, chains: int) -> tuple:
+    """Of the means of `stretches` (early and then late, by chain; draws): the variance of all, halves and chains."""
+    means = np.array([sum_of(stretch) / len(stretch) for stretch in stretches])
+    halves, own = np.zeros(2), np.zeros(chains)
+    for i in range(len(means)):
+        halves[2 * i // len(means)] += means[i] * 2 / len(means)
+        own[2 * chains * i // len(means) % chains] += means[i] * chains / len(means)
+    return means.var(), halves.var(), own.var()
+
+
 def on_drift(plain: Series, ess: float, peers: int) -> Doubt | None:
     """Fast noise can hide a slow wander from R̂, but not from the means of long stretches.
 
     They are compared one by one, early against late, and chain against chain.
     """
     stretches = plain.stretches()
-    means = stretches.means.mean(axis=1).reshape(2, len(plain.means) // 2, -1)
+    count, chains = len(stretches.means), len(plain.means) // 2
+    apart, early_late, by_chain = _contrasts(stretches.means, chains)
     # Chains that differ are the gravest sign, and with only a few of them the hardest to be sure of.
-    groups = [(means, 1.0), (means.mean(axis=(1, 2)), 1.0), (means.mean(axis=(0, 2)), 0.01)]
+    groups = [(count - 1, apart, 1.0), (1, early_late, 1.0), (chains - 1, by_chain, 0.01)]
 
     def chance(ess: float) -> float:
-        excess = [(group.size - 1, group.var() * ess / plain.variance, weight) for group, weight in groups]
-        return min(weight * scipy.special.chdtrc(freedom, chi2) for freedom, chi2, weight in excess if freedom)
+        tail, scale = scipy.special.chdtrc, ess / plain.variance
+        return min(weight * tail(freedom, variance * scale) for freedom, variance, weight in groups if freedom)
 
     # A drift lowers the ESS, and so would excuse itself. That within the stretches is slower to find.
-    if chance(ess) < 0.05 and chance(min(stretches.ess_within() * means.size, 8 * ess)) < _CHANCE / peers:
+    if chance(ess) < 0.05 and chance(min(stretches.ess_within() * count, 8 * ess)) < _CHANCE / peers:
         return Doubt(TOO_SHORT, "It drifts by more than its error would explain.", 4)
     return None
 

@@ -20,6 +20,10 @@ SHAPES = {
 }
 
 
+def shares(chains, bins):
+    return np.array([tally(chains).rank_shares(chain, bins) for chain in chains])
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_block_means_agree_with_arviz_on_every_draw(shape):
     draws = SHAPES[shape](ar1(0.8, 100_001, 2))
@@ -74,6 +78,6 @@ def test_a_sample_of_rows_cannot_lock_on_to_a_period(period):
 @pytest.mark.parametrize("n", [1000, 200_000])
 def test_ranks_are_flat_for_like_chains_with_ties_and_lopsided_otherwise(n):
     pattern = np.resize([0, 1, 1, 1], n)
-    assert tally(np.array([pattern, pattern[::-1]])).rank_shares(10) == pytest.approx(0.1)
-    apart = tally(np.array([pattern, pattern + 2])).rank_shares(4)
+    assert shares([pattern, pattern[::-1]], 10) == pytest.approx(0.1)
+    apart = shares([pattern, pattern + 2], 4)
     assert apart == pytest.approx(np.array([[0.5, 0.5, 0, 0], [0, 0, 0.5, 0.5]]))
