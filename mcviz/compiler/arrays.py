@@ -108,7 +108,7 @@ def transposed(matrix: Array) -> Array:
 def product(a: Array, b: Array) -> Array:
     """As in R, a vector is a row or a column as needed."""
     left, right = transposed(a) if a.rank < 2 else a.of_rank(2), b.of_rank(2)
-    if a.rank < 2 and b.rank == 2 and (right.dims[:, 0] == 1).all():
+    if a.rank < 2 and (right.dims[:, 0] == 1).all():
         left = a.of_rank(2)
     if (wrong := left.dims[:, 1] != right.dims[:, 0]).any():
         first, second = (shape_text(array.dims[wrong.argmax()]) for array in (a, b))
@@ -122,7 +122,7 @@ def product(a: Array, b: Array) -> Array:
 
 def order_of(matrix: Array) -> int:
     if (wrong := (matrix.dims != matrix.dims[0, 0]).any(axis=1)).any():
-        raise InputError(f"this needs square matrices of one size, not {shape_text(matrix.dims[wrong.argmax()])}")
+        raise InputError(f"this needs a square matrix, not {shape_text(matrix.dims[wrong.argmax()])}")
     if matrix.dims[0, 0] > LARGEST_MATRIX and not matrix.value.constant:
         raise InputError(f"a matrix of unknowns may have up to {LARGEST_MATRIX} rows, not {matrix.dims[0, 0]:,}")
     return int(matrix.dims[0, 0])
@@ -227,7 +227,7 @@ def inverse(matrix: Array) -> Array:
         graph.shared["inverse of", result.value, result.size] = matrix.value
         return result
 
-    return matrix.of_rank(2).once_each(one)
+    return matrix.of_rank(2).shape_by_shape(one, elementwise=True)
 
 
 def log_determinant(matrix: Array) -> Array:
@@ -236,4 +236,4 @@ def log_determinant(matrix: Array) -> Array:
         factor = cholesky(matrix.like(inverted) if inverted else matrix)
         return summed("-2*log(a)" if inverted else "2*log(a)", diagonal(factor))
 
-    return matrix.of_rank(2).once_each(one)
+    return matrix.of_rank(2).shape_by_shape(one, elementwise=False)

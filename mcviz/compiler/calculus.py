@@ -31,7 +31,7 @@ def _by_difference(part: Expr, i: int) -> Expr:
 
 def gradient(value: Expr, seed: Expr, varies: Callable[[Expr], bool]) -> dict[Expr, Expr]:
     """`seed` times the derivative of `value` by each load and pick that `varies`."""
-    active, slopes, found = moved(value, varies), {value: seed}, {}
+    active, slopes, found = moved(value, varies), {value: seed}, dict[Expr, Expr]()
     hidden: set[Expr] = set()  # In a branch that may not be taken, where a slope of zero may meet an infinite one.
     for part in reversed(walk(value)):
         if part not in active or (slope := slopes.get(part, ZERO)) is ZERO:

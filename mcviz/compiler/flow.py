@@ -97,7 +97,7 @@ def stages(families: Sequence[Family], graph: Graph) -> list[Stage]:
     needs = {label: sorted(set(labels[links[own].any(axis=0)].tolist()) - {label}) for label, own in members.items()}
     found: list[Stage] = []
     for own in map(members.__getitem__, TopologicalSorter(needs).static_order()):
-        chosen = [families[i] for i in own]
+        chosen = [families[i] for i in own.tolist()]
         found.append(_in_turn(chosen, graph) if links[np.ix_(own, own)].any() else (chosen, None))
     return found
 

@@ -94,11 +94,23 @@ class Array:
         """Random numbers that may be read more than once."""
         return self.like(self.graph.read(self.graph.store(self.value, self.size)))
 
+    def shape_by_shape(self, function: Callable[["Array"], "Array"], elementwise: bool) -> "Array":
+        """Apply it to the instances of each shape apart. It gives as many elements, or else one number."""
+        if (self.dims == self.dims[:1]).all():
+            return self.once_each(function)
+        result, kinds = self if elementwise else self.scalar(self.value), np.unique(self.dims, axis=0)
+        addresses, owner = self.graph.allocate(result.size), elements(result.dims)[0]
+        for own in ((self.dims == kind).all(axis=1) for kind in kinds):
+            self.graph.define(addresses[own[owner]], self.take(np.flatnonzero(own)).once_each(function).value)
+        return result.like(self.graph.read(addresses))
+
     def once_each(self, function: Callable[["Array"], "Array"]) -> "Array":
         """Apply the function to the distinct instances only."""
         if self.count == 1 or not self.size or (self.sizes != self.sizes[0]).any():
             return function(self)
         leaves = [part.data for part in walk(self.value) if not part.args and np.size(part.data) > 1]
-        rows = np.hstack([self.dims, *(each.reshape(self.count, -1) for each in leaves)], dtype=float)
+        rows = np.hstack(
+            [self.sizes[:, None], self.dims, *(each.reshape(self.count, -1) for each in leaves)], dtype=float
+        )
         _, first, again = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True)
         return function(self) if len(first) == self.count else function(self.take(first)).take(again)

@@ -186,7 +186,8 @@ class Dirichlet(ArrayLaw):
 
 
 class Normal(ArrayLaw):
-    parameters, ranks = "mu Omega", (1, 2)
+    parameters = "mu Omega"
+    ranks: tuple[int, ...] = (1, 2)
 
     def precision(self, matrix: Array) -> Array:
         return matrix

@@ -140,7 +140,7 @@ class Nodes:
         )
 
 
-def _without_zeros(addresses: np.ndarray, shapes: Array) -> Iterator[tuple[np.ndarray, Array]]:
+def _without_zeros(addresses: np.ndarray, shapes: Array) -> Iterator[tuple[np.ndarray, list[Array]]]:
     """Dirichlet nodes, less the elements that a shape of 0 holds at 0. Those with as many left come together."""
     graph, image = shapes.graph, evaluate(shapes.value, shapes.graph.image, shapes.size)
     zero = (graph.all_inputs(graph.steady, shapes.value, shapes.size) & (image == 0)).reshape(addresses.shape)
@@ -152,13 +152,13 @@ def _without_zeros(addresses: np.ndarray, shapes: Array) -> Iterator[tuple[np.nd
         if size == 1 and not graph.known[own].any():
             graph.settle(own, 1.0)
         else:
-            yield own, shapes.like(shapes.at(owner, i), np.full((len(own), 1), size))
+            yield own, [shapes.like(shapes.at(owner, i), np.full((len(own), 1), size))]
 
 
 def nodes_of(statement: Statement, name: str, addresses: np.ndarray, args: list[Array], graph: Graph) -> list[Nodes]:
     """`addresses` has a row for each node. They are all observed, or none wholly is."""
     law, found, observed = LAWS[name], [], bool(graph.known[addresses].all())
-    for own, *given in _without_zeros(addresses, args[0]) if name == "ddirch" else [(addresses, *args)]:
+    for own, given in _without_zeros(addresses, args[0]) if name == "ddirch" else [(addresses, args)]:
         x = graph.read(own)
         if name == "ddirch" and not observed:
             graph.shared.setdefault(SIMPLEXES, []).append(own)

@@ -50,6 +50,11 @@ def _numbers(values: np.ndarray) -> str:
     return words[0] if len(values) == 1 else f"c({', '.join(words)})"
 
 
+def _total(densities: list[np.ndarray]) -> float:
+    with np.errstate(all="ignore"):
+        return float(sum(each.sum() for each in densities))
+
+
 def _among(addresses: np.ndarray, some: list[Nodes]) -> np.ndarray:
     return np.isin(addresses, np.concatenate([addresses[:0], *(nodes.addresses.ravel() for nodes in some)]))
 
@@ -87,7 +92,7 @@ class Starts:
             return False
         densities = self._tried({}, none + np.nan, none)[1]
         fits = [each for each, term in zip(densities, posterior.terms, strict=True) if term.nodes.observed]
-        return bool(fits and np.concatenate(fits).mean() < _ABSURD)
+        return _total(fits) < _ABSURD * sum(map(len, fits))
 
     def given(self, inits: Mapping[str, np.ndarray]) -> np.ndarray:
         """For each free address, or NaN. Other values are passed over, as one file may serve many models."""
@@ -128,12 +133,12 @@ class Starts:
         if self._climb and (roots := self._roots & np.isnan(given)).any():
             image = self._tried(constants, given, centre)[0]
             noise[roots] = centre[roots] = self._climb.best(image, self._noise[roots], rng)
-        middle = sum(each.sum() for each in self._tried(constants, given, centre)[1])
+        middle = _total(self._tried(constants, given, centre)[1])
         tries = min(_TRIES, 20 + _TRIED_TERMS // (1 + sum(len(term.slots) for term in posterior.terms)))
         for attempt in range(tries):
             image, densities = self._tried(constants, given, noise)
             wrong = [~np.isfinite(each) for each in densities]
-            sane = sum(each.sum() for each in densities) > middle - 10 * abs(middle) - 1000
+            sane = _total(densities) > middle - 10 * abs(middle) - 1000
             if np.isfinite(middle) and not sane:
                 noise = centre + (noise - centre) * (0.5 if attempt < 30 else 0)
                 continue

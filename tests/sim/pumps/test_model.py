@@ -1,4 +1,3 @@
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ from mcviz.plots.pages.pumps import PAGE
 from mcviz.sim.pumps import SPEC
 from mcviz.sim.pumps.data import PAPER
 from tests.exactness import SIGMAS, assert_frequencies, assert_mean, batch_means
+from tests.jags import INSTALLED
 from tests.sim.pumps import jags
 
 SAMPLE = Path(__file__).parents[3] / "assets" / "compressors.csv"
@@ -194,7 +194,7 @@ def test_ten_thousand_units_fit_the_default_budget_and_the_picture():
     assert forest(View(view.snapshot, zoom=(9995, 10_000))).x.ticks[10_000] == str(worst)
 
 
-@pytest.mark.skipif(not shutil.which("jags"), reason="JAGS is not installed")
+@pytest.mark.skipif(not INSTALLED, reason="JAGS is not installed")
 def test_agreement_with_jags_on_other_data(tmp_path):
     run = ran(200_000, data=SAMPLE, alpha=1.2, gamma=0.5, delta=2)
     theirs = jags.run(tmp_path, run.params, 40_000, ["total", "beta", "theta"])
