@@ -5,6 +5,7 @@ import io
 import os
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from mcviz.core.errors import InputError
 from mcviz.core.subprocesses import run_in_subprocess
@@ -16,7 +17,7 @@ def is_workbook(path: str | os.PathLike[str]) -> bool:
 
 
 def as_csv(path: str | os.PathLike[str], most_bytes: int) -> str:
-    """The first visible sheet that is not empty. Its rows keep their numbers, as lines."""
+    """The first visible sheet with rows of numbers, so not a cover. Its rows keep their numbers, as lines."""
     # calamine sets memory aside up to the furthest cell, and ends its process if there is not enough.
     return run_in_subprocess(f"{__name__}:_as_csv", os.fspath(path), most_bytes)
 
@@ -33,11 +34,15 @@ def _as_csv(path: str, most_bytes: int) -> str:
             file.seek(0)
             book = CalamineWorkbook.from_filelike(file)
             shown = (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
-            sheet = next((sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.end), None)
-            if not sheet or not sheet.end:
-                raise InputError(f"{name} has no data")
-            check_size(name, 8 * (sheet.end[0] + 1) * (sheet.end[1] + 1), most_bytes)
-            rows = sheet.to_python(skip_empty_area=False)
+            rows: list[Any] = []
+            for sheet in map(book.get_sheet_by_name, shown):
+                last_row, last_column = sheet.end or (0, 0)
+                check_size(name, 8 * (last_row + 1) * (last_column + 1), most_bytes)
+                found = sheet.to_python(skip_empty_area=False) if sheet.end else []
+                if sum(any(isinstance(cell, int | float) for cell in row) for row in found) > 1:
+                    rows = found
+                    break
+                rows = rows or found
     except (CalamineError, zipfile.BadZipFile):
         raise InputError(f"{name} is not a workbook, or is damaged or has a password: save it as CSV UTF-8") from None
     cells = ([" ".join(cell.split()) if isinstance(cell, str) else cell for cell in row] for row in rows)

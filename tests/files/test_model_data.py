@@ -1,9 +1,9 @@
 """A model's data and starts, in each format."""
 
 import json
-import time
 import zipfile
 from contextlib import suppress
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from hypothesis.extra import numpy as hnp
 
 from mcviz.core.errors import InputError
 from mcviz.files.model_data import as_text, gather, gather_starts, read_starts_text, read_text, sets_of
+from mcviz.files.model_data.limits import MOST_TOKENS
 
 NA = np.nan
 BY_ROWS, BY_COLUMNS = [[1, 2, 3], [4, 5, 6]], [[1, 3, 5], [2, 4, 6]]
@@ -57,6 +58,14 @@ READABLE = {
     "sep=;\nx;g\n1;zed\n2;\u00e9t\u00e9\n3;e\u0301te\u0301\n": {"x": [1, 2, 3], "g": [2, 1, 1]},
     '```json\n// Made by hand\n{"g": ["aa", "Aa", "AA"]}\n```': {"g": [1, 2, 3]},
     "T <- 3; NA <- 4; y <- c(T, NA)": {"T": 3, "NA": 4, "y": [3, NA]},
+    "N <-\n 2\nm = c(1, # (\n 2)\n\nx\ty (kg)\n1\t2,5\n3\t4\n": {"N": 2, "m": [1, 2], "x": [1, 3], "y..kg.": [2.5, 4]},
+    "x,g\n1,M\n3,F\nM = male\nsd = 10\nv <- 1 / sd^2\n": {"x": [1, 3], "g": [2, 1], "sd": 10, "v": 0.01},
+    "list(N = 2)\ny\n5\n6\nk = 1": {"N": 2, "y": [5, 6], "k": 1},
+    "N = 2 patients\nx,y\n1,2\n3,4": {"x": [1, 3], "y": [2, 4]},
+    "a = 1\nb = a + 1\nc = -b *\n 2": {"a": 1, "b": 2, "c": -4},
+    "d,y\n1970-01-31,1\n1970-01-02 12:00,2\n,3": {"d": [30, 1.5, NA], "y": [1, 2, 3]},
+    "Data:\n\nlist(N = 2)": {"N": 2},
+    "The trial\nx[] y[]\n1 2\nEND": {"x": [1], "y": [2]},
     "\ufeff# nothing yet\n": {},
 }
 
@@ -87,6 +96,10 @@ def test_each_format_is_read(text, expected, ending):
         ("x[] y[]\n1 2\n3\n4 5 6\n7 8\nEND", "line 3: this row has 1 values", "3\n"),
         ("x[] y[]\n1 2\n3 4x\nEND", "line 3: '4x' is not a number", "4x"),
         ("x,y\n1,2\n3,4o\n5,6\n", "line 3: '4o' in column 'y' is not a number", "3,4o"),
+        ("N <- 3\nx,y\n1,2\n3,4o\n5,6\n", "line 4: '4o' in column 'y' is not a number", "3,4o"),
+        ("x,y\n1,2\n3,4\nN <- 2 3", "line 4: expected name <- value", "3"),
+        ("x <- 1\ny < c(1,\n2)\nz <- 2", "line 2: expected name <- value", "< c"),
+        ("model {\n a ~ dexp(1)\n b <- a\n}", "line 1: .* the model's text goes apart from its data", "{"),
         ("1,2.5\n3,4\n", "line 1: the table needs a first row that names its columns", "1,2"),
         ('{"x": 1,\n "y" 2}', "line 2: this is not valid JSON", "2}"),
     ],
@@ -110,6 +123,7 @@ def test_a_mistake_is_named_at_its_place(text, message, at):
         ([{"x": 1}, {"x": 2}], "x is given twice, with different values"),
         ({"p": ["5%", "7%"]}, "looks like an amount"),
         ({"arm": ["low", "high", "Low"]}, "'low' and 'Low' would be two levels"),
+        ({"d": ["2023-02-30"]}, "a date is impossible"),
         ("absent.csv", "cannot read absent.csv"),
         ("fit.RData", "one of R's binary files"),
         (3, "must be files, a mapping"),
@@ -130,20 +144,29 @@ def test_files_mappings_and_frames_are_merged(tmp_path):
     assert merged.path is None
 
 
-def workbook(path, cells):
+def test_a_frame_keeps_the_order_of_its_levels_and_the_gaps_between_its_dates():
+    dose = pl.Series(["low", None, "high"], dtype=pl.Enum(["low", "high"]))
+    frame = pl.LazyFrame({"dose": dose, "day": [date(1970, 1, 11), None, date(1970, 1, 2)]})
+    check(gather(frame).arrays, {"dose": [1, NA, 2], "day": [10, NA, 1]})
+
+
+def workbook(path, *sheets):
     def cell(at, value):
         text = f'<c r="{at}" t="inlineStr"><is><t>{value}</t></is></c>'
         return text if isinstance(value, str) else f'<c r="{at}"><v>{value}</v></c>'
 
     office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    link = '<Relationships><Relationship Id="r" Type="' + office + '/{}" Target="{}"/></Relationships>'
-    sheets = f'<workbook xmlns:r="{office}"><sheets><sheet name="S" sheetId="1" r:id="r"/></sheets></workbook>'
-    rows = "".join(f"<row>{cell(*item)}</row>" for item in cells.items())
+    link, numbers = '<Relationship Id="r{}" Type="' + office + '/{}" Target="{}"/>', range(len(sheets))
+    links = "".join(link.format(i, "worksheet", f"worksheets/{i}.xml") for i in numbers)
+    listing = "".join(f'<sheet name="S{i}" sheetId="{i + 1}" r:id="r{i}"/>' for i in numbers)
     with zipfile.ZipFile(path, "w") as file:
-        file.writestr("_rels/.rels", link.format("officeDocument", "xl/workbook.xml"))
-        file.writestr("xl/workbook.xml", sheets)
-        file.writestr("xl/_rels/workbook.xml.rels", link.format("worksheet", "worksheets/sheet1.xml"))
-        file.writestr("xl/worksheets/sheet1.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
+        root = link.format(0, "officeDocument", "xl/workbook.xml")
+        file.writestr("_rels/.rels", f"<Relationships>{root}</Relationships>")
+        file.writestr("xl/workbook.xml", f'<workbook xmlns:r="{office}"><sheets>{listing}</sheets></workbook>')
+        file.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
+        for i, cells in enumerate(sheets):
+            rows = "".join(f"<row>{cell(*item)}</row>" for item in cells.items())
+            file.writestr(f"xl/worksheets/{i}.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
     return path
 
 
@@ -159,7 +182,8 @@ def test_a_workbook_is_read_as_its_table(tmp_path):
         "B6": 3,
         "C6": "a",
     }
-    check(gather(workbook(tmp_path / "a.xlsx", cells)).arrays, {"Y": [[1.234], [2], [3]], "arm": [2, 1, 1]})
+    cover = {"A1": "Read me", "A2": 2024}
+    check(gather(workbook(tmp_path / "a.xlsx", {}, cover, cells)).arrays, {"Y": [[1.234], [2], [3]], "arm": [2, 1, 1]})
     with pytest.raises(InputError, match=r"b\.xlsx, line 5: '2o'"):
         gather(workbook(tmp_path / "b.xlsx", cells | {"B5": "2o"}))
     (tmp_path / "c.xlsx").write_text("x,y\n1,2\n", encoding="utf-8")
@@ -186,10 +210,8 @@ def test_starts_keep_their_sets_apart(value):
 def test_a_million_numbers_are_read_in_one_piece():
     values = np.random.default_rng(1).normal(size=1_000_000).round(6)
     text = f"y <- c({json.dumps(values.tolist())[1:-1]})"
-    began = time.process_time()
-    found = read_text(text)
-    assert time.process_time() - began < 5  # One token at a time, it takes half a minute.
-    np.testing.assert_array_equal(found["y"], values)
+    assert len(values) > MOST_TOKENS  # So they cannot have been read one by one.
+    np.testing.assert_array_equal(read_text(text)["y"], values)
 
 
 ARRAYS = hnp.arrays(float, hnp.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5))
@@ -214,6 +236,23 @@ def test_damaged_text_is_read_or_refused(text, edits):
     with suppress(InputError):
         data = read_text(text)
         assert read_text(as_text(data)) == data
+
+
+def test_a_damaged_workbook_is_read_or_refused(tmp_path):
+    with zipfile.ZipFile(workbook(tmp_path / "a.xlsx", {"A1": "y", "A2": 1, "A3": 2})) as file:
+        members = {name: file.read(name) for name in file.namelist()}
+    rng, refused = np.random.default_rng(1), 0
+    for _ in range(60):
+        victim = rng.choice(list(members))
+        at, piece = rng.integers(len(members[victim])), rng.choice([b"", b"<", b'"', b"9", b"&", b"\xff", b"-"])
+        with zipfile.ZipFile(tmp_path / "b.xlsx", "w") as file:
+            for name, whole in members.items():
+                file.writestr(name, whole[:at] + piece + whole[at + 1 :] if name == victim else whole)
+        try:
+            gather(tmp_path / "b.xlsx")
+        except InputError:
+            refused += 1
+    assert 0 < refused < 60
 
 
 ATOMS = ["0", "1", "3", "-2", "0.5", "1e300", "NA", "Inf", "NULL", '"a"', "1:4", "list()", "list(a = 1)", "diag(2)"]

@@ -19,6 +19,7 @@ Arrays = dict[str, np.ndarray]
 NAME = r"[^\W\d][\w.]*"
 _COLUMN = re.compile(rf"({NAME})\[((?:[0-9]{{1,9}},)*)((?:,[0-9]{{1,9}})*)\]")  # One subscript is empty.
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", ".", "-", "?")  # Among words, "none" is a level like any other.
+_DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]{1,6})?)?)?")
 _TRUTH = {"true": 1.0, "false": 0.0}
 _AMOUNT = re.compile(r"[-+−]?[$€£¥]?\s*[-+−]?[\d.,]*\d\s*[%$€£¥]?|[-+]?inf(inity)?", re.IGNORECASE)
 
@@ -39,29 +40,42 @@ def place(text: str, source: str, position: int) -> str:
 
 
 def factor(words: Sequence[str]) -> np.ndarray:
-    """Codes from 1, in the order in which R sorts the words. TRUE and FALSE are 1 and 0."""
+    """Codes from 1, in the order in which R sorts the words. TRUE and FALSE are 1 and 0, and dates are days."""
     tidy = {word: unicodedata.normalize("NFKC", word).strip() for word in set(words)}
     levels = sorted({word for word in tidy.values() if word.lower() not in _MISSING}, key=_alphabetical)
     if 2 * len(amounts := [word for word in levels if _AMOUNT.fullmatch(word[:100])]) > len(levels):
         raise InputError(f"{quote(amounts[0])} is text, but looks like an amount: write plain numbers")
     if all(word.lower() in _TRUTH for word in levels):
         codes = {word: _TRUTH[word.lower()] for word in levels}
+    elif all(map(_DATE.fullmatch, levels)):
+        try:
+            codes = dict(zip(levels, _days(np.array(levels, "datetime64[us]")).tolist(), strict=True))
+        except ValueError as error:
+            raise InputError(f"a date is impossible ({error})") from None
     else:
         codes = {word: code for code, word in enumerate(levels, 1)}
-        for word in levels:  # Short ones may well differ in case alone, as the genotypes Aa and aa do.
+        alike = len({word.casefold().rstrip(".") for word in levels}) < len(levels)
+        for word in levels if alike else ():  # Short ones may well differ in case alone, as the genotypes Aa and aa do.
             if len(word) > 2 and (twins := ({word.upper(), word.capitalize(), f"{word}."} - {word}) & codes.keys()):
                 raise InputError(f"{quote(word)} and {quote(min(twins))} would be two levels: spell them alike")
     return np.array([codes.get(tidy[word], np.nan) for word in words], float)
 
 
+def _days(dates: np.ndarray) -> np.ndarray:
+    """Since 1970, as R counts them. Codes would lose the gaps between them."""
+    return (dates - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+
+
 def _alphabetical(word: str) -> tuple[str, str]:
     """Accents and case only break ties, and small letters come first."""
+    if word.isascii():
+        return word.lower(), word.swapcase()
     letters = unicodedata.normalize("NFD", word.casefold())
     return "".join(letter for letter in letters if not unicodedata.combining(letter)), word.swapcase()
 
 
 def _from_objects(cells: list[Any]) -> np.ndarray:
-    cells = [None if _is_missing(cell) else cell for cell in cells]
+    cells = [cell if type(cell) is str or not _is_missing(cell) else None for cell in cells]
     present = [cell for cell in cells if cell is not None]
     if present and all(isinstance(cell, str) for cell in present):
         return factor([cell or "" for cell in cells])
@@ -86,6 +100,8 @@ def as_array(value: Any) -> np.ndarray:
     if hasattr(categories := getattr(value, "cat", value), "codes"):  # pandas' factors have an order of their own.
         codes = np.asarray(categories.codes)
         return np.where(codes < 0, np.nan, codes + 1.0)
+    if type(getattr(value, "dtype", None)).__name__ == "Enum":  # So do polars'.
+        return as_array(value.to_physical()) + 1
     try:
         check_count(len(value) if isinstance(value, range) else math.prod(getattr(value, "shape", ())))
         try:
@@ -94,6 +110,7 @@ def as_array(value: Any) -> np.ndarray:
             array = np.asarray(value, object)
         if array.dtype.kind in "OU":  # NumPy turns numbers that are among words into words.
             array = _from_objects(np.asarray(value, object).ravel().tolist()).reshape(array.shape)
+        array = np.asarray(_days(array)) if array.dtype.kind == "M" else array
         if array.dtype.kind not in "biuf":
             raise InputError(f"it holds {array.dtype.name}, not numbers")
     except InputError:

@@ -8,6 +8,7 @@ import numpy as np
 from mcviz.core.errors import InputError, quote
 from mcviz.files.model_data.arrays import NAME, about, place
 from mcviz.files.model_data.limits import check_count
+from mcviz.files.model_data.mixed import blanked
 from mcviz.files.model_data.plain_numbers import NUMBER, read_numbers
 
 _COLUMN = rf"{NAME}[ ]?\[[\d, ]*\]"
@@ -54,5 +55,5 @@ def cut_out(text: str, source: str) -> tuple[str, list[tuple[str, np.ndarray]]]:
             break
         start, done = header.start(), closing.end() if closing else len(text)
         columns += _columns(text, source, header, closing.start() if closing else done)
-        rest += [before, "\n".join(" " * len(line) for line in text[start:done].split("\n"))]
+        rest += [before, blanked(text[start:done])]
     return "".join([*rest, text[done:]]), columns

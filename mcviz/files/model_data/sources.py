@@ -14,6 +14,7 @@ from mcviz.files import text_files, workbooks
 from mcviz.files.model_data.arrays import NAME, Arrays, about, collect
 from mcviz.files.model_data.json_text import read_json
 from mcviz.files.model_data.limits import MOST_BYTES, MOST_NAMES, check_count
+from mcviz.files.model_data.mixed import blanked, find_table, has_rows, without_title
 from mcviz.files.model_data.starts import packed, sets_of
 
 _PREAMBLE = re.compile(r"(?:\s++|(?:#|//|sep=.\r?$)[^\n]*+)*+", re.MULTILINE)  # Comments, and Excel's note.
@@ -21,6 +22,8 @@ _FENCE = re.compile(r"^```\w*", re.MULTILINE)  # Around what was copied from Mar
 _JSON = re.compile(r'\{|\[\s*[\[{"\]]|\[[-\d\s.,]*\]\s*$')
 _R = re.compile(r"""(?:list|structure|data\.frame)\s*\(|(?:[\w.]++|"[^"\n]*+"|'[^'\n]*+'|`[^`\n]*+`)\s*+(?:<-|=)""")
 _LIST = re.compile(r"^[ \t]*list\s*\(", re.MULTILINE)
+
+_LINE = re.compile(r"^[ \t]*+[^\s#]", re.MULTILINE)
 
 
 class _Part(NamedTuple):
@@ -39,20 +42,36 @@ def _sets_in(text: str, source: str, starts: bool) -> list[Arrays]:
     if start == len(text):
         return []
     if _JSON.match(text, start):
-        return read_json(re.sub(".", " ", text[:start]) + text[start:], source, starts)
-    # lark and polars are slow to import, and a run may need neither.
+        return read_json(blanked(text[:start]) + text[start:], source, starts)
     from mcviz.files.model_data.rectangles import cut_out
 
-    rest, tables = cut_out(text, source)
-    if not tables and not _R.match(text, start) and not _LIST.search(text):
-        from mcviz.files.model_data.columns import read_columns
+    rest, columns = cut_out(text, source)
+    rest, columns = (rest, columns) if columns else _cut_out_table(text, source, start)
+    if rest.isspace() or not rest:
+        with about(source):
+            return [collect(columns)]
+    from mcviz.files.model_data.r_values import read_r  # lark and polars are slow to import, and may not be needed.
 
-        return [read_columns(text, source)]
-    from mcviz.files.model_data.r_values import read_r
-
-    *earlier, last = read_r(rest, source) or [{}]
+    *earlier, last = read_r(without_title(rest, bool(columns)), source) or [{}]
     with about(source):
-        return [*earlier, collect([*last.items(), *tables]) if tables else last]
+        return [*earlier, collect([*last.items(), *columns]) if columns else last]
+
+
+def _cut_out_table(text: str, source: str, start: int) -> tuple[str, list[tuple[str, np.ndarray]]]:
+    """The text with blanks in place of a delimited table, if it has one, and that table's columns."""
+    first, end = find_table(text)
+    above, between, below = text[:first], text[first:end], text[end:]
+    if (above or below or _R.match(text, start)) and not has_rows(between):
+        return text, []
+    from mcviz.files.model_data.columns import read_columns
+
+    try:
+        columns = read_columns(blanked(above) + between, source)
+    except InputError as error:
+        if (above or below) and error.position is None:  # It is no table at all, but a slip in R's syntax.
+            return text, []
+        raise
+    return above + blanked(between) + below if above or below else "", list(columns.items())
 
 
 def _file(path: str, starts: bool) -> _Part:
@@ -69,6 +88,7 @@ def _file(path: str, starts: bool) -> _Part:
 
 
 def _parts(value: Any, name: str, starts: bool) -> Iterator[_Part]:
+    value = value.collect() if type(value).__name__ == "LazyFrame" else value
     if isinstance(value, Dataset | Mapping) or hasattr(value, "columns"):
         name, path = (value.name, value.path) if isinstance(value, Dataset) else (name, None)
         if not isinstance(value, Mapping):
