@@ -30,6 +30,7 @@ SCENES: dict[str, tuple[str, dict[str, Any]]] = {
     "annealing": ("annealing", {"problem": "random-field", "schedule": "manual"}),
     "coin": ("coin", {}),
     "pumps": ("pumps", {}),
+    "your own model": ("bugs", {}),
     "replicates": ("error", {}),
 }
 
@@ -136,7 +137,14 @@ def _dragging(stage: Stage) -> Iterator[Figure]:
     from PySide6.QtCore import QTimer
 
     every, delays = [], []
-    for name, param in (("two-state", "alpha"), ("ising", "temperature"), ("gibbs", "rho"), ("pumps", "alpha")):
+    sliders = {
+        "two-state": "alpha",
+        "ising": "temperature",
+        "gibbs": "rho",
+        "pumps": "alpha",
+        "bugs": "constants/alpha",
+    }
+    for name, param in sliders.items():
         control, moves = stage.show(name, 10_000).form.controls[param], []
 
         def move(control: Any = control, moves: list = moves) -> None:
@@ -150,7 +158,8 @@ def _dragging(stage: Stage) -> Iterator[Figure]:
         timer.stop()
         for i, (moved, _) in enumerate(moves[3:-5], 3):
             newer = {value for _, value in moves[i : i + 20]}
-            delays.append(next(at for at, (_, p) in stage.frames if at > moved and p[param] in newer) - moved)
+            shown = ((at, p["constants"].get("alpha") if name == "bugs" else p[param]) for at, (_, p) in stage.frames)
+            delays.append(next(at for at, value in shown if at > moved and value in newer) - moved)
     yield from _smoothness("dragging sliders", every)
     yield Figure(
         "a slider's change shows, 99% within", "ms", 1000 * sorted(delays)[int(0.99 * len(delays))], at_most=50
@@ -180,6 +189,55 @@ def _busy(stage: Stage) -> Iterator[Figure]:
     stage.show("ising", 600)
     yield from _smoothness("a scan running behind", stage.watch(done=lambda: scan.frame.finished)[0])
     scan.worker.post(Player.pause)
+
+
+def _own_models() -> dict[str, dict[str, Any]]:
+    import numpy as np
+
+    rng = np.random.default_rng(1)
+    x, group = rng.normal(size=100_000), np.arange(30_000) % 10_000 + 1
+    line = "for (i in 1:length(y)) { y[i] ~ dnorm(a + b * x[i], t) }  a ~ dnorm(0, p)  b ~ dnorm(0, p)  t ~ dexp(1)"
+    groups = "for (i in 1:length(y)) { y[i] ~ dnorm(u[g[i]], 1) }  for (k in 1:10000) { u[k] ~ dnorm(0, t) }"
+    chain = "".join(f"  v{i + 1} ~ dnorm(v{i} / 2, p)\n" for i in range(90))
+    models = {
+        "100,000 rows": (line, {"x": x, "y": x + rng.normal(size=x.size)}, ()),
+        "10,000 parameters": (f"{groups}  t ~ dexp(p)", {"g": group, "y": x[group] + x[-30_000:]}, ("t", "u")),
+        "90 variables": (chain, {"v0": 0}, ()),
+    }
+    return {
+        name: {"code": f"model {{\n{code}\n}}", "data": data | {"p": 1}, "monitor": monitor}
+        for name, (code, data, monitor) in models.items()
+    }
+
+
+def _compiling(stage: Stage) -> Iterator[Figure]:
+    """The old model runs on while each is compiled. Then that runs, on the sheet with the most plots."""
+    from mcviz.sim.bugs.settings import PRESETS
+
+    def compiled(tab: Any, values: dict[str, Any]) -> list[float]:
+        stage.frames.clear()
+        tab.state.run(values)
+        stage.until(lambda: stage.settled() and not tab.state.preparing)
+        old = [(at, step) for at, (step, p) in stage.frames if p is stage.frames[0][1][1]]
+        paces.append((old[-1][1] - old[0][1], old[-1][0] - old[0][0]) if old else (0, 0))
+        stage.wait(0.5)  # The first frames of the new model count too.
+        return [later[0] - earlier[0] for earlier, later in pairwise(stage.frames)]
+
+    tab, paces = stage.show("bugs", 2500), []
+    for preset in PRESETS.values():  # The samplers' own kernels are compiled once, and cached on disk.
+        compiled(tab, preset.values)
+    gaps, paces = [], []
+    for preset in PRESETS.values():
+        p = tab.state.spec.resolve(preset.values)
+        gaps += compiled(tab, {"code": f"{p.code}# Edited", "data": p.data, "monitor": p.monitor})
+    yield from _smoothness("compiling each model of the gallery", gaps)
+    for work, values in _own_models().items():
+        tab = stage.show("bugs", 2500)
+        yield from _smoothness(f"compiling {work}", compiled(tab, values))
+        tab.state.set_view(sheet="Priors")
+        yield from _smoothness(f"running {work}", stage.watch()[0])
+    steps, seconds = map(sum, zip(*paces, strict=True))
+    yield Figure("the old model meanwhile, share of its speed", "%", 100 * steps / seconds / 2500, at_least=75)
 
 
 def _long_trace(stage: Stage) -> Iterator[Figure]:
@@ -234,6 +292,7 @@ def _launching(stage: Stage) -> Iterator[Figure]:
 
 
 PARTS = {"resting": _resting, "unlimited": _unlimited, "dragging": _dragging, "busy": _busy, "long": _long_trace}
+PARTS |= {"compiling": _compiling}
 
 
 def _in_process(part: str, page: str = "two-state", **environment: str) -> list[Figure]:

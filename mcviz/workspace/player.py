@@ -8,7 +8,6 @@ from functools import partial
 from time import perf_counter
 from typing import Any, cast
 
-from mcviz.core.batch_sizer import BatchSizer
 from mcviz.core.params import Values
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.registry import Entry
@@ -20,6 +19,7 @@ from mcviz.workspace.budget import make_room
 from mcviz.workspace.clock import Clock
 from mcviz.workspace.history import LONG_WORK, Discarded, History
 from mcviz.workspace.messages import Analysis, Notice, WorkerState
+from mcviz.workspace.steady_sizer import SteadySizer
 from mcviz.workspace.view_state import OF_THE_RUN, ViewState
 
 _MOST_BYTES = 3 << 20  # Rows of one batch. New memory can be slow to come, and must not cost a frame.
@@ -51,7 +51,7 @@ class Player:
     def __init__(self, entry: Entry, tell: Callable[[Notice], None]) -> None:
         self._entry, self._page, self.tell = entry, page_for(entry.name), tell
         self.experiment: Experiment
-        self.clock, self._sizer, self._view = Clock(), BatchSizer(), ViewState()
+        self.clock, self._sizer, self._view = Clock(), SteadySizer(), ViewState()
         self.generation = self._interventions = 0  # There is no experiment before generation 1.
         self.visible = False
         self.dirty = False  # Whether there is anything new to show.
@@ -165,7 +165,7 @@ class Player:
             self.pause()
             if action:
                 self._history.add(self._now(action, view))
-        self.experiment, self._sizer, self._planned = experiment, BatchSizer(), planned
+        self.experiment, self._sizer, self._planned = experiment, SteadySizer(), planned
         self._worked = 0.0
         self._thin = experiment.setup.get("thin")
         self.generation += 1
@@ -245,7 +245,7 @@ class Player:
             return experiment.set(**{name: new[name] for name in given})
         with self._undoable("the change", drag):
             experiment.set(**{name: new[name] for name in given})
-        self._sizer = BatchSizer()
+        self._sizer = SteadySizer()
         self._carry_on()
 
     def act(self, action: str, arguments: Mapping[str, Any]) -> None:
