@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from mcviz.core.params import Constants, Number, Param
+from mcviz.core.params import Code, Constants, Data, Number, Param
 from mcviz.core.spec import Snapshot
+
+_UNCHANGED = "the data's values"
 
 
 def unbroken(text: str) -> str:
@@ -21,20 +23,34 @@ def called(param: Param, brief: bool = False) -> str:
 
 def settings(run: Snapshot, brief: bool = False) -> dict[str, str]:
     """Such as "temperature T = 2.4", for each parameter that matters to the run, and the seed."""
-    p, told = run.params, {}
+    p = run.params
+    told: dict[str, str] = {}
     for d in run.spec.declared(p):
         if isinstance(d, Constants):  # They bring their own names.
-            told |= {d.name: d.show(p[d.name]) if p[d.name] else "the data's values"} if p[d.name] or brief else {}
+            told |= {d.name: d.show(p[d.name]) if p[d.name] else _UNCHANGED} if p[d.name] or brief else {}
         elif d.effect != "view" and d.when(p) and p[d.name] is not None:
             value = d.show(p[d.name])
             told[d.name] = f"{called(d, brief)} = {value.replace('-', '−') if isinstance(d, Number) else value}"
     return told | {"seed": f"seed = {run.seed}"}
 
 
+def _beside(run: Snapshot, other: Snapshot, brief: bool) -> dict[str, str]:
+    """Its settings, with a word for each difference from the other run that would not show in them."""
+    told, theirs = settings(run, brief), settings(other, brief)
+    for d in run.spec.declared(run.params):
+        if run.params[d.name] != other.params[d.name]:
+            if isinstance(d, Constants):
+                told.setdefault(d.name, _UNCHANGED)
+            elif isinstance(d, Code | Data) and d.name in told and told[d.name] == theirs.get(d.name):
+                told[d.name] += " (another version)"
+    return told
+
+
 def caption(run: Snapshot, burn_in: int | None = None, beside: Snapshot | None = None) -> str:
     """The settings in force and the length. Beside another run, only the settings that differ."""
     shared = settings(beside).values() if beside else ()
-    text = ", ".join(told for told in settings(run).values() if told not in shared) or "the same settings"
+    own = _beside(run, beside or run, brief=False).values()
+    text = ", ".join(told for told in own if told not in shared) or "the same settings"
     if not (draws := run.draws):
         return f"{text}."
     trace, start = draws.trace, draws.start
@@ -46,10 +62,13 @@ def caption(run: Snapshot, burn_in: int | None = None, beside: Snapshot | None =
 
 def differences(runs: Sequence[Snapshot]) -> list[str]:
     """For each run, what sets it apart from the others."""
-    told = [settings(run, brief=True) for run in runs]
+    told = [_beside(run, runs[0], brief=True) for run in runs]
     for own, run in zip(told, runs, strict=True):
         if run.draws:
             own |= {"chains": f"chains = {run.draws.trace.chains}", "thin": f"thin = {run.draws.trace.thin}"}
     keys = dict.fromkeys(key for own in told for key in own)
     differing = [key for key in keys if len({own[key] for own in told if key in own}) > 1]
+    # Another program brings other data and monitors, which would only crowd its name out.
+    programs = [d.name for d in runs[0].spec.declared({}) if isinstance(d, Code)]
+    differing = [key for key in programs if len({own[key] for own in told}) == len(runs) > 1] or differing
     return [", ".join(own[key] for key in differing if key in own) for own in told]

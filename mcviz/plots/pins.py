@@ -12,6 +12,7 @@ from mcviz.plots.page import Panel, View
 from mcviz.stats.report import Column, Table
 
 COLOURS = ("c3", "c2", "c5", "c6")  # Those least like the blue and orange of the current run come first.
+_GIVING_WAY = ("c4", "c7", "c0", "c0")  # For a chain of the current run whose colour a pin has taken.
 MOST_PINS = len(COLOURS)
 _LONGEST_NAME = 48  # Characters. A caption has the settings in full.
 
@@ -96,7 +97,8 @@ def overlay(plot: Plot, pinned: Sequence[Plot | None], labels: Sequence[str]) ->
             plots.append(other)
     if not behind:
         return plot
-    own = _named(plot.marks, labels[0])
+    taken = dict(zip(COLOURS[: len(pinned)], _GIVING_WAY, strict=False))
+    own = [replace(m, colour=taken[m.colour]) if m.colour in taken else m for m in _named(plot.marks, labels[0])]
     ground = [mark for mark in own if isinstance(mark, Image | Span) or (mark.alpha < 1 and not mark.compared)]
     marks = [*ground, *behind, *(mark for mark in own if mark not in ground)]
     return replace(plot, marks=marks, x=_cover([p.x for p in plots]), y=_cover([p.y for p in plots]), message="")

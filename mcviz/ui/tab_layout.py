@@ -24,7 +24,7 @@ from mcviz.workspace.messages import Frame
 from mcviz.workspace.page_state import PageState
 
 _LEFT = 262  # Pixels for the parameters.
-_EDITOR = 410  # The same, at first, with an editor among them.
+_EDITOR = 0.32  # With an editor among them, their share of the width until the divider is dragged.
 _EDITOR_SHARES = [2450, 1350, 1700]  # Of its height: the program, its data and the other parameters.
 _HEADLINE = 440  # Pixels that the headline keeps beside the choice of plots.
 _MOST_RESULTS = 0.27  # The share of the height that the table takes unasked.
@@ -84,13 +84,13 @@ class TabLayout(QWidget):
             for part in (self._left, centre):
                 self._divider.addWidget(part)
             self._divider.setStretchFactor(1, 1)
-            self._divider.setSizes([_EDITOR, 1])
-            self._divider.splitterMoved.connect(self._fit)
+            self._divider.splitterMoved.connect(self._divide)
             stack(body, self._divider, self.notes, across=True, grow=self._divider)
         else:
             stack(body, self._left, centre, self.notes, across=True, grow=centre)
         stack(self, self.transport, body, grow=body)
         self._shape: object = None
+        self._share = _EDITOR
 
     def set_style(self, style: Style) -> None:
         self.style_now = style
@@ -135,7 +135,13 @@ class TabLayout(QWidget):
         for before, after in pairwise(order):
             self.setTabOrder(before, after)
 
+    def _divide(self, position: int) -> None:
+        self._share = position / self.width()
+        self._fit()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.editor:
+            self._divider.setSizes([left := round(self._share * self.width()), max(self._divider.width() - left, 1)])
         self._fit()
 
     def _fit(self) -> None:

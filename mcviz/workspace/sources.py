@@ -80,6 +80,14 @@ def text_of(param: Param, value: Any) -> str:
     return "\n".join(["# Too large to edit here. Open or paste other data to replace them.", *lines])
 
 
+def title(spec: ExperimentSpec, param: Param, value: Any) -> str:
+    """The user's program goes by the name of its file, if it has one."""
+    own = isinstance(value, CodeText) and all(
+        preset.values.get(param.name) != value for preset in spec.presets.values()
+    )
+    return Path(value.path).name if own and value.path else param.show(value)
+
+
 def still_meant(names: tuple[str, ...], old: str, new: str) -> bool:
     """Whether names that were chosen for the program `old` are all in the program `new`."""
     before, after = (set(re.findall(r"[\w.]+", re.sub("#.*", "", code))) for code in (old, new))

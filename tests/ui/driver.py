@@ -51,10 +51,10 @@ def pick(menu, text):
     click(menu, menu.actionGeometry(action).center())
 
 
-def wheel(view, at, notches):
+def wheel(view, at, notches, held=PLAIN):
     event = QWheelEvent(
         QPointF(at), QPointF(view.mapToGlobal(at)), QPoint(), QPoint(0, 120 * notches),
-        Qt.MouseButton.NoButton, PLAIN, Qt.ScrollPhase.NoScrollPhase, False,
+        Qt.MouseButton.NoButton, held, Qt.ScrollPhase.NoScrollPhase, False,
     )  # fmt: skip
     QApplication.sendEvent(view.viewport(), event)
 

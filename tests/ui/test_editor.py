@@ -4,14 +4,16 @@ import threading
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QAbstractButton, QApplication
 
+import mcviz
+from mcviz.files.replay import replay
 from mcviz.plots.marks import Bars, Label
 from mcviz.plots.theme import LIGHT
 from mcviz.sim.bugs import SPEC
-from tests.ui.driver import click, name_file, near, pixels
+from tests.ui.driver import click, name_file, near, pixels, wheel
 
 MEAN = "model {\n  m ~ dnorm(centre, 100)\n  for (i in 1:length(y)) { y[i] ~ dnorm(m, 1) }\n}"
 DATA = "# Mine\ncentre <- 2\ny <- c(1, 2, 3)"
@@ -43,7 +45,7 @@ def shown_mean(app):
 
 def test_it_opens_running_and_a_click_on_a_node_explains_it(launch):
     app = launch("bugs")
-    app.until(lambda: near(app.inside("posterior"), LIGHT["c1"]).any() and app.snapshot.step > 1500)
+    app.until(lambda: near(app.inside("posterior"), LIGHT["c0"], 120).any() and app.snapshot.step > 1500)
     assert near(pixels(app.tab.editor.code.box), LIGHT["c0"], 40).any()  # The distributions are coloured.
     assert [name for name in app.tab.form.controls if "/" in name] == [
         f"constants/{n}" for n in ("alpha", "gamma", "delta")
@@ -53,6 +55,7 @@ def test_it_opens_running_and_a_click_on_a_node_explains_it(launch):
     app.until(lambda: app.view("graph").plot.note.startswith("beta ~ dgamma(gamma, delta)"))
     assert "beta | rest ~ Gamma(" in app.view("graph").plot.note
     app.until(lambda: app.view("posterior").plot.x.label == "beta")
+    app.until(lambda: near(pixels(app.view("posterior"))[40:], LIGHT["c1"], 60).any())  # Its prior, below the legend.
 
 
 def test_a_typed_model_runs_and_its_posterior_follows_a_slider_that_is_still_held(launch):
@@ -74,6 +77,42 @@ def test_a_typed_model_runs_and_its_posterior_follows_a_slider_that_is_still_hel
     assert app.tab.frame.generation == generation
     app.enter("constants/centre", "-3,5")
     assert app.snapshot.params.constants == {"centre": -3.5}
+
+
+def test_a_pasted_table_gets_a_slider_and_a_fit_and_all_that_is_saved(launch, tmp_path):
+    app = launch("bugs")
+    write(app, "code", "model { b ~ dnorm(guess, 1)  for (i in 1:3) { m[i] <- b * x[i]  y[i] ~ dnorm(m[i], 1) } }")
+    write(app, "data", "guess <- 1\nx\ty\r\n1\t2,5\r\n2\t4\r\n4\t7,5\r\n")
+    app.keys("Ctrl+Return")
+    app.settle()
+    click(next(each for each in app.tab.sheets.findChildren(QAbstractButton) if each.text() == "Fit"))
+    app.enter("constants/guess", "3")
+    app.until(lambda: app.snapshot.step > app.snapshot.draws.start + 1500)
+    app.pause()
+    spot = app.at(4, 7.5, "fit")
+    assert near(
+        pixels(app.view("fit"))[spot.y() - 2 : spot.y() + 3, spot.x() - 2 : spot.x() + 3], LIGHT["c1"], 70
+    ).any()
+    assert float(app.cell(0, "mean")) == pytest.approx((3 + 2.5 + 8 + 30) / 22, abs=0.03)
+    app.export("Save…", tmp_path / "run.mcviz")
+    np.testing.assert_array_equal(replay(mcviz.load(tmp_path / "run.mcviz")).trace["b"], app.snapshot.draws.trace["b"])
+
+
+def test_a_wide_window_and_ctrl_with_the_wheel_enlarge_the_editor(launch):
+    app = launch("bugs")
+    box = app.tab.editor.code.box
+    width, line = box.width(), box.cursorRect().height()
+    wheel(box, QPoint(50, 50), 6, Qt.KeyboardModifier.ControlModifier)
+    app.window.resize(1920, 1080)
+    app.until(lambda: box.width() > 1.4 * width and box.cursorRect().height() > 1.3 * line)
+
+
+def test_the_sliders_names_are_whole_in_presentation_mode(launch):
+    app = launch("bugs", "random-effects")
+    app.keys("F11")
+    title = app.tab.form.controls["constants/between.scale"].title
+    app.until(lambda: not app.tab.editor.code.isVisible())
+    app.until(lambda: title.width() >= title.fontMetrics().horizontalAdvance("between.scale"))
 
 
 def test_an_error_is_marked_at_its_line_while_the_old_model_runs_on(launch):

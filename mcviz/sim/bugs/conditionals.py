@@ -5,15 +5,12 @@ y is the child, a and b are the arguments of its distribution, and the one that 
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
 from mcviz.compiler.bugs.syntax import Call, Expression, Number, Place, Source, Statement, names, parse_expression
 from mcviz.sim.bugs.children import NODE, Child, Unsure, children_of, has_node, substituted
 from mcviz.sim.bugs.spelling import Sum, spelled
-
-__all__ = ["full_conditional", "parameters", "spelled"]
 
 _ZERO, _ONE, _NOWHERE = Number(0.0), Number(1.0), Place(0, 0)
 
@@ -108,6 +105,16 @@ def _filled(form: Expression, values: Mapping[str, Expression]) -> Expression:
     return substituted(form, values)
 
 
+def _added(term: Expression, child: Child) -> Expression:
+    """Over the child's loops. A term that is the same in each turn is multiplied by their number."""
+    counters, spans = {loop.counter for loop in child.loops}, [loop.span for loop in child.loops]
+    ranges = [span.arguments for span in spans if isinstance(span, Call) and span.name == ":"]
+    counts = [last for first, last in ranges if _is(first, 1)]
+    if child.conditions or len(counts) < len(spans) or any(names(each) & counters for each in (term, *counts)):
+        return Sum("Σ", (term,), _NOWHERE, loops=child.loops, conditions=child.conditions)
+    return _call("*", term, reduce(partial(_call, "*"), counts))
+
+
 def _terms(child: Child, family: _Family) -> list[Expression]:
     at, *others = (i for i, argument in enumerate(child.arguments) if has_node(argument))
     if others or (child.law, at) not in family.children:
@@ -118,14 +125,13 @@ def _terms(child: Child, family: _Family) -> list[Expression]:
         raise Unsure
     values = dict(zip("ab", child.arguments, strict=False)) | {"y": child.target, "c": slope, "r": rest}
     terms = [_filled(form, values) for form in forms]
-    adding = Sum("Σ", (), _NOWHERE, loops=child.loops, conditions=child.conditions)
-    return [replace(adding, arguments=(term,)) if child.loops and not _is(term, 0) else term for term in terms]
+    return [_added(term, child) if child.loops and not _is(term, 0) else term for term in terms]
 
 
 def parameters(source: Source, statement: Statement, family: str) -> list[Expression]:
     """The two expressions that go into the family's text. It raises Unsure where they cannot be derived."""
     law, kind = statement.value, _FAMILIES.get(family)
-    if not kind or statement.bounds or not isinstance(law, Call):
+    if not kind or not isinstance(law, Call):
         raise Unsure
     if not (prior := kind.priors.get(law.name) or kind.priors.get(spelled(law))):
         raise Unsure
@@ -136,7 +142,7 @@ def parameters(source: Source, statement: Statement, family: str) -> list[Expres
 
 
 def full_conditional(source: Source, statement: Statement, family: str) -> str:
-    """Such as "beta | rest ~ Gamma(gamma + Σ_i alpha, delta + Σ_i theta[i])", or else just the family in words.
+    """Such as "beta | rest ~ Gamma(gamma + alpha * N, delta + Σ_i theta[i])", or else just the family in words.
 
     Each Σ runs over a child's own loop. The gamma has a shape and a rate.
     """
@@ -144,6 +150,8 @@ def full_conditional(source: Source, statement: Statement, family: str) -> str:
         found = parameters(source, statement, family)
         precision = "P′" if "P" in set().union(*map(names, [statement.target, *found])) else "P"
         law = _FAMILIES[family].text.format(*map(spelled, found), P=precision)
-        return f"{spelled(statement.target)} | rest ~ {law}"
+        limits = zip(("above", "below"), statement.bounds[1:], strict=True) if statement.bounds else ()
+        kept = " and ".join(f"{side} {spelled(limit)}" for side, limit in limits if limit)
+        return f"{spelled(statement.target)} | rest ~ {law}" + f"; only {kept}" * bool(kept)
     except (Unsure, RecursionError):
         return family.capitalize() if family in ("dirichlet", "wishart") else family

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from mcviz.compiler.bugs.syntax import Call, Expression, Loop, Reference, Source, Statement, parts
+from mcviz.compiler.bugs.syntax import Call, Expression, Loop, Reference, Source, Statement, names, parts
 from mcviz.sim.bugs.spelling import spelled
 
 # Distributions whose first argument is the centre of the data or, for dbin, of their share.
 _CENTRED = {"dnorm", "dt", "dlogis", "ddexp", "dpois", "dbern", "dbin", "dbinom", "dmnorm", "dmt"}
+_SIZES = (":", "length", "dim")
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,9 @@ def _plate(loop: Loop) -> str:
 
 
 def _references(statement: Statement) -> Iterator[Reference]:
-    """Of variables, in the order of the text. Counters are left out, and so are the ends of ranges."""
+    """Of variables, in the order of the text. Counters are left out, and so is what only gives a size."""
     found = [part for each in statement.inputs for part in parts(each)]
-    ends = {end for part in found if isinstance(part, Call) and part.name == ":" for end in parts(part)}
+    ends = {end for part in found if isinstance(part, Call) and part.name in _SIZES for end in parts(part)}
     counters = {loop.counter for loop in statement.loops}
     named = (part for part in found if isinstance(part, Reference) and part not in ends and part.name not in counters)
     return iter(sorted(named, key=lambda part: part.place))
@@ -70,7 +71,8 @@ def ancestors(nodes: Outline, name: str) -> list[str]:
 def _factors(nodes: Outline, value: Expression, name: str, depth: int = 4) -> list[str] | None:
     """The constants that multiply the variable `name` to give `value`. None if it is anything but such a product."""
     if isinstance(value, Reference) and value.name == name:
-        return []
+        labels = (nodes[each] for each in names(value) - {name} if each in nodes)
+        return [] if all(node.role in ("constant", "observed") for node in labels) else None  # Not a hidden label.
     if isinstance(value, Reference) and depth and (node := nodes.get(value.name)) and node.role == "deterministic":
         first = node.statements[0]
         return None if first.link else _factors(nodes, first.value, name, depth - 1)

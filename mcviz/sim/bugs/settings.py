@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from mcviz.core.dataset import Dataset
-from mcviz.core.params import Choice, Code, Constants, Data, Integer, Names, Overrides
+from mcviz.core.params import Choice, Code, Constants, Data, Integer, Names, Overrides, Text, Values
 from mcviz.core.spec import Preset
 from mcviz.files import model_data, text_files
 from mcviz.sim.bugs import gallery
-from mcviz.sim.bugs.shown import Shown
 
 NO_DATA = Dataset("none", {})
 SAMPLERS = {"auto": "Automatic", "gibbs": "Gibbs", "nuts": "NUTS", "random-walk": "Random walk"}
@@ -34,7 +33,7 @@ _CODE = Code("", "", "", partial(text_files.read_text, most_bytes=_MOST_CODE_BYT
 _GALLERY = {name: _CODE.parse(gallery.code_path(name)) for name in gallery.EXAMPLES}
 
 
-class Params(Shown):
+class Params(Values):
     code = Code("Model", "The model, in the BUGS language.", _GALLERY["pumps"], _CODE.read, _CODE.patterns,
                 effect="restart")  # fmt: skip
     data = ModelData("Data", "Files of data: R dumps, BUGS lists and tables, JSON, CSV or workbooks. "
@@ -46,6 +45,12 @@ class Params(Shown):
     monitor = Names("Monitor", "The nodes to record. With none, they are chosen for you.",
                     tuple(gallery.EXAMPLES["pumps"].monitor.split()), effect="restart")  # fmt: skip
     constants = Constants("Constants", "Other values for scalars of the data.", Overrides())
+    # What the plots show. A name that the model lacks counts as none.
+    node = Text("Explain", "The node whose update is explained under the graph.", "", effect="view", advanced=True)
+    pair = Text("Pair with", "The quantity that the pairs plot sets against the selected one.", "", effect="view")
+    fit = Text("Fit of", "The monitored array that the fit plot shows.", "", effect="view")
+    fit_x = Text("Along", "The data's array on the fit plot's x axis, or index.", "", effect="view")
+    fit_y = Text("Against", "The data's array that the fit is compared with, or none.", "", effect="view")
     sampler = Choice("Sampler", "How the nodes are updated.", "auto", SAMPLERS, effect="restart")
     adapt = Integer("Adaptation", "Steps in which the samplers tune themselves. No statistic uses them.",
                     1000, 0, 10**6, slider=(0, 10_000), effect="restart", advanced=True)  # fmt: skip

@@ -17,6 +17,7 @@ from PySide6.QtGui import (
     QTextCharFormat,
     QTextCursor,
     QTextFormat,
+    QWheelEvent,
 )
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTextEdit, QWidget
 
@@ -24,7 +25,7 @@ from mcviz.ui.style import Style
 from mcviz.workspace.sources import LONGEST
 
 _INDENT = "  "
-_PIXELS = 12  # The height of the type.
+_SMALLEST, _PIXELS, _LARGEST = 9, 12, 32  # The height of the type.
 _COLOURED = 2000  # Characters of a line. The rest of a longer one stays plain.
 
 
@@ -61,19 +62,29 @@ class CodeBox(QPlainTextEdit):
     typed = Signal()
     flooded = Signal(str)  # Pasted text that is too long to show, or that is meant to replace a summary.
 
-    def __init__(self, parent: QWidget, rules: Sequence[tuple[str, str]], wrap: bool) -> None:
+    def __init__(self, parent: QWidget, rules: Sequence[tuple[str, str]]) -> None:
         super().__init__(parent, tabChangesFocus=True)
-        self.setLineWrapMode(self.LineWrapMode.WidgetWidth if wrap else self.LineWrapMode.NoWrap)
         self.setAcceptDrops(False)  # A dropped file is the window's to open.
         self.setMinimumHeight(40)
         self._style, self._highlighter, self._gutter = Style(), _Highlighter(self, rules), _Gutter(self)
         self._marked: QTextCursor | None = None
         self._filling = False
-        family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
-        self.setStyleSheet(f'QPlainTextEdit {{ font-family: "{family}"; font-size: {_PIXELS}px; }}')
+        self._set_type(_PIXELS)
         self.blockCountChanged.connect(self._place_gutter)
         self.updateRequest.connect(lambda *_: self._gutter.update())
         self.document().contentsChange.connect(self._note_change)
+
+    def _set_type(self, pixels: float) -> None:
+        self._pixels = min(max(pixels, _SMALLEST), _LARGEST)
+        family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+        self.setStyleSheet(f'QPlainTextEdit {{ font-family: "{family}"; font-size: {round(self._pixels)}px; }}')
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self._set_type(self._pixels + event.angleDelta().y() / 120)
+            self._place_gutter()
+        else:
+            super().wheelEvent(event)
 
     def set_style(self, style: Style) -> None:
         self._style = self._highlighter.style = style
@@ -157,7 +168,10 @@ class CodeBox(QPlainTextEdit):
             block = block.next()
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        self.flooded.emit(source.text()) if len(source.text()) > LONGEST else super().insertFromMimeData(source)
+        if len(source.text()) > LONGEST:
+            self.flooded.emit(source.text())
+        else:
+            super().insertFromMimeData(source)
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):

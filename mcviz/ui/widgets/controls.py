@@ -16,7 +16,6 @@ from mcviz.ui.widgets.basic import Box, Combo, Line, Slider, button, label, tip
 from mcviz.ui.widgets.data_editor import DataEditor
 
 _NOTCHES = 1000  # Of a slider: more than it has pixels.
-_NAME = 104  # Pixels for a name that shares its line.
 
 
 class Control(QWidget):
@@ -45,10 +44,10 @@ class Control(QWidget):
         self.complaint.hide()
         self.requested.emit(Change({self.param.name: value}, dragged))
 
-    def align(self) -> None:
-        """Give the name a fixed share of the line, so that those of a column line up."""
+    def align(self, width: int) -> None:
+        """Give the name so many pixels of the line, so that those of a column line up."""
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.grid.setColumnMinimumWidth(0, _NAME)
+        self.grid.setColumnMinimumWidth(0, width)
         self.grid.setColumnStretch(0, 0)
         self.grid.setColumnStretch(1, 1)
 
@@ -95,8 +94,6 @@ class NumberControl(Control):
         tip(self.slider, param.label, self.help)
         self.slider.valueChanged.connect(self._slid)
         self.grid.addWidget(self.slider, *((0, 1, 1, 1) if wide else (1, 0, 1, 3)))
-        if wide:
-            self.align()
         self.readout = Line(self, right=True)
         self.readout.hide()
         self.grid.addWidget(self.readout, 2, 0, 1, 3)
@@ -124,7 +121,7 @@ class NumberControl(Control):
 
 
 class ChoiceControl(Control):
-    def __init__(self, parent: QWidget, param: Choice, wide: bool = False) -> None:
+    def __init__(self, parent: QWidget, param: Choice) -> None:
         super().__init__(parent, param)
         self.combo = Combo(self)
         for value, text in param.options.items():
@@ -133,8 +130,6 @@ class ChoiceControl(Control):
         self.combo.activated.connect(lambda index: self.emit_value(self.combo.itemData(index)))
         self.grid.setColumnStretch(1, 2)
         self.grid.addWidget(self.combo, 0, 1, 1, 2)
-        if wide:
-            self.align()
 
     def show_value(self, value: Any, force: bool = False) -> None:
         if force:
@@ -199,7 +194,7 @@ def control(parent: QWidget, param: Param, wide: bool = False) -> Control:
         case Number():
             return NumberControl(parent, param, wide)
         case Choice():
-            return ChoiceControl(parent, param, wide)
+            return ChoiceControl(parent, param)
         case Flag():
             return FlagControl(parent, param)
         case Data():

@@ -46,8 +46,11 @@ class Editor(QSplitter):
         self.open_code = button(upper, "Open…", "Open a model. You can also drop files here.", self._ask_for_code)
         self.save_code = button(upper, "Save…", "Save the text of the model.", self._save)
         self.run_button = button(upper, "Run", "Compile the model and its data, and start it (Ctrl+Enter).", self.run)
-        title, tools = label(upper, f"{self.code.param.label}:"), (self.open_code, self.save_code, self.run_button)
-        head = _row(upper, title, self.status, self.restore, *tools, grow=self.status)
+        self._title, tools = (
+            label(upper, f"{self.code.param.label}:"),
+            (self.open_code, self.save_code, self.run_button),
+        )
+        head = _row(upper, self._title, self.status, self.restore, *tools, grow=self.status)
         stack(upper, head, self.code, grow=self.code, gap=3, margins=(10, 3))
 
         self._data = {name: pane for name, pane in self.panes.items() if isinstance(pane.param, Data)}
@@ -125,22 +128,17 @@ class Editor(QSplitter):
         state, drafts = self._state, self.drafts()
 
         def named(pane: SourcePane) -> str:
-            return "edited" if isinstance(value := pane.value, Typed) else pane.param.show(value)
+            return "edited" if isinstance(value := pane.value, Typed) else sources.title(state.spec, pane.param, value)
 
         busy = state.preparing or not self._in_force
         self.status.set_text("Compiling…" if busy else "not run yet" if drafts else named(self.code))
         self._data_name.set_text(named(self._front) if self._front.text else "")
         if self._in_force:
             state.drafting = bool(drafts)
-        written = ((self.panes[name], value) for name, value in state.written.items())
-        self.restore.setVisible(
-            bool(self._in_force)
-            and any(
-                pane.text_of(v) != pane.text
-                for pane, v in written
-                if pane.param.name in (self.code.param.name, *self._data)
-            )
-        )
+        boxes = (pane for pane in (self.code, *self._data.values()) if self._in_force and state.written)
+        displaced = any(pane.text_of(state.written.get(pane.param.name, pane.value)) != pane.text for pane in boxes)
+        self.restore.setVisible(displaced)
+        self._title.setVisible(not displaced)  # The status needs the room.
 
     def _note_typing(self) -> None:
         self._state.written = self.values()
@@ -171,16 +169,15 @@ class Editor(QSplitter):
 
     def refuse(self, notice: Notice) -> bool:
         """Show a refusal under the box that it concerns, if that is here and in sight."""
-        self.give_up() if self.panes.keys() & notice.names else None
+        if self.panes.keys() & notice.names:
+            self.give_up()
         pane = next((pane for name, pane in self.panes.items() if name in notice.names), None)
         if not pane or not self.code.isVisible():
             return False
         if pane.param.name in self._data:
             self._show_data(pane.param.name)
-        pane.complain(
-            notice.text[:1].upper() + notice.text[1:] if notice.text.startswith("line") else notice.text,
-            notice.position,
-        )
+        plain = notice.text.startswith(("line ", "the ", "your ", "cannot "))  # Not a name, whose case matters.
+        pane.complain(notice.text[0].upper() + notice.text[1:] if plain else notice.text, notice.position)
         return True
 
     def _load(self, given: Mapping[str, Any]) -> None:

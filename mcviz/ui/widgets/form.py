@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
 from mcviz.core.params import CHAINS, THIN, Number, Param, Text
@@ -15,6 +16,7 @@ from mcviz.ui.widgets.controls import Control, NumberControl, control
 from mcviz.workspace.messages import Frame, Notice
 
 _SETUP = (replace(CHAINS, effect="restart"), replace(THIN, effect="restart", advanced=True))
+_NAMES = 0.42  # The most of a wide form that its names take.
 
 
 class Form(QScrollArea):
@@ -23,16 +25,16 @@ class Form(QScrollArea):
 
     def __init__(self, parent: QWidget, wide: bool = False) -> None:
         """In a `wide` one, a slider shares a line with its name and its box."""
+        self._presenting, self._wide = False, wide
+        self.controls: dict[str, Control] = {}
         super().__init__(parent, widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.controls: dict[str, Control] = {}
         self._declared: Sequence[Param] = ()
         self._buttons: Sequence[Button] = ()
         self._values: dict[str, Any] = {}
         self._relevant: set[str] = set()
-        self._presenting, self._wide = False, wide
         body = QWidget(self)
         self._main, self.button_row, self._advanced = QWidget(body), QWidget(body), QWidget(body)
         self.fold = button(body, "▸ Advanced", "Show or hide the less usual settings.", self._arrange, plain=True)
@@ -128,6 +130,22 @@ class Form(QScrollArea):
     def _press(self, index: int) -> None:
         self.pressed.emit(self._buttons[index])
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._align()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._align()
+
+    def _align(self) -> None:
+        """The names are the user's own, so the longest decides."""
+        if self._wide and self.controls:
+            longest = max(self.fontMetrics().horizontalAdvance(one.param.label) for one in self.controls.values())
+            for one in self.controls.values():
+                one.align(min(longest + 4, round(_NAMES * self.width())))
+
     def _arrange(self) -> None:
         shown = [one for name, one in self.controls.items() if name in self._relevant]
         if self._presenting:  # The live sliders or, in a study where every change restarts it, all of them.
@@ -135,6 +153,7 @@ class Form(QScrollArea):
             shown = [one for one in shown if one.param.effect != "restart"] or shown
         for one in self.controls.values():
             one.setVisible(one in shown)
+        self._align()
         folded = any(one.param.advanced and name in self._relevant for name, one in self.controls.items())
         self.fold.setVisible(folded and not self._presenting)
         self.fold.setText(("▾" if self.fold.isChecked() else "▸") + " Advanced")

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from mcviz.core.params import Data, Names, Param
+from mcviz.core.params import Names, Param
 from mcviz.ui.widgets.basic import Box, label, stack, tip
 from mcviz.ui.widgets.code_box import CodeBox
 from mcviz.workspace import sources
@@ -21,7 +21,7 @@ class SourcePane(QWidget):
     def __init__(self, parent: QWidget, param: Param, rules: Sequence[tuple[str, str]]) -> None:
         super().__init__(parent)
         self.param = param
-        self.box = Box(self) if isinstance(param, Names) else CodeBox(self, rules, isinstance(param, Data))
+        self.box = Box(self) if isinstance(param, Names) else CodeBox(self, rules)
         (self.box.textEdited if isinstance(self.box, Box) else self.box.typed).connect(self.typed)
         tip(self.box, param.label, param.help)
         self.complaint = label(self, role="bad", wrap=True)

@@ -8,8 +8,8 @@ from scipy import stats
 
 from mcviz.compiler.bugs.syntax import Number, Reference, parse, parse_expression
 from mcviz.sim.bugs import gallery
-from mcviz.sim.bugs.conditionals import full_conditional, parameters, spelled
-from mcviz.sim.bugs.spelling import Sum
+from mcviz.sim.bugs.conditionals import full_conditional, parameters
+from mcviz.sim.bugs.spelling import Sum, spelled
 
 inv = np.linalg.inv
 FUNCTIONS = {
@@ -121,8 +121,15 @@ def test_the_pumps_read_as_in_the_paper():
     source = parse(gallery.code_path("pumps").read_text(encoding="utf-8"))
     assert [full_conditional(source, source.model[i], "gamma") for i in (0, 2)] == [
         "theta[i] | rest ~ Gamma(alpha + y[i], beta + t[i])",
-        "beta | rest ~ Gamma(gamma + Σ_i alpha, delta + Σ_i theta[i])",
+        "beta | rest ~ Gamma(gamma + alpha * length(y), delta + Σ_i theta[i])",
     ]
+
+
+def test_a_truncated_prior_keeps_its_limits():
+    source = parse("model { t ~ dgamma(1, 2) T(0.5, top)  for (i in 1:N) { y[i] ~ dnorm(0, t) } }")
+    assert full_conditional(source, source.model[0], "gamma") == (
+        "t | rest ~ Gamma(1 + N / 2, 2 + Σ_i y[i]^2 / 2); only above 0.5 and below top"
+    )
 
 
 def test_a_label_becomes_a_condition():

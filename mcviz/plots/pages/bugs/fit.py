@@ -7,12 +7,14 @@ import numpy as np
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points
 from mcviz.plots.page import Change, Point, RunView
 from mcviz.plots.pages.bugs.contents import NO_DRAWS, Contents, contents, estimates, leader, subscripts
-from mcviz.sim.bugs.outline import ancestors, measured_by
+from mcviz.plots.pages.bugs.matching import Matching, Observations
+from mcviz.sim.bugs.outline import measured_by
 from mcviz.sim.bugs.settings import Params
 
 INDEX, NOTHING = "index", "none"
 _ELEMENTS, _OBSERVATIONS = 120, 2000  # That are drawn, evenly spread along x.
 _SEPARATE = 40  # Elements up to which each has a bar of its own, unless they lie on a curve.
+_CROSSES, _NUMBERED = 150, 12  # Up to so many, observations are crosses, and each index has a tick.
 _NO_ARRAY = "Monitor an array, such as the mean of a regression, to see it against the data."
 
 
@@ -21,60 +23,50 @@ class Fit:
     """All of the plot that does not depend on the draws."""
 
     name: str
+    title: str
     columns: list[str]
     x: np.ndarray
-    x_label: str
+    axis: Axis
     joined: bool
     observed: Points | None
     options: list[str]  # The data's arrays that match it.
 
 
-def _matching(own: Contents, p: Params, name: str) -> dict[str, np.ndarray]:
-    """The known arrays that have a value for each of its elements, in the order of its columns."""
-    index = tuple(np.array([subscripts(column) for column in own.elements[name]]).T)
-    whole = own.program.known(name)
-    shape = tuple(int(axis.max()) + 1 for axis in index) if whole is None else whole.shape
-    found = {}
-    for other in dict.fromkeys([*own.nodes, *p.data.arrays]):
-        values = own.program.known(other) if other in own.nodes else p.data[other]
-        if values is not None and values.shape == shape and np.isfinite(values[index]).any():
-            found[other] = values[index]
-    return found
+def _spread(x: np.ndarray, most: int) -> np.ndarray:
+    """Where up to `most` of its finite values are, in rising order."""
+    order = np.argsort(x, kind="stable")[: np.count_nonzero(~np.isnan(x))]
+    return order[np.unique(np.linspace(0, len(order) - 1, min(len(order), most)).round().astype(int))]
 
 
-def _spread(count: int, most: int) -> np.ndarray:
-    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))
+def _observed(found: Observations, x: np.ndarray) -> Points:
+    x = np.where(np.isfinite(found.values), x[found.elements], np.nan)
+    seen = _spread(x, _OBSERVATIONS)
+    few, label = len(seen) <= _CROSSES, f"observed {found.label}"
+    x, y = x[seen], found.values[seen]
+    return Points(x, y, 7 if few else 3, "cross" if few else "dot", colour="c1", label=label, compared=False)
 
 
-@np.errstate(all="ignore")
 def _fit(own: Contents, p: Params) -> Fit:
-    def rank(name: str) -> tuple[bool, bool]:
-        return not measured_by(own.nodes, name), own.nodes[name].role == "parameter"
+    def rank(name: str) -> tuple[bool, bool, int]:
+        return not measured_by(own.nodes, name), own.nodes[name].role == "parameter", -len(own.elements[name])
 
     name = p.fit if p.fit in own.arrays else min(own.arrays, key=rank)
-    known, columns, node = _matching(own, p, name), own.elements[name], own.nodes[name]
-    against = [p.fit_y] if p.fit_y in known else [] if p.fit_y == NOTHING else measured_by(own.nodes, name)
-    against = against if all(each in known for each in against) else []
-    covariates = [each for each in ancestors(own.nodes, name) if each in known and each not in against]
-    # An array that has no covariate may still have an axis among the data, such as years.
-    covariates += [each for each in known if each not in own.nodes and (np.diff(known[each]) > 0).all()]
-    along = max(covariates, key=lambda each: len(np.unique(known[each])), default=INDEX)
-    along = p.fit_x if p.fit_x in known or p.fit_x == INDEX else along
-    x = known.get(along, np.arange(1.0, len(columns) + 1))
-    order = np.argsort(x, kind="stable")[: np.isfinite(x).sum()]
-    observed = None
-    if against:
-        y, seen = known[against[0]] / np.prod([known[each] for each in against[1:]], axis=0), order
-        seen, size = seen[_spread(len(seen), _OBSERVATIONS)], 7 if len(order) <= 120 else 3
-        label = "observed " + " / ".join(against)
-        observed = Points(
-            x[seen], y[seen], size, "cross" if size > 3 else "dot", colour="c1", label=label, compared=False
-        )
-    # One covariate of several, or one with ties, gives a zigzag and not a curve.
-    curve = along in covariates and len({*covariates} & own.nodes.keys()) <= 1 and node.role != "parameter"
-    order = order[_spread(len(order), _ELEMENTS)]
-    joined = curve or (along == INDEX and len(columns) > _SEPARATE and node.role != "parameter")
-    return Fit(name, [columns[i] for i in order], x[order], along, joined, observed, list(known))
+    matching, columns = Matching(own, p, name), own.elements[name]
+    along = p.fit_x if p.fit_x in matching.known or p.fit_x == INDEX else matching.axis() or INDEX
+    count = int(np.prod(matching.shape))
+    x = matching.known.get(along, np.arange(1.0, count + 1)).copy()
+    found = None if p.fit_y == NOTHING else matching.observations(p.fit_y)
+    elements = np.ravel_multi_index(tuple(np.array([subscripts(column) for column in columns]).T), matching.shape)
+    # One covariate of several, or the rows of a matrix, would give a zigzag and not a curve.
+    curve = len(columns) > _SEPARATE if along == INDEX else along == matching.axis() and len(matching.covariates()) <= 1
+    joined = curve and own.nodes[name].role == "deterministic" and len(matching.shape) == 1
+    numbered = Axis(along, 0.5, count + 0.5, ticks={i: str(i) for i in range(1, count + 1)})
+    axis = numbered if along == INDEX and count <= _NUMBERED else Axis(along)
+    order, title = _spread(x[elements], _ELEMENTS), f"Fit of {name}"
+    drawn, along_x = [columns[i] for i in order], x[elements[order]]
+    if len(order) < len(columns) and not joined:  # The data of the other elements would seem to have no estimate.
+        title, x[np.delete(elements, order)] = f"{title}, {len(order)} of {len(columns):,}", np.nan
+    return Fit(name, title, drawn, along_x, axis, joined, _observed(found, x) if found else None, list(matching.known))
 
 
 def chosen_fit(p: Params) -> Fit | None:
@@ -113,5 +105,5 @@ def fit(view: RunView[Params]) -> Plot:
             size = 7 if len(chosen.x) <= _SEPARATE else 4
             marks.append(Points(chosen.x, found.mean, size, y_bars=(low, high), label="mean, 95%"))
     marks += [chosen.observed] if chosen.observed else []
-    title = f"Fit of {chosen.name}{found.remark if found else ''}"
-    return Plot(title, marks, Axis(chosen.x_label), Axis(chosen.name), message="" if marks else NO_DRAWS)
+    title = chosen.title + (found.remark if found else "")
+    return Plot(title, marks, chosen.axis, Axis(chosen.name), message="" if marks else NO_DRAWS)

@@ -14,18 +14,20 @@ _PIN_OFFSET = 0.3  # Of a row, so that a pinned run's intervals do not hide behi
 def _rows(view: RunView[Params]) -> tuple[list[str], str]:
     """The selected quantity's array, or else the first of the unobserved arrays, or else the scalars; and a title."""
     own, name = contents(leader(view).params), selected(view)
-    chosen = min(own.arrays, key=lambda key: (key != variable(name), own.nodes[key].role != "parameter"), default="")
-    scalars = [key for key in own.elements if key in own.columns and key != "deviance"] if not chosen else []
-    if chosen != variable(name) and chosen and own.nodes[chosen].role != "parameter":
-        scalars = [key for key in own.elements if key in own.columns and key != "deviance"]
-    names = scalars if len(scalars) > 1 else own.elements[chosen or variable(name)]
+    scalars = [key for key in own.elements if key in own.columns and key != "deviance"]
+    choices = [
+        *(own.elements[key] for key in own.arrays if key == variable(name)),
+        *(own.elements[key] for key in own.arrays if own.nodes[key].role == "parameter"),
+        *[scalars] * (len(scalars) > 1),
+        *(own.elements[key] for key in (*own.arrays, variable(name))),
+    ]
+    names = choices[0]
     title = "The scalars" if names is scalars else variable(names[0])
     first = max(own.columns[name] - own.columns[names[0]], 0) // _ROWS * _ROWS if title == variable(name) else 0
     first = min(first, (len(names) - 1) // _ROWS * _ROWS)
     shown = names[first : first + _ROWS]
-    return shown, title if len(
-        names
-    ) <= _ROWS else f"{title}, {first + 1:,} to {first + len(shown):,} of {len(names):,}"
+    part = f", {first + 1:,} to {first + len(shown):,} of {len(names):,}"
+    return shown, title + part * (len(names) > _ROWS)
 
 
 def forest(view: RunView[Params]) -> Plot:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ _LONGEST = 18  # Characters of a node's label.
 _LONGEST_LINE = 260  # Characters about one statement.
 _SMALL = 0.85  # The type of a constant and of a distribution.
 _LEAST = (30.0, 21.0)  # The size of the picture, so that a small model is not blown up.
-_EXPLAINED = 3  # Statements under the graph.
+_EXPLAINED, _SEARCHED = 3, 12  # Statements under the graph, and those that they are chosen from.
 _KINDS = {
     "conjugate": ("c0", "conjugate"), "block": ("c4", "conjugate block"), "exact": ("c2", "exact draw"),
     "slice": ("c1", "slice"), "nuts": ("c6", "NUTS"), "random-walk": ("c5", "random walk"),
@@ -146,25 +147,34 @@ def _written(statement: Statement) -> str:
     return f"{target} {'~' if statement.stochastic else '<-'} {spelled(statement.value)}"
 
 
-def _explained(own: Contents, statement: Statement, briefly: bool) -> str:
+def _conditional(own: Contents, statement: Statement) -> str:
+    """Empty unless it can be written out. Predictions are drawn afterwards, so the update does not depend on them."""
+    program = own.program
+    if not (family := program.updates[statement].family):
+        return ""
+    kept = tuple(each for each in program.source.model if program.roles[each] != "prediction")
+    text = full_conditional(program.source._replace(model=kept), statement, family)
+    return text if "~" in text else ""
+
+
+def _explained(own: Contents, statement: Statement) -> str:
     program = own.program
     if not (update := program.updates.get(statement)):
         return f"{_written(statement)}.  {_ROLES.get(program.roles[statement], 'Worked out from its parents.')}"
-    conditional = full_conditional(program.source, statement, update.family) if update.family else ""
-    conditional = conditional if "~" in conditional else ""  # The family alone, which the detail already names.
-    if briefly:
-        return conditional or f"{spelled(statement.target)}: {update.detail}"
-    return "\n".join(filter(None, (f"{_written(statement)}.  {update.detail}", conditional)))
+    return f"{_written(statement)}.  {update.detail}\n{_conditional(own, statement)}".strip()
 
 
 def _note(own: Contents, node: Node | None) -> str:
-    """Of the chosen node; with none, the full conditionals or else the other updates, as many as there is room for."""
+    """Of the chosen node; with none, as many of the shortest full conditionals as there is room for."""
     if node and not node.statements:
         live = node.name in own.program.constants
         return f"{node.name} is given by the data" + (", and its slider changes it." if live else ".")
-    updates = own.program.updates
-    statements = list(node.statements) if node else sorted(updates, key=lambda each: not updates[each].family)
-    lines = [line for each in statements[:_EXPLAINED] for line in _explained(own, each, not node).splitlines()]
+    if node:
+        lines = [line for each in node.statements[:_EXPLAINED] for line in _explained(own, each).splitlines()]
+    else:
+        conjugate = islice((each for each, update in own.program.updates.items() if update.family), _SEARCHED)
+        found = sorted(filter(None, (_conditional(own, each) for each in conjugate)), key=len)[:_EXPLAINED]
+        lines = [line for line, used in zip(found, accumulate(map(len, found)), strict=True) if used <= _LONGEST_LINE]
     return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines)
 
 
@@ -198,6 +208,6 @@ def choose_node(view: RunView[Params], point: Point) -> Change | None:
 def kinds(own: Contents) -> str:
     """Such as "conjugate for beta and theta; slice for alpha"."""
     names: dict[str, dict[str, None]] = {}
-    for statement, update in own.program.updates.items():
+    for statement, update in sorted(own.program.updates.items(), key=lambda item: item[1].kind == "forward"):
         names.setdefault(_KINDS[update.kind][1], {})[statement.target.name] = None
     return "; ".join(f"{kind} for {listed(each, 3)}" for kind, each in names.items()) or "none"

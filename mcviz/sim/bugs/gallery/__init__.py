@@ -13,7 +13,7 @@ FOLDER = Path(__file__).parent
 class Example(NamedTuple):
     title: str
     monitor: str
-    watch: str = ""
+    watch: str
 
 
 EXAMPLES = {
@@ -25,11 +25,16 @@ EXAMPLES = {
     ),
     "regression": Example(
         "Regression: stopping distances",
-        "slope intercept sigma predicted",
+        "slope intercept sigma predicted mu",
         "The slope is about 3.9 feet for each mph. Drag slope.sd down to 0.3: the prior pulls the slope towards 0, "
         "and the intercept and sigma rise to make up for it.",
     ),
-    "dose-response": Example("Logistic dose-response: beetles", "ld50 slope level"),
+    "dose-response": Example(
+        "Logistic dose-response: beetles",
+        "ld50 slope level p",
+        "Half the beetles die at a log dose of 1.772. Open Fit and drag slope.sd down to 1: the curve flattens, "
+        "and misses the data at both ends.",
+    ),
     "eight-schools": Example(
         "Eight schools",
         "mu tau theta",
@@ -38,18 +43,28 @@ EXAMPLES = {
     ),
     "change-point": Example(
         "Change point: coal-mining disasters",
-        "change.year rate",
+        "change.year rate expected",
         "The rate falls from about three disasters a year to about one. The year of the change is a whole number, "
         "most likely 1892, and its law has more than one peak.",
     ),
     "mixture": Example(
         "Mixture: Old Faithful",
-        "share mu sigma",
+        "share short gap sigma density",
         "Each of 272 waits has a hidden label, short or long, that is sampled with the rest. About 64% are long, "
         "near 80 minutes, and the others near 55.",
     ),
-    "survival": Example("Censored survival: leukaemia", "hazard.ratio shape median.placebo median.treated"),
-    "random-effects": Example("Random effects: dyestuff", "mu sigma.between sigma.within share.between batch"),
+    "survival": Example(
+        "Censored survival: leukaemia",
+        "hazard.ratio shape median.placebo median.treated weeks",
+        "The treatment cuts the hazard of relapse to about a fifth. Twelve times are known only to exceed a limit, "
+        "and Fit shows where the model puts them.",
+    ),
+    "random-effects": Example(
+        "Random effects: dyestuff",
+        "mu sigma.between sigma.within share.between batch",
+        "About half of the variance lies between batches, but six batches say little. Drag between.scale down to 5, "
+        "and their means draw together.",
+    ),
 }
 
 

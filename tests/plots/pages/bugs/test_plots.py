@@ -8,12 +8,15 @@ from scipy import stats
 
 import mcviz
 from mcviz.compiler.bugs.syntax import parse
+from mcviz.core.draws import DIVERGENT
 from mcviz.plots import compose
 from mcviz.plots.figure import render
 from mcviz.plots.marks import Band, Bars, Curve, Label, Points, Span
 from mcviz.plots.page import View
 from mcviz.plots.pages.bugs import PAGE
 from mcviz.plots.pages.bugs.placing import place
+from mcviz.plots.pins import COLOURS
+from mcviz.plots.pins import names as pin_names
 from mcviz.sim.bugs.outline import measured_by, outline
 from mcviz.sim.bugs.settings import PRESETS
 
@@ -91,6 +94,7 @@ def test_the_outline_has_variables_and_not_counters_or_sizes():
     [
         ("dnorm(v[i], 1)", ["y"]), ("dpois(t[i] * v[i])", ["y", "t"]), ("dpois(w[i])", ["y", "t"]),
         ("dbin(v[i], n[i])", ["y", "n"]), ("dnorm(0, v[i])", []), ("dpois(exp(v[i]))", []),
+        ("dpois(v[t[i]])", ["y"]), ("dpois(v[w[i]])", []),
     ],
 )  # fmt: skip
 def test_data_are_set_against_a_node_only_on_its_own_scale(law, expected):
@@ -147,6 +151,54 @@ def test_the_fit_finds_its_covariate_and_its_data_and_can_be_told_otherwise():
     assert [list(each.x) for each in plot(run, "fit").marks] == [[0, 1, 1, 2, 2]]
 
 
+@pytest.mark.parametrize(
+    ("preset", "title", "along", "observed", "count"),
+    [
+        ("pumps", "theta", "index", "y / t", 10), ("regression", "mu", "speed", "distance", 50),
+        ("dose-response", "p", "dose", "killed / exposed", 8), ("eight-schools", "theta", "index", "y", 8),
+        ("change-point", "expected", "year", "disasters", 111), ("mixture", "density", "minutes", "histogram", 20),
+        ("survival", "weeks", "index", "weeks", 30), ("random-effects", "batch", "index", "yield", 30),
+    ],
+)  # fmt: skip
+def test_each_model_of_the_gallery_has_a_fit_at_once(preset, title, along, observed, count):
+    run = started(20, preset=preset)
+    fit = PAGE.panels(run.params)[-2].build(View(run.snapshot()))
+    assert (fit.y.label, fit.x.label, len(mark(fit, Points, f"observed {observed}").x)) == (title, along, count)
+
+
+def test_observations_stand_at_their_own_group_and_a_matrix_along_its_columns():
+    code = "model { for (k in 1:3) { u[k] ~ dnorm(0, 1) }  for (i in 1:3) { y[i] ~ dnorm(u[g[i]], 1) } }"
+    seen = mark(plot(started(20, code=code, data={"g": [3, 1, 3], "y": [30, 10, 31]}), "fit"), Points, "observed")
+    assert (list(seen.x), list(seen.y)) == ([1, 3, 3], [10, 30, 31])
+    code = "model { for (i in 1:2) { b[i] ~ dexp(1)  for (j in 1:3) { m[i,j] <- b[i] * x[j]  Y[i,j] ~ dpois(m[i,j]) }}}"
+    fit = plot(started(20, code=code, data={"x": [5, 6, 7], "Y": [[1, 2, 3], [4, 5, 6]]}, fit="m"), "fit")
+    seen = mark(fit, Points, "observed Y")
+    assert (list(seen.x), list(seen.y)) == ([5, 5, 6, 6, 7, 7], [1, 4, 2, 5, 3, 6])
+    assert not any(isinstance(each, Band) for each in fit.marks)
+
+
+def test_a_full_conditional_leaves_out_predictions_as_its_update_does():
+    note = plot(started(0, preset="regression", node="tau"), "graph").note
+    assert note.endswith("Gamma(tau.shape + length(distance) / 2, tau.rate + Σ_i (distance[i] - mu[i])^2 / 2)")
+
+
+@pytest.mark.parametrize(
+    ("pinned", "current", "names", "caption"),
+    [
+        ({}, {"constants": {"centre": 2}}, ["centre = 2", "the data's values"], "the data's values;"),
+        ({"code": "# Old\n" + LINE, "monitor": "a b"}, {}, ["model = your own", "model = Old"], "model = Old,"),
+        ({"code": LINE + " "}, {}, ["model = your own", "model = your own (another version)"], "model = your own ("),
+    ],
+)
+def test_a_pin_says_what_sets_it_apart_and_shares_no_chains_colour(pinned, current, names, caption):
+    old, new = (started(50, **{"code": LINE, "data": LINE_DATA, "adapt": 0} | own) for own in (pinned, current))
+    pins = [compose.pin(View(old.snapshot()))]
+    assert pin_names(new.snapshot(), pins) == names
+    sheet = compose.sheet(compose.full_view(new.snapshot()), "pairs", pins)
+    assert f"Pinned: {caption}" in sheet.caption
+    assert mark(sheet.plots[0], Points, "chain 4").colour != COLOURS[0]
+
+
 def test_a_pin_of_another_model_shows_only_the_quantities_that_both_have():
     line = started(code=LINE, data=LINE_DATA, monitor=["a", "b"])
     other = started(code="model { c ~ dnorm(100, 1)  b ~ dnorm(-100, 1) }", monitor=["c", "b"])
@@ -164,11 +216,13 @@ def test_a_pin_of_another_model_shows_only_the_quantities_that_both_have():
 
 
 def test_pairs_mark_where_trajectories_diverged():
-    code = "model { s ~ dnorm(0, 0.1)  for (i in 1:4) { v[i] ~ dnorm(0, exp(-s))  y[i] ~ dnorm(v[i], 1) } }"
-    run = started(2000, code=code, data={"y": [0, 0, 0, 0]}, monitor=["v", "s"], sampler="nuts", adapt=0)
+    code = "model { s ~ dnorm(0, 1)  v ~ dnorm(s, 1)  y ~ dnorm(exp(300 * v), 1) }"  # A cliff at v = 0.
+    run = started(600, code=code, data={"y": 0}, inits={"v": -1}, monitor=["v", "s"], sampler="nuts", adapt=200)
     pairs = plot(run, "pairs")
-    assert (pairs.x.label, pairs.y.label) == ("v[1]", "s")
-    assert 0 < len(mark(pairs, Points, "divergent").x) <= run.snapshot().draws.divergences()
+    assert (pairs.x.label, pairs.y.label) == ("v", "s")
+    kept = run.trace["v"][:, 200:][run.trace[DIVERGENT][:, 200:] == 1]
+    assert kept.size
+    np.testing.assert_array_equal(mark(pairs, Points, "divergent").x, kept)
 
 
 def test_a_frame_draws_no_more_for_a_thousand_columns():
