@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from mcviz.cli.flags import default_text, flag
+from mcviz.core import asking
 from mcviz.core.model import Model
 from mcviz.core.params import Code, Data, declarations
 from mcviz.engine import registry
@@ -42,13 +43,17 @@ def settings(spec, name):
     return ", ".join(values).replace("*", r"\*") or "the defaults"
 
 
+def flags(params):
+    rows = [(code(flag(d.name)), d.help, d.expects, default(d), EFFECTS[d.effect]) for d in params]
+    return table(("flag", "meaning", "values", "default", "a change"), rows)
+
+
 def section(spec):
     p = spec.resolve({})
-    rows = [(code(flag(d.name)), d.help, d.expects, default(d), EFFECTS[d.effect]) for d in spec.declared(p)]
     presets = [(code(name), preset.title, settings(spec, name)) for name, preset in spec.presets.items()]
     parts = [
         f"## {spec.name}\n\n{spec.title}.\n",
-        table(("flag", "meaning", "values", "default", "a change"), rows),
+        flags([d for d in spec.declared(p) if d not in asking.PARAMS]),
         table(("preset", "title", "settings"), presets),
     ]
     if isinstance(spec, Model):
@@ -63,7 +68,14 @@ def section(spec):
 
 
 def text():
-    return "\n".join([OPENING, *(section(entry.spec) for entry in registry.BUILT_IN.values())])
+    return "\n".join(
+        [
+            OPENING,
+            "## Wherever there is a summary\n",
+            flags(asking.PARAMS),
+            *(section(entry.spec) for entry in registry.BUILT_IN.values()),
+        ]
+    )
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ from pathlib import Path
 from mcviz.cli import outputs
 from mcviz.cli.flags import Parser, complain, declared, expanded, flag, prescan_flags, take
 from mcviz.cli.job import Job, Options
+from mcviz.core import asking
 from mcviz.core.params import BURN_IN, CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, CodeText, Data, Param
 from mcviz.core.spec import ExperimentSpec
 from mcviz.engine import registry, saving
@@ -51,7 +52,7 @@ def run(name: str, words: Sequence[str]) -> int:
         if found["paths"] and found[positional.name]:
             parser.error(f"give the files either after {flag(positional.name)} or on their own")
         found = {**found, positional.name: expanded(found["paths"]) or found[positional.name]}
-        if not options["preset"] and not any(found[param.name] for param in params):
+        if not options["preset"] and not any(found[param.name] for param in params if param.effect != "view"):
             parser.error("at least one FILE is needed")
 
     preset, p = spec.preset(options["preset"]), spec.initial(options["preset"], take(found, params))
@@ -81,7 +82,12 @@ def reopen(command: str, words: Sequence[str]) -> int:
     else:
         path = words[0]
     stored = saving.load(path, prescan_flags(words).get("memory"))
-    _, options = _read(parser, stored.spec, words)
+    asked = [param for param in stored.spec.declared(stored.params) if asking.is_asked(param)]
+    parser.declare("summary", asked, defaults=False)
+    found, options = _read(parser, stored.spec, words, asked)
+    if changes := take(found, asked):
+        more_derived = {"derive": [stored.params["derive"], changes["derive"]]} if changes.get("derive") else {}
+        stored.set(**changes | more_derived)
     # Saving over the file that was resumed is the usual way to take it further.
     over = resuming and options["save"] and Path(options["save"]).resolve() == Path(path).resolve()
     if options["save"]:

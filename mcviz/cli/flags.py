@@ -8,14 +8,14 @@ from glob import glob
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from mcviz.core.errors import InputError, UnknownName, quote
-from mcviz.core.params import Choice, Code, Constants, Data, Flag, Integer, Names, Number, Numbers, Param
+from mcviz.core.params import Choice, Code, Constants, Data, Flag, Formulas, Integer, Names, Number, Numbers, Param
 
 if TYPE_CHECKING:
     from mcviz.core.spec import ExperimentSpec
 
 _METAVARS = (
     (Integer, "N"), (Number, "X"), (Numbers, "X…"), (Choice, "NAME"), (Flag, "yes|no"), (Data, "FILE"), (Code, "FILE"),
-    (Names, "NAME…"), (Constants, "NAME=X…"),
+    (Names, "NAME…"), (Constants, "NAME=X…"), (Formulas, "'NAME = EXPRESSION'"),
 )  # fmt: skip
 
 
@@ -108,7 +108,8 @@ class Parser(argparse.ArgumentParser):
             self.error(UnknownName("option", word.partition("=")[0], map(flag, self._flags)).complaint)
         param, values = self.params.get(name), [] if value is None else [value]
         several = param is not None and param.several
-        takes = len(rest) if several or isinstance(param, Numbers) else not values and self._flags[name].nargs != 0
+        many = (several and not isinstance(param, Formulas)) or isinstance(param, Numbers)
+        takes = len(rest) if many else not values and self._flags[name].nargs != 0
         for _ in range(takes):
             if rest and not _is_flag(rest[0]):
                 values.append(rest.pop(0))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.compiler.formula import Formula, Operand
+from mcviz.core.formula import Formula, Operand
 
 Range = tuple[Any, Any]
 

@@ -12,8 +12,9 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from mcviz.compiler import formula, operations
+from mcviz.compiler import operations
 from mcviz.compiler.operations import DEFINED, RANDOM
+from mcviz.core import formula
 
 Like: TypeAlias = "Expr | float"
 

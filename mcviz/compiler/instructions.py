@@ -6,7 +6,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 
-from mcviz.compiler.formula import COMPARISONS
+from mcviz.core.formula import COMPARISONS
 
 REAL, WORD, LANE = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 _INSTRUCTIONS = {"+": ir.IRBuilder.fadd, "-": ir.IRBuilder.fsub, "*": ir.IRBuilder.fmul, "/": ir.IRBuilder.fdiv}

@@ -13,8 +13,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from mcviz.compiler.formula import Formula, Operand, with_gradient
 from mcviz.compiler.instructions import REAL, machine_code, operation
+from mcviz.core.formula import Formula, Operand, with_gradient
 from mcviz.core.jit import inline, kernel, unordered
 
 _INTEGER = ir.IntType(32)

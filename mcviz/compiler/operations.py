@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from mcviz.compiler import formula
+from mcviz.core import formula
 
 NUMERIC = "?"  # A derivative by differences. An inexact gradient costs acceptance, but adds no bias.
 _GAMMA = "d*exp((a - 1)*log(b) - b - lgamma(a))"
@@ -84,21 +84,14 @@ DIFFERENTIALS = (
 ARITY = formula.FUNCTIONS | {name: len(rules) for name, rules in DIFFERENTIALS.items() if name.isidentifier()}
 ARITY |= {name: draw.__code__.co_argcount - 2 for name, draw in RANDOM.items()}
 
-_NUMPY: dict[str, Callable[..., Any]] = {
-    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.float_power, "<": np.less,
-    "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal,
-    "!=": lambda a, b: (a < b) | (a > b), "if": lambda a, b, c: np.where((a < 0) | (a > 0), b, c),
-    "lgamma": lambda a: np.where(a >= 0, scipy.special.gammaln(a), np.nan),
-}  # fmt: skip
-
 
 def on_arrays(name: str) -> Callable[..., Any] | None:
     """None for an operation that has only its definition."""
     if name in SERIES:
         return lambda a: np.polynomial.polynomial.polyval(a, coefficients(name))
-    if name in _NUMPY or name in DEFINED:
-        return _NUMPY.get(name)
-    return getattr(scipy.special if name in SPECIAL or name == "erf" else np, name)
+    if name in DEFINED and name != "lgamma":
+        return None
+    return getattr(scipy.special, name) if name in SPECIAL else formula.on_arrays(name)
 
 
 @cache

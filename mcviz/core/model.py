@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from mcviz.core.draws import Derived, Draws, Exact, Quantity, Remedy
+from mcviz.core.draws import Draws, Exact, Quantity, Remedy
 from mcviz.core.params import CHAINS, MEMORY, SEED, THIN, Values
 from mcviz.core.spec import ExperimentSpec, Finding, P
 
@@ -32,6 +32,7 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
     dtype: type = np.float64
     actions: Mapping[str, type[Values]] = {}  # Interventions and their arguments.
     flags: Sequence[str] = ()  # The sampler's own columns, such as DIVERGENT. They follow the quantities.
+    summarised = True
     setup = (SEED, CHAINS, THIN, MEMORY)
 
     @abstractmethod
@@ -59,9 +60,6 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
     def exact(self, p: P) -> Mapping[str, Exact]:
         """Exact answers by quantity or derived name. May be slow: the window asks in the background."""
         return {}
-
-    def derived(self, p: P) -> Sequence[Derived]:
-        return ()
 
     def witnesses(self, p: P, steps: int) -> Witnesses | None:
         """What to check a run of about `steps` steps against, where there are no exact means.

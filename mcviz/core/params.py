@@ -394,6 +394,32 @@ class Constants(Param[Overrides]):
         return "NAME=NUMBER, any number of times"
 
 
+@dataclass(frozen=True)
+class Formulas(Param[str]):
+    """Definitions such as "ld50 = -alpha/beta", in a list or between semicolons. A spec checks them, by its columns."""
+
+    several = True
+
+    def parse(self, value: Any) -> str:
+        from mcviz.core.derivation import definitions  # NumPy would slow down --help.
+
+        if isinstance(value, Mapping):
+            value = [f"{name} = {text}" for name, text in value.items()]
+        parts = [value] if isinstance(value, str) else [] if value is None else value
+        if not isinstance(parts, list | tuple) or not all(isinstance(part, str) for part in parts):
+            self.refuse(value)
+        return "; ".join(dict.fromkeys(definitions("\n".join(parts))))
+
+    @property
+    def expects(self) -> str:
+        return "NAME = EXPRESSION, any number of times"
+
+
+@dataclass(frozen=True)
+class Level(Number[float]):
+    """That of the credible interval in a summary. A model that shows it elsewhere too may declare it itself."""
+
+
 def frame_text(value: Any) -> str | None:
     """A pandas or polars table as CSV, so that it is read just as its file would be."""
     return value.to_csv() if hasattr(value, "to_csv") else value.write_csv() if hasattr(value, "write_csv") else None
@@ -469,3 +495,12 @@ MEMORY: Number = Number("Memory", "The trace's memory budget in MiB.", 1024.0, 0
 TARGET: Number = Number("Target MCSE", "Run until the Monte Carlo error is below this.", None, 1e-12, 1e12, name="mcse")
 SECONDS: Number = Number("Seconds", "A time that was measured, as read from a file.", 0.0, 0, 1e12, name="seconds")
 UNLIMITED = math.inf  # As a speed.
+
+# What every summary can be asked for.
+DERIVE = Formulas("Derive", "Further quantities, such as ld50 = -alpha/beta, or beta > 0.", "", name="derive",
+                  effect="view", advanced=True)  # fmt: skip
+LEVEL = Level("Credible level", "The probability inside the interval.", 0.95, 0.01, 0.9999, slider=(0.5, 0.99),
+              name="level", effect="view", advanced=True)  # fmt: skip
+INTERVAL = Choice("Interval", "Which interval the table gives. Setting the level adds the errors of its ends.", "plain",
+                  {"plain": "Equal tails", "equal-tailed": "Equal tails, with errors", "hdi": "Highest density"},
+                  name="interval", effect="view", advanced=True)  # fmt: skip

@@ -6,9 +6,10 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from mcviz.core.draws import Draws
+from mcviz.core import asking
+from mcviz.core.draws import Derived, Draws
 from mcviz.core.errors import UnknownName
-from mcviz.core.params import SEED, STEPS, Param, Values, declarations, parse_all
+from mcviz.core.params import DERIVE, INTERVAL, SEED, STEPS, Param, Values, declarations, parse_all
 
 P = TypeVar("P", bound=Values)
 Z95 = 1.96  # Standard errors on each side of a 95% interval.
@@ -49,11 +50,24 @@ class ExperimentSpec(Generic[P]):
     setup: Sequence[Param] = (SEED,)  # What else an experiment is started with.
     steps: int = STEPS.default  # How long it runs without a display, unless told.
     chains: int = 1  # Likewise how many chains it has.
+    summarised: bool = False  # Whether it has draws with a summary, and so the parameters of `asking` too.
     function: str = ""  # The library's name for a study.
 
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
         """The parameters, for a spec where they depend on a choice among `given` (not yet checked)."""
-        return declarations(self.params)
+        own = declarations(self.params)
+        return (*own, *(d for d in asking.PARAMS if self.summarised and all(d.name != o.name for o in own)))
+
+    def columns(self, p: P) -> list[str]:
+        """Those of its recorded draws."""
+        return []
+
+    def derived(self, p: P) -> Sequence[Derived]:
+        """Its own functions of their means."""
+        return ()
+
+    def asked(self, p: P) -> dict[str, Any]:
+        return asking.values(self.declared(p), p)
 
     def implied(self, changes: Mapping[str, Any], current: P) -> Mapping[str, Any]:
         """Further changes that these bring, such as a problem's own schedule. Explicit values win."""
@@ -78,7 +92,17 @@ class ExperimentSpec(Generic[P]):
         base |= parse_all(declared, self.implied(parsed, self.params(base)))
         p = self.params(base | {d.name: d.combined(base[d.name], parsed[d.name]) for d in declared if d.name in parsed})
         self.check(p)
-        return p
+        return self._asking(p, parsed, declared) if self.summarised else p
+
+    def _asking(self, p: P, changed: Mapping[str, Any], declared: Sequence[Param]) -> P:
+        asked, further = asking.values(declared, p), {}
+        if asked["derive"] and DERIVE in declared:
+            taken = [each.name for each in self.derived(p)]
+            further["derive"] = asking.settled(asked, changed, self.columns(p), taken)
+        levelled = any(d.name == "level" and asking.is_asked(d) for d in declared) and "level" in changed
+        if levelled and INTERVAL in declared and "interval" not in changed and asked["interval"] == INTERVAL.default:
+            further["interval"] = "equal-tailed"
+        return self.params({**p, **further}) if further else p
 
     def initial(self, preset: str | None, changes: Mapping[str, Any]) -> P:
         """The values that an experiment starts with."""

@@ -62,10 +62,10 @@ class Trace(Keyed[np.ndarray]):
     """
 
     def __init__(
-        self, columns: Mapping[str, int], array: np.ndarray, thin: int = 1, indexes: dict[str, _Index] | None = None
+        self, columns: Mapping[str, int], array: np.ndarray, thin: int = 1, shared: dict[Any, Any] | None = None
     ) -> None:
         self._columns = self._keys = columns
-        self._indexes = {} if indexes is None else indexes
+        self.shared = {} if shared is None else shared  # What is worked out from its rows, for all lengths of them.
         self.array = array.view()  # (chains, rows, columns)
         self.array.flags.writeable = False
         self.chains, self.rows = array.shape[:2]
@@ -75,10 +75,10 @@ class Trace(Keyed[np.ndarray]):
         if name in self._columns:
             return self.array[:, :, self._columns[name]]
         if not (elements := self.elements(name)):
-            raise KeyError(str(UnknownName("quantity", name, self._columns)))
+            raise KeyError(str(UnknownName("quantity", name, self)))
         places: Any = [np.unique(axis, return_inverse=True)[1] for axis in zip(*elements.values(), strict=True)]
         whole = np.full((self.chains, self.rows, *np.max(places, axis=1) + 1), np.nan)
-        whole[:, :, *places] = self.array[:, :, [self._columns[element] for element in elements]]
+        whole[:, :, *places] = np.stack([self[element] for element in elements], axis=2)
         return whole
 
     def elements(self, name: str) -> dict[str, list[int]]:
@@ -89,12 +89,16 @@ class Trace(Keyed[np.ndarray]):
     def first(self, rows: int) -> "Trace":
         return type(self)(self._columns, self.array[:, :rows], self.thin)
 
+    def completed(self, rows: np.ndarray) -> np.ndarray:
+        """Rows of one chain, shaped (rows, columns of `array`), with every column that it has a name for."""
+        return rows
+
     def steps(self, rows: np.ndarray) -> np.ndarray:
         """The step that each of these rows holds."""
         return (rows + 1) * self.thin
 
     def _index(self, name: str) -> np.ndarray:
-        return self._indexes.setdefault(name, _Index(self.chains)).upto(self[name])
+        return self.shared.setdefault(name, _Index(self.chains)).upto(self[name])
 
     def envelope(self, name: str, first: int, last: int, bins: int = 400) -> tuple[np.ndarray, ...]:
         """Rows `first` to `last` in at most about `bins` stretches: (starting rows, lows, highs).
@@ -156,9 +160,9 @@ class Recorder:
     """Append-only storage of `budget` MiB. Recorded rows never change, so a Trace of them is safe on any thread."""
 
     def __init__(self, names: Sequence[str], dtype: type, chains: int, thin: int, budget: float) -> None:
-        self._columns = {name: i for i, name in enumerate(names)}
+        self.names, self._columns = list(names), {name: i for i, name in enumerate(names)}
         self._array: np.ndarray = np.empty((chains, 0, len(names)), dtype)
-        self._indexes: dict[str, _Index] = {}
+        self._shared: dict[Any, Any] = {}
         self.row_bytes = chains * len(names) * self._array.itemsize
         self.budget, self.capacity = budget, int(budget * 2**20) // self.row_bytes
         self.rows = 0
@@ -167,7 +171,8 @@ class Recorder:
 
     def first(self, rows: int) -> "Recorder":
         """Another that begins with these rows. It shares their memory until it is added to."""
-        other = Recorder(list(self._columns), self._array.dtype.type, len(self._array), self.thin, self.budget)
+        other = Recorder(self.names, self._array.dtype.type, len(self._array), self.thin, self.budget)
+        other.capacity = self.capacity
         other._array, other.rows = self._array[:, :rows] if rows else other._array, rows
         return other
 
@@ -204,5 +209,9 @@ class Recorder:
         """Keep every `factor`-th row, in new storage: others may still be reading the old."""
         vars(self).update(vars(self.thinned(THIN.parse(factor))))
 
-    def trace(self) -> Trace:
-        return Trace(self._columns, self._array[:, : self.rows], self.thin, self._indexes)
+    def trace(self, rows: int | None = None) -> Trace:
+        return Trace(self._columns, self._array[:, : self.rows][:, :rows], self.thin, self._shared)
+
+    def allow_for(self, columns: int) -> None:
+        """Count so many further columns of floats, which are kept elsewhere, against the budget."""
+        self.capacity = int(self.budget * 2**20) // (self.row_bytes + 8 * columns * len(self._array))

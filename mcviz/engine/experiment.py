@@ -76,6 +76,9 @@ class Experiment(ABC, Generic[P]):
         for param in self.spec.declared(new):
             if param.effect == "restart" and self.params.get(param.name) != new[param.name]:
                 raise InputError(f"{param.name} cannot change during a run: use restarted({param.name}=…)")
+        self._change(new)
+
+    def _change(self, new: P) -> None:
         if "live" in self.spec.effects(self.params, new):
             self._retune(new)
         self.params = new

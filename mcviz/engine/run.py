@@ -13,9 +13,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from mcviz.core import asking
 from mcviz.core.batch_sizer import BatchSizer
+from mcviz.core.derivation import Derivation
 from mcviz.core.draws import Draws, Remedy, Segment
 from mcviz.core.errors import InputError, UnknownName, listed
+from mcviz.core.extended import extended
 from mcviz.core.model import Model, Witnesses
 from mcviz.core.params import CHAINS, MEMORY, SECONDS, SEED, STEPS, THIN, Values, declarations, parse_all
 from mcviz.core.spec import Finding, P
@@ -23,9 +26,12 @@ from mcviz.core.trace import Recorder, Trace
 from mcviz.engine import registry, vetting
 from mcviz.engine.experiment import Experiment, Frozen
 from mcviz.engine.snapshot import RunSnapshot
+from mcviz.files.frames import HasFrames
 from mcviz.files.replay import Advance, check_trace
 from mcviz.files.saved import Contents, Saved
 from mcviz.stats import Summary, steps_to_target
+from mcviz.stats.notebook import as_html
+from mcviz.stats.report import finding_text
 from mcviz.stats.stopping import TargetMissed
 
 _BATCH_SECONDS = 0.1  # Kernels cannot be interrupted, so this is how long Ctrl-C may wait.
@@ -71,11 +77,11 @@ def witness_draws(
         run.advance(wanted.steps)
         for old in list(kept)[:-1]:
             kept.pop(old, None)
-        draws = kept[wanted] = replace(run.snapshot().draws, exact=dict)
+        draws = kept[wanted] = replace(run._recorded(), exact=dict)
     return draws
 
 
-class Run(Experiment[P]):
+class Run(Experiment[P], HasFrames):
     """A run of `model` with `chains` chains, recording every `thin`-th step in at most `memory` MiB.
 
     Other keywords are the model's parameters. They override the preset's, which override the defaults.
@@ -104,6 +110,7 @@ class Run(Experiment[P]):
         self.states = [spec.init(self.params, rng, chain) for chain, rng in enumerate(self.streams)]
         self._quantities, columns = spec.quantities(self.params), spec.columns(self.params)
         self.recorder = Recorder(columns, spec.dtype, self.chains, THIN.parse(thin), MEMORY.parse(memory))
+        self.recorder.allow_for(len(self._derived(self.params)))
         self._sizer: BatchSizer | None = None
         self._step_costs: deque[float] = deque(maxlen=9)  # Seconds. Their median outvotes a hold-up.
         self._witnesses: dict[Witnesses, Draws] = {}  # The latest two.
@@ -123,7 +130,18 @@ class Run(Experiment[P]):
     @property
     def trace(self) -> Trace:
         """Every recorded row, by quantity: arrays shaped (chains, steps). The start state is not a row."""
-        return self.recorder.trace()
+        return extended(self.recorder.trace(), self._derived(self.params))
+
+    def _derived(self, p: P) -> Sequence[Derivation]:
+        asked = self.spec.asked(p)
+        return asking.derived(asked, self.recorder.names if asked["derive"] else ())
+
+    def _change(self, new: P) -> None:
+        count, rows = len(self._derived(new)), self.recorder
+        if count > len(self._derived(self.params)) and 8 * count * self.chains * rows.rows > rows.budget * 2**20:
+            raise InputError(f"the derived columns would not fit in the trace's {rows.budget:g} MiB: thin it first")
+        super()._change(new)
+        rows.allow_for(count)
 
     def advance(self, steps: int = 1, watch: Callable[[int, np.ndarray], None] | None = None) -> None:
         """Take `steps` steps in every chain.
@@ -151,7 +169,7 @@ class Run(Experiment[P]):
                 rows = self.recorder.space(count)
             else:
                 count = min(count, max(1, _SCRATCH_BYTES // self.recorder.row_bytes))
-                rows = np.empty((self.chains, count, len(self.trace)), self.spec.dtype)
+                rows = np.empty((self.chains, count, len(self.recorder.names)), self.spec.dtype)
             began = perf_counter()
             self._fill(rows, threads=self.chains > 1 and self._sizer.cost(count) > _WORTH_THREADS)
             seconds = perf_counter() - began
@@ -171,7 +189,7 @@ class Run(Experiment[P]):
         costs: list[float] = []
         for _ in range(10):  # Batches grow sixteenfold, so ten reach any size.
             steps = min(sizer.batch(BRIEF / 2), 1 + _SCRATCH_BYTES // 8 // self.recorder.row_bytes)
-            rows: np.ndarray = np.ones((steps, len(self.trace)), self.spec.dtype)
+            rows: np.ndarray = np.ones((steps, len(self.recorder.names)), self.spec.dtype)
             began = perf_counter()
             self.spec.advance(state, self.params, rng, self.step, rows)
             sizer.record(steps, seconds := perf_counter() - began)
@@ -214,7 +232,7 @@ class Run(Experiment[P]):
                 fill(chain)
 
     def _retune(self, new: P) -> None:
-        if self.spec.columns(new) != list(self.trace):
+        if self.spec.columns(new) != self.recorder.names:
             raise InputError('a parameter that changes the quantities must be declared with effect="restart"')
         for chain, state in enumerate(self.states):
             self.spec.retune(state, self.params, new, self.step, chain)
@@ -278,10 +296,14 @@ class Run(Experiment[P]):
         return lambda: Frozen((twin := copied()).snapshot(), twin.contents(), twin.nbytes)
 
     def _draws(self) -> Draws:
+        return asking.answered(self._recorded(), self.spec.asked(self.params))
+
+    def _recorded(self) -> Draws:
         spec, p, stationary = self.spec, self.params, self.spec.stationary(self.params)
         return Draws(
-            self._quantities, self.trace, self.step, self.segments, stationary=stationary, seconds=self.seconds,
-            derived=spec.derived(p), settings=[param for param in spec.declared(p) if param.effect == "live"],
+            self._quantities, self.recorder.trace(), self.step, self.segments, stationary=stationary,
+            seconds=self.seconds, derived=spec.derived(p),
+            settings=[param for param in spec.declared(p) if param.effect == "live"],
             exact=lambda: spec.exact(p), burn_in_percent=_BURN_IN_PERCENT if stationary else 0,
             witnesses=partial(witness_draws, spec, self.segments[-1].params, self.seed, self._witnesses),
             remedies=lambda: spec.remedies(p),
@@ -315,7 +337,7 @@ class Run(Experiment[P]):
         words = [[*map(int, s["state"]["state"]), s["has_uint32"], s["uinteger"]] for s in streams]
         return super().contents() | {
             "initial": self.initial, "events": [event._asdict() for event in self.events], "step": self.step,
-            "seconds": self.seconds, "trial": self._trial, "quantities": list(self.trace), "trace": self.trace.array,
+            "seconds": self.seconds, "trial": self._trial, "quantities": self.recorder.names, "trace": self.trace.array,
             "state": [deepcopy(state._asdict()) for state in self.states], "streams": np.array(words, np.uint64),
         }  # fmt: skip
 
@@ -337,10 +359,11 @@ class Run(Experiment[P]):
             state = {"state": {"state": words[:4]}, "has_uint32": int(words[4]), "uinteger": int(words[5])}
             stream.bit_generator.state = {"bit_generator": "SFC64", **state}
         rows = self.step // self.thin
-        if saved["quantities"] != list(self.trace):
-            raise InputError(f"its quantities are {listed(saved['quantities'])}, not {listed(self.trace)}")
-        if rows > self.recorder.capacity:
+        if saved["quantities"] != self.recorder.names:
+            raise InputError(f"its quantities are {listed(saved['quantities'])}, not {listed(self.recorder.names)}")
+        if rows * self.recorder.row_bytes > self.recorder.budget * 2**20:
             raise InputError("its trace does not fit its settings")
+        self.recorder.allow_for(len(self._derived(self.params)))
         saved.array("trace", self.recorder.space(rows))
         self.recorder.rows = rows
 
@@ -380,3 +403,8 @@ class Run(Experiment[P]):
 
     def __repr__(self) -> str:
         return f"<Run {self.spec.name}, seed {self.seed}, step {self.step:,}>"
+
+    def _repr_html_(self) -> str:
+        now, chains = self.snapshot(), f" in each of {self.chains} chains" * (self.chains > 1)
+        heading = f"{self.spec.title}: {self.step:,} steps{chains}, seed {self.seed}."
+        return as_html(now.draws, now.summary(), [heading], map(finding_text, now.result().values()))

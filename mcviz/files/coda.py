@@ -44,7 +44,14 @@ def write_coda(draws: Draws, stem: str | os.PathLike[str]) -> list[Path]:
     # R splits the index at blanks, and gives quotes and # their own meanings.
     names = (re.sub(r"[\s\"'#]", "_", quantity.name) for quantity in draws.quantities)
     listing = "".join(f"{name} {i * rows + 1} {(i + 1) * rows}\n" for i, name in enumerate(names))
-    kept = (_lines(own[first:, : len(draws.quantities)], (first + 1) * trace.thin, trace.thin) for own in trace.array)
+    derived = [trace[quantity.name] for quantity in draws.quantities if quantity.formula]
+    recorded = trace.array[:, :, : len(draws.quantities) - len(derived)]
+
+    def lines_of(chain: int) -> Iterator[bytes]:
+        for part in (recorded, *(column[:, :, None] for column in derived)):
+            yield from _lines(part[chain, first:], (first + 1) * trace.thin, trace.thin)
+
+    kept = map(lines_of, range(trace.chains))
     with replacing_all([index, *chains]) as files:
         for file, blocks in zip(files, ([listing.encode()], *kept), strict=True):
             file.writelines(blocks)

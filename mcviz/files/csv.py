@@ -73,6 +73,7 @@ class _Format:
         self._warm_ups = np.array([segment.warm_up for segment in draws.segments])
         names = ["chain", "step", "segment", *["warm_up"] * bool(self._warm_ups.any()), *draws.trace]
         names += [f"{param.name}_setting" if param.name in names else param.name for param in shown]
+        self._completed, self._recorded = draws.trace.completed, draws.trace.array.shape[2]
         self._starts = np.array([segment.start for segment in draws.segments])
         # A segment's settings are formatted once, and then only pointed at.
         settings = [_line(_setting(p, segment.params[p.name]) for p in shown) for segment in draws.segments]
@@ -88,6 +89,7 @@ class _Format:
             segments = np.searchsorted(self._starts, steps)
             values = np.ascontiguousarray(block.T, float if block.dtype.kind == "f" else block.dtype)
             columns: list[Any] = [np.full(len(block), chain + 1, np.uint32), steps, segments, *values]
+            columns += list(self._completed(block)[:, self._recorded :].T)
             if self._warm_ups.any():
                 columns.insert(3, (steps <= (self._starts + self._warm_ups)[segments - 1]).view(np.uint8))
             if self._settings is not None:

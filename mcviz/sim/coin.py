@@ -16,7 +16,7 @@ from mcviz.core.draws import Draws, Exact, Law, Quantity, Remedy
 from mcviz.core.errors import InputError
 from mcviz.core.jit import inline, kernel
 from mcviz.core.model import Model
-from mcviz.core.params import Integer, Number, Values
+from mcviz.core.params import LEVEL, Integer, Number, Values
 from mcviz.core.spec import Finding, Preset
 from mcviz.sim.sfc import load, seed_streams, store
 from mcviz.sim.variates import normal, uniform
@@ -35,8 +35,7 @@ class Params(Values):
                      1.0, 0.01, 1e6, slider=(0.1, 100), log=True)  # fmt: skip
     prior_b = Number("Prior b", "The Beta(a, b) prior's second shape: it weighs as much as b tails.",
                      1.0, 0.01, 1e6, slider=(0.1, 100), log=True)  # fmt: skip
-    level = Number("Credible level", "The posterior probability inside the interval, with equal tails outside.",
-                   0.95, 0.01, 0.9999, slider=(0.5, 0.99), effect="view")  # fmt: skip
+    level = replace(LEVEL, advanced=False)
     threshold = Number("Threshold c", "The c in P(θ < c). You can also drag it, or click, on the posterior.",
                        0.5, 0, 1, effect="view")  # fmt: skip
     scale = Number("Proposal scale", "The sd of a proposed step, in posterior sds of the log-odds.",

@@ -13,6 +13,7 @@ from mcviz.core.keyed import Keyed
 from mcviz.stats import cross_checks, verdict
 from mcviz.stats.cross_checks import Reach
 from mcviz.stats.derived import mean_of, measure_derived
+from mcviz.stats.notebook import as_html
 from mcviz.stats.summary import STUCK, Measured, Setting, Summary, against_exact, measure, shown
 from mcviz.stats.suspects import suspects
 from mcviz.stats.verdict import Doubt
@@ -221,6 +222,9 @@ class _Summaries(Keyed[Summary]):
 
     def __repr__(self) -> str:
         return repr(dict(self))
+
+    def _repr_html_(self) -> str:
+        return as_html(self._draws, self)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return dict, (dict(self),)  # Another process gets the statistics, not the draws.

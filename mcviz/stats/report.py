@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mcviz.core.draws import Draws, Remedy
+from mcviz.core.draws import Draws, Interval, Remedy
 from mcviz.core.spec import Finding
 from mcviz.stats import verdict
 from mcviz.stats.summary import Summary
@@ -120,14 +120,17 @@ def curable(summary: Summary) -> bool:
     return summary.status not in (verdict.OK, verdict.HEAVY_TAILS, verdict.NOT_FINITE, verdict.TOO_RARE)
 
 
-def summary_row(name: str, label: str, summary: Summary, help: str = "", thin: int = 1) -> Row:
+def summary_row(name: str, label: str, summary: Summary, help: str = "", thin: int = 1, errors: bool = False) -> Row:
+    """With `errors`, the ends of the interval have theirs."""
     s = summary
     bound = "≤ " if thin > 1 and s.tau and s.tau < _RESOLVED * thin else ""
     rough = s.sd / 10 if s.sd else None  # The sd and quantiles show the spread to about three figures.
     error = s.mcse or rough or (abs(s.mean) / 10 if s.mean and s.sd is None and s.draws > 1 else None)
+    ends = [(s.q025, None), (s.q975, None)] if s.lower is None else [(s.lower, s.lower_mcse), (s.upper, s.upper_mcse)]
+    lower, upper = (estimate(end, own) if errors and own else number(end, s.sd, 3) for end, own in ends)
     cells = (
         label, number(s.mean, error), number(s.mcse, s.mcse), number(s.sd, s.sd, 3),
-        *(number(q, s.sd, 3) for q in (s.q025, s.q50, s.q975)),
+        lower, number(s.q50, s.sd, 3), upper,
         bound + count(s.tau), *map(count, (s.ess_bulk, s.ess_tail, s.ess_per_second)),
         MISSING if s.rhat is None else f"{s.rhat:.3f}" if s.rhat < 9.9995 else count(s.rhat),
         number(s.exact, s.mcse), _gap(s.gap), s.status,
@@ -135,10 +138,32 @@ def summary_row(name: str, label: str, summary: Summary, help: str = "", thin: i
     return Row(cells, name, f"{help} {advice(s)}".strip(), s.status != "ok")
 
 
+def percent(share: float) -> str:
+    return f"{100 * share:.6g}%"
+
+
+def columns_for(interval: Interval) -> Sequence[Column]:
+    """The usual ones, with the two ends of this interval."""
+    if interval == Interval():
+        return COLUMNS
+    level, width = interval.level, 16 if interval.asked else 7
+    ends = []
+    for side, share in (("from", (1 - level) / 2), ("to", (1 + level) / 2)):
+        if interval.highest:
+            title, meaning = f"{percent(level)} HDI {side}", f"An end of the shortest interval with {percent(level)}"
+        else:
+            title, meaning = percent(share), f"Below this lie {percent(share)}"
+        ends.append(
+            Column(title, f"{meaning} of the draws{', and its Monte Carlo error' * interval.asked}.", width=width)
+        )
+    return (*COLUMNS[:4], ends[0], COLUMNS[5], ends[1], *COLUMNS[7:])
+
+
 def summary_table(draws: Draws, summary: Mapping[str, Summary]) -> Table:
     """A row for each summary, labelled as the draws' quantities are."""
-    named, thin = draws.declared, draws.trace.thin
-    return Table(COLUMNS, [summary_row(key, named[key].label, summary[key], named[key].help, thin) for key in summary])
+    named, shown = draws.declared, (draws.trace.thin, draws.interval.asked)
+    rows = [summary_row(key, named[key].label, summary[key], named[key].help, *shown) for key in summary]
+    return Table(columns_for(draws.interval), rows)
 
 
 def finding_text(finding: Finding) -> str:

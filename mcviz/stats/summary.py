@@ -120,7 +120,10 @@ def measure(
     ess = series.plain.uncapped_ess()
     if doubt := _on_blips(chains, found, ess, monitor):
         return Measured(summary, rows, doubt, kept)
-    ess = min(ess, _of_ensembles(chains, found, ess, setting.walkers))
+    path, path_ess = series.plain, ess
+    if common := _common_path(chains, found, ess, setting.walkers):
+        path, path_ess = common, common.ess()
+        ess = path_ess / common.variance
     bulk, tail = series.ranked.ess(), min(series.lower.ess(), series.upper.ess())
     ranked, folded = series.ranked.rhat(), series.folded.rhat()
     rhat, worst = (ranked, series.ranked) if ranked >= folded else (folded, series.folded)
@@ -128,7 +131,7 @@ def measure(
     doubt = verdict.on_mixing(worst, rhat, min(ess, bulk, 2 * tail), setting.peers)
     if not doubt:
         tails = None if isinstance(exact, Exact) and exact.sd else on_tails(found, ess, steady)
-        doubt = tails or verdict.on_drift(series.plain, ess, setting.peers)
+        doubt = tails or verdict.on_drift(path, path_ess, setting.peers)
     if interval and (not doubt or doubt.status == verdict.HEAVY_TAILS):
         errors = intervals.errors(chains, found, interval, levels, (series.start.ess(), series.end.ess()))
         ends = {"lower_mcse": errors[0], "upper_mcse": errors[1]}
@@ -153,15 +156,15 @@ def _on_blips(chains: np.ndarray, found: Tally, ess: float, monitor: bool) -> Do
     return rare if returns or monitor or away >= 0.01 else STUCK
 
 
-def _of_ensembles(chains: np.ndarray, found: Tally, ess: float, walkers: int) -> float:
-    """The ESS by the means of each ensemble's walkers, if that shows beyond chance that they move together."""
+def _common_path(chains: np.ndarray, found: Tally, ess: float, walkers: int) -> Series | None:
+    """The mean standard score of each ensemble's walkers, if that shows beyond chance that they move together."""
     if walkers < 2 or len(chains) % walkers:
-        return ess
+        return None
     means = (chains.reshape(-1, walkers, chains.shape[1]).mean(axis=1) - found.mean) / found.sd
     pieces = np.array(halves(means))
-    own = Series(pieces, 1, variance := float(pieces.var())).ess()
+    path = Series(pieces, 1, float(pieces.var()))
     # An MCSE is itself uncertain by about 1.7/√ESS of its value.
-    return own / variance if sqrt(ess * variance / own) > 1 + 2.5 * 1.7 / sqrt(own) else ess
+    return path if sqrt(ess * path.variance / (own := path.ess())) > 1 + 2.5 * 1.7 / sqrt(own) else None
 
 
 def against_exact(found: Measured, exact: Exact | float | None) -> Measured:

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mcviz.compiler.bounds import bounds
-from mcviz.compiler.formula import COMPARISONS, FUNCTIONS, parse
 from mcviz.compiler.native import Compiled
+from mcviz.core.formula import COMPARISONS, FUNCTIONS, parse
 
 ARGUMENTS = ("x", "x, y", "x > 1, y, x")
 TEXTS = [

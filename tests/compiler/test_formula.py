@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcviz import InputError
-from mcviz.compiler.formula import COMPARISONS, FUNCTIONS, PRIMITIVES, parse
 from mcviz.compiler.native import Compiled, log_density, log_density_and_gradient
+from mcviz.core.formula import COMPARISONS, FUNCTIONS, PRIMITIVES, parse
 
 X, Y = 0.3, 1.7
 

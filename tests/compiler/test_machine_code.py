@@ -5,10 +5,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from mcviz.compiler import flow
 from mcviz.compiler.calculus import gradient
 from mcviz.compiler.expression import ONE, ZERO, apply, evaluate, load, make, table
-from mcviz.compiler.formula import COMPARISONS
 from mcviz.compiler.graph import Graph
 from mcviz.compiler.loops import BANK, Loop, Write
 from mcviz.compiler.operations import ARITY, DEFINED, SPECIAL
+from mcviz.core.formula import COMPARISONS
 from tests.compiler.running import after, by_machine, unknown, unknowns, value_of, with_unknowns
 
 # Each is finite and tame for any arguments, so that the two ways differ only by rounding.

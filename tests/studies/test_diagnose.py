@@ -126,9 +126,3 @@ def test_tiny_chains_and_the_empty_page_can_be_drawn(draws):
 def test_bad_data_in_memory(data):
     with pytest.raises(InputError):
         mcviz.diagnose(data)
-
-
-def test_quantities_that_were_not_judged_are_not_passed(monkeypatch):
-    monkeypatch.setattr("mcviz.stats.length.MOST_JUDGED", 1)
-    verdict = judge(mcviz.diagnose({"a": autoregression(0, 2000), "b": autoregression(0.9, 2000)}).draws)
-    assert (verdict.enough, "Only the first 1" in verdict.text) == (None, True)

@@ -11,8 +11,8 @@ from mcviz.compiler.arrays import Array, against_all, each, elements, joined, le
 from mcviz.compiler.bugs.distributions import ALIASES, HYPERGEOMETRIC, LAWS, shaped
 from mcviz.compiler.bugs.scalar_laws import SCALAR_LAWS, Law
 from mcviz.compiler.expression import ONE, Expr, apply, make, table
-from mcviz.compiler.formula import COMPARISONS
 from mcviz.core.errors import InputError
+from mcviz.core.formula import COMPARISONS
 
 LINKS = {"log": "exp", "logit": "ilogit", "probit": "phi", "cloglog": "icloglog"}  # With their inverses.
 

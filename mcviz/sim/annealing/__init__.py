@@ -61,6 +61,7 @@ class Scene:
 
 class Annealing(Model[Params, State]):
     name = "annealing"
+    summarised = False
     title = "Simulated annealing"
     steps = 4000  # At the default rate, the temperature has by then fallen by a factor of 55.
     params = Params

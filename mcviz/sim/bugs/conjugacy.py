@@ -11,7 +11,7 @@ import numpy as np
 
 from mcviz.compiler.bugs.nodes import Nodes
 from mcviz.compiler.expression import INFINITY, ONE, ZERO, Expr, candidates, reads, walk
-from mcviz.compiler.formula import COMPARISONS
+from mcviz.core.formula import COMPARISONS
 from mcviz.sim.bugs.posterior import Blanket
 
 # With the powers of x: the logarithms, and the conditions x > 0 and x ≤ 1, which must add nothing to its own support.

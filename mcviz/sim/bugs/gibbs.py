@@ -134,7 +134,7 @@ class Updates:
                         twin(read, len(probes) - i),
                         rebuilt([slope], lambda part: probe if part is read else part)[0],
                         "+",
-                    )  # noqa: B023
+                    )
                     for read, slope in gradient(term.density, ONE, blanket.varies).items()
                     for i, probe in enumerate(probes)
                 ]

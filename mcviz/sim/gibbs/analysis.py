@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from mcviz.compiler.bounds import Range, bounds
-from mcviz.compiler.formula import parse
 from mcviz.compiler.native import Compiled
 from mcviz.core.draws import Law
 from mcviz.core.errors import InputError
+from mcviz.core.formula import parse
 from mcviz.sim.gibbs.marginal import EDGES, FAR, TRUSTED, Marginal
 from mcviz.sim.gibbs.moves import Pair
 from mcviz.sim.gibbs.search import Patches, search

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mcviz.compiler.bounds import bounds
-from mcviz.compiler.formula import Formula
+from mcviz.core.formula import Formula
 
 _ROUNDS = 70  # Of cutting, at most.
 _BATCH = 250  # Boxes cut in one round, for each of two reasons.

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from mcviz.compiler.formula import FUNCTIONS, parse
 from mcviz.core.draws import Remedy
+from mcviz.core.formula import FUNCTIONS, parse
 from mcviz.core.model import Witnesses
 from mcviz.core.params import Choice, Flag, Integer, Number, Text, Values
 from mcviz.core.spec import Preset

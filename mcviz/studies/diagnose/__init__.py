@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from mcviz.core import asking
 from mcviz.core.dataset import Dataset
 from mcviz.core.draws import Draws
 from mcviz.core.errors import InputError, listed
@@ -18,9 +19,11 @@ from mcviz.engine.experiment import Experiment
 from mcviz.files.chains import Chains, from_arrays, from_text, read_chains
 from mcviz.files.chains.chains import MOST_CHAINS
 from mcviz.files.chains.draws import NO_DRAWS, as_draws
+from mcviz.files.frames import HasFrames
 from mcviz.files.saved import Saved
 from mcviz.stats import Summary, report, summarise_draws
 from mcviz.stats.length import judge
+from mcviz.stats.notebook import as_html
 from mcviz.studies.diagnose.examples import EXAMPLES, example
 
 
@@ -96,8 +99,13 @@ class Diagnosis(Experiment[Params]):
     def __init__(self, spec: ExperimentSpec, p: Params, seed: int) -> None:
         super().__init__(spec, p, seed)
         chosen = (p.segment, p.chain) if p.files else ()
-        self.draws = as_draws(data, *chosen) if (data := p.files or example(p.example, self.seed)) else NO_DRAWS
+        self._recorded = as_draws(data, *chosen) if (data := p.files or example(p.example, self.seed)) else NO_DRAWS
+        self.draws = asking.answered(self._recorded, spec.asked(p))
         self.step = self.total = self.draws.step
+
+    def _change(self, new: Params) -> None:
+        self.draws = asking.answered(self._recorded, self.spec.asked(new))
+        super()._change(new)
 
     def advance(self, steps: int = 1) -> None:
         """There are no steps to take."""
@@ -117,8 +125,12 @@ class Diagnose(ExperimentSpec[Params]):
     name = "diagnose"
     title = "Your own chains"
     function = "diagnose"
+    summarised = True
     params = Params
     presets = {name: Preset(each.title, {"example": name}, each.watch) for name, each in EXAMPLES.items()}
+
+    def columns(self, p: Params) -> list[str]:
+        return list(p.files.names) if p.files else ["x"] * (p.example in EXAMPLES)
 
     def implied(self, changes: Mapping[str, Any], current: Params) -> Mapping[str, Any]:
         return {"segment": 0, "chain": 0} if "files" in changes else {}
@@ -133,7 +145,7 @@ class Diagnose(ExperimentSpec[Params]):
 SPEC = Diagnose()
 
 
-class Report(Keyed[Summary]):
+class Report(Keyed[Summary], HasFrames):
     """Each quantity's statistics by name. Printed, it is the table with the verdict and the notes."""
 
     def __init__(self, snapshot: ChainsSnapshot, burn_in: int) -> None:
@@ -153,6 +165,12 @@ class Report(Keyed[Summary]):
 
     def __repr__(self) -> str:
         return "\n".join([report.as_text(report.summary_table(self.draws, self)), self.verdict, *self.notes])
+
+    def _repr_html_(self) -> str:
+        return as_html(self.draws, self, [self.verdict], self.notes)
+
+    def _draws(self) -> Draws:
+        return self.draws
 
 
 def diagnose(*sources: Any, burn_in: int = 0, seed: int = SEED.default, **params: Any) -> Report:

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from numba import cfunc, types
 
-from mcviz.compiler.formula import parse
 from mcviz.compiler.native import Compiled, Density
+from mcviz.core.formula import parse
 from mcviz.sim.samplers.chain import State, Tuning, new_state
 from mcviz.sim.samplers.kernels import componentwise, hmc, independence, mala, random_walk, slice_within_gibbs
 from tests.exactness import assert_mean

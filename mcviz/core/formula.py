@@ -5,15 +5,17 @@ Formulas travel in saved files. Nothing of the text survives parsing but numbers
 
 import math
 import re
-from collections.abc import Mapping
-from typing import NamedTuple, NoReturn
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
+import scipy
 
 from mcviz.core.errors import InputError, quote
 
 LONGEST = 500  # Characters: it bounds the work of compiling a formula.
 DEEPEST = 40  # Levels of nesting: the parser recurses, and must stay within Python's stack.
+_DENSITY = "log_density"  # What messages call a formula, unless told.
 
 Operand = float | str  # A number, or the name of a variable, a constant or an earlier step's result.
 Step = tuple[str, tuple[Operand, ...]]
@@ -60,8 +62,13 @@ _COMPOSITES = {  # The number of arguments, and the definition.
     "logaddexp": (2, "max(a, b) + log1p(exp(-abs(a - b)))"),
 }
 FUNCTIONS = {name: len(rules) for name, rules in PRIMITIVES.items()} | {k: n for k, (n, _) in _COMPOSITES.items()}
-_CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "inf": math.inf}
-_FOLD = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.float_power}
+CONSTANTS = {"pi": math.pi, "π": math.pi, "e": math.e, "inf": math.inf}
+ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.float_power}
+_ON_ARRAYS: dict[str, Callable[..., Any]] = {
+    **ARITHMETIC, "<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal,
+    "!=": lambda a, b: (a < b) | (a > b), "if": lambda a, b, c: np.where((a < 0) | (a > 0), b, c),
+    "lgamma": lambda a: np.where(a >= 0, scipy.special.gammaln(a), np.nan), "erf": lambda a: scipy.special.erf(a),
+}  # fmt: skip
 
 _TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?|[A-Za-z_][A-Za-z_0-9]*|\*\*|[<>=!]=|\S")
 _SPELLINGS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="}
@@ -89,16 +96,21 @@ class _Parser:
     """Recursive descent, from the loosest binding to the tightest. It appends to `steps`."""
 
     def __init__(
-        self, text: str, names: Mapping[str, Operand], steps: dict[Step, str], functions: Mapping[str, int] = FUNCTIONS
+        self,
+        text: str,
+        names: Mapping[str, Operand],
+        steps: dict[Step, str],
+        functions: Mapping[str, int] = FUNCTIONS,
+        subject: str = _DENSITY,
     ) -> None:
         found = [(_SPELLINGS.get(m[0], m[0].lower() if m[0].isascii() else m[0]), m) for m in _TOKEN.finditer(text)]
         self.tokens = [token for token, _ in found] + [""]
         self.positions = [match.start() for _, match in found] + [len(text)]
-        self.names, self.steps, self.functions = names, steps, functions
+        self.names, self.steps, self.functions, self.subject = names, steps, functions, subject
         self.at = self.depth = 0
 
     def fail(self, problem: str, at: int) -> NoReturn:
-        raise InputError(f"log_density, character {self.positions[at] + 1}: {problem}", self.positions[at])
+        raise InputError(f"{self.subject}, character {self.positions[at] + 1}: {problem}", self.positions[at])
 
     def take(self, *wanted: str) -> str:
         if self.tokens[self.at] not in wanted:
@@ -110,14 +122,14 @@ class _Parser:
         token = self.tokens[self.at]
         if token == "," and _NUMBER.match(self.tokens[self.at - 1]) and _NUMBER.match(self.tokens[self.at + 1]):
             self.fail("a comma separates arguments; write decimals with a point", self.at)
-        if wanted != "a value" and (token == "(" or token in self.names or token in FUNCTIONS or token in _CONSTANTS):
+        if wanted != "a value" and (token == "(" or token in self.names or token in FUNCTIONS or token in CONSTANTS):
             self.fail(f"write * before {quote(token)} to multiply", self.at)
         self.fail(f"expected {wanted}, not {quote(token) if token else 'the end'}", self.at)
 
     def emit(self, operation: str, *args: Operand) -> Operand:
-        if operation in _FOLD and all(isinstance(arg, float) for arg in args):
+        if operation in ARITHMETIC and all(isinstance(arg, float) for arg in args):
             with np.errstate(all="ignore"):
-                return float(_FOLD[operation](args[0], args[1]))
+                return float(ARITHMETIC[operation](args[0], args[1]))
         return self.steps.setdefault((operation, args), f"#{len(self.steps)}")
 
     def whole(self) -> Operand:
@@ -169,8 +181,8 @@ class _Parser:
             return value if self.take(")") else self.unexpected("an operator or )")
         if self.take(*self.functions):
             return self.call(token, self.at - 1)
-        if self.take(*self.names, *_CONSTANTS):
-            return self.names.get(token, _CONSTANTS.get(token, 0.0))
+        if self.take(*self.names, *CONSTANTS):
+            return self.names.get(token, CONSTANTS.get(token, 0.0))
         if _NUMBER.match(token):
             self.at += 1
             number = float(token.replace("−", "-").replace("E", "e"))
@@ -200,14 +212,19 @@ class _Parser:
 
 def parse(
     text: str, variables: tuple[str, ...] = ("x", "y"), constants: tuple[str, ...] = (),
-    functions: Mapping[str, int] = FUNCTIONS,
+    functions: Mapping[str, int] = FUNCTIONS, subject: str = _DENSITY,
 ) -> Formula:  # fmt: skip
     """Raise InputError, with the position of the mistake, for anything but a formula in these lower-case names."""
     if len(text) > LONGEST:
-        raise InputError(f"log_density is longer than {LONGEST} characters", LONGEST)
+        raise InputError(f"{subject} is longer than {LONGEST} characters", LONGEST)
     steps: dict[Step, str] = {}
-    value = _Parser(text, {name: name for name in variables + constants}, steps, functions).whole()
+    value = _Parser(text, {name: name for name in variables + constants}, steps, functions, subject).whole()
     return Formula(variables, constants, steps, (value,))
+
+
+def on_arrays(operation: str) -> Callable[..., Any]:
+    """Any other name is that of a function of NumPy."""
+    return _ON_ARRAYS.get(operation) or getattr(np, operation)
 
 
 def with_gradient(formula: Formula) -> Formula:
