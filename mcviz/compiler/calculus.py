@@ -53,7 +53,7 @@ def gradient(value: Expr, seed: Expr, varies: Callable[[Expr], bool]) -> dict[Ex
 
 def _power(base: Expr, exponent: Expr) -> Expr:
     n = exponent.data if exponent.op == "number" else None
-    if n is None or abs(n) > 16 or 2 * n != int(2 * n):
+    if n is None or not abs(n) <= 16 or 2 * n != int(2 * n):
         return apply(_POWER, base, exponent, apply("exp(times0(b, log(abs(a))))", base, exponent))
     value, square, whole = make("sqrt", base) if n % 1 else ONE, base, int(abs(n))
     while whole:

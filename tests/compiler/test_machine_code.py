@@ -94,3 +94,10 @@ def test_nor_does_its_derivative_write_anywhere():
     own = np.concatenate([variable.addresses for variable in network.variables.values()])
     found = after(graph, [Loop(len(WILD) + 1, writes)], np.r_[own, own + BANK]).reshape(2, -1)
     assert_array_equal(found, [graph.image[own], own == m[2]])
+
+
+@pytest.mark.parametrize("exponent", [-3, -0.5, 2.5, 16, 17, 0.3, np.nan])
+def test_a_constant_power(exponent):
+    graph, base = unknowns([0.5, 2, -2])
+    power = make("^", base, exponent)
+    assert_allclose(by_machine(graph, [power], 3)[0], evaluate(power, graph.image, 3), rtol=1e-12)

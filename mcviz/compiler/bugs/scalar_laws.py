@@ -101,7 +101,9 @@ _CHOOSE = "lgamma({0} + 1) - lgamma(x + 1) - lgamma({0} - x + 1)"
 # The ratio of two gamma variates, through logarithms, as with small shapes both may underflow.
 _BETA = "ilogit(log(rgamma(a + 1, 0)/rgamma(b + 1, 1)) + log(runif(2))/a - log(runif(3))/b)"
 _NEAR_ONE = "min(max(0, a - 0.5/sqrt(b)), a + 0.5/sqrt(b))"  # The logarithm of a start, for a vague log-normal.
-_SKEW = "(x*sqrt(b)*a*sqrt(b)/sqrt(c + b*x^2))"
+# Past this non-centrality the density overflows, as it does in JAGS, and far past it SciPy never returns.
+_SHIFT = "min(max(a*sqrt(b), -38), 38)"
+_SKEW = f"(x*sqrt(b)*{_SHIFT}/sqrt(c + b*x^2))"
 
 SCALAR_LAWS = {
     "dbeta": Law(
@@ -151,9 +153,9 @@ SCALAR_LAWS = {
     "dnt": Law(
         "mu tau k", "log(b/(c*pi))/2 + lgamma((c + 1)/2) - lgamma(c/2) - (c + 1)/2*log(1 + b*x^2/c) - a^2*b/2"
         f" + log(max(hyp1f1((c + 1)/2, 0.5, {_SKEW}^2/2) + sqrt(2)*{_SKEW}*exp(lgamma(c/2 + 1) - lgamma((c + 1)/2))"
-        f"*hyp1f1(c/2 + 1, 1.5, {_SKEW}^2/2), 0))", "b > 0, c > 0", "a", "1/sqrt(b)",
+        f"*hyp1f1(c/2 + 1, 1.5, {_SKEW}^2/2), 0))", "b > 0, c > 0, a^2*b < 1400", "a", "1/sqrt(b)",
         "(a + rnorm(0)/sqrt(b))/sqrt(rgamma(c/2, 1)*2/c)", "nctdtr(c, a*sqrt(b), x*sqrt(b))",
-        "nctdtr(c, -a*sqrt(b), -x*sqrt(b))", "nctdtrit(c, a*sqrt(b), p)/sqrt(b)",
+        "nctdtr(c, -a*sqrt(b), -x*sqrt(b))", f"if(a^2*b < 1400, nctdtrit(c, {_SHIFT}, p), 0/0)/sqrt(b)",
     ),
     "dpar": Law(
         "alpha c", "log(a) + a*log(b) - (a + 1)*log(x)", "a > 0, b > 0",

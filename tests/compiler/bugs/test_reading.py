@@ -92,6 +92,7 @@ def test_the_order_of_statements_does_not_matter():
         ("y[1] ~ dnorm(mu, 1) T(0, 9)", "between 0 and 9"),
         ("y[1] ~ dgamma(2, exp(mu))", "y[1] = -1 is impossible under dgamma(2, "),
         ("z ~ dnorm(mu, y[1])", ", -1), which needs tau > 0"),
+        ("y[1] ~ dnt(1e300, exp(mu), 2)", "mu^2*tau < 1400"),
         ("z ~ dbin(0.5, y[2])", "is impossible under dbin(0.5, 2.5)"),
         ("z ~ dcat(y) T(2,)", "dcat cannot be truncated with T"),
         ("y[3] ~ dsum(2*a, 3*b); a ~ dpois(1); b ~ dpois(1)", "an observed sum needs a term"),
