@@ -1,6 +1,10 @@
-"""Redraw the pictures in assets/, from the real window and its own exports. It needs no display."""
+"""Redraw the pictures in assets/, from the real window and its own exports. It needs no display.
+
+Name any of tour, diagnostics, bugs and figures to redraw only those.
+"""
 
 import os
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -85,7 +89,7 @@ def own_model(window: Window) -> None:
     grab(window).save(ASSETS / "bugs.png", optimize=True)
 
 
-def main() -> None:
+def main(wanted: list[str]) -> None:
     app = QApplication([])
     with tempfile.TemporaryDirectory() as settings:
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
@@ -93,12 +97,17 @@ def main() -> None:
         window = open_window(None, None, {}, {}, None)
         window.showNormal()
         window.resize(1280, 720)
-        tour(window)
-        diagnostics(window)
-        own_model(window)
+        for name, draw in {"tour": tour, "diagnostics": diagnostics, "bugs": own_model}.items():
+            if name in wanted:
+                draw(window)
         window.shut_down()
         window.wait_for_threads(60)
         app.quit()
+    if "figures" in wanted:
+        figures()
+
+
+def figures() -> None:
     for number, model in enumerate(("two-state", "ising", "gibbs"), 1):
         preset = f"figure-{number}"
         run = mcviz.Run(model, preset=preset)
@@ -107,4 +116,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["tour", "diagnostics", "bugs", "figures"])

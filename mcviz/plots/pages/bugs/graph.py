@@ -19,7 +19,7 @@ from mcviz.sim.bugs.settings import Params
 from mcviz.sim.bugs.spelling import spelled
 
 _TITLE = "The model"
-_MOST_NODES = 100
+_LEGIBLE, _MOST_NODES = 30, 100  # Nodes that can be read without zooming, and that are drawn.
 _LONGEST = 18  # Characters of a node's label.
 _LONGEST_LINE = 260  # Characters about one statement.
 _SMALL = 0.85  # The type of a constant and of a distribution.
@@ -144,7 +144,10 @@ def _drawing(own: Contents) -> Drawing:
 
 def _written(statement: Statement) -> str:
     target = f"{statement.link}({spelled(statement.target)})" if statement.link else spelled(statement.target)
-    return f"{target} {'~' if statement.stochastic else '<-'} {spelled(statement.value)}"
+    text = f"{target} {'~' if statement.stochastic else '<-'} {spelled(statement.value)}"
+    if bounds := statement.bounds:
+        text += f" {bounds.letter}({', '.join(spelled(end) if end else '' for end in bounds[1:])})"
+    return text
 
 
 def _conditional(own: Contents, statement: Statement) -> str:
@@ -182,7 +185,10 @@ def graph(view: RunView[Params]) -> Plot:
     """It is the same object from frame to frame, so the window paints it once."""
     own, name = contents(view.params), view.params.node
     if len(own.nodes) > _MOST_NODES:
-        return Plot(_TITLE, bare=True, message=f"Its {len(own.nodes)} variables are too many to draw.")
+        message = f"Its {len(own.nodes)} variables are too many to draw. Choose one under Advanced."
+        if name in own.nodes and ("note", name) not in own.made:
+            own.made["note", name] = _note(own, own.nodes[name])
+        return Plot(_TITLE, bare=True, message=message, note=own.made.get(("note", name), ""))
     if (key := ("graph", name, view.thorough)) not in own.made:
         (placing, plot), node = _drawing(own), own.nodes.get(name)
         halo = (
@@ -190,7 +196,8 @@ def graph(view: RunView[Params]) -> Plot:
             if node
             else []
         )
-        title = _TITLE if view.thorough or node else f"{_TITLE}: click a node"
+        hint = "zoom in to read it" if len(own.nodes) > _LEGIBLE else "click a node"
+        title = _TITLE if view.thorough or node else f"{_TITLE}: {hint}"
         own.made[key] = replace(plot, title=title, marks=[*halo, *plot.marks], note=_note(own, node))
     return own.made[key]
 

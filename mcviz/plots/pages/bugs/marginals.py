@@ -42,7 +42,7 @@ def _prior(draws: np.ndarray, bars: Bars, discrete: bool) -> list[Mark]:
     if not known.size or not (width := high - low):
         return []
     least, most = np.quantile(known, [0.002, 0.998], method="nearest")
-    reach = np.clip(np.quantile(known, [0.01, 0.99], method="nearest"), low - _REACH * width, high + _REACH * width)
+    reach = np.clip(np.quantile(known, [0.025, 0.975], method="nearest"), low - _REACH * width, high + _REACH * width)
     if (inside := ((known > low - _REACH * width) & (known < high + _REACH * width)).mean()) > 0.05:
         low, high = min(low, reach[0]), max(high, reach[1])
     label = "prior" if inside > 0.05 else "prior (far wider)" if least < high and low < most else "prior (far away)"

@@ -177,6 +177,19 @@ def test_observations_stand_at_their_own_group_and_a_matrix_along_its_columns():
     assert not any(isinstance(each, Band) for each in fit.marks)
 
 
+def test_a_node_is_explained_with_its_truncation():
+    note = plot(started(0, preset="eight-schools", node="tau"), "graph").note
+    assert note.startswith("tau ~ dt(0, 1 / tau.scale^2, 1) T(0, ).")
+
+
+def test_a_node_is_explained_even_if_the_graph_is_too_large_to_draw():
+    data = {f"c{i}": 1 for i in range(101)}
+    run = started(0, code=f"model {{ a ~ dnorm({' + '.join(data)}, 1) }}", data=data, node="a")
+    graph = PAGE.panels(run.params)[1].build(View(run.snapshot()))
+    assert "102 variables" in graph.message
+    assert graph.note.startswith("a ~ dnorm(c0 + c1")
+
+
 def test_a_full_conditional_leaves_out_predictions_as_its_update_does():
     note = plot(started(0, preset="regression", node="tau"), "graph").note
     assert note.endswith("Gamma(tau.shape + length(distance) / 2, tau.rate + Σ_i (distance[i] - mu[i])^2 / 2)")
