@@ -24,8 +24,8 @@ def _settings(experiment: Experiment) -> dict[str, Any]:
         with suppress(InputError):
             if experiment.spec.resolve(fewer) == experiment.params:
                 given = fewer
-    setup = experiment.setup
-    return given | {d.name: setup[d.name] for d in experiment.spec.setup if d is SEED or setup[d.name] != d.default}
+    setup, usual = experiment.setup, experiment.spec.initial_setup(None, {})
+    return given | {d.name: setup[d.name] for d in experiment.spec.setup if d is SEED or setup[d.name] != usual[d.name]}
 
 
 def _has_no_file(name: str) -> InputError:

@@ -22,10 +22,13 @@ def _dump(values):
     return "".join(lines)
 
 
-def run(folder, code, data, monitors, steps, inits=None, chains=1, burn_in=1000, thin=1, keep=True, timeout=120):
+def run(
+    folder, code, data, monitors, steps, inits=None, chains=1, burn_in=1000, thin=1, keep=True, timeout=120, modules=()
+):
     """Take `burn_in` steps and then `steps` more. With `keep`, return each monitored element as (chains, draws)."""
     files = {"model.bug": code, "data.R": _dump(data)}
-    script = ["load dic"] * ("deviance" in monitors) + ["model in model.bug"] + ["data in data.R"] * bool(data)
+    script = [f"load {module}" for module in (*modules, *["dic"] * ("deviance" in monitors))]
+    script += ["model in model.bug"] + ["data in data.R"] * bool(data)
     script.append(f"compile, nchains({chains})")
     for chain in range(1, chains + 1):
         files[f"start{chain}.R"] = _dump(inits or {}) + f'.RNG.name <- "base::Mersenne-Twister"\n.RNG.seed <- {chain}\n'

@@ -34,6 +34,10 @@ def test_the_command_gives_the_settings_of_every_preset(cli, launches, name, pre
     assert launched(cli, launches, experiment) == (experiment.params, {"seed": 4})
 
 
+def test_one_chain_is_named_where_there_are_usually_four():
+    assert executed(registry.entry("bugs").start(registry.model("bugs").resolve({}), chains=1), "run").chains == 1
+
+
 @pytest.mark.parametrize("name", registry.models())
 def test_settings_reached_by_live_changes(cli, launches, name):
     run = eventful(name, thin=2)

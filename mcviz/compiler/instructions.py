@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from llvmlite import binding, ir
@@ -65,7 +66,12 @@ def _exp(builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
         r = builder.fsub(r, builder.fmul(k, real(part), flags=["contract"]), flags=["contract"])
     power = builder.shl(builder.add(builder.bitcast(shifted, like(x, WORD)), word(1023)), word(52))
     series = _polynomial(builder, r, [1 / math.factorial(n) for n in range(13)])
-    value = builder.fmul(series, builder.bitcast(power, x.type))
+    return flushed(builder, x, builder.fmul(series, builder.bitcast(power, x.type)))
+
+
+def flushed(builder: ir.IRBuilder, x: ir.Value, value: ir.Value) -> ir.Value:
+    """The `value` of exp(x), or zero or infinity beyond the range of the vector form."""
+    real = partial(constant, x.type)
     value = builder.select(builder.fcmp_ordered("<", x, real(-708.0)), real(0.0), value)
     return builder.select(builder.fcmp_ordered(">", x, real(709.4)), real(math.inf), value)
 

@@ -111,7 +111,7 @@ class Machine:
         if isinstance(step, Loop):
             return self._loop(step)
         if isinstance(step, Routine):
-            words, costs = [], []
+            words, costs = [], list[float]()
             for field in step.fields:
                 if isinstance(field, list):
                     calls, cost = self._link(field)

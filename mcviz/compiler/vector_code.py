@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from llvmlite import ir
 
-from mcviz.compiler.instructions import LANE, REAL, WORD, call, constant, lane_by_lane, machine_code, operation
+from mcviz.compiler.instructions import LANE, REAL, WORD, call, constant, flushed, lane_by_lane, machine_code, operation
 from mcviz.compiler.layout import LISTED, NEXT, SAME
 from mcviz.compiler.loops import NOTHING, SINK
 from mcviz.compiler.operations import RANDOM, SPECIAL
@@ -37,7 +37,7 @@ class _Writer:
     """What is the same for all instances is worked out once, as single numbers, before the loop."""
 
     def __init__(self, function: ir.Function, recipe: Recipe) -> None:
-        self.recipe, self.memory, self.words = recipe, *function.args
+        self.recipe, (self.memory, self.words) = recipe, function.args
         self.before, self.body, self.after = (ir.IRBuilder(function.append_basic_block()) for _ in range(3))
         self.count = self._word(0)
         self.first = self.body.phi(WORD)
@@ -110,7 +110,9 @@ class _Writer:
             return call(builder, symbol(op), [builder.ptrtoint(self.memory, WORD), *args[:-1]])
         if op in SPECIAL:
             return lane_by_lane(builder, args, lambda *lanes: call(builder, symbol(op), [*lanes, LANE(0)]))
-        return operation(builder, op, args, ["contract"])
+        value = operation(builder, op, args, ["contract"])
+        # A density must underflow just where the value that is recorded for it does, however each is laid out.
+        return flushed(builder, args[0], value) if op == "exp" and value.type == REAL else value
 
     def _step(self, step: int, op: str, detail: Any) -> ir.Value:
         if op == "number":

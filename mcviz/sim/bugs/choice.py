@@ -108,7 +108,7 @@ class Choice:
         whole = posterior.blanket(posterior.free)
         loops = [(len(f.targets), f.value) for families, _ in whole.stages for f in families]
         loops += [(len(term.slots), term.density) for term in whole.terms]
-        work = sum(10 + count * (0.3 + len(moved(*lowered(value), whole.varies)) / 12) for count, value in loops)
+        work = sum(10 + count * (0.3 + len(moved(lowered(value)[0], whole.varies)) / 12) for count, value in loops)
         return leap_cost(len(posterior.free)) + work
 
     def _by_gibbs(self) -> tuple[float, Way]:

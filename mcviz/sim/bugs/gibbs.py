@@ -10,7 +10,7 @@ from mcviz.compiler import flow
 from mcviz.compiler.arrays import Array, each, positions, transposed
 from mcviz.compiler.bugs.distributions import dirichlet_draw, wishart_draw
 from mcviz.compiler.bugs.nodes import Nodes
-from mcviz.compiler.bugs.scalar_laws import SCALAR_LAWS
+from mcviz.compiler.bugs.scalar_laws import SCALAR_LAWS, Law
 from mcviz.compiler.calculus import gradient
 from mcviz.compiler.expression import (
     INFINITY,
@@ -54,7 +54,7 @@ def _touched(posterior: Posterior, units: np.ndarray, blanket: Blanket) -> csr_a
     rows = np.repeat(np.arange(len(units)), units.shape[1])
     frontier = csr_array((np.ones(units.size, bool), (rows, units.ravel())), shape=(len(units), size))
     is_slot, found, count = np.zeros(size, bool), [], 0
-    is_slot[np.concatenate([term.slots for term in blanket.terms] or [[]]).astype(int)] = True
+    is_slot[np.concatenate([np.zeros(0, int), *(term.slots for term in blanket.terms)])] = True
     for _ in range(200):  # A longer chain of formulas ties most nodes together anyway.
         step = (frontier @ edges).tocoo()
         if (count := count + step.nnz) > MOST_VALUES:
@@ -95,6 +95,10 @@ def colours(posterior: Posterior, units: np.ndarray, whole: Blanket) -> Iterator
             yield Colour(own, whole if len(own) == len(units) else posterior.blanket(units[own]), owners)
 
 
+def _at(value: Expr, read: Expr, probe: Expr) -> Expr:
+    return rebuilt([value], lambda part: probe if part is read else part)[0]
+
+
 class Updates:
     """The plans for one set of nodes. `whole` is the blanket of them all."""
 
@@ -113,7 +117,7 @@ class Updates:
         )
 
     def _colours(self, units: np.ndarray) -> Iterator[Colour]:
-        """For an update by gradients, in which nodes that are picked by an unknown index do not get in each other's way."""
+        """For an update by gradients, in which nodes picked by an unknown index do not get in each other's way."""
         if self._separate(self.whole, units):
             return iter([Colour(np.arange(len(units)), self.whole)])
         return colours(self.posterior, units, self.whole)
@@ -130,11 +134,7 @@ class Updates:
             loops = []
             for term in blanket.terms:
                 writes = [
-                    Write(
-                        twin(read, len(probes) - i),
-                        rebuilt([slope], lambda part: probe if part is read else part)[0],
-                        "+",
-                    )  # noqa: B023
+                    Write(twin(read, len(probes) - i), _at(slope, read, probe), "+")
                     for read, slope in gradient(term.density, ONE, blanket.varies).items()
                     for i, probe in enumerate(probes)
                 ]
@@ -220,9 +220,9 @@ class Updates:
 
     def values(self) -> range | None:
         """All that any of these discrete nodes can take, if they are few and fixed."""
-        lower, upper = self.nodes.law.support(
-            *(self.nodes.values if self.nodes.name in SCALAR_LAWS else self.nodes.args)
-        )  # type: ignore[union-attr]
+        law = self.nodes.law
+        assert law
+        lower, upper = law.support(*self.nodes.values) if isinstance(law, Law) else law.support(*self.nodes.args)
         lower, upper = (
             own if own.constant else usual for own, usual in ((self.nodes.lower, lower), (self.nodes.upper, upper))
         )

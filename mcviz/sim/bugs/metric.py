@@ -34,6 +34,9 @@ class Metric(NamedTuple):
 
 
 def _power(matrix: np.ndarray, exponent: float) -> np.ndarray:
+    """Of a symmetric matrix. After an overflow it is NaN, and the metric is then left as it was."""
+    if not np.isfinite(matrix).all():
+        return np.full_like(matrix, np.nan)
     values, vectors = np.linalg.eigh(matrix)
     return vectors * np.maximum(values, 1e-14 * values.max()) ** exponent @ vectors.T
 

@@ -62,6 +62,7 @@ class Monitors:
         self.plan = flow.forward(posterior.flow.stages(posterior.flow.upstream(wanted) & ~posterior.needed))
         self.plan += self._deviance(deviance) if self.has_deviance else []
 
+    @np.errstate(invalid="ignore")  # Impossible data are refused later, at their line.
     def _deviance(self, address: np.ndarray) -> Plan:
         """Minus twice the log-density of the observed nodes."""
         loops, constant = [], 0.0
@@ -86,7 +87,7 @@ class Monitors:
         return variable, chosen
 
     def _usual(self) -> list[str]:
-        """The small before the large, and stochastic nodes before vectors of formulas. Single numbers are listed first."""
+        """The small before the large, and stochastic nodes before vectors of formulas. Scalars are listed first."""
         network = self._posterior.network
         sizes = {name: int(self._changing[variable.addresses].sum()) for name, variable in network.variables.items()}
         random = {nodes.statement.target.name for nodes in network.nodes}

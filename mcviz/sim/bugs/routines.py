@@ -80,7 +80,7 @@ def slices(pointer: int, fields: int) -> None:
                     high[i] = trial[i]
                 steps[i] += 1
                 trial[i] = low[i] + (high[i] - low[i]) * runif(pointer) if steps[i] < _MOST_SHRINKS else old[i]
-                if not trial[i] == trial[i]:  # A state that is not a number must not hold up the rest.
+                if math.isnan(trial[i]):  # A state that is not a number must not hold up the rest.
                     phase[i], left = _DONE, left - 1
             memory[nodes[i]] = _natural(trial[i], scale)
 

@@ -68,7 +68,7 @@ def no_u_turn(pointer: int, fields: int) -> None:
     u, work, tuning = block(memory, own_at, 1)[0], block(memory, work_at, nuts.ROWS), block(memory, tuning_at, 1)[0]
     memory[CALLBACK] = fields
     target = Density(0, address, memory, u)
-    if not tuning[HERE] == tuning[HERE]:
+    if math.isnan(tuning[HERE]):
         for j in range(len(u)):
             work[nuts.POSITION, j] = u[j]
         tuning[HERE] = log_density_and_gradient(target, work[nuts.POSITION], work[nuts.GRADIENT])
@@ -89,7 +89,7 @@ def random_walk(pointer: int, fields: int) -> None:
     """u′ = u + sz along every axis at once, accepted by the ratio of the densities (Metropolis et al. 1953)."""
     memory, (value, settle, _, own_at, _, work_at, tuning_at, moments_at, _, _) = reals(pointer), words(fields)
     u, old, tuning = block(memory, own_at, 1)[0], block(memory, work_at, 1)[0], block(memory, tuning_at, 1)[0]
-    if not tuning[HERE] == tuning[HERE]:
+    if math.isnan(tuning[HERE]):
         run(pointer, value)
         tuning[HERE] = memory[TOTAL]
     for j in range(len(u)):

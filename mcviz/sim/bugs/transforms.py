@@ -41,7 +41,7 @@ def coordinates(graph: Graph, nodes: Nodes) -> int:
 def limited(graph: Graph, nodes: Nodes, q: np.ndarray) -> Transform:
     """For nodes whose limits are all alike."""
     free = nodes.addresses[~graph.known[nodes.addresses]]
-    formulas = _LIMITED[tuple(finite_limits(graph, nodes)[:, 0].tolist())]  # type: ignore[index]
+    formulas = _LIMITED[tuple(finite_limits(graph, nodes)[:, 0].tolist())]
     return Transform(*(apply(each, nodes.lower, nodes.upper, q=load(q), x=load(free)) for each in formulas))
 
 

@@ -118,3 +118,10 @@ def test_more_data_need_no_more_machine_code():
         mcviz.Run("bugs", code=code, data={"x": rng.normal(size=rows), "y": rng.integers(2, size=rows)}, sampler="nuts")
         counts.append(len(vector_code._functions))
     assert counts[0] == counts[1]
+
+
+def test_gradients_that_overflow_leave_the_metric_alone():
+    code = "model { for (i in 1:2) { v[i] ~ dexp(1); g[i] ~ df(v[i], 1e300) } }"
+    run = mcviz.Run("bugs", code=code, data={"g": [1, 0.5]}, sampler="nuts", monitor="v")
+    run.advance(1100)
+    assert np.isfinite(run.trace["v"]).all()

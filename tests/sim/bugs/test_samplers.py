@@ -118,9 +118,15 @@ def unknown_count():
     return {"code": code, "data": {"y": 9}}, {"n": (31.5, 4.7), "above": (stats.poisson.sf(26, 22.5), 0.4)}
 
 
+def underflowing_shares():
+    """Half of the prior of each weight lies below the least number that there is."""
+    code = "model { for (k in 1:3) { a[k] ~ dgamma(0.001, 0.001); p[k] <- a[k]/sum(a) } y ~ dmulti(p, 10) }"
+    return {"code": code, "data": {"y": [3, 2, 5]}}, {"p[1]": (3.001 / 10.003, 0.14)}
+
+
 CASES = [
     pumps, regression, weak_hierarchy, strong_hierarchy, shares, precision_matrix, change_point, mixture,
-    random_walk_in_noise, censored_and_truncated, unknown_count,
+    random_walk_in_noise, censored_and_truncated, unknown_count, underflowing_shares,
 ]  # fmt: skip
 
 
