@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from time import perf_counter, sleep
 
+import arviz_stats
 import numpy as np
+from arviz_base import from_dict
 from arviz_stats.base import array_stats
+from scipy.signal import lfilter
 
 import mcviz
 from benchmarks.timing import Figure, Ratio, rates
@@ -66,7 +69,21 @@ def _replicates(preset: str, steps: int, workers: int) -> float:
     return len(study.means) * steps / 1e6
 
 
+def _wide() -> Iterator[Ratio | Figure]:
+    """ArviZ's time is that of a tenth of the quantities, which it takes one by one."""
+    draws = lfilter([1], [1, -0.3], np.random.default_rng(1).normal(size=(10_000, 4, 1000)))
+    named = {f"x[{i + 1}]": own for i, own in enumerate(draws)}
+    tenth = from_dict({"posterior": {"x": np.moveaxis(draws[:1000], 0, 2).copy()}})
+
+    def ours() -> float:
+        return len(draws) if mcviz.diagnose(named).verdict else 0
+
+    mine, theirs = rates(ours, lambda: len(arviz_stats.summary(tenth)), rounds=3)
+    yield Ratio("verdict on 4 × 1,000 draws of 10,000 quantities", "quantities/s", mine, "ArviZ's summary", theirs, 5)
+
+
 def measure() -> Iterator[Ratio | Figure]:
+    yield from _wide()
     for steps in (1000, 20_000, 500_000):
         draws = _run("gibbs", steps, chains=4).trace["theta1"]
         ours, theirs = rates(partial(_ours, draws), partial(_theirs, draws), rounds=3 if steps > 10**5 else 15)

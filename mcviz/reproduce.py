@@ -19,7 +19,9 @@ _INLINE = 5000  # Values of data without a file that are still written out in Py
 def _settings(experiment: Experiment) -> dict[str, Any]:
     """The fewest values that lead to the same experiment. Some imply others, so each omission is tried."""
     given = {name: value for name, value in experiment.params.items() if value is not None}
-    for name in reversed(list(given)):
+    for name in [*reversed(given)] * 2:  # One may be needed only while another is still there.
+        if name not in given:
+            continue
         fewer = {other: value for other, value in given.items() if other != name}
         with suppress(InputError):
             if experiment.spec.resolve(fewer) == experiment.params:

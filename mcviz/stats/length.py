@@ -47,7 +47,7 @@ def _suspect_starts(draws: Draws, burn_in: int | None) -> Iterator[np.ndarray]:
         return
     start, late = trace.array[:, first], trace.array[:, max((first + trace.rows) // 2, trace.rows - 100) :]
     outside = ~((late.min(axis=1) <= start) & (start <= late.max(axis=1)))
-    for column in np.flatnonzero(outside.any(axis=0)[: len(draws.quantities)]):
+    for column in np.flatnonzero(outside.any(axis=0)[: len(draws.quantities)]).tolist():
         if not (quantity := draws.quantities[column]).monitor and not quantity.formula:
             kept = draws.kept(quantity.name, burn_in)
             yield from kept if quantity.name in draws.gappy else (kept[i] for i in np.flatnonzero(outside[:, column]))

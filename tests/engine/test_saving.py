@@ -179,6 +179,13 @@ def contents_of(path):
         return json.loads(file.read("mcviz.json")), arrays
 
 
+def holds(new, old):
+    """It may have gained parameters."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], old[key]) for key in old)
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+
 def compiles_otherwise(opened, stored):
     """A compiled model's chains go on, and replay, only where its state is laid out as it was."""
     return isinstance(opened, Run) and opened.spec.layout(opened.params) not in ("", stored.get("trial"))
@@ -191,7 +198,7 @@ def test_files_of_every_format_open_whole_and_continue(path, tmp_path):
     again, held = contents_of(tmp_path / "again.mcviz")
     anew = ("state", "trial") if compiles_otherwise(opened, stored) else ()
     for key in stored.keys() - {"version", "written_by", "view", "pins", "pages", "data", *anew}:
-        assert again[key] == stored[key] or again[key].items() > stored[key].items()  # It may gain parameters.
+        assert holds(again[key], stored[key])
     for name in (name for name in arrays if not name.startswith(("pins", "pages", *anew))):
         np.testing.assert_array_equal(held[name], arrays[name], strict=True)
     assert compose.sheet(compose.full_view(opened.snapshot())).plots
