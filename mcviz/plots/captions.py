@@ -38,7 +38,7 @@ def _beside(run: Snapshot, other: Snapshot, brief: bool) -> dict[str, str]:
     """Its settings, with a word for each difference from the other run that would not show in them."""
     told, theirs = settings(run, brief), settings(other, brief)
     for d in run.spec.declared(run.params):
-        if run.params[d.name] != other.params[d.name]:
+        if run.params[d.name] != other.params.get(d.name):
             if isinstance(d, Constants):
                 told.setdefault(d.name, _UNCHANGED)
             elif isinstance(d, Code | Data) and d.name in told and told[d.name] == theirs.get(d.name):

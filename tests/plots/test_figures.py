@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import mcviz
 from mcviz.core.draws import Law
 from mcviz.core.subprocesses import run_in_subprocess
+from mcviz.engine import registry
 from mcviz.plots import captions, compose
 from mcviz.plots.figure import draw, render, save_figure
 from mcviz.plots.histogram import histogram_marks
@@ -113,3 +114,10 @@ def test_many_long_names_leave_room_for_the_plots():
     figure = draw(compose.Sheet("", [Plot("Title", marks, Axis("x"), Axis("y"))] * 6, cells, ""))
     figure.draw_without_rendering()
     assert all(min(axes.get_position().size * figure.get_size_inches()) > 1.5 for axes in figure.axes)
+
+
+def test_studies_of_models_with_other_parameters_are_told_apart():
+    error = registry.entry("error")
+    runs = [error.start(error.spec.initial(None, {"model": m}), seed=1).snapshot() for m in ("two-state", "gibbs")]
+    assert len(set(captions.differences(runs))) == 2
+    assert "α = " in captions.caption(runs[0], beside=runs[1])

@@ -24,7 +24,7 @@ _KEYWORDS = {"from": "from_", "length": "length_out", "length.out": "length_out"
 _MOST_MADE = 5 * MOST_VALUES  # With those on the way to a result, which bounds the time and the memory.
 
 
-def _name(token: Token) -> str:
+def _name(token: Any) -> str:
     return str(token) if token.type == "NAME" else token[1:-1]
 
 
