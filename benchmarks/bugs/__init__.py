@@ -51,7 +51,7 @@ def _ours(case: Case) -> tuple[float, mcviz.Run, dict[str, np.ndarray]]:
     run.advance(1000)
     steps = int(min(_MOST_STEPS, 200 * _SECONDS / _timed(run, 200)))
     seconds = _timed(run, steps)
-    columns = {name: run.trace[name][:, -steps:] for name in list(run.trace)[:-1]}
+    columns = {name: run.trace[name][:, -steps:] for name in program.compiled(run.params).monitors}
     return _least_ess(columns) / seconds, run, columns
 
 

@@ -11,6 +11,7 @@ from mcviz.core.params import BURN_IN, Param
 from mcviz.core.trace import Trace
 
 DIVERGENT = "divergent__"  # The flag that is 1 where a trajectory diverged. Flags are named as Stan names them.
+ENERGY, TREE_DEPTH = "energy__", "treedepth__"  # Of the point that NUTS chose, and how often its trajectory doubled.
 
 
 @dataclass(frozen=True)

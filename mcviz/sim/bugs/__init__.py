@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.core.draws import DIVERGENT, Draws, Quantity, Remedy
+from mcviz.core.draws import Draws, Quantity, Remedy
 from mcviz.core.errors import InputError
 from mcviz.core.model import Model, Witnesses
 from mcviz.core.spec import Finding
@@ -14,6 +14,7 @@ from mcviz.sim.bugs import settings
 from mcviz.sim.bugs.deviance import criteria
 from mcviz.sim.bugs.monitors import DEVIANCE
 from mcviz.sim.bugs.program import Program, compiled
+from mcviz.sim.bugs.scheme import FLAGS
 from mcviz.sim.bugs.settings import Params
 
 _WITNESSES, _FEWER, _COSTLY = 4, 2, 20_000  # There are fewer for a model with so many values.
@@ -40,7 +41,7 @@ class Bugs(Model[Params, State]):
     title = "Your own model"
     params = Params
     presets = settings.PRESETS
-    flags = (DIVERGENT,)
+    flags = FLAGS
     chains = 4
     implied = staticmethod(settings.implied)
 

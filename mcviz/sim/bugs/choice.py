@@ -19,6 +19,7 @@ from mcviz.sim.bugs.trial import BUDGET, SHORTEST, tried
 _LARGEST_BLOCK = 60  # Normal nodes that are drawn as one vector.
 _MOST_SLICED = 3  # Nodes that a model may have, beside conjugate ones, for Gibbs sampling to be tried first.
 _WELL_MIXED, _POORLY_MIXED = 3.0, 9.0  # Autocorrelation times. The second is expected of untried Gibbs sampling.
+_AS_GOOD = 1.3  # A trial cannot tell costs within this ratio apart, and Gibbs sampling needs less tuning.
 _GRADIENTS_A_STEP, _GRADIENTS_A_DRAW = 8, 25  # That NUTS usually needs, the second for an effective draw.
 
 
@@ -152,4 +153,4 @@ class Choice:
             if time < _POORLY_MIXED:
                 return self.joint()
             cost, way = self._by_gibbs()
-        return way if cost < other else self.joint()
+        return way if cost < _AS_GOOD * other else self.joint()

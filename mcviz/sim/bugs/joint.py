@@ -136,6 +136,11 @@ class Joint:
             return Routine(trajectories.random_walk, [*fields, 0])
         return Routine(trajectories.no_u_turn, [*fields, address_of(trajectories.density)], 0, 10 * self.size)
 
+    @property
+    def reports(self) -> np.ndarray:
+        """The addresses of the latest energy and tree depth, which a random walk leaves at zero."""
+        return self._tuning[[nuts.ENERGY, nuts.DOUBLINGS]]
+
     def gradients(self, machine: Machine, memory: np.ndarray) -> float:
         """How many a chain has taken."""
         return memory[machine.index(self._tuning[trajectories.GRADIENTS_TAKEN])]

@@ -10,11 +10,14 @@ from mcviz.compiler.bugs.syntax import Statement
 from mcviz.compiler.flow import forward
 from mcviz.compiler.loops import AGE, DIVERGED, NOTHING, STREAM, WARM_UP, Plan
 from mcviz.compiler.machine import Machine, run
+from mcviz.core.draws import DIVERGENT, ENERGY, TREE_DEPTH
 from mcviz.core.jit import kernel
 from mcviz.sim.bugs.joint import Joint, leap_cost
 from mcviz.sim.bugs.posterior import Posterior
 from mcviz.sim.bugs.variates import VARIATES
 from mcviz.sim.sfc import seed_streams
+
+FLAGS = DIVERGENT, ENERGY, TREE_DEPTH
 
 
 class Update(NamedTuple):
@@ -47,7 +50,7 @@ def take_steps(memory: np.ndarray, plan: int, columns: np.ndarray, out: np.ndarr
 
 
 class Scheme:
-    """A step makes the `moves`, updates the `together` nodes, and runs `record`. A row has `columns`, then a flag."""
+    """A step makes the `moves`, updates the `together` nodes and runs `record`. A row has `columns`, then `FLAGS`."""
 
     def __init__(
         self, posterior: Posterior, moves: Sequence[Move], together: Sequence[Nodes], walking: bool, record: Plan,
@@ -58,10 +61,11 @@ class Scheme:
         graph, scalars = (joint or posterior).graph, list(posterior.network.scalars.values())
         update = [step for move in moves for step in move.plan] + (joint.plan if joint else [])
         begin = forward(posterior.flow.stages(posterior.needed)) + (joint.begin if joint else [])
+        columns = np.r_[columns, DIVERGED, joint.reports if joint else graph.allocate(2, 0.0)]
         kept = np.concatenate([posterior.free, columns, scalars, joint.kept if joint else []]).astype(np.int64)
         plans = {"step": update + record, "begin": begin, "density": joint.density if joint else []}
         self.machine = Machine(plans, graph.image[: graph.size], kept, VARIATES)
-        self._free, self._columns = self.machine.index(posterior.free), self.machine.index(np.append(columns, DIVERGED))
+        self._free, self._columns = self.machine.index(posterior.free), self.machine.index(columns)
         self.width = len(self._columns)
 
     @property

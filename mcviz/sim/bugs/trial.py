@@ -44,4 +44,6 @@ def tried(posterior: Posterior, way: Way, first: np.ndarray) -> Outcome:
             break
     if (count := len(spent) - 1 - _ADAPTING) < _FEWEST:
         return Outcome((spent[-1] - spent[-2]) / _BATCH, None)
-    return Outcome((spent[-1] - spent[_ADAPTING]) / count / _BATCH, _longest_time(rows[_ADAPTING:][:count, :, :-1]))
+    return Outcome(
+        (spent[-1] - spent[_ADAPTING]) / count / _BATCH, _longest_time(rows[_ADAPTING:][:count, :, : len(watched)])
+    )

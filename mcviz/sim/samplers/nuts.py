@@ -26,7 +26,7 @@ POSITION, GRADIENT, _CANDIDATE, _LESS, _NEW_SUM, _ENDS, _BACK, _MARKS = 0, 1, 2,
 ROWS = _MARKS + 3 * DEEPEST
 
 # The entries of `tuning`.
-STEP, TARGET, _COUNT, _SHORTFALL, _ANCHOR, _AVERAGE, ENTRIES = range(7)
+STEP, TARGET, ENERGY, DOUBLINGS, _COUNT, _SHORTFALL, _ANCHOR, _AVERAGE, ENTRIES = range(9)
 
 
 @inline
@@ -111,12 +111,13 @@ def _turned(work: ndarray, first: int, before: int, middle: int, last: int) -> b
 
 @inline
 def transition(
-    density: Density, work: ndarray, here: float, step: float, deepest: int, halving: bool, stream: Stream
+    density: Density, work: ndarray, here: float, tuning: ndarray, deepest: int, halving: bool, stream: Stream
 ) -> tuple[float, float, bool, Stream]:
     """One draw. `work` is (ROWS, d), with the position and its gradient on top, and `here` is their log-density.
 
     Leapfrog steps double the trajectory at either end until some half, quarter and so on of it turns back. A point
-    is chosen by its weight exp(−energy). This gives the new log-density, the mean acceptance, and whether it diverged.
+    is chosen by its weight exp(−energy). This gives the new log-density, the mean acceptance, and whether it diverged,
+    and leaves the point's energy and the number of doublings in `tuning`.
     Where the density is zero the trajectory just ends, as a wall is no fault of the integrator.
     A chain that starts far out does better without `halving`, as it must lose much energy at every step.
     """
@@ -130,12 +131,13 @@ def transition(
         _copy(work, end, POSITION)
         _copy(work, end + 1, GRADIENT)
     u, stream = uniform(stream)
-    step *= 1 + _JITTER * (2 * u - 1)
+    step = tuning[STEP] * (1 + _JITTER * (2 * u - 1))
+    tuning[ENERGY], tuning[DOUBLINGS] = energy, 0
     weight, accepted, leaps, energy_behind, energy_ahead = 1.0, 0.0, 0, energy, energy
     for depth in range(deepest):
         u, stream = uniform(stream)
         end, h, latest = (behind, -step, energy_behind) if u < 0.5 else (ahead, step, energy_ahead)
-        new_weight, there, marks = 0.0, here, _MARKS
+        new_weight, there, its_energy, marks = 0.0, here, energy, _MARKS
         for j in range(work.shape[1]):
             work[_NEW_SUM, j] = 0.0
         for leap in range(1 << depth):
@@ -154,7 +156,7 @@ def transition(
             accepted, new_weight = accepted + (0.0 if halved else min(own, 1.0)), new_weight + own
             u, stream = uniform(stream)
             if u * new_weight <= own:
-                there = value
+                there, its_energy = value, new
                 _copy(work, _CANDIDATE, end)
                 _copy(work, _CANDIDATE + 1, end + 1)
             if not leap & 1:
@@ -176,10 +178,10 @@ def transition(
             ahead, energy_ahead = end, latest
         u, stream = uniform(stream)
         if u * weight < new_weight:
-            here = there
+            here, tuning[ENERGY] = there, its_energy
             _copy(work, POSITION, _CANDIDATE)
             _copy(work, GRADIENT, _CANDIDATE + 1)
-        weight += new_weight
+        weight, tuning[DOUBLINGS] = weight + new_weight, depth + 1
         if _turned(work, behind + ahead - end + 2, _LESS, _MARKS, end + 2):
             break
         _add(work, _LESS, -1.0, _NEW_SUM)

@@ -162,6 +162,16 @@ def test_nuts_does_not_go_round_and_round_in_many_dimensions():
     assert_mean(run.trace.array[0, 1000:, :400] ** 2, np.pi**2 / 3, resolves=0.03)
 
 
+def test_the_energy_is_that_of_the_chosen_point():
+    """In d normal dimensions it is half a χ² on 2d degrees of freedom, of which the position has half."""
+    run = mcviz.Run("bugs", code="model { for (i in 1:5) { x[i] ~ dnorm(3, 100) } }", sampler="nuts", chains=1)
+    run.advance(21_000)
+    energy, potential = run.trace["energy__"][0, 1000:], 50 * ((run.trace["x"][0, 1000:] - 3) ** 2).sum(axis=1)
+    kinetic = energy - potential
+    assert_mean((kinetic - kinetic.mean()) ** 2, 2.5, resolves=0.1)
+    assert 1 < run.trace["treedepth__"][0, 1000:].mean() < run.trace["treedepth__"][0, 1000:].max() <= 4
+
+
 def test_divergences_are_reported_and_withhold_the_error_bars():
     run = mcviz.Run(
         "bugs", code="model { x ~ dnorm(0, 1); y ~ dnorm(max(x, 0.5), 1e12) }", data={"y": 0.5}, sampler="nuts"
@@ -217,6 +227,7 @@ def kinds(case, sampler):
     (shares, "gibbs", {"p": ("conjugate", "dirichlet"), "q": ("conjugate", "beta")}),
     (precision_matrix, "gibbs", {"W": ("conjugate", "wishart")}),
     (weak_hierarchy, "gibbs", {**dict.fromkeys(["theta", "mu"], ("conjugate", "normal")), "spread": ("slice", "")}),
+    (change_point, "auto", {"k": ("exact", ""), "rate": ("conjugate", "gamma")}),
     (change_point, "nuts", {"k": ("exact", ""), "rate": ("nuts", "")}),
     (regression, "auto", {"a": ("block", "normal"), "b": ("block", "normal"), "tau": ("conjugate", "gamma")}),
     (weak_hierarchy, "auto", dict.fromkeys(["theta", "mu", "spread"], ("nuts", ""))),
