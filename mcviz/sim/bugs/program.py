@@ -1,5 +1,6 @@
 """A model with its data, compiled: what a run needs of it, and what the window says about it."""
 
+import itertools
 import threading
 from collections.abc import Mapping
 from functools import cached_property
@@ -20,7 +21,7 @@ from mcviz.sim.bugs.settings import Params, starts_of
 from mcviz.sim.bugs.starts import Starts
 
 COMPILING = threading.RLock()  # The cache of machine code is shared by all models.
-_REMEMBERED, _REMEMBERED_VALUES, _IN_USE = 16, 4_000_000, 3  # The latest programs are kept however large.
+_REMEMBERED, _REMEMBERED_VALUES, _IN_USE = 16, 4_000_000, 3  # Those used last are kept however large.
 _FORWARD = Update("forward", "", "Drawn straight from its distribution, as no data depend on it.")
 _CENSORED = Update(
     "forward", "", "Summed out of the other updates, then drawn from its distribution within its limits."
@@ -28,6 +29,8 @@ _CENSORED = Update(
 
 
 class Program:
+    used = 0  # When it was last asked for, in a count of all such times.
+
     def __init__(self, code: str, data: Dataset, inits: Dataset, monitor: tuple[str, ...], sampler: str) -> None:
         self.network = network.build(code, data.arrays)
         self.source, self._data, self._inits = self.network.source, data, inits
@@ -111,6 +114,7 @@ class Program:
 
 
 _ready: dict[tuple[object, ...], Program] = {}
+_uses = itertools.count()
 
 
 def compiled(p: Params) -> Program:
@@ -119,11 +123,12 @@ def compiled(p: Params) -> Program:
     if not (program := _ready.get(key)):
         with COMPILING:
             program = _ready.get(key) or Program(*key)
-            _ready[key] = program
-            for old in list(_ready)[:-_IN_USE]:
+            _ready[key], program.used = program, next(_uses)
+            for old in sorted(_ready, key=lambda own: _ready[own].used)[:-_IN_USE]:
                 if (
                     len(_ready) > _REMEMBERED
                     or sum(each.network.graph.size for each in _ready.values()) > _REMEMBERED_VALUES
                 ):
                     del _ready[old]
+    program.used = next(_uses)
     return program
