@@ -69,6 +69,7 @@ def test_the_declared_dependencies_are_the_imported_ones():
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.split(".")[0])
     packages = {"PIL": "pillow", "PySide6": "PySide6-Essentials", "arviz_stats": "arviz-stats"}
+    packages["python_calamine"] = "python-calamine"
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     assert {packages.get(name, name) for name in imported - sys.stdlib_module_names - {"mcviz"}} == {
         re.match(r"[\w-]+", line)[0] for line in declared
