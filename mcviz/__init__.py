@@ -7,6 +7,7 @@ from mcviz.core.errors import InputError as InputError
 
 # Imported on first use, so that `mcviz --help` does not wait for numba.
 _MODULES = {
+    "cli.showing": "show",
     "core.draws": "Derived Exact Quantity Remedy",
     "core.jit": "kernel",
     "core.model": "Model Witnesses",

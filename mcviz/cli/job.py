@@ -88,7 +88,7 @@ class Job:
 
     def _listed(self) -> bool:
         if self.options["panel"] == "list":
-            for panel in compose.all_panels(self.experiment.snapshot()):
+            for panel in compose.all_panels(self.experiment.snapshot(), possible=not self.experiment.step):
                 print(f"{panel.key:<18}{panel.sheet or compose.MAIN:<18}{panel.title}")
         return self.options["panel"] == "list"
 

@@ -14,19 +14,20 @@ from mcviz.cli.flags import Parser, complain, expanded, flag
 from mcviz.cli.progress import new_bar
 from mcviz.core.errors import InputError, UnknownName
 from mcviz.core.params import Integer
-from mcviz.engine import saving
 from mcviz.engine.experiment import Experiment
+from mcviz.files.archive import is_saved
 from mcviz.files.atomic import check_writable, write_whole
 from mcviz.files.coda import coda_paths, write_coda
 from mcviz.files.csv import write_csv, write_table
-from mcviz.plots import compose
+from mcviz.plots import compose, tables
 from mcviz.plots.page import Export, Page, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
-from mcviz.stats import report
+from mcviz.stats import listing, report
+from mcviz.stats.listing import Listed, Listing
+from mcviz.workspace.pinning import read_pinned
 
 FRAMES = Integer("Frames", "How many frames the animation has.", 60, 2, 1000, name="frames")
 _FRAME_SECONDS = 0.1  # For which the animation shows each frame.
-_PRINTED = 100  # Quantities in the readable table.
 _SUFFIXES = {"plot": compose.SUFFIXES, "animation": (".gif",), "table": tuple(report.FORMATS)}
 # Any other name will do for these, but one that promises another format is a mistake, and may replace a result.
 _MISLEADING = {
@@ -50,9 +51,10 @@ def declare(parser: Parser, page: Page | None, trace: bool) -> None:
         ("quiet", None, "Show no progress bar."),
     ):  # fmt: skip
         parser.option("outputs", name, metavar, text)
+    parser.declare("table", listing.PARAMS, defaults=False)
     parser.option("figures", "panel", "NAME", "Draw only `main`, one sheet or one plot. `--panel list` names them.")
     parser.option("figures", "quantity", "NAME", "The quantity that the diagnostics and --mcse are about.")
-    parser.option("figures", "pin", "FILE", "A saved run to lay over the plots. It may be repeated.", repeat=True)
+    parser.option("figures", "pin", "FILE", "A saved run, or chains, to compare with. It may be repeated.", repeat=True)
     parser.option("figures", "log_steps", None, "Use a logarithmic step axis.")
     parser.option("figures", "dark", None, "Use the dark theme.")
     parser.declare("figures", [FRAMES])
@@ -99,23 +101,26 @@ class Outputs:
         if "table" in self.paths and snapshot.draws and not snapshot.draws.stationary:
             raise InputError("this run is not stationary, so it has no table of statistics: --json has its findings")
         if options["panel"] != "list":
-            compose.select(compose.all_panels(snapshot), options["panel"])
+            compose.select(compose.all_panels(snapshot, possible=True), options["panel"])
         known = compose.quantity_names(snapshot)
         if options["quantity"] not in (None, *known):
             raise UnknownName("quantity", options["quantity"], known)
         self._fields = {name: options[name] for name in ("quantity", "burn_in", "log_steps")}
-        self._pins = self._load_pins(pinned)
+        self._pins = self._load_pins(options["pin"] or ())
+        self._listing = Listing.read(options)
         self._sheets: list[compose.Sheet] = []
         self._phases = 1
 
-    def _load_pins(self, paths: Iterable[str]) -> list[Pin]:
-        others = {path: saving.load(path) for path in paths}
-        if len(others) > MOST_PINS:
+    def _load_pins(self, words: Iterable[str]) -> list[Pin]:
+        """A wildcard gives a pin for each saved run, but one for all its files of chains."""
+        matches = [expanded([word]) for word in dict.fromkeys(words)]
+        fits = [fit for paths in matches for fit in ([[path] for path in paths] if is_saved(paths[0]) else [paths])]
+        if len(fits) > MOST_PINS:
             raise InputError(f"--pin takes at most {MOST_PINS} files")
-        for path, other in others.items():
-            if other.spec is not self.experiment.spec:
-                raise InputError(f"cannot pin {path}: it is {other.spec.name}, not {self.experiment.spec.name}")
-        return [compose.pin(View(other.snapshot(), burn_in=self._fields["burn_in"])) for other in others.values()]
+        others = [read_pinned(paths, self.experiment.snapshot()).snapshot() for paths in fits]
+        # A burn-in that suits a run says nothing of a file, which has most often lost its own already.
+        burn_ins = [self._fields["burn_in"] if other.spec is self.experiment.spec else None for other in others]
+        return [compose.pin(View(other, burn_in=own)) for other, own in zip(others, burn_ins, strict=True)]
 
     def stops(self, first: int, last: int) -> list[int]:
         """The steps at which `film` should see the experiment."""
@@ -130,7 +135,7 @@ class Outputs:
     def film(self, experiment: Experiment) -> None:
         """Take the animation's next frame, or several where there are enough to show a step being made."""
         snapshot, which = experiment.snapshot(), self.options["panel"] or compose.MAIN
-        panels = compose.select(compose.all_panels(snapshot), which)
+        panels = compose.select(compose.all_panels(snapshot, possible=True), which)
         view = compose.full_view(snapshot, None if any(panel.heavy for panel in panels) else [], **self._fields)
         phases = self._phases if snapshot.step and any(panel.animated for panel in panels) else 1
         for phase in range(1, phases + 1):
@@ -138,16 +143,19 @@ class Outputs:
             self._sheets.append(compose.sheet(moment, which, self._pins, self.options["dark"]).lightened())
 
     @cached_property
+    def _listed(self) -> list[Listed]:
+        return tables.listed(View(self.experiment.snapshot(), **self._fields), self._pins, self._listing)
+
+    @cached_property
     def _view(self) -> View:
-        snapshot = self.experiment.snapshot()
-        wanted = compose.quantity_names(snapshot)[: None if "table" in self.paths else _PRINTED]
-        return compose.full_view(snapshot, wanted, **self._fields)
+        wanted = [row.name for row in self._listed[: printing.PRINTED]]
+        return compose.full_view(self.experiment.snapshot(), wanted, **self._fields)
 
     def _export(self, export: Export, path: str) -> None:
         export.write(self._view, Path(path))
 
     def _table(self, path: str) -> None:
-        table = compose.table_of(self._view)
+        table = tables.table_of(self._view, self._pins, self._listed)
         if table is None:
             raise InputError(f"cannot write {path}: there are no results to put in a table")
         write_table(table, path)
@@ -155,6 +163,9 @@ class Outputs:
     def _plot(self, path: str) -> None:
         from mcviz.plots.figure import save_figure
 
+        compose.select(
+            compose.all_panels(self._view.snapshot), self.options["panel"]
+        )  # The steps may not have brought it.
         save_figure(path, self._view, self.options["panel"], self._pins, self.options["dark"])
 
     def _animation(self, path: str) -> None:
@@ -181,4 +192,4 @@ class Outputs:
         if self.options["json"]:
             print(printing.as_json(View(self.experiment.snapshot(), **self._fields)))
         else:
-            print(printing.as_text(self._view))
+            print(printing.as_text(self._view, self._pins, self._listed))

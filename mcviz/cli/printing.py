@@ -2,16 +2,21 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from heapq import nsmallest
 from typing import Any
 
 import numpy as np
 
 from mcviz.core.dataset import Dataset
-from mcviz.plots import compose
+from mcviz.plots import tables
 from mcviz.plots.captions import caption
 from mcviz.plots.page import View, page_for
+from mcviz.plots.pins import Pin
 from mcviz.stats import report, summarise_draws
+from mcviz.stats.listing import Listed, badness
+
+PRINTED, _WORST = 100, 10  # Quantities in the readable table, and of the rest.
 
 
 def _strict(value: Any) -> Any:
@@ -42,15 +47,24 @@ def as_json(view: View) -> str:
     return json.dumps(_strict(fields | snapshot.as_json(view.burn_in)), indent=2, allow_nan=False)
 
 
-def as_text(view: View) -> str:
+def _rest(view: View, pins: Sequence[Pin], rows: Sequence[Listed]) -> list[str]:
+    """What a long table leaves out. A quantity that has gone wrong must not hide there."""
+    summary = summarise_draws(view.draws, view.burn_in)
+    worst = nsmallest(_WORST, (row for row in rows if row.name in summary), key=lambda row: badness(summary[row.name]))
+    table = tables.table_of(view, pins, worst)
+    told = f"{len(rows):,} more quantities are in --json and --table; see also --search, --group and --worst-first."
+    return [f"{told} The worst of them:", report.as_text(table)] if table and worst else [told]
+
+
+def as_text(view: View, pins: Sequence[Pin], listed: Sequence[Listed]) -> str:
     snapshot, page = view.snapshot, page_for(view.snapshot.spec.name)
     heading = [f"{snapshot.spec.title}: {caption(snapshot, view.burn_in)}"]
     heading += [page.warning(view.params), page.headline(view)]
     parts = ["\n".join(filter(None, heading))]
-    if table := compose.table_of(view):
+    if table := tables.table_of(view, pins, listed[:PRINTED]):
         parts.append(report.as_text(table).rstrip("\n"))
     parts.append("\n".join(advice.text for advice in page.advice(view)))
-    if view.summary and (hidden := len(compose.quantity_names(snapshot)) - len(view.summary)):
-        parts.append(f"{hidden:,} more quantities are in --json and --table.")
+    if rest := listed[PRINTED:]:
+        parts += _rest(view, pins, rest)
     parts.append("\n".join(map(report.finding_text, snapshot.result(view.burn_in).values())))
     return "\n\n".join(filter(None, parts))

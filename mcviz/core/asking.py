@@ -8,18 +8,24 @@ from mcviz.core.derivation import Derivation, derivations, still_possible
 from mcviz.core.draws import Draws, Interval
 from mcviz.core.errors import InputError
 from mcviz.core.extended import with_derived
-from mcviz.core.params import DERIVE, INTERVAL, LEVEL, Level, Param
+from mcviz.core.params import DERIVE, INTERVAL, LEVEL, PAIR, Level, Param
 
-PARAMS = DERIVE, LEVEL, INTERVAL
+OF_THE_TABLE = DERIVE, LEVEL, INTERVAL
+PARAMS = *OF_THE_TABLE, PAIR
 
 
 def is_asked(param: Param) -> bool:
     """A model from outside may have a parameter of the same name that means something else."""
-    return isinstance(param, Level) or param is DERIVE or param is INTERVAL
+    return isinstance(param, Level) or param is DERIVE or param is INTERVAL or param is PAIR
+
+
+def of_the_table(declared: Sequence[Param], p: Mapping[str, Any]) -> dict[str, Any]:
+    """The values of those that the statistics depend on, as far as they are declared."""
+    return {d.name: p[d.name] for d in declared if is_asked(d) and d is not PAIR and d.name in p}
 
 
 def values(declared: Sequence[Param], p: Mapping[str, Any]) -> dict[str, Any]:
-    return {d.name: d.default for d in PARAMS} | {d.name: p[d.name] for d in declared if is_asked(d) and d.name in p}
+    return {d.name: d.default for d in OF_THE_TABLE} | of_the_table(declared, p)
 
 
 def settled(asked: Mapping[str, Any], changed: Mapping[str, Any], columns: Sequence[str], taken: Sequence[str]) -> str:
@@ -38,5 +44,6 @@ def derived(asked: Mapping[str, Any], columns: Sequence[str]) -> Sequence[Deriva
 
 def answered(draws: Draws, asked: Mapping[str, Any]) -> Draws:
     interval = Interval(asked["level"], asked["interval"] == "hdi", asked["interval"] != "plain")
+    draws = draws.underived or draws
     shown = draws if interval == draws.interval else replace(draws, interval=interval)
     return with_derived(shown, derived(asked, list(draws.trace) if asked["derive"] else ()))

@@ -77,6 +77,11 @@ def arrays_of(names: Sequence[str]) -> dict[str, dict[str, str]]:
     return dict(found)
 
 
+def array_of(name: str) -> str:
+    """The array that a column is an element of. A scalar has none."""
+    return match[1] if (match := _ELEMENT.fullmatch(name)) else ""
+
+
 def _key(name: str) -> str:
     """The same for p[1, 2] and Stan's p.1.2."""
     name = re.sub(r"(?:\.\d+)+$", lambda match: f"[{match[0][1:].replace('.', ',')}]", name)

@@ -11,6 +11,7 @@ from mcviz.core.params import BURN_IN, Param
 from mcviz.core.trace import Trace
 
 DIVERGENT = "divergent__"  # The flag that is 1 where a trajectory diverged. Flags are named as Stan names them.
+ENERGY, TREE_DEPTH = "energy__", "treedepth__"  # Of the point that NUTS chose, and how often its trajectory doubled.
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ class Draws:
     gappy: frozenset[str] = frozenset()  # Quantities with missing values.
     interval: Interval = field(default_factory=Interval)
     walkers: int = 1  # So many successive chains are one ensemble, and so are not independent runs.
+    underived: "Draws | None" = None  # The same without the user's derived quantities, if there are any.
     notes: Sequence[str] = ()  # Whatever was left out, or is odd about them.
     # Other chains on the same target, for a run of so many steps, of which so many would be ample. Slow.
     witnesses: Callable[[int, int], "Draws | None"] = lambda steps, ample: None
@@ -134,7 +136,7 @@ class Draws:
 
     def until(self, step: int) -> "Draws":
         """As they were at an earlier step of the current segment."""
-        return replace(self, trace=self.trace.first(step // self.trace.thin), step=step, seconds=0.0)
+        return replace(self, trace=self.trace.first(step // self.trace.thin), step=step, seconds=0.0, underived=None)
 
     def burn_in(self, steps: int | None = None) -> int:
         """How many of the current segment's steps are left out when the user asks for `steps`."""

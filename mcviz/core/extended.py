@@ -90,7 +90,9 @@ def with_derived(draws: Draws, derivations: Sequence[Derivation]) -> Draws:
         quantities.append(Quantity(each.name, each.name, f"{each.text}.", spacing, follows=follows, formula=each.text))
         gappy |= {each.name} if gappy.intersection(each.needs) else set()
     trace, witnesses = extended(draws.trace, derivations), partial(_witnesses, draws, derivations)
-    return replace(draws, quantities=quantities, trace=trace, gappy=frozenset(gappy), witnesses=witnesses)
+    return replace(
+        draws, quantities=quantities, trace=trace, gappy=frozenset(gappy), witnesses=witnesses, underived=draws
+    )
 
 
 def _witnesses(draws: Draws, derivations: Sequence[Derivation], steps: int, ample: int) -> Draws | None:

@@ -501,6 +501,8 @@ DERIVE = Formulas("Derive", "Further quantities, such as ld50 = -alpha/beta, or 
                   effect="view", advanced=True)  # fmt: skip
 LEVEL = Level("Credible level", "The probability inside the interval.", 0.95, 0.01, 0.9999, slider=(0.5, 0.99),
               name="level", effect="view", advanced=True)  # fmt: skip
+PAIR = Text("Pair with", "Up to five quantities, or an array, that the pairs plot sets against the selected one.", "",
+            name="pair", effect="view")  # fmt: skip
 INTERVAL = Choice("Interval", "Which interval the table gives. Setting the level adds the errors of its ends.", "plain",
                   {"plain": "Equal tails", "equal-tailed": "Equal tails, with errors", "hdi": "Highest density"},
                   name="interval", effect="view", advanced=True)  # fmt: skip

@@ -9,7 +9,7 @@ from mcviz.core.model import Model
 from mcviz.core.spec import Finding, P, Snapshot
 from mcviz.core.trace import Trace
 from mcviz.engine.registry import BUILT_IN
-from mcviz.stats import Summary, summarise_draws
+from mcviz.stats import Summary, hamiltonian, summarise_draws
 from mcviz.stats.recorded import fault
 
 
@@ -34,7 +34,7 @@ class RunSnapshot(Snapshot[P]):
             found |= {name: replace(each, mcse=None, note=why.status) for name, each in found.items() if each.mcse}
         if count := self.draws.divergences(burn_in):
             found["divergences"] = Finding("Divergent transitions", count, note="part of the law may have been missed")
-        return found
+        return found | hamiltonian.warnings(self.draws, burn_in)
 
     def conclusions(self, burn_in: int | None = None) -> list[Finding]:
         return [finding for finding in super().conclusions(burn_in) if finding.value is not None]

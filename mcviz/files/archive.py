@@ -5,7 +5,7 @@ import math
 import os
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
@@ -110,6 +110,15 @@ class Reader:
             for piece in _pieces(into):
                 piece[:] = np.frombuffer(member.read(len(piece)), np.uint8, len(piece))
         return into
+
+
+def is_saved(path: str | os.PathLike[str]) -> bool:
+    """Whether a file is one of these by its name or its contents, and not, say, a workbook."""
+    with suppress(OSError, ValueError, zipfile.BadZipFile):
+        if Path(path).is_file():
+            with zipfile.ZipFile(path) as archive:
+                return _MANIFEST in archive.namelist()
+    return Path(path).suffix.lower() == ".mcviz"
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from mcviz.core.params import Code, Constants, Data, Number, Param
 from mcviz.core.spec import Snapshot
 
+FILES = "diagnose"  # The study that holds chains from files.
 _UNCHANGED = "the data's values"
 
 
@@ -48,6 +49,8 @@ def _beside(run: Snapshot, other: Snapshot, brief: bool) -> dict[str, str]:
 
 def caption(run: Snapshot, burn_in: int | None = None, beside: Snapshot | None = None) -> str:
     """The settings in force and the length. Beside another run, only the settings that differ."""
+    if beside and beside.spec.name != run.spec.name:
+        return f"{run.spec.title}: {caption(run, burn_in)}"
     shared = settings(beside).values() if beside else ()
     own = _beside(run, beside or run, brief=False).values()
     text = ", ".join(told for told in own if told not in shared) or "the same settings"
@@ -60,8 +63,17 @@ def caption(run: Snapshot, burn_in: int | None = None, beside: Snapshot | None =
     return text + (f"; burn-in {draws.burn_in(burn_in):,}." if draws.stationary else ".")
 
 
+def _source(run: Snapshot) -> str:
+    if run.spec.name != FILES:
+        return run.spec.title
+    return run.params["files"].name if run.params["files"] else f"example = {run.params['example']}"
+
+
 def differences(runs: Sequence[Snapshot]) -> list[str]:
     """For each run, what sets it apart from the others."""
+    sources = list(map(_source, runs))
+    if len({run.spec.name for run in runs}) > 1 or (runs[0].spec.name == FILES and len(set(sources)) == len(runs) > 1):
+        return sources
     told = [_beside(run, runs[0], brief=True) for run in runs]
     for own, run in zip(told, runs, strict=True):
         if run.draws:

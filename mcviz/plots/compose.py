@@ -7,14 +7,13 @@ from typing import Any
 
 from mcviz.core.errors import UnknownName
 from mcviz.core.spec import Finding, Snapshot
-from mcviz.plots import diagnostics
+from mcviz.plots import diagnostics, exploring
 from mcviz.plots.captions import caption
 from mcviz.plots.layout import Cell, arrange
 from mcviz.plots.marks import Image, Mark, Plot, Zoom
 from mcviz.plots.page import Panel, View, page_for
 from mcviz.plots.pins import Pin, names, overlay
 from mcviz.stats import report, summarise_draws
-from mcviz.stats.report import Table
 
 MAIN = "main"
 SUFFIXES = (".png", ".svg", ".pdf")
@@ -45,10 +44,11 @@ class Sheet:
         return replace(self, plots=[replace(plot, marks=list(map(shrink, plot.marks))) for plot in self.plots])
 
 
-def all_panels(snapshot: Snapshot) -> list[Panel]:
-    """The main panels, then the supporting ones."""
-    own = page_for(snapshot.spec.name).panels(snapshot.params)
-    panels = [*own, *(diagnostics.PANELS if snapshot.draws and snapshot.draws.stationary else ())]
+def all_panels(snapshot: Snapshot, possible: bool = False) -> list[Panel]:
+    """The main panels, then the supporting ones. With `possible`, also those that further steps might bring."""
+    panels, draws = list(page_for(snapshot.spec.name).panels(snapshot.params)), snapshot.draws
+    if draws and draws.stationary:
+        panels += [*diagnostics.PANELS, *exploring.panels(draws, panels, possible)]
     return sorted(panels, key=lambda panel: panel.sheet is not None)
 
 
@@ -67,7 +67,7 @@ def select(panels: Sequence[Panel], name: str | None = None) -> list[Panel]:
     if name.lower() == MAIN and main:
         return main
     if supporting := [panel for panel in panels if panel.sheet and panel.sheet.lower() == name.lower()]:
-        return main + supporting
+        return supporting if supporting[0].alone else main + supporting
     raise UnknownName("plot", name, [MAIN, *sheets, *(panel.key for panel in panels)])
 
 
@@ -88,10 +88,11 @@ def full_view(snapshot: Snapshot, wanted: Sequence[str] | None = None, **fields:
 
 
 def build(panel: Panel, view: View, pins: Sequence[Pin] = (), zoom: Zoom = (None, None)) -> Plot:
-    view = replace(view, zoom=zoom[0])
+    view = replace(view, zoom=zoom[0], pinned=[pin.asked_like(view) for pin in pins if pin.shows(panel, view)])
     plot = panel.build(view)
     if pins and not plot.bare:  # Pictures are left alone.
-        plot = overlay(plot, [pin.plot(panel.key, view) for pin in pins], names(view.snapshot, pins))
+        pinned = [pin.plot(panel, view, plot.layout, place) for place, pin in enumerate(pins, 1)]
+        plot = overlay(plot, pinned, names(view.snapshot, pins))
     return plot.zoomed(zoom)
 
 
@@ -105,14 +106,6 @@ def pin(view: View) -> Pin:
     return Pin(_with_reference(full), all_panels(view.snapshot))
 
 
-def table_of(view: View, names: Sequence[str] | None = None) -> Table | None:
-    """The page's own table, or else the statistics of `names`: by default, all that the view has."""
-    own = page_for(view.snapshot.spec.name).table(view)
-    if own is not None or not view.summary:
-        return own
-    return report.summary_table(view.draws, {n: view.summary[n] for n in names or view.summary if n in view.summary})
-
-
 def _listed(findings: Sequence[Finding]) -> str:
     return ";   ".join(map(report.finding_text, findings))
 
@@ -123,12 +116,15 @@ def sheet(
 ) -> Sheet:  # fmt: skip
     """The figure of the panels that `select` gives for `which`. The `findings` may be slow to work out."""
     view, snapshot, page = _with_reference(view), view.snapshot, page_for(view.snapshot.spec.name)
-    panels = select(all_panels(snapshot), which)
+    panels = select(all_panels(snapshot, possible=True), which)
     results = _listed(snapshot.conclusions(view.burn_in)) if findings else ""
     lines = [page.headline(view), results, caption(snapshot, view.burn_in)]
     for one in pins:
         lines += [f"Pinned: {caption(one.view.snapshot, one.view.burn_in, snapshot)}", _listed(one.conclusions)]
-    warnings = [page.warning(view.params), *(page.warning(pin.view.params) for pin in pins)]
+    warnings = [
+        page.warning(view.params),
+        *(page_for(pin.view.snapshot.spec.name).warning(pin.view.params) for pin in pins),
+    ]
     plots = [build(panel, view, pins, (zooms or {}).get(panel.key, (None, None))) for panel in panels]
     told = "\n".join(filter(None, lines)), " ".join(dict.fromkeys(filter(None, warnings)))
     return Sheet(snapshot.spec.title if len(panels) > 1 else "", plots, arrange(panels), *told, dark)

@@ -1,13 +1,16 @@
 """Views of the quantity selected in the table, for any draws. Five make the sheet that all stationary ones get."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from math import ceil
 
 import numpy as np
 
-from mcviz.core.draws import Exact, Quantity
+from mcviz.core.draws import Exact
 from mcviz.core.spec import Z95
 from mcviz.plots import traces
+from mcviz.plots.choosing import leader, selected
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Axis, Band, Bars, Curve, Label, Mark, Plot, Points, Rules
 from mcviz.plots.page import Panel, View
@@ -23,14 +26,6 @@ _NO_DRAWS = "No finite draws after burn-in yet."
 _FLAT = "The value has not moved."
 
 
-def selected(view: View) -> Quantity:
-    """The column to show. A derived quantity has no draws of its own, so the first one behind it stands in."""
-    recorded, name = view.draws, view.quantity
-    if name is not None and name not in recorded.trace:
-        name = next((derived.needs[0] for derived in recorded.derived if derived.name == name), None)
-    return next((quantity for quantity in recorded.quantities if quantity.name == name), recorded.quantities[0])
-
-
 def _known(view: View, name: str) -> tuple[Summary, Exact | None]:
     return view.summary.get(name, Summary()), (view.exact or {}).get(name)
 
@@ -40,35 +35,41 @@ def selected_trace(view: View) -> Plot:
     return traces.trace_plot(view, selected(view).name)
 
 
-def _lane(view: View, name: str, floor: float) -> tuple[list[Mark], dict[float, str]]:
+def _reach(curves: Sequence[Curve]) -> tuple[float, float] | None:
+    values = np.concatenate([[], *(curve.y for curve in curves if curve.scales)])
+    return (float(values.min()), float(values.max())) if (values := values[np.isfinite(values)]).size else None
+
+
+def _lane(curves: Sequence[Curve], ends: tuple[float, float], floor: float) -> tuple[list[Mark], dict[float, str]]:
     """One quantity's traces, scaled to stand on `floor`, and the ticks of their least and greatest values."""
-    curves = traces.trace_curves(view, name)
-    values = np.concatenate([curve.y for curve in curves])
-    if not (values := values[np.isfinite(values)]).size:
-        return [], {}
-    low, high = float(values.min()), float(values.max())
+    low, high = ends
     if low == high:
         floor += _FILL / 2
     scale = _FILL / (high - low) if high - low > 1e-300 else 0.0
-    ticks = {floor + (value - low) * scale: report.number(value, high - low) for value in (low, high)}
-    return [replace(c, y=floor + (np.asarray(c.y) - low) * scale, compared=False) for c in curves], ticks
+    ticks = {floor + (value - low) * scale: report.number(value, high - low) for value in ends}
+    # A far start runs along the edge of its lane, and not through the others.
+    return [replace(c, y=floor + ((np.asarray(c.y) - low) * scale).clip(-0.04, _FILL + 0.04)) for c in curves], ticks
 
 
 def stacked_traces(view: View) -> Plot:
     """The selected quantity with its neighbours in the table, one above the other."""
-    names = [quantity.name for quantity in view.draws.quantities]
+    lead = leader(view)
+    names = [quantity.name for quantity in lead.draws.quantities]
     if len(names) == 1:
-        return traces.trace_plot(view, names[0])
-    first = max(0, min(names.index(selected(view).name) // _LANES * _LANES, len(names) - _LANES))
+        return traces.trace_plot(view, names[0]) if names[0] in view.draws.declared else Plot("Traces")
+    first = max(0, min(names.index(selected(lead).name) // _LANES * _LANES, len(names) - _LANES))
     shown = names[first : first + _LANES]
-    marks = traces.segment_marks(view)
+    marks, layout = traces.segment_marks(view), []
     ticks: dict[float, str] = {}
     for lane, name in enumerate(reversed(shown)):
-        curves, own = _lane(view, name, lane + 0.04)
-        marks += [*curves, Label(0.5, (lane + 0.9) / len(shown), view.draws.declared[name].label[:60], fixed=True)]
-        ticks |= own
+        own, *pinned = (traces.trace_curves(v, name) if name in v.draws.declared else [] for v in (view, *view.pinned))
+        layout.append(view.layout[lane] if view.layout else _reach([*own, *chain(*pinned)]))
+        curves, named = _lane(own, layout[-1], lane + 0.04) if layout[-1] else ([], {})
+        marks += [*curves, Label(0.5, (lane + 0.9) / len(shown), lead.draws.declared[name].label[:60], fixed=True)]
+        ticks |= named
     title = "Traces" if shown == names else f"Traces of quantities {first + 1} to {first + _LANES} of {len(names):,}"
-    return Plot(title, marks, traces.step_axis(view), Axis("", 0, len(shown), ticks=ticks))
+    y = Axis("", 0, len(shown), ticks=ticks)
+    return Plot(title + traces.chains_remark(view), marks, traces.step_axis(view), y, layout=layout)
 
 
 @np.errstate(invalid="ignore")
@@ -77,14 +78,15 @@ def running_mean(view: View) -> Plot:
     summary, _ = _known(view, quantity.name)
     first = recorded.first_row(view.burn_in)
     steps, means = traces.running_mean(view, quantity.name, first)
-    pooled = means.mean(axis=0)
+    chains = recorded.trace.chains
+    pooled = (means if len(means) == chains else traces.running_mean(view, quantity.name, first, True)[1]).mean(axis=0)
     rows = steps / recorded.trace.thin - first
     # The first few means swing wildly, and would flatten the rest if they set the scale.
     settled = rows >= 0.05 * rows.max(initial=0)
     marks = traces.segment_marks(view)
-    reach = [means[:, settled].ravel()]
+    reach = [means[:, settled].ravel(), pooled[settled]]
     if summary.mcse:
-        error = Z95 * summary.mcse * np.sqrt(summary.draws / (rows * len(means)))
+        error = Z95 * summary.mcse * np.sqrt(summary.draws / (rows * chains))
         marks.append(Band(steps, pooled - error, pooled + error, label="95%", scales=False))
         reach += [(pooled - error)[settled], (pooled + error)[settled]]
     if len(means) > 1:
@@ -94,7 +96,8 @@ def running_mean(view: View) -> Plot:
     if (values := np.concatenate(reach)).size:
         marks.append(Points(steps[[-1, -1]], [values.min(), values.max()], alpha=0))
     marks += traces.exact_line(view, quantity.name)
-    return Plot("Running mean", marks, traces.step_axis(view), Axis(f"mean of {quantity.label}"))
+    title = "Running mean" + traces.chains_remark(view).replace("(", "(all, and ")
+    return Plot(title, marks, traces.step_axis(view), Axis(f"mean of {quantity.label}"))
 
 
 def histogram(view: View) -> Plot:
@@ -128,24 +131,26 @@ def _ranks(view: View) -> Plot:
     draws = view.draws.kept(selected(view).name, view.burn_in)
     alone = len(draws) == 1  # One chain's ranks are always even, so its halves are compared.
     found = tally(chains := halves(draws) if alone else draws)
-    title, x, y = "Rank plot", Axis("rank among all draws, %", 0, 100), Axis("count ÷ count if mixed", 0)
+    title = f"Rank plot{traces.chains_remark(view)}"
+    x, y = Axis("rank among all draws, %", 0, 100), Axis("count ÷ count if mixed", 0)
     if found is None or not found.sd:
         return Plot(title, (), x, y, message=_FLAT if found else _NO_DRAWS)
     bins = 20 if draws.shape[1] >= 1000 else 10
     edges = np.linspace(0, 100, bins + 1).repeat(2)[1:-1]
-    labels = ["first half", "second half"] if alone else [""] * len(draws)
+    labels = ["first half", "second half"] if alone else [""] * traces.MOST_CHAINS
     marks: list[Mark] = [
-        Curve(edges, bins * found.rank_shares(chain, bins).repeat(2), 1.5, colour=series(c), label=label)
-        for c, (chain, label) in enumerate(zip(chains, labels, strict=True))
+        Curve(edges, bins * found.rank_shares(own, bins).repeat(2), 1.5, colour=series(c), label=label)
+        for c, (own, label) in enumerate(zip(chains[traces.drawn_chains(len(chains))], labels, strict=False))
     ]
     marks += [Rules("y", [1], 1), Rules("y", [2], alpha=0, compared=False)]
     return Plot(title, marks, x, y)
 
 
-PANELS = (
+_PANELS = (
     Panel("trace", "Trace", selected_trace, sheet=SHEET, drags=traces.BURN_IN_DRAG),
     Panel("running-mean", "Running mean", running_mean, sheet=SHEET, drags=traces.BURN_IN_DRAG),
     Panel("histogram", "Histogram", histogram, sheet=SHEET, heavy=True),
     Panel("autocorrelation", "Autocorrelation", _autocorrelation, sheet=SHEET, heavy=True),
     Panel("ranks", "Rank plot", _ranks, sheet=SHEET, heavy=True),
 )
+PANELS = tuple(replace(panel, general=True) for panel in _PANELS)

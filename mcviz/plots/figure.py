@@ -125,7 +125,8 @@ def _draw_axes(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]
         drawn.label.set_color(theme["ink"])
     axes.set(facecolor=theme["paper"], aspect="equal" if plot.equal else "auto", axisbelow=True)
     axes.tick_params(colors=theme["muted"], labelcolor=theme["ink"], labelsize=0.9 * _FONT, length=3)
-    axes.grid(color=theme["grid"], linewidth=0.6)
+    if plot.grid:
+        axes.grid(color=theme["grid"], linewidth=0.6)
     pictured = plot.bare and any(isinstance(mark, Image) for mark in plot.marks)
     for side, spine in axes.spines.items():
         spine.set(color=theme["muted"], linewidth=0.7, zorder=9)

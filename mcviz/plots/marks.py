@@ -156,6 +156,8 @@ class Plot:
     bare: bool = False  # No axes: a diagram or a picture.
     message: str = ""  # Shown in the middle, to say why there is nothing to see.
     note: str = ""  # A few lines under a bare plot, wrapped to its width.
+    grid: bool = True
+    layout: object = None  # What a pinned run's copy must share with it, such as its rows or the scales of its parts.
 
     def axis(self, which: str) -> Axis:
         return self.x if which == "x" else self.y

@@ -37,6 +37,9 @@ class View(Generic[S]):
     phase: float = 1.0  # How far the animation of the latest step has come, from 0 to 1.
     reference: Any = None  # The page's newest `reference`. During a drag it may be a moment behind.
     beside: "View | None" = None  # The current run's view, while a pinned run is drawn to be laid over it.
+    layout: Any = None  # That of the current run's plot, meanwhile.
+    place: int = 0  # Among the pinned runs, from 1.
+    pinned: "Sequence[View]" = ()  # For a plot of the current run that must make room for them.
 
     @property
     def params(self: "View[Snapshot[P]]") -> P:
@@ -100,6 +103,8 @@ class Panel:
     sheet: str | None = None
     heavy: bool = False
     large: bool = False  # It takes the main picture's place, and that joins the rest of its sheet.
+    alone: bool = False  # Its sheet is shown without the main picture.
+    general: bool = False  # It needs only draws, so a pinned file or run of another kind can be laid over it.
     animated: bool = False  # Uses the view's phase.
     by_name: bool = False  # A pinned run shows whichever it has of the quantities that are shown `beside` it.
     settings: Sequence[str] = ()  # View parameters whose controls are there only while it is shown.
@@ -153,7 +158,7 @@ class Page(ABC, Generic[P]):
 
     @abstractmethod
     def panels(self, p: P) -> Sequence[Panel]:
-        """Stationary runs get a sheet of diagnostics besides these."""
+        """Stationary runs get sheets of diagnostics, pairs and a forest besides these."""
 
     def controls(self, p: P) -> Mapping[str, Sequence[Param]]:
         """What stands in the form for these parameters: a choice among names, say, or a slider for each entry."""

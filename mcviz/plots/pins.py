@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from textwrap import shorten
 
+from mcviz.core import asking
+from mcviz.core.derivation import still_possible
 from mcviz.core.spec import Snapshot
 from mcviz.files.saved import Contents
-from mcviz.plots.captions import differences
+from mcviz.plots.captions import FILES, differences
 from mcviz.plots.marks import Axis, Bars, Curve, Image, Mark, Plot, Rules, Span
 from mcviz.plots.page import Panel, View
 from mcviz.stats.report import Column, Table
@@ -28,23 +30,55 @@ class Pin:
         self.saved = False
         self._panels = {panel.key: panel for panel in panels}
         self._plots: dict[str, tuple[object, Plot]] = {}
+        self._asked = view.snapshot.spec.asked(view.params), view
 
-    def plot(self, key: str, like: View) -> Plot | None:
+    def asked_like(self, like: View) -> View:
+        """Its view with the derived quantities and the interval of the current run, so that like meets like."""
+        view, live = self.view, like.snapshot
+        if not (view.snapshot.draws and live.draws):
+            return view
+        asked = live.spec.asked(live.params)
+        if self._asked[0] != asked:
+            recorded = view.draws.underived or view.draws
+            draws = asking.answered(recorded, asked | {"derive": still_possible(asked["derive"], list(recorded.trace))})
+            known = {name: summary for name, summary in view.summary.items() if name in recorded.declared}
+            self._asked = asked, replace(view, snapshot=replace(view.snapshot, draws=draws), summary=known)
+        return self._asked[1]
+
+    def _own(self, panel: Panel, like: View) -> Panel | None:
+        if self.view.snapshot.spec.name == like.snapshot.spec.name:
+            return self._panels.get(panel.key)
+        return panel if (panel.general or panel.by_name) and self.view.snapshot.draws else None
+
+    def shows(self, panel: Panel, like: View) -> bool:
+        return bool(self.view.snapshot.draws and self._own(panel, like))
+
+    def plot(self, panel: Panel, like: View, layout: object = None, place: int = 1) -> Plot | None:
         """Its own version of a panel, looked at in the same way as `like`."""
-        draws, live = self.view.snapshot.draws, like.snapshot
+        view, live = self.asked_like(like), like.snapshot
         # Another model may list its quantities in another order, so even the first is asked for by name.
         quantity = like.quantity or next(iter(live.draws.trace if live.draws else ()), None)
-        if not (panel := self._panels.get(key)):
+        if not (own := self._own(panel, like)):
             return None
-        if draws and quantity and not (panel.by_name or quantity in self.view.summary or quantity in draws.trace):
+        if view.snapshot.draws and quantity and not own.by_name and quantity not in view.draws.declared:
             return None
-        fixed = [live.params[d.name] for d in live.spec.declared(live.params) if panel.by_name and d.effect != "live"]
-        setting = (quantity, like.log_steps, like.zoom, fixed)
-        cached = self._plots.get(key)
+        fixed = [live.params[d.name] for d in live.spec.declared(live.params) if own.by_name and d.effect != "live"]
+        setting = (quantity, like.log_steps, like.zoom, fixed, layout, place, self._asked[0])
+        cached = self._plots.get(own.key)
         if cached is None or cached[0] != setting:
-            view = replace(self.view, quantity=quantity, log_steps=like.log_steps, zoom=like.zoom, beside=like)
-            cached = self._plots[key] = (setting, panel.build(view))
+            view = replace(view, quantity=quantity, log_steps=like.log_steps, zoom=like.zoom)
+            cached = self._plots[own.key] = setting, own.build(replace(view, beside=like, layout=layout, place=place))
         return cached[1]
+
+
+def comparable(one: Snapshot, other: Snapshot) -> bool:
+    """Whether either can be pinned against the other. Chains from files go with any stationary draws."""
+    kinds = {one.spec.name, other.spec.name}
+    return len(kinds) == 1 or (FILES in kinds and all(run.spec.name == FILES or _averaged(run) for run in (one, other)))
+
+
+def _averaged(run: Snapshot) -> bool:
+    return bool(run.draws and run.draws.stationary)
 
 
 def names(current: Snapshot, pins: Sequence[Pin]) -> list[str]:
@@ -76,7 +110,7 @@ def _is_data(mark: Mark) -> bool:
 def _named(marks: Sequence[Mark], name: str) -> list[Mark]:
     """Put the run's name on the mark that stands for it: its first in the leading colour."""
     data = [mark for mark in marks if _is_data(mark)]
-    chosen = min(data, key=lambda mark: (mark.colour != "c0", not mark.label), default=None)
+    chosen = min(data, key=lambda mark: (mark.colour != "c0", not mark.label, -mark.alpha), default=None)
     return [replace(m, label=f"{m.label}: {name}" if m.label else name) if m is chosen else m for m in marks]
 
 
@@ -104,8 +138,8 @@ def overlay(plot: Plot, pinned: Sequence[Plot | None], labels: Sequence[str]) ->
     return replace(plot, marks=marks, x=_cover([p.x for p in plots]), y=_cover([p.y for p in plots]), message="")
 
 
-def stack(tables: Sequence[Table], labels: Sequence[str]) -> Table:
-    """One table, in which each quantity's rows from all the runs stand together."""
+def stack(tables: Sequence[Table], labels: Sequence[str], keys: Sequence[str] = ()) -> Table:
+    """One table, in which each quantity's rows from all the runs stand together. Any `keys` give the order."""
     if len(tables) == 1:
         return tables[0]
     rows = [
@@ -114,7 +148,7 @@ def stack(tables: Sequence[Table], labels: Sequence[str]) -> Table:
         if table.columns == tables[0].columns
         for row in table.rows
     ]
-    order = {key: i for i, key in enumerate(dict.fromkeys(row.key for row in rows))}
+    order = {key: i for i, key in enumerate(dict.fromkeys([*keys, *(row.key for row in rows)]))}
     first, *rest = tables[0].columns
     run = Column("run", "What sets this run apart from the others.", False, max(map(len, labels)))
     return Table((first, run, *rest), sorted(rows, key=lambda row: order[row.key]))

@@ -16,12 +16,12 @@ def _theme(series: str, **roles: str) -> Theme:
 LIGHT = _theme(
     "#0072b2 #e08e00 #009e73 #cc79a7 #3fa7e0 #d55e00 #7a5fc7 #8c8420",
     paper="#ffffff", window="#f1f3f6", ink="#1b2430", muted="#667180", grid="#e1e5eb",
-    exact="#1b2430", good="#007f5c", bad="#c24a00",
+    exact="#1b2430", good="#007f5c", bad="#c24a00", alarm="#c4001f",
 )  # fmt: skip
 DARK = _theme(
     "#56b4e9 #f0a830 #2fc79a #e295c0 #8f9dff #f47b3c #b9a2f5 #e6dc55",
     paper="#171c24", window="#212833", ink="#e7ebf0", muted="#9aa5b4", grid="#323b48",
-    exact="#e7ebf0", good="#2fc79a", bad="#ff8f52",
+    exact="#e7ebf0", good="#2fc79a", bad="#ff8f52", alarm="#ff5a6a",
 )  # fmt: skip
 
 

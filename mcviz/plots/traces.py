@@ -1,15 +1,21 @@
 """Marks and plots against the step number, shared by every model."""
 
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from mcviz.core.draws import DIVERGENT, Draws
+from mcviz.core.trace import DRAWABLE, GappyTrace, Trace
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Rules, Span
 from mcviz.plots.page import Change, Panel, View
 from mcviz.plots.theme import series
 
 _MOST_MARKED = 200  # A drag makes a segment a frame; more lines than this only blot the plot.
+MOST_CHAINS = 8  # That are drawn: each has a colour of its own.
+_FAR = 2  # Times the range of the kept draws that a trace must span for its start to be left off the scale.
+_FEWEST_KEPT = 20  # Points, from which that range is known.
+_reduced: WeakKeyDictionary[Draws, dict[tuple[str, bool], Trace]] = WeakKeyDictionary()
 
 
 def step_axis(view: View, label: str = "step") -> Axis:
@@ -28,9 +34,53 @@ def visible_rows(view: View) -> tuple[int, int]:
     return int(first), int(last)
 
 
-def trace_curves(view: View, name: str, colour: str = "", label: str = "") -> list[Curve]:
-    """Each chain's values. A long trace is drawn as its lows and highs, so no spike is lost."""
+def drawn_chains(chains: int) -> slice:
+    """Of an ensemble, a few that are spread over it."""
+    stride = max(chains // MOST_CHAINS, 1)
+    return slice(0, stride * MOST_CHAINS, stride)
+
+
+def chains_remark(view: View) -> str:
+    chains, kind = view.draws.trace.chains, "walkers" if view.draws.walkers > 1 else "chains"
+    return f" ({MOST_CHAINS} of {chains:,} {kind})" * (chains > MOST_CHAINS)
+
+
+def _drawn(view: View, name: str, pooled: bool = False) -> Trace:
+    """Of many chains, a trace of the few that are drawn, or of the mean of all. It is made once."""
     trace = view.draws.trace
+    if trace.chains <= MOST_CHAINS:
+        return trace
+    made = _reduced.setdefault(view.draws, {})
+    if (name, pooled) not in made:
+        column = trace[name]
+        known = abs(column) < DRAWABLE
+        with np.errstate(invalid="ignore"):
+            mean = column.sum(axis=0, where=known, keepdims=True) / known.sum(axis=0)
+        for own, key in ((column[drawn_chains(trace.chains)], False), (mean, True)):
+            made[name, key] = GappyTrace({name: 0}, own[:, :, None], trace.thin)
+    return made[name, pooled]
+
+
+def _fitted(view: View, x: np.ndarray, y: np.ndarray) -> np.ndarray | None:
+    """The range without a far start, if the user has dropped that or the sampler was adapting in it.
+
+    The default burn-in is left in, as is everything on a logarithmic axis: there the approach is the thing to see.
+    """
+    draws = view.draws
+    dropped = draws.start + draws.burn_in(view.burn_in or 0)
+    kept = y[:, (x > dropped) | (x <= draws.start)]
+    if view.log_steps or not (x > dropped).sum() > _FEWEST_KEPT or not np.isfinite(kept).any():
+        return None
+    ends = np.array([np.nanmin(kept), np.nanmax(kept)])
+    return ends if 0 < _FAR * np.ptp(ends) < np.nanmax(y) - np.nanmin(y) else None
+
+
+def trace_curves(view: View, name: str, colour: str = "", label: str = "") -> list[Curve]:
+    """Each chain's values. A long trace is drawn as its lows and highs, so no spike is lost.
+
+    If they are not to set the scale, an unseen curve after them does.
+    """
+    trace = _drawn(view, name)
     first, last = visible_rows(view)
     cuts = [first, last]
     if view.log_steps:
@@ -41,16 +91,17 @@ def trace_curves(view: View, name: str, colour: str = "", label: str = "") -> li
     x, y = trace.steps(rows), lows
     if len(rows) < last - first:
         x, y = x.repeat(2), np.stack([lows, highs], axis=2).reshape(trace.chains, -1)
-    alpha = 1.0 if trace.chains == 1 else 0.7
-    return [
-        Curve(x, y[c], 1.0, colour=colour or series(c), label="" if c else label, alpha=alpha)
+    alpha, ends = 1.0 if trace.chains == 1 else 0.7, _fitted(view, x, y)
+    curves = [
+        Curve(x, y[c], 1.0, colour=colour or series(c), label="" if c else label, alpha=alpha, scales=ends is None)
         for c in range(trace.chains)
     ]
+    return curves if ends is None else [*curves, Curve(x[[0, -1]], ends, 1.0, alpha=0)]
 
 
-def running_mean(view: View, name: str, first: int) -> tuple[np.ndarray, np.ndarray]:
-    """Steps, and each chain's mean of its rows from `first` up to each of them."""
-    trace = view.draws.trace
+def running_mean(view: View, name: str, first: int, pooled: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """Steps, and each drawn chain's mean of its rows from `first` up to each of them, or many chains' `pooled` mean."""
+    trace = _drawn(view, name, pooled)
     low, high = visible_rows(view)
     low = max(low, first) + 1
     if low > high:
@@ -93,9 +144,9 @@ def exact_line(view: View, name: str, label: str = "exact") -> list[Mark]:
 
 
 def trace_plot(view: View, name: str, title: str = "") -> Plot:
-    label = next(quantity.label for quantity in view.draws.quantities if quantity.name == name)
+    label = view.draws.declared[name].label
     marks = [*segment_marks(view), *trace_curves(view, name), *exact_line(view, name)]
-    return Plot(title or f"Trace of {label}", marks, step_axis(view), Axis(label))
+    return Plot((title or f"Trace of {label}") + chains_remark(view), marks, step_axis(view), Axis(label))
 
 
 def accepted(draws: Draws) -> tuple[float, int]:
@@ -119,4 +170,9 @@ BURN_IN_DRAG = {"burn_in": _drag_burn_in}
 
 
 def trace_panel(name: str, title: str, sheet: str = "Traces") -> Panel:
-    return Panel(name, title, lambda view: trace_plot(view, name, title), sheet=sheet, drags=BURN_IN_DRAG)
+    def build(view: View) -> Plot:
+        return (
+            trace_plot(view, name, title) if name in view.draws.declared else Plot(title)
+        )  # A pinned file may lack it.
+
+    return Panel(name, title, build, sheet=sheet, drags=BURN_IN_DRAG, general=True)

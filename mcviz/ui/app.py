@@ -16,6 +16,7 @@ from mcviz.core import subprocesses
 from mcviz.engine import registry
 from mcviz.ui.menus import Menus
 from mcviz.ui.window import Window
+from mcviz.workspace.workspace import Opened
 
 _SWITCH = 0.0005  # Seconds. With Python's own 5 ms, a busy thread costs the window whole frames.
 _GRACE = 0.5  # Seconds that threads get to end.
@@ -28,7 +29,11 @@ def _spare_libraries(modules: int) -> None:
 
 
 def open_window(
-    name: str | None, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], file: Path | None
+    name: str | None,
+    preset: str | None,
+    values: Mapping[str, Any],
+    setup: Mapping[str, Any],
+    file: Path | Opened | None,
 ) -> Window:
     """Settings given here are used exactly; without any, the window opens as it was left."""
     QApplication.setOrganizationName("mcviz")
@@ -40,19 +45,25 @@ def open_window(
     heartbeat = QTimer(window, interval=200)  # It also lets Python see Ctrl-C while the window is idle.
     heartbeat.timeout.connect(lambda: _spare_libraries(len(sys.modules)))
     heartbeat.start()
-    if name or setup:
+    if isinstance(file, tuple):
+        window.show_saved(file)
+    elif name or setup:
         tab = window.show_page(name or registry.models()[0], resume=False)
         tab.begin(preset, values, setup, wanted=bool(preset or values))
     else:
         window.show_page(window.workspace.front)
     window.show()
-    if file:
+    if isinstance(file, Path):
         window.open_saved(file)
     return window
 
 
 def launch(
-    name: str | None, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], file: Path | None
+    name: str | None,
+    preset: str | None,
+    values: Mapping[str, Any],
+    setup: Mapping[str, Any],
+    file: Path | Opened | None,
 ) -> int:
     app = QApplication(sys.argv[:1])
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, lambda: app.exit(130)))

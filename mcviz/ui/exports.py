@@ -20,7 +20,7 @@ from mcviz.files.atomic import write_whole
 from mcviz.files.coda import coda_paths, write_coda
 from mcviz.files.csv import replay_bytes, write_csv, write_replay, write_table
 from mcviz.files.saved import SUFFIX
-from mcviz.plots import compose
+from mcviz.plots import compose, tables
 from mcviz.plots.captions import caption
 from mcviz.plots.compose import SUFFIXES
 from mcviz.plots.layout import arrange
@@ -28,7 +28,6 @@ from mcviz.plots.marks import Plot
 from mcviz.plots.page import Export, View
 from mcviz.stats import report
 from mcviz.ui.tab import Tab
-from mcviz.ui.threads.analyst import analyse
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets import dialogs
 from mcviz.workspace.messages import Frame
@@ -128,11 +127,11 @@ class Exports(QObject):
         self._to_file(tab, export.label, export.key, export.suffixes, lambda path: export.write(view(), path))
 
     def table(self, tab: Tab) -> None:
-        """Every row, also of a table that the window shows a page at a time."""
+        """Every row that is asked for, also of a table that the window shows a page at a time."""
         view, state = tab.shown.view, tab.state.view
 
         def write(path: Path) -> None:
-            table = analyse(view, state, (), compose.quantity_names(view.snapshot)).table
+            table = tables.table_of(view, state.pins, tables.listed(view, state.pins, state.listing))
             assert table
             write_table(table, path)
 

@@ -25,6 +25,7 @@ _MOUSE = {
     "Drag, or the arrows": "Pan a plot (Shift+drag where dragging paints)",
     "Double-click, or 0": "Show the whole plot",
     "Enter": "Enlarge the plot that has the focus, or go back",
+    "Ctrl+click a row": "Add that quantity to the pairs plot, or take it away",
     "Right-click": "Export, copy or enlarge one plot",
     "Escape": "Undo typing in a box, or leave presentation mode",
 }
@@ -152,6 +153,7 @@ class Menus(QObject):
             ("&Reset", "Ctrl+R", "reset"),
             ("Run &until…", "Ctrl+U", "ask_goal"),
             ("P&in", "Ctrl+P", "pin"),
+            ("Pin a &file…", "", "pin_files"),
             ("U&npin", "Ctrl+Shift+P", "unpin"),
         ):
             self._add(menu, text, keys, self._command(name))

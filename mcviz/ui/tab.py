@@ -1,19 +1,25 @@
 """One page on screen: it passes what the user does to the page's state, and the worker's frames to the widgets."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+from mcviz.core import asking
 from mcviz.core.errors import InputError
+from mcviz.core.params import PAIR
+from mcviz.plots import choosing
 from mcviz.plots.page import Button, Change, Request
 from mcviz.plots.pins import Pin
+from mcviz.stats.listing import Listing
 from mcviz.ui.tab_layout import TabLayout
 from mcviz.ui.threads.analyst import explain
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.threads.preparer import Preparer
 from mcviz.ui.threads.worker import Worker
+from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.controls import DataControl
 from mcviz.ui.widgets.goal import GoalDialog
 from mcviz.ui.widgets.transport import Commands
@@ -34,6 +40,7 @@ class Tab(TabLayout):
             "reset": self.reset,
             "ask_goal": self.ask_goal,
             "pin": lambda: jobs.start("Pinning", state.prepare_pin(), self._add_pin) if self.frame else None,
+            "pin_files": lambda: self._pin_files(jobs),
             "unpin": self._unpin,
             "run": lambda: self.editor.run() if self.editor else None,
             "undo": self._undo,
@@ -54,7 +61,7 @@ class Tab(TabLayout):
         self.worker.noticed.connect(self._show_notice)
         self.worker.restored.connect(self._restore)
         self.results.advice.more_wanted.connect(lambda steps: state.post(Player.run_for, steps))
-        for source in (self.transport, self.form, self.board, self.results.advice):
+        for source in (self.transport, self.form, self.board, self.results.advice, self.results.asking):
             source.requested.connect(self.request)
         for chooser in (self.transport, self.notes):
             chooser.preset_chosen.connect(self.choose_preset)
@@ -66,7 +73,10 @@ class Tab(TabLayout):
         self.log_steps.clicked.connect(self.toggle_log_steps)
         self.burn_in.entered.connect(lambda text: self.request(Change({"burn_in": text.strip() or None})))
         self.results.selected.connect(lambda quantity: state.set_view(quantity=quantity))
-        self.results.paged.connect(lambda row: state.set_view(first_row=row))
+        self.results.pager.paged.connect(lambda row: state.set_view(first_row=row))
+        self.results.pager.arranged.connect(self._list)
+        self.results.searched.connect(lambda text: self._list(replace(state.view.listing, search=text)))
+        self.results.paired.connect(self._pair)
         self.worker.start()
 
     @property
@@ -138,10 +148,22 @@ class Tab(TabLayout):
         self.notice.hide()  # It may be about the pins.
         self.state.unpin()
 
+    def _list(self, listing: Listing) -> None:
+        self.state.set_view(listing=listing, first_row=0)
+
+    def _pair(self, name: str) -> None:
+        if PAIR in self.state.spec.declared(p := self.shown.snapshot.params):
+            self.request(Change({PAIR.name: choosing.toggled(p[PAIR.name], name)}))
+            self.state.set_view(sheet="Pairs", enlarged=None)
+
+    def _pin_files(self, jobs: Jobs) -> None:
+        if self.frame and (paths := dialogs.ask_to_open(self, "Pin chains or a saved run", "", several=True)):
+            jobs.start("Pinning", self.state.prepare_pin(paths), self._add_pin)
+
     def _add_pin(self, pin: Pin) -> None:
         self.state.add_pin(pin)
         pinned, live = pin.view.snapshot.draws, self.shown.snapshot.draws
-        if pinned and live and pinned.trace.thin > live.trace.thin:
+        if pinned and live and pinned.trace.thin > live.trace.thin and not pin.saved:
             self.notice.say(f"To fit in memory, the pin keeps one step in {pinned.trace.thin:,}.")
 
     def ask_goal(self) -> None:
@@ -174,10 +196,11 @@ class Tab(TabLayout):
         self.display(frame, settled)
         if settled:
             self.form.show_frame(frame, self._overwrite)
+            p = frame.snapshot.params
+            self.results.asking.show_values(asking.of_the_table(self.state.spec.declared(p), p), self._overwrite)
             drafts = self._drafts.pop(frame.snapshot.params, {}) if self._undone else {}
             self.form.show_drafts(drafts)
             if editor := self.editor:  # Undoing a slider's drag is no reason to touch the text.
-                p = frame.snapshot.params
                 editor.show_values(p, self._overwrite and not (self._undone and editor.holds(p)))
                 if drafts:
                     editor.show_drafts(drafts)
@@ -188,12 +211,17 @@ class Tab(TabLayout):
         self._overwrite = False
         self._show_notice(Notice(explain(error), "error", names, getattr(error, "position", None)))
 
+    def _refuse_in_place(self, notice: Notice) -> bool:
+        """The coin's level has a box in both places, and the one that was typed in has the focus."""
+        bar = self.results.asking
+        return any(part.refuse(notice) for part in ((bar, self.form) if bar.level.hasFocus() else (self.form, bar)))
+
     def _show_notice(self, notice: Notice) -> None:
         if notice.kind == "news":
             self.said.emit(notice.text)
         elif notice.kind == "thinned":
             self.notice.say(notice.text, offers={"Export every step…": self.full_trace_wanted.emit})
-        elif not (self.editor and self.editor.refuse(notice)) and not self.form.refuse(notice):
+        elif not (self.editor and self.editor.refuse(notice)) and not self._refuse_in_place(notice):
             if "seed" in notice.names:
                 self.transport.seed.refuse(None)
             self.notice.say(notice.text, notice.kind == "error")

@@ -114,6 +114,7 @@ class TabLayout(QWidget):
         self.burn_in.show_text("" if view.burn_in is None else str(view.burn_in))
         self.log_steps.setChecked(view.log_steps)
         self.board.show_zooms(view)
+        self.results.pager.show_listing(view.listing)
         self.transport.show_speed(view.speed)
         self.transport.buttons["toggle_notes"].setChecked(view.notes)
         if (shown := view.notes and not view.presenting) == self.notes.isHidden():
@@ -147,7 +148,9 @@ class TabLayout(QWidget):
     def _fit(self) -> None:
         wanted, room = self.results.wanted_height(), self.splitter.height()
         self.results.setVisible(wanted > 0 and not self.style_now.presenting)
-        height = self.state.view.table_height or min(wanted, round(_MOST_RESULTS * self.height()))
+        height = self.state.view.table_height or min(
+            wanted, round(_MOST_RESULTS * self.height()) + self.results.bars_height()
+        )
         self.splitter.setSizes([max(room - height, 1), height])
         self.sheets.fit(
             self.width()
@@ -162,7 +165,7 @@ class TabLayout(QWidget):
         self.form.show_readouts(self.state.page.readouts(frame.view))
         self.headline.set_text(frame.headline)
         self.transport.show_frame(frame, bool(view.pins), settled)
-        self.results.show_frame(frame, view.first_row)
+        self.results.show_frame(frame, view.listing)
         if draws and view.burn_in is None and self.burn_in.isVisible():
             self.burn_in.setPlaceholderText("first 20%" if draws.burn_in() or not snapshot.step else "none")
         sheet = next((panel.sheet for panel in frame.panels if panel.sheet), MAIN)

@@ -22,9 +22,9 @@ from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.basic import stack
 from mcviz.workspace.messages import Frame
-from mcviz.workspace.page_state import PageState, SavedPage
+from mcviz.workspace.page_state import PageState
 from mcviz.workspace.player import Player
-from mcviz.workspace.workspace import Workspace, read_pages
+from mcviz.workspace.workspace import Opened, Workspace, read_pages
 
 _SIZE = QSize(1400, 900)  # On a smaller screen it opens maximised.
 _NEWS_LASTS = 15_000  # Milliseconds.
@@ -184,16 +184,19 @@ class Window(QMainWindow):
                     return
 
     def open_saved(self, path: Path) -> None:
-        def show(found: tuple[list[SavedPage], list[str]]) -> None:
-            pages, whys = found
+        def show(found: Opened) -> None:
             settings.add_recent(path)
-            self.workspace.adopt(pages)
-            for page in reversed(pages):
-                self.show_page(page.experiment.spec.name).start_over()
+            self.show_saved(found)
             self._say(f"Opened {path}")
-            self.tab.notice.say(" ".join(f"Keep the file: a page is left out, as {why}." for why in whys), True)
 
         self.jobs.start(f"Opening {path.name}", lambda: read_pages(path), show)
+
+    def show_saved(self, found: Opened) -> None:
+        pages, whys = found
+        self.workspace.adopt(pages)
+        for page in reversed(pages):
+            self.show_page(page.experiment.spec.name).start_over()
+        self.tab.notice.say(" ".join(f"Keep the file: a page is left out, as {why}." for why in whys), True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -21,6 +21,7 @@ class Discarded:
     worked: float = 0.0  # Seconds that the experiment had taken.
     planned: int | None = None  # Where it was to pause.
     thin: int | None = None  # As it began.
+    values: Mapping[str, Any] = field(default_factory=dict)  # Parameters that change no step, such as `derive`.
     is_mark: bool = False  # The experiment is an earlier moment of the run that went on, and has no rows of its own.
 
     @property

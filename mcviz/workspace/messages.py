@@ -24,6 +24,11 @@ class Analysis:
     findings: Sequence[str] = ()
     plots: Mapping[str, Plot] = field(default_factory=dict)
     advice: Advice | None = None
+    quantities: int = 0  # In all, those of pinned runs included.
+    listed: tuple[int, int] = (
+        0,
+        0,
+    )  # Where the table's page begins among the rows that are asked for, and their number.
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,14 @@ from mcviz.engine.experiment import Experiment
 from mcviz.engine.registry import Entry
 from mcviz.files.saved import Contents, Saved
 from mcviz.plots import compose
+from mcviz.plots.captions import FILES
 from mcviz.plots.page import Act, Request, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.workspace import sources
 from mcviz.workspace.budget import MOST_PINNED, PIN_SHARE, budget
 from mcviz.workspace.history import LONG_WORK
 from mcviz.workspace.messages import Analysis, Notice, WorkerState
+from mcviz.workspace.pinning import read_pinned
 from mcviz.workspace.player import Player, at_once
 from mcviz.workspace.view_state import OF_THE_RUN, ViewState, read_view
 
@@ -49,7 +51,7 @@ class SavedPage(NamedTuple):
     def read(cls, saved: Saved, pinned: bool = False) -> "SavedPage":
         experiment, view = saving.restore(saved), read_view(saved.fields.get("view", {}))
         parts = saved.parts("pins") if "pins" in saved.fields and not pinned else []
-        if len(parts) > MOST_PINS or any(part["model"] != saved["model"] for part in parts):
+        if len(parts) > MOST_PINS or any(len({part["model"], saved["model"]} - {FILES}) > 1 for part in parts):
             raise InputError("its pins are not those of one page")
         others = (cls.read(part, pinned=True) for part in parts)
         pins = tuple(_pin(one.snapshot(), one.contents(), one.nbytes, ViewState(**own)) for one, own in others)
@@ -200,16 +202,20 @@ class PageState:
             elif values:
                 self.post(Player.change, values, request.dragged)
 
-    def prepare_pin(self) -> Callable[[], Pin]:
-        """Freeze the run as it is now. The rest is slow, and any thread may do it."""
+    def prepare_pin(self, paths: Sequence[str] = ()) -> Callable[[], Pin]:
+        """Freeze the run as it is now, unless files are to be pinned. The rest is slow, and any thread may do it."""
         pinned, view = sum(pin.nbytes for pin in self.view.pins), replace(self.view, pins=())
-        begun = self.borrow(lambda one: (one.freeze(PIN_SHARE * budget(one)), budget(one)))
+        begun = self.borrow(lambda one: (one.freeze(PIN_SHARE * budget(one)), budget(one), one.snapshot()))
 
         def finish() -> Pin:
-            freeze, total = begun.result()
+            freeze, total, current = begun.result()
+            if paths:
+                freeze = read_pinned(paths, current).freeze(PIN_SHARE * total)
             if pinned + (frozen := freeze()).nbytes > MOST_PINNED * total:
                 raise InputError("Another pin of this size does not fit in memory: unpin the others to make room.")
-            return _pin(*frozen, view)
+            pin = _pin(*frozen, ViewState() if paths else view)
+            pin.saved = bool(paths)
+            return pin
 
         return finish
 

@@ -8,6 +8,7 @@ from functools import partial
 from time import perf_counter
 from typing import Any, cast
 
+from mcviz.core import asking
 from mcviz.core.params import Values
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.registry import Entry
@@ -184,7 +185,10 @@ class Player:
         now, back = self._now(old.action, old.view), old.experiment
         if old.is_mark and not (back := cast(Run, self.experiment).rewound(cast(Run, back))):
             return self.undo(again)  # Its run has been forgotten.
-        sink.append(now if back else Discarded(old.action, view=now.view))
+        values = {name: self.experiment.params[name] for name in old.values}
+        if values:
+            self.experiment.set(**old.values)
+        sink.append(now if back else Discarded(old.action, view=now.view, values=values))
         self._history.recount()
         if back:
             self._take(back, False, old.planned)
@@ -242,11 +246,20 @@ class Player:
         if restarts or "restart" in effects or ("live" in effects and not experiment.recorder):
             return self._restart(new, setup, "" if self._continues(drag) else "the restart")
         if "live" not in effects:
-            return experiment.set(**{name: new[name] for name in given})
+            return self._ask({name: new[name] for name in given}, drag)
         with self._undoable("the change", drag):
             experiment.set(**{name: new[name] for name in given})
         self._sizer = SteadySizer()
         self._carry_on()
+
+    def _ask(self, values: Mapping[str, Any], drag: object) -> None:
+        """Change what is shown. Only what the table is asked for is worth undoing."""
+        spec, old = self.experiment.spec, self.experiment.params
+        self.experiment.set(**values)
+        before, after = (asking.of_the_table(spec.declared(p), p) for p in (old, self.experiment.params))
+        if before != after and not self._continues(drag):
+            deriving = before.get("derive") != after.get("derive")
+            self._history.add(Discarded("the derived quantities" if deriving else "the interval", values=before))
 
     def act(self, action: str, arguments: Mapping[str, Any]) -> None:
         with self._undoable("the change", action):

@@ -7,6 +7,7 @@ from typing import Any
 from mcviz.core.params import BURN_IN, UNLIMITED, Flag, Integer, Number, Param, Text
 from mcviz.plots.marks import Zoom
 from mcviz.plots.pins import Pin
+from mcviz.stats.listing import Listing
 
 _END = Number("", "", 0.0, -1e300, 1e300, name="zoom")
 OF_THE_RUN: Mapping[str, Any] = {"enlarged": None, "quantity": None, "burn_in": None, "zooms": {}}  # They go with it.
@@ -30,6 +31,7 @@ class ViewState:
     burn_in: int | None = None
     log_steps: bool = False
     first_row: int = 0  # Of a table too long to summarise at once.
+    listing: Listing = field(default_factory=Listing)
     zooms: Mapping[str, Zoom] = field(default_factory=dict)
     pins: Sequence[Pin] = ()
     speed: float = field(default=1.0, compare=False)  # Steps a second.
@@ -41,7 +43,8 @@ class ViewState:
 
     def contents(self) -> dict[str, Any]:
         """As plain values, without the pins. The speed is text, as JSON has no infinity."""
-        return {d.name: vars(self)[d.name] for d in _SAVED} | {"speed": str(self.speed), "zooms": dict(self.zooms)}
+        plain = {d.name: vars(self)[d.name] for d in _SAVED} | vars(self.listing)
+        return plain | {"speed": str(self.speed), "zooms": dict(self.zooms)}
 
 
 def read_view(stored: Mapping[str, Any]) -> dict[str, Any]:
@@ -50,4 +53,5 @@ def read_view(stored: Mapping[str, Any]) -> dict[str, Any]:
         key: tuple(None if ends is None else (_END.parse(ends[0]), _END.parse(ends[1])) for ends in (x, y))
         for key, (x, y) in stored.get("zooms", {}).items()
     }
-    return {d.name: d.parse(stored[d.name]) for d in _SAVED if stored.get(d.name) is not None} | {"zooms": zooms}
+    plain = {d.name: d.parse(stored[d.name]) for d in _SAVED if stored.get(d.name) is not None}
+    return plain | {"zooms": zooms, "listing": Listing.read(stored)}

@@ -11,9 +11,10 @@ from mcviz.files.archive import Refused
 from mcviz.workspace.page_state import PageState, SavedPage
 
 THEMES = ("system", "light", "dark")
+Opened = tuple[list[SavedPage], list[str]]
 
 
-def read_pages(path: str | os.PathLike[str]) -> tuple[list[SavedPage], list[str]]:
+def read_pages(path: str | os.PathLike[str]) -> Opened:
     """A saved file's pages, the one in front first, and why any are left out. Slow, and any thread may do it."""
     pages, left_out = [], []
     with saving.opened(path) as first:

@@ -16,10 +16,11 @@ histogram and diagnostics. Moving a slider starts a new segment, and the statist
 
     def panels(self, p: Values) -> Sequence[Panel]:
         return (
-            Panel("traces", "Traces", diagnostics.stacked_traces, drags=traces.BURN_IN_DRAG),
-            Panel("mean", "Running mean", diagnostics.running_mean, sheet="Overview", drags=traces.BURN_IN_DRAG),
-            Panel("law", "Histogram", diagnostics.histogram, sheet="Overview", heavy=True),
-        )
+            Panel("traces", "Traces", diagnostics.stacked_traces, drags=traces.BURN_IN_DRAG, by_name=True),
+            Panel("mean", "Running mean", diagnostics.running_mean, sheet="Overview", drags=traces.BURN_IN_DRAG,
+                  general=True),
+            Panel("law", "Histogram", diagnostics.histogram, sheet="Overview", heavy=True, general=True),
+        )  # fmt: skip
 
 
 PAGE = DefaultPage()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcviz.plots import diagnostics, traces
+from mcviz.plots import choosing, diagnostics, traces
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Advice, Button, Change, Page, Panel, View
 from mcviz.stats import summarise
@@ -25,7 +25,7 @@ def _growth(view: View) -> Plot:
     recorded = view.draws
     if not recorded.quantities:
         return Plot(title, (), x, y, message="No chains yet.")
-    draws = recorded.kept(diagnostics.selected(view).name, view.burn_in)
+    draws = recorded.kept(choosing.selected(view).name, view.burn_in)
     lengths = np.arange(1, _LENGTHS + 1) * draws.shape[1] // _LENGTHS
     summaries = [summarise(draws[:, :length]) for length in lengths]
     if summaries[-1].ess_bulk is None:
@@ -69,9 +69,9 @@ their files together.
 
     def panels(self, p: Params) -> Sequence[Panel]:
         return (
-            Panel("traces", "Traces", _traces, drags=traces.BURN_IN_DRAG),
-            Panel("mean", "Running mean", _mean, sheet=_SHEET, drags=traces.BURN_IN_DRAG),
-            Panel("ess", "ESS against length", _growth, sheet=_SHEET, heavy=True),
+            Panel("traces", "Traces", _traces, drags=traces.BURN_IN_DRAG, by_name=True),
+            Panel("mean", "Running mean", _mean, sheet=_SHEET, drags=traces.BURN_IN_DRAG, general=True),
+            Panel("ess", "ESS against length", _growth, sheet=_SHEET, heavy=True, general=True),
         )
 
     def headline(self, view: View) -> str:

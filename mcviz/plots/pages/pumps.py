@@ -11,6 +11,7 @@ from mcviz.plots import traces
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Button, Change, Page, Panel, RunView
+from mcviz.plots.samples import interval_name, intervals
 from mcviz.sim import pumps
 from mcviz.sim.pumps import FIRST_RATE, PAPER_ERRORS, PAPER_TOTAL, Params
 from mcviz.stats import summarise, summarise_draws
@@ -32,16 +33,16 @@ def _estimates(view: RunView[Params], units: np.ndarray, cells: int) -> _Estimat
     """The table's own numbers where it has them, and otherwise those of draws spread over the segment."""
     run = view.snapshot
     known = [view.summary.get(f"theta{unit + 1}") for unit in units]
-    rows = [(s.mean, s.q025, s.q975) for s in known if s and s.mean is not None]
+    rows = [(s.mean, s.lower, s.upper) for s in known if s and s.lower is not None]
     if len(rows) == len(units):
         return _Estimates(*np.array(rows).T)
     kept = run.trace.array[:, run.draws.first_row(view.burn_in) :]
     if not kept.shape[1]:
         return None
     sample = np.arange(most := min(kept.shape[1], cells // len(units) // len(kept))) * kept.shape[1] // most
-    draws = np.sort(kept[:, sample[:, None], units + FIRST_RATE].reshape(-1, len(units)).T)
-    last = draws.shape[1] - 1
-    return _Estimates(draws.mean(axis=1), draws[:, round(0.025 * last)], draws[:, round(0.975 * last)])
+    draws = kept[:, sample[:, None], units + FIRST_RATE].reshape(-1, len(units)).T.astype(float, order="C")
+    mean, (low, *_, high) = intervals(draws, view.draws.interval)
+    return _Estimates(mean, low, high)
 
 
 def _rate_axis(p: Params) -> Axis:
@@ -68,7 +69,9 @@ def _forest_marks(view: RunView[Params], units: np.ndarray, at: np.ndarray, axis
     marks = []
     if found := _estimates(view, units, cells):
         bars = np.maximum(found.low, floor), np.maximum(found.high, floor)
-        marks.append(Points(found.mean, at, size, x_bars=bars, label="posterior mean, 95%"))
+        marks.append(
+            Points(found.mean, at, size, x_bars=bars, label=f"posterior mean, {interval_name(view.draws.interval)}")
+        )
     if view.exact:
         exact = view.exact["total"].detail.means[units + FIRST_RATE]
         marks.append(Points(exact, at, 1.7 * size, "ring", colour="exact", label="exact mean", compared=False))

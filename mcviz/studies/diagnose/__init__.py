@@ -21,7 +21,7 @@ from mcviz.files.chains.chains import MOST_CHAINS
 from mcviz.files.chains.draws import NO_DRAWS, as_draws
 from mcviz.files.frames import HasFrames
 from mcviz.files.saved import Saved
-from mcviz.stats import Summary, report, summarise_draws
+from mcviz.stats import Summary, hamiltonian, report, summarise_draws
 from mcviz.stats.length import judge
 from mcviz.stats.notebook import as_html
 from mcviz.studies.diagnose.examples import EXAMPLES, example
@@ -76,6 +76,10 @@ class Params(Values):
                     0, 0, MOST_CHAINS, slider=(0, 8), effect="restart", when=_has_chains)  # fmt: skip
 
 
+def _notes(draws: Draws, burn_in: int | None) -> list[str]:
+    return [*(f"{report.finding_text(each)}." for each in hamiltonian.warnings(draws, burn_in).values()), *draws.notes]
+
+
 @dataclass(frozen=True)
 class ChainsSnapshot(Snapshot[Params]):
     draws: Draws = field(kw_only=True)
@@ -84,12 +88,13 @@ class ChainsSnapshot(Snapshot[Params]):
         if not self.draws.quantities:
             return {}
         found = {"verdict": Finding("Verdict", None, note=judge(self.draws, burn_in).text)}
+        found |= hamiltonian.warnings(self.draws, burn_in)
         return found | {f"note{i}": Finding("Note", None, note=note) for i, note in enumerate(self.draws.notes, 1)}
 
     def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
         if not self.draws.quantities:
             return {}
-        found, notes = judge(self.draws, burn_in), list(self.draws.notes)
+        found, notes = judge(self.draws, burn_in), _notes(self.draws, burn_in)
         return {"long_enough": found.enough, "verdict": found.text, "suggested_burn_in": found.burn_in, "notes": notes}
 
 
@@ -104,7 +109,8 @@ class Diagnosis(Experiment[Params]):
         self.step = self.total = self.draws.step
 
     def _change(self, new: Params) -> None:
-        self.draws = asking.answered(self._recorded, self.spec.asked(new))
+        if self.spec.asked(new) != self.spec.asked(self.params):  # The same draws keep their statistics.
+            self.draws = asking.answered(self._recorded, self.spec.asked(new))
         super()._change(new)
 
     def advance(self, steps: int = 1) -> None:
@@ -150,7 +156,11 @@ class Report(Keyed[Summary], HasFrames):
 
     def __init__(self, snapshot: ChainsSnapshot, burn_in: int) -> None:
         self.snapshot, self.draws, self._keys = snapshot, snapshot.draws, snapshot.draws.declared
-        self.trace, self.notes, self.burn_in = self.draws.trace, list(self.draws.notes), self.draws.burn_in(burn_in)
+        self.trace, self.notes, self.burn_in = (
+            self.draws.trace,
+            _notes(self.draws, burn_in),
+            self.draws.burn_in(burn_in),
+        )
 
     def summary(self, burn_in: int | None = None) -> Mapping[str, Summary]:
         return summarise_draws(self.draws, self.burn_in if burn_in is None else burn_in)

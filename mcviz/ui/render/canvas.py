@@ -152,7 +152,8 @@ class Canvas(pg.GraphicsView):
             return
         marks = MarkPainter(painter, self._style, plot, self.box, self.ends("x"), self.ends("y"))
         self._paint_words(painter, plot, marks)
-        self._paint_grid(painter)
+        if plot.grid:
+            self._paint_grid(painter)
         painter.setClipRect(self.box.adjusted(-1, -1, 1, 1))
         for mark in plot.marks:
             marks.draw(mark)

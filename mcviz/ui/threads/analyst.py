@@ -11,7 +11,7 @@ from typing import Any
 from mcviz.core.draws import Draws, Exact
 from mcviz.core.errors import InputError
 from mcviz.core.params import Values
-from mcviz.plots import compose, pins
+from mcviz.plots import compose, pins, tables
 from mcviz.plots.page import Page, Panel, View, page_for
 from mcviz.stats import report
 from mcviz.ui.threads.latest_job import LatestJobThread
@@ -34,15 +34,14 @@ def _unbroken(text: str) -> str:
     return text.replace(" ", "\N{NO-BREAK SPACE}") if len(text) < 75 else text
 
 
-def analyse(view: View, shown: ViewState, panels: Sequence[Panel], wanted: Sequence[str] | None = None) -> Analysis:
-    """The table, the findings and these panels' plots, pinned runs included."""
-    snapshot = view.snapshot
-    if wanted is None:
-        wanted = compose.quantity_names(snapshot)[shown.first_row :][: compose.SUMMARISED]
+def analyse(view: View, shown: ViewState, panels: Sequence[Panel]) -> Analysis:
+    """A page of the table, the findings and these panels' plots, pinned runs included."""
+    snapshot, names = view.snapshot, pins.names(view.snapshot, shown.pins)
+    listed = tables.listed(view, shown.pins, shown.listing)
+    first = shown.first_row if shown.first_row < len(listed) else 0
+    rows = listed[first : first + compose.SUMMARISED]
+    wanted = [row.name for row in rows]
     view = compose.full_view(snapshot, wanted, quantity=view.quantity, burn_in=view.burn_in, log_steps=view.log_steps)
-    names = pins.names(snapshot, shown.pins)
-    tables = [compose.table_of(one, wanted) for one in (view, *(pin.view for pin in shown.pins))]
-    named = {name: table for name, table in zip(names, tables, strict=True) if table}
     results = [list(snapshot.result(view.burn_in).values()), *(pin.conclusions for pin in shown.pins)]
     findings = [
         (f"[{name}]  " if shown.pins else "") + (" " * 9).join(_unbroken(report.finding_text(one)) for one in result)
@@ -50,9 +49,10 @@ def analyse(view: View, shown: ViewState, panels: Sequence[Panel], wanted: Seque
         if result
     ]
     plots = {panel.key: compose.build(panel, view, shown.pins, shown.zoom(panel.key)) for panel in panels}
-    table = pins.stack(list(named.values()), list(named)) if named else None
+    table = tables.table_of(view, shown.pins, rows)
     advice = next(iter(page_for(snapshot.spec.name).advice(view)), None)
-    return Analysis(None, snapshot.step, view.summary, table, findings, plots, advice)
+    count = max(len(listed), len(snapshot.draws.declared) if snapshot.draws and snapshot.draws.stationary else 0)
+    return Analysis(None, snapshot.step, view.summary, table, findings, plots, advice, count, (first, len(listed)))
 
 
 class Analyst:

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from mcviz.core import asking
 from mcviz.core.errors import InputError
-from mcviz.core.params import Param
-from mcviz.plots import compose
+from mcviz.core.params import PAIR, Param
+from mcviz.plots import compose, exploring
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Page, Panel, View
 from mcviz.ui.threads.analyst import Analyst
@@ -44,7 +45,7 @@ class FrameBuilder:
         stretch = (state.generation, segment, snapshot.params)
         fresh = analysis.stretch == stretch
         view = self._view(state, fresh)
-        setting = (stretch, shown, state.interventions)
+        setting = (stretch, shown, state.interventions, exploring.reported(snapshot.draws))
         progress = (snapshot.step, view.exact is None, id(view.reference), view.slow)
         changed, analysed = setting != self._setting, analysis is not self._analysis
         moved = analysed or progress != self._progress
@@ -83,7 +84,10 @@ class FrameBuilder:
         spec, p = state.snapshot.spec, state.snapshot.params
         own, unused = self._page.controls(p), {d.name for d in sources.edited(spec)}
         unused |= {name for panel in panels if panel not in self._panels for name in panel.settings}
-        self._controls = [each for d in spec.declared(p) if d.name not in unused for each in own.get(d.name, [d])]
+        used = {name for panel in self._panels for name in panel.settings}
+        aside = [*asking.OF_THE_TABLE, *[PAIR] * (PAIR.name not in used)]  # The table has a line for its own.
+        declared = [d for d in spec.declared(p) if d.name not in unused or d.effect == "live"]
+        self._controls = [each for d in declared if d not in aside for each in own.get(d.name, [d])]
 
     def _due(self, state: WorkerState, view: View, moved: bool) -> list[Panel]:
         light = {panel.key: panel for panel in self._panels if not panel.heavy}

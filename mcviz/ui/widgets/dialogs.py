@@ -26,7 +26,7 @@ def _chosen(dialog: QFileDialog) -> list[str]:
 
 
 def ask_to_open(parent: QWidget, title: str, patterns: str, several: bool = False) -> list[str]:
-    dialog = _file_dialog(parent, title, [patterns, "All files (*)"])
+    dialog = _file_dialog(parent, title, [patterns] * bool(patterns) + ["All files (*)"])
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile)
     return _chosen(dialog)
 

@@ -1,21 +1,25 @@
 """The findings and the table under the plots."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QResizeEvent
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QApplication, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
+from mcviz.core.derivation import array_of
 from mcviz.plots.compose import SUMMARISED
+from mcviz.stats.listing import Listing
 from mcviz.stats.report import Column, Row, Table
 from mcviz.ui.style import Style
 from mcviz.ui.widgets.advice import AdviceBar
-from mcviz.ui.widgets.basic import button, label, rich, stack, unsplit
+from mcviz.ui.widgets.asking_bar import AskingBar
+from mcviz.ui.widgets.basic import label, rich, stack, unsplit
+from mcviz.ui.widgets.pager import Pager
 from mcviz.workspace.messages import Analysis, Frame
 
 _PADDING = 8, 30  # Pixels, at least and at most.
 _LONGEST = 44  # Characters. A longer cell is cut short, and whole in its tooltip.
+_PAIRING = Qt.KeyboardModifier.ControlModifier
 
 
 def _alignment(column: Column) -> Qt.AlignmentFlag:
@@ -25,7 +29,8 @@ def _alignment(column: Column) -> Qt.AlignmentFlag:
 
 class Results(QWidget):
     selected = Signal(str)
-    paged = Signal(int)
+    paired = Signal(str)
+    searched = Signal(str)
     grown = Signal()
 
     def __init__(self, parent: QWidget) -> None:
@@ -34,7 +39,7 @@ class Results(QWidget):
         self._analysis = Analysis()
         self._style = Style()
         self._widths: list[int] = []
-        self._first_row = self._findings_height = 0
+        self._findings_height = 0
         self.findings = label(self, wrap=True)
         self.findings.setAccessibleName("Findings")
         self.findings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -57,17 +62,12 @@ class Results(QWidget):
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setHighlightSections(False)
         self.grid.currentCellChanged.connect(self._choose)
-        self.pager = QWidget(self)
-        self._range = label(self.pager, role="muted")
-        row = stack(self.pager, self._range, across=True, gap=6, margins=(6, 0))
-        for text, pages in (("◂◂", -30), ("◂ Previous", -1), ("Next ▸", 1), ("▸▸", 30)):
-            row.addWidget(button(self.pager, text, "Show other quantities.", partial(self._turn, pages), True))
-        row.addStretch()
-        self.advice = AdviceBar(self)
-        stack(self, self.advice, self.findings, self.grid, self.pager, grow=self.grid)
-        for part in (self.findings, self.grid, self.pager):
+        self.grid.cellPressed.connect(self._pair)
+        self.grid.cellDoubleClicked.connect(self._unfold)
+        self.advice, self.pager, self.asking = AdviceBar(self), Pager(self), AskingBar(self)
+        stack(self, self.advice, self.findings, self.grid, self.pager, self.asking, grow=self.grid)
+        for part in (self.findings, self.grid):
             part.hide()
-        self._quantities = 0
         self._chosen = ""
         self._stretch: object = None
         self._fresh, self._overflows = True, False
@@ -76,7 +76,10 @@ class Results(QWidget):
         rows = 0 if self.table is None else len(self.table.rows) + 1.3 + self._overflows
         height = rows * self.grid.verticalHeader().defaultSectionSize() + self._findings_height
         height += self.advice.sizeHint().height() if self.advice.advice else 0
-        return round(height) + (self.pager.sizeHint().height() if self._quantities > SUMMARISED else 0)
+        return round(height) + self.bars_height()
+
+    def bars_height(self) -> int:
+        return sum(bar.sizeHint().height() for bar in (self.pager, self.asking) if not bar.isHidden())
 
     def set_style(self, style: Style) -> None:
         self._style = style
@@ -90,13 +93,18 @@ class Results(QWidget):
     def _choose(self, row: int) -> None:
         if self.table and 0 <= row < len(self.table.rows) and self.table.rows[row].key:
             self.grid.scrollTo(self.grid.model().index(row, 0))
-            self.selected.emit(self.table.rows[row].key)
+            if not QApplication.keyboardModifiers() & _PAIRING:
+                self.selected.emit(self.table.rows[row].key)
 
-    def _turn(self, pages: int) -> None:
-        last = (self._quantities - 1) // SUMMARISED * SUMMARISED
-        self.paged.emit(min(max(self._first_row + pages * SUMMARISED, 0), last))
+    def _pair(self, row: int) -> None:
+        if self.table and self.table.rows[row].key and QApplication.keyboardModifiers() & _PAIRING:
+            self.paired.emit(self.table.rows[row].key)
 
-    def show_frame(self, frame: Frame, first_row: int) -> None:
+    def _unfold(self, row: int) -> None:
+        if self.table and not self.pager.isHidden() and (array := array_of(name := self.table.rows[row].key)):
+            self.searched.emit(name[: len(array) + 1])
+
+    def show_frame(self, frame: Frame, listing: Listing) -> None:
         fresh = frame.fresh and not frame.behind
         if fresh != self._fresh:  # Numbers from before a change, or from long ago, are greyed.
             self._fresh = fresh
@@ -107,19 +115,15 @@ class Results(QWidget):
         if frame.analysis is self._analysis:
             return
         before = self.wanted_height()
-        self._analysis, self._first_row = frame.analysis, first_row
-        draws = frame.snapshot.draws
-        self._quantities = len(draws.quantities) + len(draws.derived) if draws and draws.stationary else 0
-        if first_row and first_row >= self._quantities:
-            self.paged.emit(0)
-        self.pager.setVisible(self._quantities > SUMMARISED)
-        last = min(first_row + SUMMARISED, self._quantities)
-        self._range.setText(f"Quantities {first_row + 1:,} to {last:,} of {self._quantities:,}")
+        self._analysis, draws = frame.analysis, frame.snapshot.draws
+        stationary = bool(draws and draws.stationary)
+        self.asking.setVisible(stationary)
+        self.pager.setVisible(stationary and (frame.analysis.quantities > SUMMARISED or listing != Listing()))
+        self.pager.show_range(*frame.analysis.listed)
         self._show_findings(frame.analysis.findings)
         self.advice.show_advice(frame.analysis.advice)
         table = frame.analysis.table
-        first = table.rows[0].key if table and table.rows and self._quantities and not first_row else ""
-        chosen = frame.view.quantity or first
+        chosen = frame.view.quantity or (draws.quantities[0].name if draws and stationary else "")
         if chosen != self._chosen or frame.analysis.stretch != self._stretch:
             self._chosen, self._stretch, self.table = chosen, frame.analysis.stretch, None
         self._show_table(table)

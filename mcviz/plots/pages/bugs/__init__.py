@@ -10,6 +10,8 @@ from mcviz.compiler.bugs.distributions import DISTRIBUTIONS
 from mcviz.compiler.bugs.functions import NAMES
 from mcviz.core.params import Overrides, Param
 from mcviz.plots import diagnostics, traces
+from mcviz.plots.forest import choose_row
+from mcviz.plots.forest import forest as forest_plot
 from mcviz.plots.page import Button, Change, Page, Panel, RunView
 from mcviz.plots.pages.bugs import controls, fit, forest, graph, marginals
 from mcviz.plots.pages.bugs.contents import contents
@@ -53,7 +55,8 @@ Click a row of the table, or of the forest plot, to choose the quantity that the
         return (
             Panel("posterior", "Posterior against prior", marginals.marginal, by_name=True),
             Panel("graph", "Graph", graph.graph, sheet="Model", large=True, click=graph.choose_node, settings=["node"]),
-            Panel("forest", "Forest plot", forest.forest, sheet="Model", by_name=True, click=forest.choose_row),
+            Panel("forest", "Forest plot", partial(forest_plot, rows=forest.rows), sheet="Model", by_name=True,
+                  click=partial(choose_row, rows=forest.rows)),
             *(
                 Panel(f"posterior-{i + 1}", f"Posterior {i + 1}", partial(marginals.marginal, place=i), sheet="Priors",
                       by_name=True)
@@ -63,7 +66,7 @@ Click a row of the table, or of the forest plot, to choose the quantity that the
             Panel("partner", "Its partner's posterior", marginals.partner_marginal, sheet="Pairs", by_name=True),
             Panel("fit", "Fit", fit.fit, sheet="Fit", large=True, by_name=True, click=fit.monitor_missing,
                   settings=["fit", "fit_x", "fit_y"]),
-            Panel("chains", "Chains", diagnostics.selected_trace, sheet="Fit", drags=traces.BURN_IN_DRAG),
+            Panel("chains", "Chains", diagnostics.selected_trace, sheet="Fit", drags=traces.BURN_IN_DRAG, general=True),
         )  # fmt: skip
 
     def controls(self, p: Params) -> Mapping[str, Sequence[Param]]:

@@ -40,7 +40,6 @@ def controls(p: Params) -> Mapping[str, Sequence[Param]]:
     return {
         "constants": [_slider(name, at, name in program.whole) for name, at in scalars.items() if abs(at) < 1e290],
         "node": _choice(Params.node, own.nodes),
-        "pair": _choice(Params.pair, own.columns),
         "fit": _choice(Params.fit, own.arrays) if fit else [],
         "fit_x": _choice(Params.fit_x, [INDEX, *fit.options]) if fit else [],
         "fit_y": _choice(Params.fit_y, [NOTHING, *fit.options]) if fit else [],

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mcviz.plots.choosing import leader
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points
 from mcviz.plots.page import Change, Point, RunView
-from mcviz.plots.pages.bugs.contents import NO_DRAWS, Contents, contents, estimates, leader, subscripts
+from mcviz.plots.pages.bugs.contents import Contents, contents, subscripts
 from mcviz.plots.pages.bugs.matching import Matching, Observations
+from mcviz.plots.samples import NO_DRAWS, estimates, interval_name
 from mcviz.sim.bugs.outline import measured_by
 from mcviz.sim.bugs.settings import Params
 
@@ -98,12 +100,12 @@ def fit(view: RunView[Params]) -> Plot:
         return Plot("Fit", message=_NO_ARRAY)
     marks: list[Mark] = []
     if found := estimates(view, chosen.columns):
-        low, *_, high = found.quantiles
+        (low, *_, high), interval = found.quantiles, interval_name(view.draws.interval)
         if chosen.joined:
-            marks += [Band(chosen.x, low, high, label="95%"), Curve(chosen.x, found.mean, label="mean")]
+            marks += [Band(chosen.x, low, high, label=interval), Curve(chosen.x, found.mean, label="mean")]
         else:
             size = 7 if len(chosen.x) <= _SEPARATE else 4
-            marks.append(Points(chosen.x, found.mean, size, y_bars=(low, high), label="mean, 95%"))
+            marks.append(Points(chosen.x, found.mean, size, y_bars=(low, high), label=f"mean, {interval}"))
     marks += [chosen.observed] if chosen.observed else []
     title = chosen.title + (found.remark if found else "")
     return Plot(title, marks, chosen.axis, Axis(chosen.name), message="" if marks else NO_DRAWS)

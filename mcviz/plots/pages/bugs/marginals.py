@@ -5,12 +5,14 @@ from itertools import chain, islice, zip_longest
 
 import numpy as np
 
-from mcviz.core.draws import DIVERGENT
+from mcviz.plots import choosing
+from mcviz.plots import pairs as shared
+from mcviz.plots.choosing import leader
 from mcviz.plots.histogram import histogram_marks
-from mcviz.plots.marks import Axis, Bars, Curve, Mark, Plot, Points, Rules
+from mcviz.plots.marks import Axis, Bars, Curve, Mark, Plot, Points
 from mcviz.plots.page import RunView
-from mcviz.plots.pages.bugs.contents import NO_DRAWS, contents, leader, rows_shown, sample, selected, variable
-from mcviz.plots.theme import series
+from mcviz.plots.pages.bugs.contents import contents, derived, selected, variable
+from mcviz.plots.samples import NO_DRAWS, sample
 from mcviz.sim.bugs.outline import ancestors
 from mcviz.sim.bugs.priors import prior_draws
 from mcviz.sim.bugs.settings import Params
@@ -19,8 +21,6 @@ _PRIOR_DRAWS, _PRIOR_CELLS = 20_000, 2_000_000  # Of each quantity, and of all t
 _LIVE_DRAWS, _DRAWS = 6000, 100_000  # In a histogram: on screen, and in an export.
 _REACH = 1.5  # Widths of the posterior by which the axis grows on either side to show more of the prior.
 _PRIOR_BINS = 60
-_POINTS = 2400  # In a pairs plot.
-_SEARCHED = 4096  # The latest rows, in which a frame looks for divergences.
 
 
 def priors(p: Params) -> Mapping[str, np.ndarray]:
@@ -28,9 +28,9 @@ def priors(p: Params) -> Mapping[str, np.ndarray]:
 
 
 def _others(view: RunView[Params], count: int) -> list[str]:
-    """After the selected quantity: one of each variable first, then a second of each, and so on."""
+    """After the selected quantity: a derived one and one of each variable first, then a second of each, and so on."""
     own, name = contents(leader(view).params), selected(view)
-    rounds = zip_longest(*(columns for key, columns in own.elements.items() if key != "deviance"))
+    rounds = zip_longest(derived(view), *(columns for key, columns in own.elements.items() if key != "deviance"))
     ordered = chain(chain.from_iterable(rounds), own.elements.get("deviance", ()))
     return list(islice((each for each in ordered if each and each != name), count))
 
@@ -86,29 +86,12 @@ def _marginal(view: RunView[Params], name: str) -> Plot:
 
 def _partner(view: RunView[Params]) -> str:
     """Unless the user has chosen one, the nearest monitored ancestor: a funnel is between a node and its scale."""
-    own, name = contents(p := leader(view).params), selected(view)
-    if p.pair in own.columns and p.pair != name:
-        return p.pair
-    above = ancestors(own.nodes, variable(name)) if variable(name) in own.nodes else []
-    return [*(each for each in reversed(above) if each in own.columns), *_others(view, 1), name][0]
+    lead = leader(view)
+    own, name = contents(lead.params), selected(view)
+    above = ancestors(own.nodes, variable(name)) if variable(name) in own.nodes else choosing.selected(lead).follows
+    monitored = (each for each in reversed(above) if each in own.columns)
+    return [*choosing.partners(lead, 1)[0], *monitored, *_others(view, 1), name][0]
 
 
 def pairs(view: RunView[Params]) -> Plot:
-    names, trace = [selected(view), _partner(view)], view.draws.trace
-    values, remark = sample(view, names, _POINTS)
-    title = f"{names[1]} against {names[0]}{remark}"
-    if not (good := values[:, np.isfinite(values).all(axis=0)]).size:
-        return Plot(title, message=NO_DRAWS)
-    marks: list[Mark] = [
-        Points(x, y, 4, colour=series(c), alpha=0.45, scales=False, label=f"chain {c + 1}" * (trace.chains > 1))
-        for c, (x, y) in enumerate(zip(*values.reshape(2, trace.chains, -1), strict=True))
-    ]
-    ends = np.quantile(good, [0.002, 0.998], axis=1)  # One far draw would make the axes jump.
-    marks += [Rules("x", ends[:, 0], alpha=0), Rules("y", ends[:, 1], alpha=0)]
-    if DIVERGENT in trace:
-        first = max(rows_shown(view)[0], 0 if view.thorough else trace.rows - _SEARCHED)
-        chains, rows = (each[-_POINTS:] for each in np.nonzero(trace[DIVERGENT][:, first:] == 1))
-        if rows.size:
-            x, y = (trace[name][chains, rows + first] for name in names)
-            marks.append(Points(x, y, 7, "cross", colour="ink", label="divergent", compared=False))
-    return Plot(title, marks, Axis(names[0]), Axis(names[1]))
+    return shared.pairs(view, [_partner(view)])

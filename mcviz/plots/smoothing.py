@@ -1,0 +1,69 @@
+"""Kernel estimates of densities, in one dimension or two, worked out on a grid."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+Ends = tuple[float, float]
+_POINTS, _SIDE = 160, 56  # Of the grid: along a curve, and along each side of a plane.
+
+
+def ends_of(samples: Iterable[np.ndarray]) -> Ends:
+    """Room for nearly all of each sample. One far draw would squeeze the rest, and make the axes jump."""
+    found = [np.nanquantile(own, [0.001, 0.999]) for own in samples if not np.isnan(own).all()]
+    low, high = (float(np.min(found)), float(np.max(found))) if found else (0.0, 0.0)
+    margin = 0.06 * (high - low) if high - low > 1e-13 * abs(high) + 1e-290 else abs(high) / 8 + 0.5
+    return low - margin, high + margin
+
+
+def _spread(values: np.ndarray) -> float:
+    """Silverman's: the sd, unless long tails inflate it."""
+    return float(min(values.std(), np.ptp(np.quantile(values, [0.25, 0.75])) / 1.34 or np.inf))
+
+
+def _binned(values: np.ndarray, points: int, shrink: float) -> tuple[np.ndarray, np.ndarray]:
+    """The edges of bins, and the matrix that smooths their counts.
+
+    It is reflected at the outermost draws, so that a density does not sag at a bound, or spill over it.
+    """
+    low, high = ends_of([values])
+    low, high = (
+        (max(low, values.min()), min(high, values.max())) if np.ptp(values) > 1e-3 * (high - low) else (low, high)
+    )
+    width, at = max(_spread(values) * shrink * points / (high - low), 0.6), np.arange(points) + 0.5
+    weights = sum(np.exp(-0.5 * ((at[:, None] - image) / width) ** 2) for image in (at, -at, 2 * points - at))
+    return np.linspace(low, high, points + 1), weights / np.sum(weights, axis=0)
+
+
+def _padded(edges: np.ndarray) -> np.ndarray:
+    return np.r_[edges[0], (edges[1:] + edges[:-1]) / 2, edges[-1]]
+
+
+def density(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A curve's x and y. It is empty if no value is finite."""
+    if not (values := values[np.isfinite(values)]).size:
+        return values, values
+    edges, smooth = _binned(values, _POINTS, 1.06 * values.size**-0.2)
+    heights = smooth @ np.histogram(values, edges)[0] / (values.size * (edges[1] - edges[0]))
+    return _padded(edges), np.pad(heights, 1, "edge")
+
+
+def contours(x: np.ndarray, y: np.ndarray, shares: Sequence[float]) -> np.ndarray:
+    """Lines about the densest `shares` of these finite draws, shaped (2, points) and broken by NaN."""
+    from contourpy import contour_generator
+
+    # Smoothing follows the cloud's own slope, or a narrow ridge would come out far wider than it is.
+    dx, dy = x - x.mean(), y - y.mean()
+    slope = (
+        float(dx @ dy / (dx @ dx)) if dx.any() and abs(dx @ dy) > 0.6 * np.linalg.norm(dx) * np.linalg.norm(dy) else 0
+    )
+    level = y - slope * dx
+    (across, smooth_x), (up, smooth_y) = (_binned(own, _SIDE, 0.95 * x.size ** (-1 / 6)) for own in (x, level))
+    counts = np.histogram2d(level, x, (up, across))[0]
+    heights = smooth_y @ counts @ smooth_x.T
+    order = np.argsort(-heights, axis=None)
+    cuts = np.interp(np.multiply(shares, x.size), counts.ravel()[order].cumsum(), heights.ravel()[order])
+    lines = contour_generator(_padded(across), _padded(up), np.pad(heights, 1, "edge"), line_type="Separate")
+    pieces = [np.vstack([np.asarray(piece), [np.nan, np.nan]]) for cut in cuts for piece in lines.lines(cut) if len(piece) > 8]
+    at, height = np.vstack([np.empty((0, 2)), *pieces]).T
+    return np.array([at, height + slope * (at - x.mean())])

@@ -1,0 +1,46 @@
+"""The table of a view: its chosen quantities, with the rows of pinned runs beside its own."""
+
+from collections import ChainMap
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mcviz.core.derivation import array_of
+from mcviz.plots import pins as pinning
+from mcviz.plots.page import View, page_for
+from mcviz.plots.pins import Pin
+from mcviz.stats import report, summarise_draws
+from mcviz.stats.listing import Listed, Listing, arranged
+from mcviz.stats.report import Table
+
+
+def listed(view: View, pins: Sequence[Pin], listing: Listing) -> list[Listed]:
+    """The current run's quantities, and then any that only pinned runs have."""
+    views = [view, *(pin.asked_like(view) for pin in pins)]
+    summaries = [(one.draws, summarise_draws(one.draws, one.burn_in)) for one in views if one.snapshot.draws]
+    labels = {name: draws.declared[name].label for draws, summary in summaries for name in summary}
+    return arranged(labels, ChainMap(*(summary for _, summary in summaries)), listing)  # type: ignore[arg-type]
+
+
+def _table(view: View, rows: Sequence[Listed]) -> Table | None:
+    if (own := page_for(view.snapshot.spec.name).table(view)) is not None:
+        return own
+    if not (view.snapshot.draws and (summary := summarise_draws(view.draws, view.burn_in))):
+        return None
+    rows = [row for row in rows if row.name in summary]
+    table = report.summary_table(view.draws, {row.name: summary[row.name] for row in rows})
+    return replace(table, rows=list(map(_folded, table.rows, rows)))
+
+
+def _folded(row: report.Row, entry: Listed) -> report.Row:
+    if entry.among == 1:
+        return row
+    told = f"It is the worst of the {entry.among:,} elements of {array_of(entry.name)}. Double-click to list them."
+    label = f"{row.cells[0]}, worst of {entry.among:,}"
+    return replace(row, cells=(label, *row.cells[1:]), help=f"{told} {row.help}".strip())
+
+
+def table_of(view: View, pins: Sequence[Pin], rows: Sequence[Listed]) -> Table | None:
+    """The page's own table, or else the statistics of these rows. Slow, unless they have been worked out before."""
+    tables = [_table(one, rows) for one in (view, *(pin.asked_like(view) for pin in pins))]
+    named = {name: table for name, table in zip(pinning.names(view.snapshot, pins), tables, strict=True) if table}
+    return pinning.stack(list(named.values()), list(named), [row.name for row in rows]) if named else None

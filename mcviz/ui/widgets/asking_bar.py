@@ -1,0 +1,71 @@
+"""The line under the table in which quantities are derived, and its interval is chosen."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from mcviz.core.derivation import definitions
+from mcviz.core.errors import quote
+from mcviz.core.params import DERIVE, INTERVAL, LEVEL
+from mcviz.plots.page import Change
+from mcviz.ui.widgets.basic import Box, Combo, label, stack, tip
+from mcviz.workspace.messages import Notice
+
+_DERIVING = "Put a semicolon between two. Edit or delete them here, and press Enter."
+
+
+class AskingBar(QWidget):
+    requested = Signal(object)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        row = QWidget(self)
+        self.derive, self.level, self.kind = Box(row), Box(row, 6), Combo(row)
+        self.derive.setPlaceholderText("name = formula;  or an event, such as a > b")
+        tip(self.derive, "Derived quantities", f"{DERIVE.help} {_DERIVING}")
+        tip(self.level, LEVEL.label, f"{LEVEL.help} Type {LEVEL.expects}.")
+        tip(self.kind, INTERVAL.label, INTERVAL.help)
+        for value, text in INTERVAL.options.items():
+            self.kind.addItem(text, value)
+        self.kind.setMinimumContentsLength(max(map(len, INTERVAL.options.values())) - 6)
+        self._boxes = {DERIVE.name: self.derive, LEVEL.name: self.level}
+        for name, box in self._boxes.items():
+            box.entered.connect(partial(self._ask, name))
+        self.kind.activated.connect(lambda index: self._ask(INTERVAL.name, self.kind.itemData(index)))
+        parts = label(row, "Derive", "muted"), self.derive, label(row, " Interval", "muted"), self.level, self.kind
+        stack(row, *parts, across=True, grow=self.derive, gap=5)
+        self.complaint = label(self, role="bad", wrap=True)
+        stack(self, row, self.complaint, margins=(6, 1))
+        self.setStyleSheet("* { font-size: 12px; }")
+        self.complaint.hide()
+        self.hide()
+
+    def _ask(self, name: str, value: str) -> None:
+        self.requested.emit(Change({name: value}))
+
+    def show_values(self, asked: Mapping[str, Any], force: bool) -> None:
+        """A model from outside may use one of these names for something else, and then it is not among `asked`."""
+        for param in (DERIVE, LEVEL):
+            self._boxes[param.name].setEnabled(param.name in asked)
+            self._boxes[param.name].show_text(param.text(asked.get(param.name, param.default)), force)
+        self.kind.setEnabled(INTERVAL.name in asked)
+        self.kind.setCurrentIndex(self.kind.findData(asked.get(INTERVAL.name, INTERVAL.default)))
+        if not any(box.property("refused") for box in self._boxes.values()):
+            self.complaint.hide()
+
+    def refuse(self, notice: Notice) -> bool:
+        """Show a refusal under the box that it concerns, if that is here."""
+        box = next((self._boxes[name] for name in notice.names if name in self._boxes), None)
+        if not (box and box.isVisible() and box.isEnabled()):
+            return False
+        text, position = box.text(), notice.position
+        if position is not None:  # It is counted within the definition that the message names.
+            position += next((text.find(each) for each in definitions(text) if quote(each) in notice.text), 0)
+        self.complaint.setText(re.sub(r"^derive:? ", "", notice.text))
+        self.complaint.show()
+        box.refuse(position)
+        return True
