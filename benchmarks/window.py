@@ -240,6 +240,46 @@ def _compiling(stage: Stage) -> Iterator[Figure]:
     yield Figure("the old model meanwhile, share of its speed", "%", 100 * steps / seconds / 2500, at_least=75)
 
 
+def _many_quantities(stage: Stage) -> Iterator[Figure]:
+    """Nothing moves on this page, so a stutter is a timer of the window that comes late."""
+    import numpy as np
+    from PySide6.QtCore import Qt, QTimer
+
+    from mcviz.plots.page import Change
+    from mcviz.stats.listing import Listing
+
+    rng, tab, beats = np.random.default_rng(1), stage.window.show_page("diagnose"), []
+    draws = {f"v{i // 1000}[{i % 1000 + 1}]": rng.normal(size=(4, 1000)) for i in range(10_000)}
+    files = tab.state.spec.resolve({"files": draws}).files
+    del draws
+
+    def answered(act: Callable[[], object]) -> float:
+        began, old = perf_counter(), tab.frame.analysis
+        act()
+        stage.until(lambda: stage.settled() and tab.frame.fresh and tab.frame.analysis is not old)
+        return perf_counter() - began
+
+    stage.until(lambda: tab.frame and tab.frame.fresh)
+    answered(lambda: tab.request(Change({"example": "healthy"})))  # Its kernels are loaded once.
+    timer = QTimer(interval=10, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: beats.append(perf_counter()))
+    timer.start()
+    work, view = "4 × 1,000 draws of 10,000 quantities", tab.state.set_view
+    yield Figure(f"{work}: the table and verdict show", "s", answered(lambda: tab.request(Change({"files": files}))))
+    listings = (
+        Listing(worst_first=True),
+        Listing(group=True),
+        Listing(search="v7[1"),
+        Listing(search="*99", worst_first=True),
+    )
+    waits = [answered(lambda listing=listing: view(listing=listing)) for listing in listings]
+    waits += [answered(lambda sheet=sheet: view(sheet=sheet, quantity="v9[999]")) for sheet in ("Pairs", "Forest")]
+    yield Figure("sorting, grouping, searching or another sheet, at most", "s", max(waits), at_most=0.5)
+    yield Figure("deriving a quantity", "s", answered(lambda: tab.request(Change({"derive": "d = v1[1] - v2[2]"}))))
+    timer.stop()
+    yield from _smoothness("the window meanwhile", [later - earlier for earlier, later in pairwise(beats)])
+
+
 def _long_trace(stage: Stage) -> Iterator[Figure]:
     from mcviz.plots import compose
     from mcviz.workspace.player import Player
@@ -292,7 +332,7 @@ def _launching(stage: Stage) -> Iterator[Figure]:
 
 
 PARTS = {"resting": _resting, "unlimited": _unlimited, "dragging": _dragging, "busy": _busy, "long": _long_trace}
-PARTS |= {"compiling": _compiling}
+PARTS |= {"compiling": _compiling, "many": _many_quantities}
 
 
 def _in_process(part: str, page: str = "two-state", **environment: str) -> list[Figure]:

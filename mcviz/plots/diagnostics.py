@@ -61,8 +61,11 @@ def stacked_traces(view: View) -> Plot:
     shown = names[first : first + _LANES]
     marks, layout = traces.segment_marks(view), []
     ticks: dict[float, str] = {}
+    colour = "c0" * bool(view.pinned)  # Colours then tell runs apart, and not chains.
     for lane, name in enumerate(reversed(shown)):
-        own, *pinned = (traces.trace_curves(v, name) if name in v.draws.declared else [] for v in (view, *view.pinned))
+        own, *pinned = (
+            traces.trace_curves(v, name, colour) if name in v.draws.declared else [] for v in (view, *view.pinned)
+        )
         layout.append(view.layout[lane] if view.layout else _reach([*own, *chain(*pinned)]))
         curves, named = _lane(own, layout[-1], lane + 0.04) if layout[-1] else ([], {})
         marks += [*curves, Label(0.5, (lane + 0.9) / len(shown), lead.draws.declared[name].label[:60], fixed=True)]

@@ -174,6 +174,8 @@ def _legend_width(lengths: Sequence[float], rows: int) -> float:
 
 def _size(sheet: Sheet) -> tuple[float, float]:
     """Inches for the plots."""
+    if len(sheet.plots) == 1 and not sheet.plots[0].grid:  # It is made of many small plots.
+        return 7.6, 6.8
     if len(sheet.plots) == 1:
         return (5.8, 5.4) if sheet.plots[0].equal else (6.6, 4.0)
     if all(plot.equal for plot in sheet.plots) and not any(row for row, *_ in sheet.cells):

@@ -18,13 +18,13 @@ from mcviz.plots.theme import series
 from mcviz.plots.ticks import ticks
 from mcviz.stats.tally import sample_rows
 
-MOST_PARTNERS, _USUAL_PARTNERS = 5, 3
+MOST_PARTNERS, _USUAL_PARTNERS = 5, 2
 _DRAWS, _POINTS = 20_000, 2400  # Behind the contours, and drawn for one pair.
 _SHARES = (0.5, 0.9)
 _FEWEST, _FEWEST_LEVELS = 100, 20  # Draws and distinct values, below which contours would be noise.
 _SEARCHED = 4096  # The latest rows, in which a frame looks for divergences.
 _GAP = 0.04  # On each side of a cell of the corner plot.
-_JITTER = 0.3  # Of the distance between levels, so that draws on one level do not hide each other.
+_JITTER = 0.2  # Of the distance between levels, so that draws on one level do not hide each other.
 
 
 class _Layout(NamedTuple):
@@ -42,8 +42,12 @@ def _divergent(view: View, names: Sequence[str]) -> np.ndarray:
     return np.array([trace[name][chains, rows + first] for name in names], float)
 
 
+def _spacings(view: View, names: Sequence[str]) -> list[float]:
+    return [getattr(view.draws.declared.get(name), "spacing", None) or 0 for name in names]
+
+
 def _jittered(view: View, names: Sequence[str], values: np.ndarray) -> np.ndarray:
-    spacings = [getattr(view.draws.declared.get(name), "spacing", None) or 0 for name in names]
+    spacings = _spacings(view, names)
     noise = np.random.default_rng(0).uniform(-_JITTER, _JITTER, values.shape[::-1]).T if any(spacings) else 0
     return values + noise * np.array(spacings)[:, None]
 
@@ -62,8 +66,8 @@ def _cloud(view: View, xy: np.ndarray, loose: np.ndarray, points: int, size: flo
     good = xy[:, ~np.isnan(xy).any(axis=0)]
     if good.shape[1] >= _FEWEST and all(len(np.unique(own)) >= _FEWEST_LEVELS for own in good):
         x, y = contours(good[0], good[1], _SHARES)
-        colour, width = ("c0", 1.8) if compared else ("ink", 1.2)
-        marks.append(Curve(x, y, width, colour=colour, label="50% and 90%", scales=False))
+        colour, width, label = ("c0", 1.8, "") if compared else ("ink", 1.2, "contours of 50, 90%")
+        marks.append(Curve(x, y, width, colour=colour, label=label, scales=False))
     return marks
 
 
@@ -72,8 +76,9 @@ def _crosses(x: np.ndarray, y: np.ndarray, size: float) -> list[Points]:
 
 
 def _pair(view: View, names: Sequence[str], values: np.ndarray, title: str) -> Plot:
-    marks: list[Mark] = [*_cloud(view, values, _jittered(view, names, values), _POINTS, 4)]
-    marks += [Rules("x", ends_of(values[:1]), alpha=0), Rules("y", ends_of(values[1:]), alpha=0)]
+    loose = _jittered(view, names, values)
+    marks: list[Mark] = [*_cloud(view, values, loose, _POINTS, 4)]
+    marks += [Rules("x", ends_of(loose[:1]), alpha=0), Rules("y", ends_of(loose[1:]), alpha=0)]
     x, y = _divergent(view, names)
     across, up = (Axis(choosing.label(view, name)) for name in names)
     return Plot(title, [*marks, *_crosses(x, y, 7)], across, up, layout=_Layout(names))
@@ -122,7 +127,12 @@ def _corner(view: View, names: Sequence[str], values: np.ndarray, title: str) ->
             )
     across, up = _axis(layout, range(count)), _axis(layout, [None, *rows[1:]])
     return Plot(
-        title, marks, replace(across, label="each column's quantity is named above it"), up, layout=layout, grid=False
+        title,
+        marks,
+        replace(across, label="each quantity is named where its row and column meet"),
+        up,
+        layout=layout,
+        grid=False,
     )
 
 
@@ -136,7 +146,13 @@ def pairs(view: View, usual: Sequence[str] | None = None) -> Plot:
         return Plot("Pairs", message="There is only one quantity. Derive another to set against it.")
     values, remark = sample(view, names, _DRAWS)
     title = " against ".join(choosing.label(lead, name) for name in names[::-1]) if len(names) == 2 else "Pairs"
-    title += remark + f" (there is no {listed(unknown)})" * bool(unknown)
+    # Levels that lie closer than the points are wide are not seen to be jittered.
+    coarse = any(
+        20 * spacing > np.ptp(ends_of([own]))
+        for spacing, own in zip(_spacings(view, names), values, strict=True)
+        if spacing
+    )
+    title += " (jittered)" * coarse + remark + f" (there is no {listed(unknown)})" * bool(unknown)
     if np.isnan(values).all():
         return Plot(title, message=NO_DRAWS)
     return (_pair if len(names) == 2 else _corner)(view, names, values, title)

@@ -104,7 +104,8 @@ def _cover(axes: Sequence[Axis]) -> Axis:
 
 
 def _is_data(mark: Mark) -> bool:
-    return mark.compared and mark.colour not in ("exact", "muted") and not isinstance(mark, Rules | Span)
+    shown = mark.compared and mark.alpha > 0
+    return shown and mark.colour not in ("exact", "muted") and not isinstance(mark, Rules | Span)
 
 
 def _named(marks: Sequence[Mark], name: str) -> list[Mark]:

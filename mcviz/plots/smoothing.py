@@ -6,6 +6,7 @@ import numpy as np
 
 Ends = tuple[float, float]
 _POINTS, _SIDE = 160, 56  # Of the grid: along a curve, and along each side of a plane.
+_ABRUPT = 0.025  # The share of the draws within a kernel's width of the outermost, if that is at a bound.
 
 
 def ends_of(samples: Iterable[np.ndarray]) -> Ends:
@@ -24,14 +25,14 @@ def _spread(values: np.ndarray) -> float:
 def _binned(values: np.ndarray, points: int, shrink: float) -> tuple[np.ndarray, np.ndarray]:
     """The edges of bins, and the matrix that smooths their counts.
 
-    It is reflected at the outermost draws, so that a density does not sag at a bound, or spill over it.
+    Where the draws end abruptly it is reflected, so that a density does not sag at a bound, or spill over it.
     """
-    low, high = ends_of([values])
-    low, high = (
-        (max(low, values.min()), min(high, values.max())) if np.ptp(values) > 1e-3 * (high - low) else (low, high)
-    )
-    width, at = max(_spread(values) * shrink * points / (high - low), 0.6), np.arange(points) + 0.5
-    weights = sum(np.exp(-0.5 * ((at[:, None] - image) / width) ** 2) for image in (at, -at, 2 * points - at))
+    (low, high), width, least, most = ends_of([values]), _spread(values) * shrink, values.min(), values.max()
+    if most - least > 1e-3 * (high - low):
+        low = least if np.mean(values < least + width) > _ABRUPT else max(low, least) - 2 * width
+        high = most if np.mean(values > most - width) > _ABRUPT else min(high, most) + 2 * width
+    bins, at = max(width * points / (high - low), 0.6), np.arange(points) + 0.5
+    weights = sum(np.exp(-0.5 * ((at[:, None] - image) / bins) ** 2) for image in (at, -at, 2 * points - at))
     return np.linspace(low, high, points + 1), weights / np.sum(weights, axis=0)
 
 
@@ -58,12 +59,16 @@ def contours(x: np.ndarray, y: np.ndarray, shares: Sequence[float]) -> np.ndarra
         float(dx @ dy / (dx @ dx)) if dx.any() and abs(dx @ dy) > 0.6 * np.linalg.norm(dx) * np.linalg.norm(dy) else 0
     )
     level = y - slope * dx
+    if level.std() <= 1e-6 * y.std():  # The draws lie on a line.
+        return np.empty((2, 0))
     (across, smooth_x), (up, smooth_y) = (_binned(own, _SIDE, 0.95 * x.size ** (-1 / 6)) for own in (x, level))
     counts = np.histogram2d(level, x, (up, across))[0]
     heights = smooth_y @ counts @ smooth_x.T
     order = np.argsort(-heights, axis=None)
     cuts = np.interp(np.multiply(shares, x.size), counts.ravel()[order].cumsum(), heights.ravel()[order])
     lines = contour_generator(_padded(across), _padded(up), np.pad(heights, 1, "edge"), line_type="Separate")
-    pieces = [np.vstack([np.asarray(piece), [np.nan, np.nan]]) for cut in cuts for piece in lines.lines(cut) if len(piece) > 8]
+    pieces = [
+        np.vstack([np.asarray(piece), [np.nan, np.nan]]) for cut in cuts for piece in lines.lines(cut) if len(piece) > 8
+    ]
     at, height = np.vstack([np.empty((0, 2)), *pieces]).T
     return np.array([at, height + slope * (at - x.mean())])

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from mcviz.core.derivation import array_of
 from mcviz.plots import pins as pinning
+from mcviz.plots.compose import SUMMARISED
 from mcviz.plots.page import View, page_for
 from mcviz.plots.pins import Pin
 from mcviz.stats import report, summarise_draws
@@ -18,6 +19,8 @@ def listed(view: View, pins: Sequence[Pin], listing: Listing) -> list[Listed]:
     views = [view, *(pin.asked_like(view) for pin in pins)]
     summaries = [(one.draws, summarise_draws(one.draws, one.burn_in)) for one in views if one.snapshot.draws]
     labels = {name: draws.declared[name].label for draws, summary in summaries for name in summary}
+    if len(labels) > SUMMARISED:  # What the user has derived must not be lost on the last page.
+        labels = {q.name: q.label for q in view.draws.quantities if q.formula} | labels
     return arranged(labels, ChainMap(*(summary for _, summary in summaries)), listing)  # type: ignore[arg-type]
 
 

@@ -52,10 +52,10 @@ def warnings(draws: Draws, burn_in: int | None) -> dict[str, Finding]:
     found, energy = {}, energies(draws, burn_in)
     if energy.shape[1] >= _FEWEST and (low := (own := bfmi(energy))[own < LOW_BFMI]).size:
         where = f" in {low.size} of {len(own)} chains" * (len(own) > 1)
-        note = f"under {LOW_BFMI}{where}, so the tails are explored slowly: write the model in another form"
+        note = f"under {LOW_BFMI}{where}: the tails are explored slowly"
         found["e_bfmi"] = Finding("Lowest E-BFMI", float(low.min()), note=note, figures=2)
     if count := saturated(draws, burn_in):
         total = (draws.trace.rows - draws.first_row(burn_in)) * draws.trace.chains
-        note = f"of {total:,}; this costs time, not accuracy: rescale the model, or allow deeper trees"
+        note = f"of {total:,}: slow, but not wrong"
         found["at_max_treedepth"] = Finding("Trees at the greatest depth", count, note=note, figures=12)
     return found

@@ -7,7 +7,6 @@ from typing import Any
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from mcviz.core import asking
 from mcviz.core.errors import InputError
 from mcviz.core.params import PAIR
 from mcviz.plots import choosing
@@ -76,6 +75,7 @@ class Tab(TabLayout):
         self.results.pager.paged.connect(lambda row: state.set_view(first_row=row))
         self.results.pager.arranged.connect(self._list)
         self.results.searched.connect(lambda text: self._list(replace(state.view.listing, search=text)))
+        self.results.asking.derived.connect(lambda name: state.set_view(quantity=name, first_row=0))
         self.results.paired.connect(self._pair)
         self.worker.start()
 
@@ -196,11 +196,11 @@ class Tab(TabLayout):
         self.display(frame, settled)
         if settled:
             self.form.show_frame(frame, self._overwrite)
-            p = frame.snapshot.params
-            self.results.asking.show_values(asking.of_the_table(self.state.spec.declared(p), p), self._overwrite)
+            self.results.asking.show_snapshot(frame.snapshot, self._overwrite)
             drafts = self._drafts.pop(frame.snapshot.params, {}) if self._undone else {}
             self.form.show_drafts(drafts)
             if editor := self.editor:  # Undoing a slider's drag is no reason to touch the text.
+                p = frame.snapshot.params
                 editor.show_values(p, self._overwrite and not (self._undone and editor.holds(p)))
                 if drafts:
                     editor.show_drafts(drafts)

@@ -42,7 +42,8 @@ def analyse(view: View, shown: ViewState, panels: Sequence[Panel]) -> Analysis:
     rows = listed[first : first + compose.SUMMARISED]
     wanted = [row.name for row in rows]
     view = compose.full_view(snapshot, wanted, quantity=view.quantity, burn_in=view.burn_in, log_steps=view.log_steps)
-    results = [list(snapshot.result(view.burn_in).values()), *(pin.conclusions for pin in shown.pins)]
+    pinned = ([one for one in pin.conclusions if one.label != "Note"] for pin in shown.pins)  # Room for the table.
+    results = [list(snapshot.result(view.burn_in).values()), *pinned]
     findings = [
         (f"[{name}]  " if shown.pins else "") + (" " * 9).join(_unbroken(report.finding_text(one)) for one in result)
         for name, result in zip(names, results, strict=True)

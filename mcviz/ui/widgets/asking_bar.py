@@ -1,16 +1,18 @@
 """The line under the table in which quantities are derived, and its interval is chosen."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from mcviz.core import asking
 from mcviz.core.derivation import definitions
 from mcviz.core.errors import quote
 from mcviz.core.params import DERIVE, INTERVAL, LEVEL
+from mcviz.core.spec import Snapshot
 from mcviz.plots.page import Change
 from mcviz.ui.widgets.basic import Box, Combo, label, stack, tip
 from mcviz.workspace.messages import Notice
@@ -20,12 +22,16 @@ _DERIVING = "Put a semicolon between two. Edit or delete them here, and press En
 
 class AskingBar(QWidget):
     requested = Signal(object)
+    derived = Signal(str)  # The name of a quantity that the user has just typed.
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
+        self._params: object = None
+        self._asked: Mapping[str, Any] = {}
+        self._formulas: Mapping[str, str] = {}
+        self._typed = False
         row = QWidget(self)
         self.derive, self.level, self.kind = Box(row), Box(row, 6), Combo(row)
-        self.derive.setPlaceholderText("name = formula;  or an event, such as a > b")
         tip(self.derive, "Derived quantities", f"{DERIVE.help} {_DERIVING}")
         tip(self.level, LEVEL.label, f"{LEVEL.help} Type {LEVEL.expects}.")
         tip(self.kind, INTERVAL.label, INTERVAL.help)
@@ -45,10 +51,30 @@ class AskingBar(QWidget):
         self.hide()
 
     def _ask(self, name: str, value: str) -> None:
+        self._typed = name == DERIVE.name
         self.requested.emit(Change({name: value}))
 
-    def show_values(self, asked: Mapping[str, Any], force: bool) -> None:
-        """A model from outside may use one of these names for something else, and then it is not among `asked`."""
+    def show_snapshot(self, snapshot: Snapshot, force: bool) -> None:
+        """Show the values in force. `force` also discards what is half typed."""
+        if (p := snapshot.params) is not self._params:
+            # A model from outside may use one of these names for something else, and then it is not among them.
+            self._params, self._asked = p, asking.of_the_table(snapshot.spec.declared(p), p)
+            quantities = snapshot.draws.quantities if snapshot.draws else ()
+            self._suggest([quantity.name for quantity in quantities[:2]])
+            before, self._formulas = self._formulas, {q.name: q.formula for q in quantities if q.formula}
+            new = [name for name, formula in self._formulas.items() if before.get(name) != formula]
+            if self._typed and new:
+                self.derived.emit(new[0])
+        self._typed = False
+        self._show_values(self._asked, force)
+
+    def _suggest(self, names: Sequence[str]) -> None:
+        """The table's labels, such as θ₁, are not always the names to type."""
+        if names := [name if re.fullmatch(r"[\w.]+(\[.*\])?", name) else f"`{name}`" for name in names]:
+            formula = f"gap = {names[0]} - {names[1]}" if names[1:] else f"square = {names[0]}^2"
+            self.derive.setPlaceholderText(f"such as  {formula};  {names[0]} > 0")
+
+    def _show_values(self, asked: Mapping[str, Any], force: bool) -> None:
         for param in (DERIVE, LEVEL):
             self._boxes[param.name].setEnabled(param.name in asked)
             self._boxes[param.name].show_text(param.text(asked.get(param.name, param.default)), force)

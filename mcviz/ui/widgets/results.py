@@ -68,7 +68,7 @@ class Results(QWidget):
         stack(self, self.advice, self.findings, self.grid, self.pager, self.asking, grow=self.grid)
         for part in (self.findings, self.grid):
             part.hide()
-        self._chosen = ""
+        self._chosen, self._seeking = "", False
         self._stretch: object = None
         self._fresh, self._overflows = True, False
 
@@ -124,11 +124,22 @@ class Results(QWidget):
         self.advice.show_advice(frame.analysis.advice)
         table = frame.analysis.table
         chosen = frame.view.quantity or (draws.quantities[0].name if draws and stationary else "")
-        if chosen != self._chosen or frame.analysis.stretch != self._stretch:
+        moved = chosen != self._chosen
+        if moved or frame.analysis.stretch != self._stretch:
             self._chosen, self._stretch, self.table = chosen, frame.analysis.stretch, None
         self._show_table(table)
+        self._seeking |= moved
+        if table and self._seeking and chosen in (keys := [row.key for row in table.rows]):
+            self._seeking = False  # It may have been chosen in a plot, or typed.
+            self._reveal(keys.index(chosen))
         if self.wanted_height() != before:
             self.grown.emit()
+
+    def _reveal(self, row: int) -> None:
+        index = self.grid.model().index(row, max(self.grid.columnAt(0), 0))
+        place = self.grid.visualRect(index)
+        if place.top() < 0 or place.bottom() > self.grid.viewport().height():
+            self.grid.scrollTo(index, QTableWidget.ScrollHint.PositionAtCenter)
 
     def _dim(self, stale: bool) -> None:
         palette = self.grid.palette()
