@@ -67,7 +67,8 @@ def neighbours(view: View, most: int) -> list[str]:
     own = selected(view)
     scalars = islice((name for name in unknowns(view) if not array_of(name)), most + 1)
     others = chain(own.follows[:most] if own.formula else (), scalars, islice(unknowns(view), 2 * most + 2))
-    return [name for name in dict.fromkeys(others) if name != own.name][:most]
+    scores = (name for name in _SCORES if name in view.draws.declared and name != own.name)
+    return [name for name in dict.fromkeys(others) if name != own.name][:most] or list(scores)[:most]
 
 
 def toggled(text: str, name: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from mcviz.core.draws import ENERGY, TREE_DEPTH, Draws
 from mcviz.plots import densities, forest, hamiltonian, pairs
@@ -33,7 +34,7 @@ def panels(draws: Draws, own: Sequence[Panel], possible: bool = False) -> list[P
     """Those to add to a page's `own`. With `possible`, also those that further steps might bring."""
     flags = [flag for flag in _CHECKS if flag in draws.trace] if possible else reported(draws)
     keys, sheets = {panel.key for panel in own}, {panel.sheet for panel in own}
-    wanted = [
-        panel for panel in (_PAIRS, _FOREST, _DENSITIES, *map(_CHECKS.__getitem__, flags)) if panel.sheet not in sheets
-    ]
+    several = len(list(islice((quantity for quantity in draws.quantities if not quantity.monitor), 2))) == 2
+    offered = [*[_PAIRS] * several, _FOREST, _DENSITIES, *(_CHECKS[flag] for flag in flags)]
+    wanted = [panel for panel in offered if panel.sheet not in sheets]
     return [replace(panel, key=f"{panel.key}-2") if panel.key in keys else panel for panel in wanted]

@@ -30,7 +30,7 @@ def rows_shown(view: View) -> tuple[int, str]:
     """
     draws, rows = view.draws, view.draws.trace.rows
     first, adapts = draws.first_row(view.burn_in), draws.segments[-1].warm_up
-    if rows - first >= _RECENT or (rows > first and not draws.start) or not adapts:
+    if rows - first >= _RECENT or (rows > first and not draws.start) or (view.thorough and not adapts):
         return first, ""
     remark = " (adapting)" if draws.length < adapts else " (latest draws)"
     return max(rows - _RECENT, rows // 2 if not draws.start else 0), remark

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import mcviz
+from mcviz.core.params import declarations
 from mcviz.plots import compose
 from mcviz.plots.marks import Curve, Image, Label, Points, Shape
 from mcviz.plots.page import View
@@ -31,7 +32,7 @@ def path(made, **view):
 
 def test_the_tab_opens_as_simple_as_figure_3():
     p = SPEC.resolve({})
-    assert [param.name for param in SPEC.declared({}) if param.when(p) and not param.advanced] == [
+    assert [param.name for param in declarations(SPEC.params) if param.when(p) and not param.advanced] == [
         "target",
         "rho",
         "sampler",

@@ -207,9 +207,10 @@ def test_a_pin_says_what_sets_it_apart_and_shares_no_chains_colour(pinned, curre
     old, new = (started(50, **{"code": LINE, "data": LINE_DATA, "adapt": 0} | own) for own in (pinned, current))
     pins = [compose.pin(View(old.snapshot()))]
     assert pin_names(new.snapshot(), pins) == names
-    sheet = compose.sheet(compose.full_view(new.snapshot()), "pairs", pins)
+    sheet = compose.sheet(compose.full_view(new.snapshot()), "trace", pins)
     assert f"Pinned: {caption}" in sheet.caption
-    assert mark(sheet.plots[0], Points, "chain 4").colour != COLOURS[0]
+    colours = [each.colour for each in sheet.plots[0].marks if isinstance(each, Curve)]
+    assert colours == [COLOURS[0]] * old.chains + ["c0", "c1", "c2", "c4"]
 
 
 def test_a_pin_of_another_model_shows_only_the_quantities_that_both_have():
