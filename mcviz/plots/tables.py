@@ -19,7 +19,7 @@ def listed(view: View, pins: Sequence[Pin], listing: Listing) -> list[Listed]:
     views = [view, *(pin.asked_like(view) for pin in pins)]
     summaries = [(one.draws, summarise_draws(one.draws, one.burn_in)) for one in views if one.snapshot.draws]
     labels = {name: draws.declared[name].label for draws, summary in summaries for name in summary}
-    if len(labels) > SUMMARISED:  # What the user has derived must not be lost on the last page.
+    if len(labels) > SUMMARISED and view.snapshot.draws:  # What the user has derived must not be lost on the last page.
         labels = {q.name: q.label for q in view.draws.quantities if q.formula} | labels
     return arranged(labels, ChainMap(*(summary for _, summary in summaries)), listing)  # type: ignore[arg-type]
 

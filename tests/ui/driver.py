@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QColor, QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QLineEdit, QMessageBox
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QFileDialog, QLineEdit, QListView, QMessageBox
 
 from mcviz.ui.menus import Menus
 
@@ -62,6 +62,7 @@ def wheel(view, at, notches, held=PLAIN):
 def name_file(path):
     def answer(dialog):
         assert isinstance(dialog, QFileDialog)
+        dialog.findChild(QListView, "listView").clearSelection()  # A file that it has selected would win over the text.
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))  # Typing would bring up a completer.
         click(dialog.findChild(QDialogButtonBox).buttons()[0])
 

@@ -231,7 +231,7 @@ def test_a_dropped_table_is_diagnosed_under_its_own_names(launch, tmp_path):
     app.rest()
     assert (app.cell(0, "quantity"), app.cell(0, "status")) == ("<b>0", "ok")
     assert float(app.cell(0, "mean")) == pytest.approx(draws[:, 0].mean(), abs=0.001)
-    click(app.tab.results.pager.layout().itemAt(3).widget())
+    click(app.tab.results.pager.turns[2])
     app.until(lambda: app.cell(0, "quantity") == "<b>16")
 
 
