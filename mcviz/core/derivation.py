@@ -82,7 +82,7 @@ def array_of(name: str) -> str:
     return match[1] if (match := _ELEMENT.fullmatch(name)) else ""
 
 
-def _key(name: str) -> str:
+def plain_name(name: str) -> str:
     """The same for p[1, 2] and Stan's p.1.2."""
     name = re.sub(r"(?:\.\d+)+$", lambda match: f"[{match[0][1:].replace('.', ',')}]", name)
     return re.sub(r"[\s\"']", "", name)
@@ -91,19 +91,19 @@ def _key(name: str) -> str:
 class _Scope:
     def __init__(self, columns: Sequence[str]) -> None:
         self.columns = list(columns)
-        self._keys, self._arrays = {_key(name): name for name in reversed(columns)}, arrays_of(columns)
+        self._keys, self._arrays = {plain_name(name): name for name in reversed(columns)}, arrays_of(columns)
 
     def add(self, names: Sequence[str]) -> None:
         self.columns += names
-        self._keys |= {_key(name): name for name in names}
+        self._keys |= {plain_name(name): name for name in names}
         self._arrays |= arrays_of(names)
 
     def has(self, name: str) -> bool:
-        return _key(name) in self._keys or name in self._arrays or name in _RESERVED
+        return plain_name(name) in self._keys or name in self._arrays or name in _RESERVED
 
     def find(self, word: str) -> Mapping[str, str] | None:
         """A column under "", or an array's by subscript."""
-        if column := self._keys.get(_key(word := word.strip("`").removesuffix("[]"))):
+        if column := self._keys.get(plain_name(word := word.strip("`").removesuffix("[]"))):
             return {"": column}
         return self._arrays.get(word)
 

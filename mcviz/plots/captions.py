@@ -72,7 +72,10 @@ def _source(run: Snapshot) -> str:
 def differences(runs: Sequence[Snapshot]) -> list[str]:
     """For each run, what sets it apart from the others."""
     sources = list(map(_source, runs))
-    if len({run.spec.name for run in runs}) > 1 or (runs[0].spec.name == FILES and len(set(sources)) == len(runs) > 1):
+    if len(kinds := {run.spec.name for run in runs}) > 1:  # Each is told from those of its own kind.
+        named = {kind: iter(differences([run for run in runs if run.spec.name == kind])) for kind in kinds}
+        return [next(named[run.spec.name]) or source for run, source in zip(runs, sources, strict=True)]
+    if kinds == {FILES} and len(set(sources)) == len(runs) > 1:
         return sources
     told = [_beside(run, runs[0], brief=True) for run in runs]
     for own, run in zip(told, runs, strict=True):

@@ -17,7 +17,7 @@ from mcviz.plots.page import Panel, View
 from mcviz.plots.theme import series
 from mcviz.stats import Summary, report
 from mcviz.stats.mixing import autocorrelation, halves
-from mcviz.stats.tally import tally
+from mcviz.stats.tally import DIRECT, tally
 
 SHEET = "Diagnostics"
 _LANES = 4  # Traces that are stacked in one plot.
@@ -116,6 +116,8 @@ def _autocorrelation(view: View) -> Plot:
     quantity, thin = selected(view), view.draws.trace.thin
     summary, exact = _known(view, quantity.name)
     draws = view.draws.kept(quantity.name, view.burn_in)
+    # Of an ensemble, a few chains whole: the tail ends of all would each have their own mean taken out.
+    draws = draws[:: max(1, min(len(draws) // traces.MOST_CHAINS, draws.size // DIRECT))]
     # A power of two, so that the axis holds still while τ wavers.
     wanted = 1 << ceil(np.log2(max(16, 2.5 * summary.tau / thin))) if summary.tau else draws.shape[1]
     found = autocorrelation(draws, min(wanted, draws.shape[1] // 2))

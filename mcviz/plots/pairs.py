@@ -19,7 +19,8 @@ from mcviz.plots.ticks import ticks
 from mcviz.stats.tally import sample_rows
 
 MOST_PARTNERS, _USUAL_PARTNERS = 5, 2
-_DRAWS, _POINTS = 20_000, 2400  # Behind the contours, and drawn for one pair.
+_DRAWS, _LIVE_DRAWS = 20_000, 4000  # Behind the contours: given time, and in a frame.
+_POINTS = 2400  # That are drawn for one pair.
 _SHARES = (0.5, 0.9)
 _FEWEST, _FEWEST_LEVELS = 100, 20  # Draws and distinct values, below which contours would be noise.
 _SEARCHED = 4096  # The latest rows, in which a frame looks for divergences.
@@ -144,7 +145,7 @@ def pairs(view: View, usual: Sequence[str] | None = None) -> Plot:
     names = view.layout.names if view.layout else (choosing.selected(lead).name, *others)
     if len(names) < 2:
         return Plot("Pairs", message="There is only one quantity. Derive another to set against it.")
-    values, remark = sample(view, names, _DRAWS)
+    values, remark = sample(view, names, _DRAWS if view.thorough else _LIVE_DRAWS)
     title = " against ".join(choosing.label(lead, name) for name in names[::-1]) if len(names) == 2 else "Pairs"
     # Levels that lie closer than the points are wide are not seen to be jittered.
     coarse = any(

@@ -6,6 +6,7 @@ from textwrap import shorten
 
 from mcviz.core import asking
 from mcviz.core.derivation import still_possible
+from mcviz.core.respelling import respelt, spellings
 from mcviz.core.spec import Snapshot
 from mcviz.files.saved import Contents
 from mcviz.plots.captions import FILES, differences
@@ -30,20 +31,23 @@ class Pin:
         self.saved = False
         self._panels = {panel.key: panel for panel in panels}
         self._plots: dict[str, tuple[object, Plot]] = {}
-        self._asked = view.snapshot.spec.asked(view.params), view
+        self._asked: tuple[object, object, View] = None, (view.snapshot.spec.asked(view.params), {}), view
 
     def asked_like(self, like: View) -> View:
-        """Its view with the derived quantities and the interval of the current run, so that like meets like."""
+        """Its view with the current run's derived quantities, interval and spelling, so that like meets like."""
         view, live = self.view, like.snapshot
-        if not (view.snapshot.draws and live.draws):
-            return view
-        asked = live.spec.asked(live.params)
-        if self._asked[0] != asked:
-            recorded = view.draws.underived or view.draws
+        p, setting, answer = self._asked
+        if live.params is p or not (view.snapshot.draws and live.draws):
+            return answer
+        recorded, asked = view.draws.underived or view.draws, live.spec.asked(live.params)
+        # The same draws keep their statistics while a slider is dragged.
+        if (wanted := (asked, spellings(recorded.trace, (live.draws.underived or live.draws).trace))) != setting:
+            recorded = respelt(recorded, wanted[1])
             draws = asking.answered(recorded, asked | {"derive": still_possible(asked["derive"], list(recorded.trace))})
             known = {name: summary for name, summary in view.summary.items() if name in recorded.declared}
-            self._asked = asked, replace(view, snapshot=replace(view.snapshot, draws=draws), summary=known)
-        return self._asked[1]
+            answer = replace(view, snapshot=replace(view.snapshot, draws=draws), summary=known)
+        self._asked = live.params, wanted, answer
+        return answer
 
     def _own(self, panel: Panel, like: View) -> Panel | None:
         if self.view.snapshot.spec.name == like.snapshot.spec.name:
@@ -63,7 +67,7 @@ class Pin:
         if view.snapshot.draws and quantity and not own.by_name and quantity not in view.draws.declared:
             return None
         fixed = [live.params[d.name] for d in live.spec.declared(live.params) if own.by_name and d.effect != "live"]
-        setting = (quantity, like.log_steps, like.zoom, fixed, layout, place, self._asked[0])
+        setting = (quantity, like.log_steps, like.zoom, fixed, layout, place, self._asked[1])
         cached = self._plots.get(own.key)
         if cached is None or cached[0] != setting:
             view = replace(view, quantity=quantity, log_steps=like.log_steps, zoom=like.zoom)

@@ -45,7 +45,7 @@ def density(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if not (values := values[np.isfinite(values)]).size:
         return values, values
     edges, smooth = _binned(values, _POINTS, 1.06 * values.size**-0.2)
-    heights = smooth @ np.histogram(values, edges)[0] / (values.size * (edges[1] - edges[0]))
+    heights = (smooth * np.histogram(values, edges)[0]).sum(axis=1) / (values.size * (edges[1] - edges[0]))
     return _padded(edges), np.pad(heights, 1, "edge")
 
 
@@ -55,9 +55,8 @@ def contours(x: np.ndarray, y: np.ndarray, shares: Sequence[float]) -> np.ndarra
 
     # Smoothing follows the cloud's own slope, or a narrow ridge would come out far wider than it is.
     dx, dy = x - x.mean(), y - y.mean()
-    slope = (
-        float(dx @ dy / (dx @ dx)) if dx.any() and abs(dx @ dy) > 0.6 * np.linalg.norm(dx) * np.linalg.norm(dy) else 0
-    )
+    xx, xy, yy = (float(np.mean(product)) for product in (dx * dx, dx * dy, dy * dy))
+    slope = xy / xx if abs(xy) > 0.6 * xx**0.5 * yy**0.5 > 0 else 0
     level = y - slope * dx
     if level.std() <= 1e-6 * y.std():  # The draws lie on a line.
         return np.empty((2, 0))

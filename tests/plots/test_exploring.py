@@ -12,6 +12,7 @@ from mcviz.plots.layout import legend, limits
 from mcviz.plots.marks import Bars, Curve, Label, Points
 from mcviz.plots.page import View, page_for
 from mcviz.plots.pins import COLOURS
+from mcviz.stats import Summary
 from mcviz.stats.listing import Listing
 
 RNG = np.random.default_rng(1)
@@ -144,6 +145,23 @@ def test_pins_share_the_current_interval_and_derived_quantities_and_bring_their_
         ]
         assert theirs
         assert all(np.ptp(m.y[np.isfinite(m.x + m.y)]) > 0.1 for m in theirs)
+
+
+def test_stans_names_meet_those_of_a_run():
+    (run := mcviz.Run("bugs", preset="eight-schools", derive="d = theta[1] - theta[2]")).advance(1500)
+    stan, own = view_of({"theta.1": A, "theta.2": B}, derive="d = theta[1] - theta[2]"), View(run.snapshot())
+    for view, other, key in ((own, stan, "theta[2]"), (stan, own, "theta.2")):
+        pins = [compose.pin(other)]
+        rows = tables.table_of(view, pins, tables.listed(view, pins, Listing("2 d"))).rows
+        assert [row.key for row in rows] == [key, key, "d", "d"]
+        means = sorted(float(row.cells[2].replace("−", "-")) for row in rows[:2])
+        assert means == pytest.approx([B.mean(), run.summary()["theta[2]"].mean], abs=0.01)
+
+
+def test_an_ensembles_autocorrelation_is_not_cut_short():
+    draws = signal.lfilter([1], [1, -0.95], RNG.normal(size=(128, 6000)))
+    bars = mark(plot(View(mcviz.diagnose(draws).snapshot, summary={"x": Summary(tau=39)}), "autocorrelation"), Bars)
+    np.testing.assert_allclose(bars.height, 0.95 ** ((bars.left + bars.right) / 2), atol=0.035)
 
 
 def test_thousands_of_quantities_are_searched_grouped_and_sorted():

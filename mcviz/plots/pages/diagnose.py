@@ -27,6 +27,7 @@ def _growth(view: View) -> Plot:
         return Plot(title, (), x, y, message="No chains yet.")
     draws = recorded.kept(choosing.selected(view).name, view.burn_in)
     lengths = np.arange(1, _LENGTHS + 1) * draws.shape[1] // _LENGTHS
+    lengths = lengths[[0, 1, 3, 7]] if len(draws) > traces.MOST_CHAINS else lengths  # Each is slow.
     summaries = [summarise(draws[:, :length]) for length in lengths]
     if summaries[-1].ess_bulk is None:
         return Plot(title, (), x, y, message=f"No ESS: {summaries[-1].status}.")
