@@ -43,7 +43,7 @@ def run(name: str, words: Sequence[str]) -> int:
     if positional:
         parser.add_argument("paths", nargs="*", metavar="FILE", help=f"The usual way to give {flag(positional.name)}.")
     parser.declare_spec(spec, params)
-    setup = [CHAINS, THIN, TARGET, MEMORY] if model else []
+    setup = [replace(CHAINS, default=spec.chains), THIN, TARGET, MEMORY] if model else []
     steps = replace(STEPS, default=spec.steps, help="How many steps to run. A preset or a schedule may bring its own.")
     parser.declare("run", [SEED, steps, BURN_IN, *setup])
     found, options = _read(parser, spec, words, params)

@@ -20,6 +20,7 @@ class Witnesses(NamedTuple):
     params: Values  # They must give the same law as the run's.
     chains: int
     steps: int  # In each.
+    least: int = 0  # More of the run's own sampler are cut short once that has mixed well, but not below this.
 
 
 class Model(ExperimentSpec[P], Generic[P, State], ABC):

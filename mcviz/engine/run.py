@@ -62,7 +62,7 @@ def witness_draws(
     if not (wanted := spec.witnesses(p, steps)):
         return None
     if wanted.params == p:  # More of the same sampler can show little but a missed mode, and that shows early.
-        wanted = wanted._replace(steps=min(wanted.steps, ample + spec.warm_up(p)))
+        wanted = wanted._replace(steps=max(wanted.least, min(wanted.steps, ample + spec.warm_up(p))))
     if not (draws := kept.get(wanted)):
         rows = min(_WITNESS_ROWS, _WITNESS_BYTES // 8 // len(spec.columns(p))) // wanted.chains
         thin = fitting_thin(wanted.steps, rows)

@@ -1,12 +1,11 @@
 """A run's settings in words, as the window labels them: for captions, and to tell pinned runs apart."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from mcviz.core.params import Code, Constants, Data, Number, Param
 from mcviz.core.spec import Snapshot
-
-_UNCHANGED = "the data's values"
 
 
 def unbroken(text: str) -> str:
@@ -27,22 +26,34 @@ def settings(run: Snapshot, brief: bool = False) -> dict[str, str]:
     told: dict[str, str] = {}
     for d in run.spec.declared(p):
         if isinstance(d, Constants):  # They bring their own names.
-            told |= {d.name: d.show(p[d.name]) if p[d.name] else _UNCHANGED} if p[d.name] or brief else {}
+            told |= {d.name: d.show(p[d.name])} if p[d.name] else {}
         elif d.effect != "view" and d.when(p) and p[d.name] is not None:
             value = d.show(p[d.name])
             told[d.name] = f"{called(d, brief)} = {value.replace('-', '−') if isinstance(d, Number) else value}"
     return told | {"seed": f"seed = {run.seed}"}
 
 
-def _beside(run: Snapshot, other: Snapshot, brief: bool) -> dict[str, str]:
+def _constants(run: Snapshot, param: Constants, others: Sequence[Snapshot]) -> str:
+    """Its value of each that any of the runs has changed, which may be the data's own."""
+    data = (run.params[d.name] for d in run.spec.declared(run.params) if isinstance(d, Data))
+    own: Mapping[str, Any] = next((each.arrays for each in data if each), {})
+    changed = sorted({name for each in (run, *others) for name in each.params.get(param.name, ())})
+    values = {name: float(own[name].item()) for name in changed if name in own and own[name].size == 1}
+    return param.show(values | dict(run.params[param.name])) if values or run.params[param.name] else ""
+
+
+def _beside(run: Snapshot, other: Snapshot, brief: bool, every: Sequence[Snapshot] = ()) -> dict[str, str]:
     """Its settings, with a word for each difference from the other run that would not show in them."""
     told, theirs = settings(run, brief), settings(other, brief)
     for d in run.spec.declared(run.params):
-        if run.params[d.name] != other.params.get(d.name):
-            if isinstance(d, Constants):
-                told.setdefault(d.name, _UNCHANGED)
-            elif isinstance(d, Code | Data) and d.name in told and told[d.name] == theirs.get(d.name):
-                told[d.name] += " (another version)"
+        if isinstance(d, Constants) and (text := _constants(run, d, [other, *every])):
+            told[d.name] = text
+        elif isinstance(d, Code | Data) and run.params[d.name] != other.params.get(d.name):
+            told |= (
+                {d.name: f"{told[d.name]} (another version)"}
+                if d.name in told and told[d.name] == theirs.get(d.name)
+                else {}
+            )
     return told
 
 
@@ -62,7 +73,7 @@ def caption(run: Snapshot, burn_in: int | None = None, beside: Snapshot | None =
 
 def differences(runs: Sequence[Snapshot]) -> list[str]:
     """For each run, what sets it apart from the others."""
-    told = [_beside(run, runs[0], brief=True) for run in runs]
+    told = [_beside(run, runs[0], brief=True, every=runs) for run in runs]
     for own, run in zip(told, runs, strict=True):
         if run.draws:
             own |= {"chains": f"chains = {run.draws.trace.chains}", "thin": f"thin = {run.draws.trace.thin}"}

@@ -34,6 +34,7 @@ _KURTOSIS = 6.0  # Above this, an sd that is too small is to be expected: a long
 
 _SELDOM = Doubt(verdict.TOO_SHORT, "It has seldom reached the rare values on which its mean depends.", 4)
 _MISSED = Doubt(verdict.INCOMPLETE, "The chain has missed part of the law.", 10)
+_OTHER_MODE = Doubt(verdict.INCOMPLETE, "Chains from other starts settle in a mode that this run has never visited.")
 
 
 class Reach(NamedTuple):
@@ -119,4 +120,7 @@ def on_witnesses(
         return Doubt(status, "Independent chains give another value.", 4)
     explored = [columns[name].clip(reaches[name].low, reaches[name].high) for name in derived.needs]
     allowed = min(reaches[name].allowance(columns[name], None, ess, plain) for name in derived.needs)
-    return _SELDOM if abs(other.mean - estimate(derived, explored)) > allowed * own.mcse else None
+    if abs(other.mean - estimate(derived, explored)) <= allowed * own.mcse:
+        return None
+    elsewhere = plain and reaches[derived.name].beyond(columns[derived.name]).all(axis=1).any()
+    return _OTHER_MODE if elsewhere else _SELDOM

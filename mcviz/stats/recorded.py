@@ -1,6 +1,7 @@
 """The statistics of recorded draws: those of the current segment after burn-in, with every check that they allow."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import wraps
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary, proxy
@@ -186,7 +187,10 @@ class _Judge:
         if not apart and (fault := self.fault()) and fault.source != name and _gives_way(status, fault.status):
             found = found.doubted(fault)
         # The burn-in's time is left out with its draws, so that ESS per second describes the sampler alone.
-        return shown(found, draws.trace.thin, draws.seconds * (1 - self._burn_in / max(1, draws.length)))
+        summary = shown(found, draws.trace.thin, draws.seconds * (1 - self._burn_in / max(1, draws.length)))
+        if summary.more_steps and (adapting := draws.segments[-1].warm_up - draws.length) > 0:
+            return replace(summary, more_steps=summary.more_steps + adapting)
+        return summary
 
 
 # Draws never change, so the table, the findings and the plots share one set of statistics for each burn-in.

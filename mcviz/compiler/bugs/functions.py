@@ -19,27 +19,28 @@ LINKS = {"log": "exp", "logit": "ilogit", "probit": "phi", "cloglog": "icloglog"
 _TO_EVEN = "floor(a + 0.5) - (a/2 - floor(a/2) == 0.25)"
 _PLAIN = ("abs", "cos", "cosh", "exp", "log", "sin", "sinh", "sqrt", "tan", "tanh", *LINKS.values())
 _INVERSES = ("cos", "cosh", "sin", "sinh", "tan", "tanh")
+_OF_ONE, _OF_TWO = "jump(if(a == a, {}, 0/0))", "jump(if(a == a, if(b == b, {}, 0/0), 0/0))"  # NaN is not false.
 _ELEMENTWISE = {
     **{name: (1, f"{name}(a)") for name in _PLAIN},
     **{prefix + name: (1, f"a{name}(a)") for name in _INVERSES for prefix in ("a", "arc")},
     **{sign: (2, f"a {sign} b") for sign in "+*/^"},
-    **{sign: (2, f"jump(a {sign} b)") for sign in COMPARISONS},
-    "&&": (2, "jump((a != 0)*(b != 0))"),
-    "||": (2, "jump((a != 0) + (b != 0) > 0)"),
-    "!": (1, "jump(a == 0)"),
+    **{sign: (2, _OF_TWO.format(f"a {sign} b")) for sign in COMPARISONS},
+    "&&": (2, _OF_TWO.format("(a != 0)*(b != 0)")),
+    "||": (2, _OF_TWO.format("(a != 0) + (b != 0) > 0")),
+    "!": (1, _OF_ONE.format("a == 0")),
     "%%": (2, "a - b*jump(floor(a/b))"),
     "%/%": (2, "jump(floor(a/b))"),
     "cloglog": (1, "log(-log1p(-a))"),
-    "equals": (2, "jump((a == b) + (abs(a - b) < 2^-48) > 0)"),  # As in JAGS, it forgives rounding.
+    "equals": (2, _OF_TWO.format("(a == b) + (abs(a - b) < 2^-48) > 0")),  # As in JAGS, it forgives rounding.
     "gammap": (2, "gammainc(a, b)"),
-    "ifelse": (3, "if(a, b, c)"),
+    "ifelse": (3, "if(a == a, if(a, b, c), 0/0)"),
     "logfact": (1, "lgamma(a + 1)"),
     "loggam": (1, "lgamma(a)"),
     "logit": (1, "log(a) - log1m(a)"),
     "pow": (2, "a^b"),
     "probit": (1, "ndtri(a)"),
     "round": (1, "jump(floor(a + 0.5))"),
-    "step": (1, "jump(a >= 0)"),
+    "step": (1, _OF_ONE.format("a >= 0")),
     "trunc": (1, "jump(if(a < 0, -1, 1)*floor(abs(a)))"),
 }
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from mcviz.compiler.expression import INFINITY, MINUS_INFINITY, ZERO, Expr, apply, make, total
 
-_LIMIT = "1e-300"  # A variate that underflows stays inside its support.
+LEAST, NEAR_ONE = 1e-300, 1 - 2.0**-53  # A variate that underflows stays inside its support.
+_LIMIT = repr(LEAST)
 _CHANCE = "a >= 0, a <= 1"
 
 
@@ -108,7 +109,7 @@ _SKEW = f"(x*sqrt(b)*{_SHIFT}/sqrt(c + b*x^2))"
 SCALAR_LAWS = {
     "dbeta": Law(
         "a b", "times0(a - 1, log(x)) + times0(b - 1, log1m(x)) + lgamma(a + b) - lgamma(a) - lgamma(b)",
-        "a > 0, b > 0", "a/(a + b)", "sqrt(a*b/(a + b + 1))/(a + b)", f"min(max({_BETA}, {_LIMIT}), 1 - 2^-53)",
+        "a > 0, b > 0", "a/(a + b)", "sqrt(a*b/(a + b + 1))/(a + b)", f"min(max({_BETA}, {_LIMIT}), {NEAR_ONE!r})",
         "betainc(a, b, x)", "betainc(b, a, 1 - x)", "betaincinv(a, b, p)", "0", "1",
     ),
     "dchisqr": _gamma("k", "a > 0", "a/2", "0.5"),

@@ -7,17 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from mcviz.core.draws import Draws, Quantity, Remedy
-from mcviz.core.errors import InputError
+from mcviz.core.errors import InputError, listed
 from mcviz.core.model import Model, Witnesses
 from mcviz.core.spec import Finding
 from mcviz.sim.bugs import settings
+from mcviz.sim.bugs.choice import GRADIENTS_A_STEP
 from mcviz.sim.bugs.deviance import criteria
 from mcviz.sim.bugs.monitors import DEVIANCE
 from mcviz.sim.bugs.program import Program, compiled
 from mcviz.sim.bugs.scheme import FLAGS
+from mcviz.sim.bugs.scouts import starts_in_each_mode
 from mcviz.sim.bugs.settings import Params
 
 _WITNESSES, _FEWER, _COSTLY = 4, 2, 20_000  # There are fewer for a model with so many values.
+_LONG, _SPARE = 50_000, 4e7  # Steps, and nanoseconds by count, that a witness may take however short the run.
 
 
 class State(NamedTuple):
@@ -81,10 +84,22 @@ class Bugs(Model[Params, State]):
         return compiled(p).scheme.machine.digest
 
     def result(self, p: Params, draws: Draws, picture: None, burn_in: int | None) -> Mapping[str, Finding]:
-        return criteria(draws, burn_in) if compiled(p).columns.has_deviance else {}
+        program = compiled(p)
+        unused = {
+            f"unused_{kind}": Finding(f"Not used from the {kind}", None, note=listed(names, 6))
+            for kind, names in program.unused.items()
+            if names
+        }
+        return (criteria(draws, burn_in) if program.columns.has_deviance else {}) | unused
 
     def witnesses(self, p: Params, steps: int) -> Witnesses:
-        return Witnesses(p, _FEWER if compiled(p).network.graph.size > _COSTLY else _WITNESSES, steps // 2 + p.adapt)
+        program, steps = compiled(p), steps // 2 + p.adapt
+        if modes := starts_in_each_mode(program, p.constants, _WITNESSES):
+            return Witnesses(Params({**p, "inits": modes}), _WITNESSES, min(steps, _LONG + p.adapt))
+        # An indicator may switch too seldom for a short run to know that it can.
+        switches = any(nodes.discrete for nodes in program.posterior.unknowns)
+        least = int(min(_LONG, _SPARE / program.scheme.cost(1, GRADIENTS_A_STEP))) if switches else 0
+        return Witnesses(p, _FEWER if program.network.graph.size > _COSTLY else _WITNESSES, steps, least)
 
     def remedies(self, p: Params) -> Sequence[Remedy]:
         scheme = compiled(p).scheme

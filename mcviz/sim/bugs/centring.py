@@ -8,6 +8,7 @@ that is the non-centred form, and as λ grows it becomes the centred one. The wa
 import numpy as np
 
 from mcviz.compiler.bugs.nodes import Nodes
+from mcviz.compiler.bugs.scalar_laws import SCALAR_LAWS
 from mcviz.compiler.calculus import gradient
 from mcviz.compiler.expression import ONE, ZERO, apply, load
 from mcviz.compiler.loops import BANK, Loop, Plan, Write, assign
@@ -16,15 +17,18 @@ from mcviz.sim.bugs.transforms import Transform
 # The rows of `learnt`: λ and b, then sums that are weighted by 1/(τ + λ). Those are of 1, of x, of the slope of the
 # whole log-density, of that slope without the prior's part, and of the product of the two.
 _INFORMATION, _PULL, SUMS, ROWS = 0, 1, 2, 7
-_MEAN = "(a + (p - n*a)/(b + n))"
+_SHIFT = "((p - n*a)/(b + n))"  # m − μ
 _FARTHEST = 3.0  # How many of its sds the data's value b/λ is taken to be from the node.
 
 
 def transform(nodes: Nodes, q: np.ndarray, learnt: np.ndarray) -> Transform:
     """`learnt` has the addresses (ROWS, nodes)."""
     names = {"q": load(q), "x": load(nodes.addresses), "n": load(learnt[_INFORMATION]), "p": load(learnt[_PULL])}
-    formulas = f"{_MEAN} + q*sqrt(1/(b + n))", "-log(b + n)/2", f"(x - {_MEAN})*sqrt(b + n)"
-    return Transform(*(apply(each, *nodes.values[:2], **names) for each in formulas))
+    formulas = f"{_SHIFT} + q*sqrt(1/(b + n))", "-log(b + n)/2", f"(x - a - {_SHIFT})*sqrt(b + n)"
+    gap, log_jacobian, inverse = (apply(each, *nodes.values[:2], **names) for each in formulas)
+    # Rounding would lose a small gap from μ, and with it all that keeps τ from growing without bound.
+    density = SCALAR_LAWS[nodes.name].log_density(gap, ZERO, *nodes.values[1:])
+    return Transform(nodes.values[0] + gap, log_jacobian, inverse, density)
 
 
 def first_guess(nodes: Nodes, learnt: np.ndarray) -> Plan:

@@ -20,7 +20,7 @@ _LARGEST_BLOCK = 60  # Normal nodes that are drawn as one vector.
 _MOST_SLICED = 3  # Nodes that a model may have, beside conjugate ones, for Gibbs sampling to be tried first.
 _WELL_MIXED, _POORLY_MIXED = 3.0, 9.0  # Autocorrelation times. The second is expected of untried Gibbs sampling.
 _AS_GOOD = 1.3  # A trial cannot tell costs within this ratio apart, and Gibbs sampling needs less tuning.
-_GRADIENTS_A_STEP, _GRADIENTS_A_DRAW = 8, 25  # That NUTS usually needs, the second for an effective draw.
+GRADIENTS_A_STEP, _GRADIENTS_A_DRAW = 8, 25  # That NUTS usually needs, the second for an effective draw.
 
 
 class Choice:
@@ -126,7 +126,7 @@ class Choice:
     def _by_nuts(self) -> tuple[float, float]:
         """The cost of an effective draw, and the autocorrelation time. A large model is not tried."""
         usual = self._gradient_cost * _GRADIENTS_A_DRAW
-        if self._gradient_cost * _GRADIENTS_A_STEP * SHORTEST * 4 > BUDGET:
+        if self._gradient_cost * GRADIENTS_A_STEP * SHORTEST * 4 > BUDGET:
             return usual, _WELL_MIXED
         step, time = tried(self._posterior, self.joint(), self._first)
         # A trial that goes very badly has more likely not finished adapting.
@@ -145,9 +145,9 @@ class Choice:
             cost, way = self._by_gibbs()
             others = sum(nodes.addresses.size for nodes in self._unknowns if nodes not in smooth)
             # NUTS would not help the nodes that it cannot move, and those are then often the slowest.
-            if cost < _GRADIENTS_A_STEP * self._gradient_cost * (10 if others else 1):
+            if cost < GRADIENTS_A_STEP * self._gradient_cost * (10 if others else 1):
                 return way
-            other = self._by_nuts()[0]
+            other = self._by_nuts()[0] * (2 if others else 1)  # They may change the scales that it has learnt.
         else:
             other, time = self._by_nuts()
             if time < _POORLY_MIXED:

@@ -78,7 +78,8 @@ class Joint:
                 transform = way(graph, nodes, self._q[own])
             inverses.append((self._q[own], transform.inverse, posterior.free_of(nodes), transform.value))
             terms = [term for term in terms if term.nodes is not source]
-            terms.append(Term(nodes, graph.allocate(nodes.count), nodes.density + transform.log_jacobian, ZERO))
+            density = (transform.density or nodes.density) + transform.log_jacobian
+            terms.append(Term(nodes, graph.allocate(nodes.count), density, ZERO))
         helpers = graph.formulas_for([inverse for _, inverse, _, _ in inverses], first)
         self.begin = guesses + flow.forward(flow.stages(helpers, graph))  # From the nodes' values to the coordinates.
         for q, inverse, free, value in inverses:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from mcviz.compiler import flow
 from mcviz.compiler.bugs.lowering import Variable, suggestion
-from mcviz.compiler.expression import ZERO, addends, evaluate, load, table, total
+from mcviz.compiler.bugs.scalar_laws import LEAST, NEAR_ONE
+from mcviz.compiler.expression import ZERO, addends, apply, evaluate, load, rebuilt, table, total, walk
+from mcviz.compiler.graph import Family
 from mcviz.compiler.loops import Loop, Plan, Write, assign
 from mcviz.core.errors import InputError, quote
 from mcviz.sim.bugs.posterior import Posterior, fused
@@ -59,8 +62,17 @@ class Monitors:
         self.names, self.addresses = list(columns), np.array(list(columns.values()))
         densities = [nodes.density for nodes in self._counted if self.has_deviance]
         wanted = np.append(self.addresses[self.addresses != deviance[0]], flow.inputs(*densities))
-        self.plan = flow.forward(posterior.flow.stages(posterior.flow.upstream(wanted) & ~posterior.needed))
+        stages = posterior.flow.stages(posterior.flow.upstream(wanted) & ~posterior.needed)
+        self.plan = flow.forward([(list(map(self._unclamped, families)), turns) for families, turns in stages])
         self.plan += self._deviance(deviance) if self.has_deviance else []
+
+    def _unclamped(self, family: Family) -> Family:
+        """An underflow is held inside its support. Its logarithm is unknown, and is recorded as infinite."""
+        if family.value.random or not any(part.op in ("log", "log1m", "ndtri") for part in walk(family.value)):
+            return family
+        edge = f"if(a == {LEAST!r}, 0, if(a == {NEAR_ONE!r}, 1, a))"
+        changed = rebuilt([family.value], lambda part: apply(edge, part) if part.op == "load" else part)
+        return replace(family, value=changed[0])
 
     @np.errstate(invalid="ignore")  # Impossible data are refused later, at their line.
     def _deviance(self, address: np.ndarray) -> Plan:

@@ -13,6 +13,7 @@ from mcviz.compiler.bugs.syntax import Statement
 from mcviz.compiler.flow import inputs
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
+from mcviz.files.model_data import sets_of
 from mcviz.sim.bugs.choice import Choice
 from mcviz.sim.bugs.monitors import Monitors
 from mcviz.sim.bugs.posterior import Posterior
@@ -36,8 +37,9 @@ class Program:
         self.source, self._data, self._inits = self.network.source, data, inits
         self.posterior = posterior = Posterior(self.network, all_sampled=sampler in ("nuts", "random-walk"))
         self.columns = Monitors(posterior, monitor)
-        self.monitors, self._starts = self.columns.names, Starts(posterior)
+        self.monitors, self.starts = self.columns.names, Starts(posterior)
         self._sort_scalars()
+        self._check_spelling()
         self.first = self.start(np.random.default_rng(0), {}, 0)
         choice = Choice(posterior, self.first)
         moves, together = {"auto": choice.automatic, "gibbs": choice.gibbs}.get(sampler, choice.joint)()
@@ -61,6 +63,23 @@ class Program:
         whole = among([count for count in counts if graph.known[inputs(count)].all()]) | observed
         self.whole = {name for name, value in self.constants.items() if name in whole and value.is_integer()}
 
+    @cached_property
+    def unused(self) -> dict[str, list[str]]:
+        """The names in the "data" and the "starts" that the model has no use for."""
+        starts = dict.fromkeys(name for each in sets_of(self._inits.arrays) for name in each)
+        given = {"data": self._data.arrays, "starts": starts}
+        return {kind: [name for name in names if name not in self.network.variables] for kind, names in given.items()}
+
+    def _check_spelling(self) -> None:
+        """An array that was meant to be observed would otherwise be simulated, and the data ignored."""
+        unused = {name.lower(): name for name in self.unused["data"]}
+        for nodes in self.network.nodes:
+            own = nodes.statement.target.name
+            size = len(self.network.variables[own].addresses)
+            if (name := unused.get(own.lower())) and own not in self._data.arrays and self._data[name].size == size > 1:
+                problem = f"{own} has no data, and the data's {name} is not used: spell them alike, or rename one"
+                raise nodes.statement.place.error(problem)
+
     def addressed(self, constants: Mapping[str, float]) -> dict[int, float]:
         """The value of every live scalar, by address."""
         for name, value in constants.items():
@@ -75,15 +94,15 @@ class Program:
 
     def start(self, rng: np.random.Generator, constants: Mapping[str, float], chain: int) -> np.ndarray:
         """Values of the unknowns at which the data are possible."""
-        given = self._starts.given(starts_of(self._inits, chain))
-        return self._starts.find(rng, self.addressed(constants), given)
+        given = self.starts.given(starts_of(self._inits, chain))
+        return self.starts.find(rng, self.addressed(constants), given)
 
     def carried_over(self, values: np.ndarray, constants: Mapping[str, float], chain: int) -> np.ndarray:
         """These values if they are still possible with new constants, and otherwise some that are."""
         rng, addressed = np.random.default_rng(chain), self.addressed(constants)
-        if self._starts.possible(addressed, values):
+        if self.starts.possible(addressed, values):
             return values
-        return self._starts.find(rng, addressed, np.full_like(values, np.nan))
+        return self.starts.find(rng, addressed, np.full_like(values, np.nan))
 
     def known(self, name: str) -> np.ndarray | None:
         """A variable's observed or constant values, with NaN for the rest."""

@@ -97,9 +97,13 @@ class Scheme:
 
     def work(self, memory: np.ndarray) -> float:
         """Rough nanoseconds that a new chain has taken so far. They are counted, and so are the same every time."""
-        costs, joint = self.machine.costs, self.joint
-        leaps = joint.gradients(self.machine, memory) * (costs["density"] + leap_cost(joint.size)) if joint else 0
-        return memory[AGE] * costs["step"] + leaps
+        return self.cost(memory[AGE], self.joint.gradients(self.machine, memory) if self.joint else 0)
+
+    def cost(self, steps: float, gradients: float) -> float:
+        costs = self.machine.costs
+        return steps * costs["step"] + (
+            gradients * (costs["density"] + leap_cost(self.joint.size)) if self.joint else 0
+        )
 
     def could_be(self, memory: np.ndarray, warm_up: int) -> bool:
         """No other number in memory can lead a plan astray: an index is checked where it is used."""

@@ -9,7 +9,7 @@ from mcviz.compiler.arrays import Array, shape_text
 from mcviz.compiler.bugs.distributions import ArrayLaw
 from mcviz.compiler.bugs.nodes import Nodes, tighter
 from mcviz.compiler.bugs.scalar_laws import Law
-from mcviz.compiler.expression import Expr, apply, evaluate, load, take
+from mcviz.compiler.expression import ZERO, Expr, apply, evaluate, load, take
 from mcviz.compiler.flow import Cycle, Flow
 from mcviz.compiler.graph import Graph
 from mcviz.compiler.machine import Machine
@@ -24,8 +24,8 @@ _REAL = "min(max(min(max(m, a + d), b - d) + d*z, a + d/(1 + abs(z))^2), b - d/(
 _WHOLE = "min(max(floor(m + 0.5 + max(s, 0.6)*z), -floor(-a)), floor(b))"
 
 
-def _start(graph: Graph, nodes: Nodes, noise: Expr, censored: bool) -> Expr:
-    """A vague prior is no guide, so the noise moves a real node by at most a few units."""
+def _start(graph: Graph, nodes: Nodes, noise: Expr, censored: bool, scale: float) -> Expr:
+    """A vague prior is no guide, so the noise moves a real node by at most a few units. An sd starts at `scale`."""
     law = nodes.law
     if isinstance(law, ArrayLaw) and law.rank:
         args = nodes.arrays(graph)
@@ -41,8 +41,22 @@ def _start(graph: Graph, nodes: Nodes, noise: Expr, censored: bool) -> Expr:
     if law.lower == "0":  # Such as a precision or a shape with a mean of 10,000.
         centre = apply("if(b > 0.7*a, min(a, 1), a)", centre, spread)
         spread = apply("min(a, b/2)", spread, centre)
+    elif scale and lower is ZERO:
+        centre = apply("max(a, min(b, c))", centre, spread, scale)
     reach = apply("min(min(c, 2), (b - a)/4)", lower, upper, spread)
     return apply(_REAL, lower, upper, m=centre, d=reach, z=noise)
+
+
+def _scales(posterior: Posterior) -> np.ndarray:
+    """The data's spread at each address that sets the spread of hidden normal nodes, and otherwise zero.
+
+    Started far below it, such an sd holds those nodes together, and they then hold it down.
+    """
+    graph, normal = posterior.graph, [term.nodes for term in posterior.terms if term.nodes.name in ("dnorm", "dt")]
+    observed = (graph.image[nodes.addresses] for nodes in normal if nodes.observed)
+    with np.errstate(all="ignore"):
+        spread = np.nan_to_num(max((values.std() for values in observed), default=0))
+    return spread * posterior.flow.upstream(flow.inputs(*(nodes.values[1] for nodes in normal if not nodes.observed)))
 
 
 def _numbers(values: np.ndarray) -> str:
@@ -73,10 +87,12 @@ class Starts:
     def _compile(self, censored: bool) -> None:
         posterior, graph = self._posterior, self._posterior.graph.copy()
         self._noise, self._given = graph.allocate(len(self._free)), graph.allocate(len(self._free))
+        scales = _scales(posterior)
         for nodes in posterior.unknowns:
             own = np.searchsorted(self._free, nodes.addresses.ravel()) % len(self._free)
             free = np.flatnonzero(~graph.known[nodes.addresses.ravel()])
-            given, value = load(self._given[own]), _start(graph, nodes, load(self._noise[own]), censored)
+            given, scale = load(self._given[own]), float(scales[nodes.addresses].min())
+            value = _start(graph, nodes, load(self._noise[own]), censored, scale)
             graph.define(nodes.addresses.ravel()[free], take(apply("if(a == a, a, b)", given, value), free))
         paths, wanted = Flow(graph), np.union1d(np.flatnonzero(posterior.needed), self._free)
         plan = flow.forward(paths.stages(paths.upstream(wanted)))
@@ -125,6 +141,15 @@ class Starts:
 
     def possible(self, constants: Mapping[int, float], values: np.ndarray) -> bool:
         return all(np.isfinite(each).all() for each in self._tried(constants, values, np.zeros(len(values)))[1])
+
+    def height(self, constants: Mapping[int, float], values: np.ndarray) -> float:
+        """The log-density."""
+        return _total(self._tried(constants, values, np.zeros(len(values)))[1])
+
+    def scattered(self, constants: Mapping[int, float], noise: np.ndarray) -> np.ndarray | None:
+        """Values as many times further out than usual as the `noise` says, unless the data are impossible there."""
+        image, densities = self._tried(constants, np.full(len(noise), np.nan), noise)
+        return image[self._free] if np.isfinite(_total(densities)) else None
 
     def find(self, rng: np.random.Generator, constants: Mapping[int, float], given: np.ndarray) -> np.ndarray:
         """Values for the free addresses. Raises InputError, about the first impossible node, if there are none."""

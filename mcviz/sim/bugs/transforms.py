@@ -25,6 +25,7 @@ class Transform(NamedTuple):
     value: Expr  # For each element.
     log_jacobian: Expr  # For each node.
     inverse: Expr  # For each coordinate, from the values in memory.
+    density: Expr | None = None  # The nodes' own, if it is better written in the coordinates.
 
 
 def finite_limits(graph: Graph, nodes: Nodes) -> np.ndarray:
@@ -42,7 +43,8 @@ def limited(graph: Graph, nodes: Nodes, q: np.ndarray) -> Transform:
     """For nodes whose limits are all alike."""
     free = nodes.addresses[~graph.known[nodes.addresses]]
     formulas = _LIMITED[tuple(finite_limits(graph, nodes)[:, 0].tolist())]
-    return Transform(*(apply(each, nodes.lower, nodes.upper, q=load(q), x=load(free)) for each in formulas))
+    value, log_jacobian, inverse = (apply(each, nodes.lower, nodes.upper, q=load(q), x=load(free)) for each in formulas)
+    return Transform(value, log_jacobian, inverse)
 
 
 def simplex(graph: Graph, nodes: Nodes, q: np.ndarray) -> Transform:

@@ -198,7 +198,7 @@ def test_a_full_conditional_leaves_out_predictions_as_its_update_does():
 @pytest.mark.parametrize(
     ("pinned", "current", "names", "caption"),
     [
-        ({}, {"constants": {"centre": 2}}, ["centre = 2", "the data's values"], "the data's values;"),
+        ({}, {"constants": {"centre": 2}}, ["centre = 2", "centre = 0"], "centre = 0;"),
         ({"code": "# Old\n" + LINE, "monitor": "a b"}, {}, ["model = your own", "model = Old"], "model = Old,"),
         ({"code": LINE + " "}, {}, ["model = your own", "model = your own (another version)"], "model = your own ("),
     ],
