@@ -101,7 +101,8 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
     def layout(self, p: P) -> str:
         """A digest of whatever else gives the state's arrays their meaning, such as a compiler's choices.
 
-        A run saved under another one keeps its trace, and goes on from new starts in a new segment.
+        A run saved under another one keeps its trace, and goes on from new starts in a new segment. Its
+        rows then have the `flags`, or not, as they did.
         """
         return ""
 

@@ -214,7 +214,7 @@ class Run(Experiment[P]):
                 fill(chain)
 
     def _retune(self, new: P) -> None:
-        if self.spec.columns(new) != list(self.trace):
+        if self.spec.columns(new) != self.spec.columns(self.params):
             raise InputError('a parameter that changes the quantities must be declared with effect="restart"')
         for chain, state in enumerate(self.states):
             self.spec.retune(state, self.params, new, self.step, chain)
@@ -337,6 +337,9 @@ class Run(Experiment[P]):
             state = {"state": {"state": words[:4]}, "has_uint32": int(words[4]), "uinteger": int(words[5])}
             stream.bit_generator.state = {"bit_generator": "SFC64", **state}
         rows = self.step // self.thin
+        own = [quantity.name for quantity in self._quantities]
+        if self._trial == _NO_STATE and saved["quantities"] in (own, [*own, *self.spec.flags]):  # By another sampler.
+            self.recorder = Recorder(saved["quantities"], self.spec.dtype, self.chains, self.thin, self.recorder.budget)
         if saved["quantities"] != list(self.trace):
             raise InputError(f"its quantities are {listed(saved['quantities'])}, not {listed(self.trace)}")
         if rows > self.recorder.capacity:

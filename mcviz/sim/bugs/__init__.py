@@ -56,6 +56,10 @@ class Bugs(Model[Params, State]):
     def quantities(self, p: Params) -> Sequence[Quantity]:
         return _quantities(compiled(p))
 
+    def columns(self, p: Params) -> list[str]:
+        program = compiled(p)
+        return [*program.monitors, *(FLAGS if program.scheme.together and p.sampler != "random-walk" else ())]
+
     def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
         program = compiled(p)
         memory = program.scheme.memory(rng)

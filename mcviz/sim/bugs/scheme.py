@@ -41,16 +41,16 @@ class Way(NamedTuple):
 
 @kernel
 def take_steps(memory: np.ndarray, plan: int, columns: np.ndarray, out: np.ndarray) -> None:
-    """Run the plan once for each row of `out` (steps, columns), which gets the numbers at `columns` in memory."""
+    """Run the plan once for each row of `out` (steps, columns), which gets the numbers at the first `columns`."""
     for row in range(len(out)):
         run(memory.ctypes.data, plan)
         memory[AGE] += 1
-        for j in range(len(columns)):
+        for j in range(out.shape[1]):
             out[row, j] = memory[columns[j]]
 
 
 class Scheme:
-    """A step makes the `moves`, updates the `together` nodes and runs `record`. A row has `columns`, then `FLAGS`."""
+    """A step makes the `moves`, updates the `together` nodes and runs `record`. A row has `columns`, then any `FLAGS`."""
 
     def __init__(
         self, posterior: Posterior, moves: Sequence[Move], together: Sequence[Nodes], walking: bool, record: Plan,

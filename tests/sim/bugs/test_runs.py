@@ -10,6 +10,7 @@ from mcviz.compiler import vector_code
 from mcviz.compiler.loops import AGE, WARM_UP
 from mcviz.files.replay import replay
 from mcviz.sim.bugs import SPEC, program
+from mcviz.sim.bugs.choice import Choice
 from tests.exactness import assert_mean
 from tests.sim.bugs.test_samplers import SAMPLERS, change_point, weak_hierarchy
 
@@ -75,15 +76,22 @@ def test_a_run_saved_while_it_adapts_goes_on_and_replays(tmp_path, case, sampler
     assert replay(opened).step == 600
 
 
-def test_a_run_saved_by_another_compiler_keeps_its_trace_and_goes_on_in_a_new_segment(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("then", "now"), [("gibbs", "gibbs"), ("gibbs", "joint"), ("joint", "gibbs")])
+def test_a_run_saved_by_another_compiler_keeps_its_trace_and_goes_on_in_a_new_segment(tmp_path, monkeypatch, then, now):
+    def choose(way):
+        monkeypatch.setattr(program, "_ready", {})
+        monkeypatch.setattr(Choice, "automatic", getattr(Choice, way))
+
+    choose(then)
     run = mcviz.Run("bugs", code=MEAN, data=DATA)
     run.set(constants={"centre": 40.0})
     run.advance(1500)
     run._trial, run.states = "another", [state._replace(memory=np.zeros(3)) for state in run.states]
     run.save(tmp_path / "a.mcviz")
+    choose(now)
     mcviz.load(tmp_path / "a.mcviz").save(tmp_path / "b.mcviz")
     opened = mcviz.load(tmp_path / "b.mcviz")
-    assert opened.summary()["mu"].mean == run.summary()["mu"].mean
+    np.testing.assert_array_equal(opened.trace.array, run.trace.array)
     opened.advance(6000)
     assert [segment.start for segment in opened.segments] == [0, 1500]
     assert_mean(opened.trace["mu"][:, 2500:], 49 / 4, resolves=0.01)

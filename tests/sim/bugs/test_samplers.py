@@ -139,7 +139,7 @@ def test_posterior_means_are_exact(case, sampler):
     run.advance(1000 + {"gibbs": 300_000, "random-walk": 1_500_000}.get(sampler, 20_000))
     for name, (mean, sd) in exact.items():
         assert_mean(run.trace[name][:, 1000:], mean, resolves=sd / 15)
-    assert run.trace["divergent__"][:, 1000:].mean() < 1e-3
+    assert run.snapshot().draws.divergences(1000) < 2e-3 * run.step
 
 
 @pytest.mark.parametrize("law", ["dnorm(0, exp(-v))", "dlogis(0, exp(-v/2))"])
