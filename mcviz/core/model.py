@@ -20,6 +20,7 @@ class Witnesses(NamedTuple):
     params: Values  # They must give the same law as the run's.
     chains: int
     steps: int  # In each.
+    least: int = 0  # More of the run's own sampler are cut short once that has mixed well, but not below this.
 
 
 class Model(ExperimentSpec[P], Generic[P, State], ABC):
@@ -98,7 +99,8 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
     def layout(self, p: P) -> str:
         """A digest of whatever else gives the state's arrays their meaning, such as a compiler's choices.
 
-        A run saved under another one keeps its trace, and goes on from new starts in a new segment.
+        A run saved under another one keeps its trace, and goes on from new starts in a new segment. Its
+        rows then have the `flags`, or not, as they did.
         """
         return ""
 

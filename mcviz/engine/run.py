@@ -68,7 +68,7 @@ def witness_draws(
     if not (wanted := spec.witnesses(p, steps)):
         return None
     if wanted.params == p:  # More of the same sampler can show little but a missed mode, and that shows early.
-        wanted = wanted._replace(steps=min(wanted.steps, ample + spec.warm_up(p)))
+        wanted = wanted._replace(steps=max(wanted.least, min(wanted.steps, ample + spec.warm_up(p))))
     if not (draws := kept.get(wanted)):
         rows = min(_WITNESS_ROWS, _WITNESS_BYTES // 8 // len(spec.columns(p))) // wanted.chains
         thin = fitting_thin(wanted.steps, rows)
@@ -232,7 +232,7 @@ class Run(Experiment[P], HasFrames):
                 fill(chain)
 
     def _retune(self, new: P) -> None:
-        if self.spec.columns(new) != self.recorder.names:
+        if self.spec.columns(new) != self.spec.columns(self.params):
             raise InputError('a parameter that changes the quantities must be declared with effect="restart"')
         for chain, state in enumerate(self.states):
             self.spec.retune(state, self.params, new, self.step, chain)
@@ -359,6 +359,9 @@ class Run(Experiment[P], HasFrames):
             state = {"state": {"state": words[:4]}, "has_uint32": int(words[4]), "uinteger": int(words[5])}
             stream.bit_generator.state = {"bit_generator": "SFC64", **state}
         rows = self.step // self.thin
+        own = [quantity.name for quantity in self._quantities]
+        if self._trial == _NO_STATE and saved["quantities"] in (own, [*own, *self.spec.flags]):  # By another sampler.
+            self.recorder = Recorder(saved["quantities"], self.spec.dtype, self.chains, self.thin, self.recorder.budget)
         if saved["quantities"] != self.recorder.names:
             raise InputError(f"its quantities are {listed(saved['quantities'])}, not {listed(self.recorder.names)}")
         if rows * self.recorder.row_bytes > self.recorder.budget * 2**20:
