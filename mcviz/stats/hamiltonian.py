@@ -4,6 +4,7 @@ import numpy as np
 
 from mcviz.core.draws import ENERGY, TREE_DEPTH, Draws
 from mcviz.core.spec import Finding
+from mcviz.core.trace import DRAWABLE
 from mcviz.stats.tally import sample_rows
 
 MAX_DEPTH = "max_treedepth__"
@@ -25,7 +26,7 @@ def varies(draws: Draws, flag: str) -> bool:
 def energies(draws: Draws, burn_in: int | None) -> np.ndarray:
     """The latest ones of the chains that have any, shaped (chains, rows)."""
     kept = draws.kept(ENERGY, burn_in)[:, -_LATEST:] if ENERGY in draws.trace else np.empty((0, 0))
-    return kept[np.isfinite(kept).all(axis=1) & (kept != kept[:, :1]).any(axis=1)]
+    return kept[(abs(kept) < DRAWABLE).all(axis=1) & (kept != kept[:, :1]).any(axis=1)]
 
 
 @np.errstate(all="ignore")

@@ -29,6 +29,11 @@ class Listing:
     group: bool = False  # A search shows elements all the same.
     worst_first: bool = False
 
+    @property
+    def ranks(self) -> bool:
+        """Whether it needs the summaries of all that it finds."""
+        return self.worst_first or (self.group and not self.search.strip())
+
     @classmethod
     def read(cls, given: Mapping[str, Any]) -> "Listing":
         """From whichever of its fields are among these values."""
@@ -59,7 +64,7 @@ def _holds(text: str, parts: Sequence[str]) -> bool:
 
 
 def arranged(labels: Mapping[str, str], summary: Mapping[str, Summary], listing: Listing) -> list[Listed]:
-    """`labels` are by name. Unless they are only searched, this needs the summaries of all that are found."""
+    """`labels` are by name."""
     words = [word.split("*") for word in re.findall(r"\S+", listing.search.casefold())]
     names = [
         name

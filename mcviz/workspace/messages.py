@@ -9,6 +9,7 @@ from mcviz.core.spec import Snapshot
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Advice, Panel, View
 from mcviz.stats import Summary
+from mcviz.stats.listing import Listing
 from mcviz.stats.report import Table
 from mcviz.workspace.view_state import ViewState
 
@@ -29,6 +30,7 @@ class Analysis:
         0,
         0,
     )  # Where the table's page begins among the rows that are asked for, and their number.
+    listing: Listing = field(default_factory=Listing)
 
 
 @dataclass(frozen=True)

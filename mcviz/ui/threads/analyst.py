@@ -13,7 +13,8 @@ from mcviz.core.errors import InputError
 from mcviz.core.params import Values
 from mcviz.plots import compose, pins, tables
 from mcviz.plots.page import Page, Panel, View, page_for
-from mcviz.stats import report
+from mcviz.stats import report, summarise_draws
+from mcviz.stats.listing import Listing
 from mcviz.ui.threads.latest_job import LatestJobThread
 from mcviz.workspace.messages import Analysis
 from mcviz.workspace.view_state import ViewState
@@ -53,7 +54,20 @@ def analyse(view: View, shown: ViewState, panels: Sequence[Panel]) -> Analysis:
     table = tables.table_of(view, shown.pins, rows)
     advice = next(iter(page_for(snapshot.spec.name).advice(view)), None)
     count = max(len(listed), len(snapshot.draws.declared) if snapshot.draws and snapshot.draws.stationary else 0)
-    return Analysis(None, snapshot.step, view.summary, table, findings, plots, advice, count, (first, len(listed)))
+    return Analysis(
+        None, snapshot.step, view.summary, table, findings, plots, advice, count, (first, len(listed)), shown.listing
+    )
+
+
+def _rank(view: View, listing: Listing, still_wanted: Callable[[], bool]) -> bool:
+    """Work out the statistics that the table's order needs. That can take long, so it stops if the user moves on."""
+    if listing.ranks and view.snapshot.draws:
+        summary = summarise_draws(view.draws, view.burn_in)
+        for count, row in enumerate(tables.listed(view, (), Listing(listing.search))):
+            if count > compose.SUMMARISED and not still_wanted():
+                return False
+            summary.get(row.name)
+    return True
 
 
 class Analyst:
@@ -63,6 +77,7 @@ class Analyst:
         self._deliver = deliver
         self.threads = LatestJobThread(), LatestJobThread(low_priority=True), LatestJobThread()
         self._asked: object = None
+        self._wanted: object = None  # What the newest table is of.
         self._reference: tuple[int, Any] = 0, None  # With the generation of the run that it is for.
         self._exact: tuple[object, Future] | None = None
 
@@ -92,12 +107,13 @@ class Analyst:
         return newest if own == generation else None
 
     def offer(self, stretch: object, view: View, shown: ViewState, panels: Sequence[Panel], urgent: bool) -> None:
-        exact = self._exact
+        exact, self._wanted = self._exact, (wanted := (stretch, shown.listing, shown.burn_in))
 
         def job() -> None:
             if exact and exact[1].result() is None:  # Waiting spares a second, equally slow, computation.
                 return
-            self._deliver(replace(analyse(view, shown, panels), stretch=stretch))
+            if _rank(view, shown.listing, lambda: self._wanted == wanted):
+                self._deliver(replace(analyse(view, shown, panels), stretch=stretch))
 
         self.threads[1].submit(job, urgent).add_done_callback(self._check)
 

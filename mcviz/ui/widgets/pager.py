@@ -31,8 +31,19 @@ class Pager(QWidget):
         for check in (self.group, self.worst):
             check.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             check.clicked.connect(self._arrange)
+        self.waiting = label(self, "Judging them all…", "muted")
+        self.waiting.hide()
         row = stack(
-            self, self.search, self.group, self.worst, self.range, *self.turns, across=True, gap=8, margins=(6, 1)
+            self,
+            self.search,
+            self.group,
+            self.worst,
+            self.waiting,
+            self.range,
+            *self.turns,
+            across=True,
+            gap=8,
+            margins=(6, 1),
         )
         row.insertStretch(row.indexOf(self.range), 1)
         self.setStyleSheet("* { font-size: 12px; }")

@@ -112,6 +112,7 @@ class Results(QWidget):
             self._dim(not fresh)
         self.advice.setEnabled(frame.fresh)
         self.advice.more.setEnabled(fresh)
+        self.pager.waiting.setVisible(listing.ranks and listing != frame.analysis.listing)
         if frame.analysis is self._analysis:
             return
         before = self.wanted_height()
