@@ -50,7 +50,7 @@ def take_steps(memory: np.ndarray, plan: int, columns: np.ndarray, out: np.ndarr
 
 
 class Scheme:
-    """A step makes the `moves`, updates the `together` nodes and runs `record`. A row has `columns`, then any `FLAGS`."""
+    """A step makes the `moves`, moves the `together` nodes and runs `record`. A row has `columns`, then `FLAGS`."""
 
     def __init__(
         self, posterior: Posterior, moves: Sequence[Move], together: Sequence[Nodes], walking: bool, record: Plan,

@@ -26,7 +26,8 @@ def test_a_mode_far_from_the_starts_is_not_passed_over(code, y, sampler):
     """In each, the second mode has a sixth of the mass."""
     for seed in range(8):
         found = summary(code, {"y": y}, seed=seed, sampler=sampler, monitor="m")["m"]
-        assert found.status in ("incomplete", "not converged", "in doubt")
+        assert found.mcse is None
+        assert "seldom" not in found.reason  # Running longer would not help.
 
 
 def test_a_mode_of_no_weight_raises_no_alarm():
