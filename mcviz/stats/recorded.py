@@ -197,7 +197,10 @@ class _Judge:
         elif status == verdict.HEAVY_TAILS and fault:
             found = found._replace(summary=found.summary.but(lower_mcse=None, upper_mcse=None))
         # The burn-in's time is left out with its draws, so that ESS per second describes the sampler alone.
-        return shown(found, draws.trace.thin, draws.seconds * (1 - self._burn_in / max(1, draws.length)))
+        summary = shown(found, draws.trace.thin, draws.seconds * (1 - self._burn_in / max(1, draws.length)))
+        if summary.more_steps and (adapting := draws.segments[-1].warm_up - draws.length) > 0:
+            return summary.but(more_steps=summary.more_steps + adapting)
+        return summary
 
 
 # Draws never change, so the table, the findings and the plots share one set of statistics for each burn-in.
