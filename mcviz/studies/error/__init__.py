@@ -94,8 +94,7 @@ class MonteCarloError(ExperimentSpec[Params]):
         theirs = {key: value for key, value in changes.items() if key in own}
         implied = model.implied(theirs, model_values({**current, "model": model.name}))
         warm_up = model.warm_up(model_values({**current, **implied, **changes, "model": model.name}))
-        raised = current.burn_in == registry.model(current.model).warm_up(model_values(current))  # Not by the user.
-        burn_in = max(Params.burn_in.default if raised and model.name != current.model else current.burn_in, warm_up)
+        burn_in = max(current.burn_in if model.name == current.model else Params.burn_in.default, warm_up)
         return {key: value for key, value in implied.items() if key in own} | {"burn_in": burn_in}
 
     def check(self, p: Params) -> None:
