@@ -94,7 +94,8 @@ class MonteCarloError(ExperimentSpec[Params]):
         theirs = {key: value for key, value in changes.items() if key in own}
         implied = model.implied(theirs, model_values({**current, "model": model.name}))
         warm_up = model.warm_up(model_values({**current, **implied, **changes, "model": model.name}))
-        return {key: value for key, value in implied.items() if key in own} | {"burn_in": max(current.burn_in, warm_up)}
+        burn_in = max(current.burn_in if model.name == current.model else Params.burn_in.default, warm_up)
+        return {key: value for key, value in implied.items() if key in own} | {"burn_in": burn_in}
 
     def check(self, p: Params) -> None:
         model, values = registry.model(p.model), model_values(p)
