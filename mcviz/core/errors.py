@@ -12,6 +12,10 @@ class InputError(ValueError):
         self.position = position
 
 
+class NoRows(InputError):
+    """A file that has no rows to use, though a program may yet write some."""
+
+
 class UnknownName(InputError):
     """A name that is not among the known ones."""
 

@@ -9,6 +9,7 @@ import numpy as np
 from mcviz.core.draws import Draws
 from mcviz.core.errors import UnknownName
 from mcviz.core.params import SEED, STEPS, Param, Values, declarations, parse_all
+from mcviz.core.table_data import with_choices
 
 P = TypeVar("P", bound=Values)
 Z95 = 1.96  # Standard errors on each side of a 95% interval.
@@ -72,7 +73,7 @@ class ExperimentSpec(Generic[P]):
     def resolve(self, changes: Mapping[str, Any], current: P | None = None) -> P:
         """Complete, checked values: `changes` on top of `current`, or of the defaults."""
         declared = self.declared({**(current or {}), **changes})
-        parsed = parse_all(declared, changes)
+        parsed = parse_all(declared, with_choices(declared, changes, current))
         before = {} if current is None else {param.name: param for param in self.declared(current)}
         base = {d.name: current[d.name] if current and before.get(d.name) == d else d.default for d in declared}
         base |= parse_all(declared, self.implied(parsed, self.params(base)))
@@ -103,6 +104,11 @@ class Snapshot(Generic[P]):
     seed: int
     step: int
     draws: Draws | None = field(default=None, kw_only=True)  # If it records any.
+
+    @property
+    def subject(self) -> object:
+        """The same in two snapshots if the statistics of the earlier still say something of the later."""
+        return self.params
 
     def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
         """The findings beyond the summary table. May be slow."""

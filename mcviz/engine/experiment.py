@@ -67,6 +67,19 @@ class Experiment(ABC, Generic[P]):
     def suspend(self) -> None:
         """Stop any work in the background, keeping what is finished. `advance` resumes it."""
 
+    @property
+    def following(self) -> bool:
+        """Whether it reads files that are still being written."""
+        return False
+
+    def refresh(self) -> bool:
+        """Take in what has been added to those files, and say if there was anything."""
+        return False
+
+    def has_same_source(self, other: Self) -> bool:
+        """Whether a burn-in that was chosen for the other, which this one replaces, means anything here."""
+        return True
+
     def measure_step_cost(self) -> None:
         """Time the sampler apart from the run, so that ESS per second is right when steps come a few at a time."""
 

@@ -1,13 +1,15 @@
 """A table's rows of data, as numbers and as text."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from mcviz.core.errors import InputError, quote
+from mcviz.core.reading import Choices, Question
+from mcviz.files.names import distinct
 from mcviz.files.numerals import Numbers
 
 CELL = "\x1f"  # Between the cells of a row, whatever the file had.
@@ -23,8 +25,35 @@ class Grid:
     comments: Sequence[tuple[int, str]]  # Line and text.
     remarks: Sequence[tuple[int, str]]  # Likewise, the titles and notes around the table.
     unfinished: bool  # The file ends in the last row, with no line break.
-    joined: pl.Series  # Each row's cells, joined by CELL.
+    joined: pl.Series  # Each row's cells, joined by CELL. Null where they are not kept as text.
     parsed: Numbers
+    separator: str = ""  # Empty if the table never was text.
+    uneven: Sequence[str] = ()  # Names in the header that are left out, as an array among them varies in length.
+    words: Mapping[int, list[str]] = field(default_factory=dict)  # Columns of text that are not in `joined`.
+
+    @classmethod
+    def of(
+        cls, source: str, header: Sequence[str] | None, values: np.ndarray, words: Mapping[int, list[str]]
+    ) -> "Grid":
+        """From numbers shaped (rows, columns), which are NaN in the columns of `words`."""
+        text = np.zeros(values.shape, bool)
+        text[:, list(words)] = True
+        joined, parsed = (
+            pl.Series(dtype=pl.String).extend_constant(None, len(values)),
+            Numbers(values, text, text & False),
+        )
+        names = None if header is None else tuple(header)
+        return cls(source, names, np.arange(len(values)) + 1, (), (), False, joined, parsed, words=words)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A different one for each column."""
+        header = self.header or [""] * self.width
+        return distinct(name.strip() or f"column {column + 1}" for column, name in enumerate(header))
+
+    @property
+    def decimal(self) -> str | None:
+        return self.parsed.decimal if self.separator else None
 
     @property
     def rows(self) -> int:
@@ -35,6 +64,9 @@ class Grid:
         return self.parsed.values.shape[1]
 
     def row(self, row: int) -> list[str]:
+        if self.joined[int(row)] is None:
+            numbers = enumerate(self.parsed.values[row].tolist())
+            return [self.words[column][row] if column in self.words else repr(x) for column, x in numbers]
         cells = [cell.strip() for cell in self.joined[int(row)].split(CELL)[: self.width]]
         return cells + [""] * (self.width - len(cells))
 
@@ -47,28 +79,52 @@ class Grid:
         return self.joined.str.split(CELL)
 
     def text(self, column: int) -> list[str]:
-        return self._cells.list.get(column, null_on_oob=True).fill_null("").str.strip_chars().to_list()
+        if column in self.words:
+            return self.words[column]
+        cells = self._cells.list.get(column, null_on_oob=True).fill_null("").str.strip_chars()
+        if self.joined.has_nulls():
+            cells = cells.zip_with(self.joined.is_not_null(), pl.Series(self.parsed.values[:, column]).cast(pl.String))
+        return cells.to_list()
+
+    @cached_property
+    def counts(self) -> tuple[list[int], list[int]]:
+        """How many numbers each column has, and how many cells of text."""
+        values, text = self.parsed.values, self.parsed.text
+        missing, words = (
+            np.count_nonzero(a, axis=0) if a.any() else np.zeros(self.width, int) for a in (np.isnan(values), text)
+        )
+        return (self.rows - missing).tolist(), words.tolist()
+
+    @cached_property
+    def _doubtful(self) -> list[bool]:
+        return self.parsed.ambiguous.any(axis=0).tolist()
 
     def is_numeric(self, column: int) -> bool:
         """Whether it has numbers, and no more text than numbers."""
-        numbers = np.count_nonzero(~np.isnan(self.parsed.values[:, column]))
-        return bool(numbers and numbers >= np.count_nonzero(self.parsed.text[:, column]))
+        numbers, words = self.counts
+        return numbers[column] >= max(words[column], 1)
 
     def is_empty(self, column: int) -> bool:
-        return bool(np.isnan(self.parsed.values[:, column]).all() and not self.parsed.text[:, column].any())
+        return not any(count[column] for count in self.counts)
 
     def numbers(self, column: int) -> np.ndarray:
         """A column's values: NaN where missing, and infinite where it says so. Anything else is an error."""
-        for wrong, cause in (
-            (self.parsed.text, "is not a number"),
-            (self.parsed.ambiguous, "could have decimals or thousands: add a 0 to decimals, or ungroup thousands"),
-        ):
-            if wrong[:, column].any():
-                row = int(wrong[:, column].argmax())
-                name = quote(self.header[column]) if self.header and self.header[column] else column + 1
-                raise InputError(f"{self.where(row)}: {quote(self.row(row)[column])} in column {name} {cause}")
+        if (wordy := self.counts[1][column]) or self._doubtful[column]:
+            row = int((self.parsed.text if wordy else self.parsed.ambiguous)[:, column].argmax())
+            name = quote(self.header[column]) if self.header and self.header[column] else column + 1
+            cell = self.row(row)[column]
+            fault = f"{self.where(row)}: {quote(cell)} in column {name}"
+            if wordy:
+                raise InputError(f"{fault} is not a number")
+            marks = ("comma", "point") if "," in cell else ("point", "comma")
+            meanings = (
+                f"It is {cell.replace(',', '.').rstrip('0').rstrip('.')}",
+                f"It is {cell.replace(',', '').replace('.', '')}",
+            )
+            answers = {meaning: Choices(decimal=mark) for meaning, mark in zip(meanings, marks, strict=True)}
+            raise Question(f"{fault} could have decimals or thousands", answers)
         return self.parsed.values[:, column]
 
     def where(self, row: int) -> str:
         """The start of a message about a row."""
-        return f"{self.source}, line {self.lines[row]}"
+        return f"{self.source}, {'line' if self.separator else 'row'} {self.lines[row]}"

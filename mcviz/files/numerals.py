@@ -7,7 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "-nan(ind)", "null", "none", "missing", ".", "-", "–", "—", "?")
+# As C libraries print one, on Windows too.
+_NANS = ("nan", "nan(ind)", "nan(snan)", "nanq", "1.#qnan", "1.#qnan0", "1.#snan", "1.#ind", "1.#ind00")
+MISSING = ("", "na", "n/a", "#n/a", "null", "none", "missing", ".", "-", "–", "—", "?",
+           *(sign + nan for nan in _NANS for sign in ("", "-", "+")))  # fmt: skip
 
 _SPACE = "[ '’\u00a0\u2009\u202f]"
 _PLAIN = r"(\d+[.,]?\d*|[.,]\d+)([eEdD][-+−]?\d+)?|\d?\.\d+[-+]\d{3}"
@@ -39,6 +42,8 @@ class Numbers(NamedTuple):
     values: np.ndarray  # NaN where there is no number.
     text: np.ndarray  # Neither a number nor a missing value.
     ambiguous: np.ndarray  # Such as 1,234 where nothing else shows what the comma means.
+    decimal: str = "point"  # The mark that was found.
+    regrouped: bool = False  # Whether some such as 1.234 were taken for thousands.
 
 
 def _floats(cells: pl.Series) -> np.ndarray:
@@ -49,21 +54,34 @@ def _has(cells: pl.Series, pattern: str, literal: bool = False) -> np.ndarray:
     return cells.str.contains(pattern, literal=literal).to_numpy(writable=True)
 
 
-def read_numbers(blocks: Iterable[pl.Series], shape: tuple[int, int], separator: str, commas: bool) -> Numbers:
+def read_numbers(
+    blocks: Iterable[pl.Series], shape: tuple[int, int], separator: str, commas: bool, decimal: str | None = None
+) -> Numbers:
     """Read a table's cells, given row after row.
 
-    The `separator` hints at where they come from, and `commas` says whether any cell has one.
+    The `separator` hints at where they come from, and `commas` says whether any cell has one. `decimal` is
+    the mark, if the user has said.
     """
     # Column by column in memory, as they are used.
     values, marks, start = np.empty(shape, order="F"), np.zeros((5, *shape[::-1]), bool).transpose(0, 2, 1), 0
+    doubtful = commas or separator == ";" or decimal == "comma"
     for cells in blocks:
         rows = slice(start, start := start + len(cells) // shape[1])
-        for whole, part in zip((values, *marks), _read(cells, commas or separator == ";"), strict=True):
+        for whole, part in zip((values, *marks), _read(cells, doubtful), strict=True):
             whole[rows] = part.reshape(-1, shape[1])
     numbers = Numbers(values, marks[0], marks[1])
-    if numbers.ambiguous.any():
-        _settle(numbers, marks[2:], separator)
-    return numbers
+    if not doubtful:
+        return numbers
+    either, point, comma = marks[1].copy(), marks[2], marks[3]
+    if decimal:
+        other = comma if decimal == "point" else point
+        thousands = either & other
+        numbers.text[other & ~either], values[other & ~either], numbers.ambiguous[:] = True, np.nan, False
+    else:
+        thousands = _settle(numbers, marks[2:], separator) if either.any() else either
+        decimal = "comma" if np.count_nonzero(comma & ~thousands) > np.count_nonzero(point & ~thousands) else "point"
+    values[thousands] = np.round(values[thousands] * 1000)
+    return numbers._replace(decimal=decimal, regrouped=bool(thousands.any()))
 
 
 def _read(cells: pl.Series, doubtful: bool) -> tuple[np.ndarray, ...]:
@@ -95,17 +113,17 @@ def _read(cells: pl.Series, doubtful: bool) -> tuple[np.ndarray, ...]:
     return values, text, either, point & number, comma & number, has_groups
 
 
-def _settle(numbers: Numbers, clues: np.ndarray, separator: str) -> None:
-    """Read 1,234 and 1.234 as the other numbers in their column, or failing that in the table, are written."""
-    (values, _, either), (point, comma, has_groups) = numbers, clues
+def _settle(numbers: Numbers, clues: np.ndarray, separator: str) -> np.ndarray:
+    """Which of 1,234 and 1.234 are thousands, by the other numbers in their column or failing that in the table."""
+    (values, _, either, *_), (point, comma, has_groups) = numbers, clues
     points, commas = ((mark & ~either).any(axis=0) for mark in (point, comma))
     silent = ~points & ~commas
     points, commas = np.where(silent, points.any(), points), np.where(silent, commas.any(), commas)
     thousands = either & np.where(comma, points & ~commas, commas & ~points)
     # A spreadsheet formats a whole column alike: 1.234 under 94,32 in pasted text was typed, and may mean either.
     typed = thousands & ~silent & ~has_groups.any(axis=0) & (separator == "\t")
-    values[thousands] = np.round(values[thousands] * 1000)
     # With no clue, a column that has decimals on every row is not one of counts above and below a thousand.
     uniform = (either | np.isnan(values)).all(axis=0)
     usual = np.where(comma, uniform & (separator == ";"), uniform | (separator != ";"))
     either &= typed | (points & commas) | (~points & ~commas & ~usual)
+    return thousands

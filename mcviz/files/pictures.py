@@ -38,7 +38,12 @@ def _grey(image: Image.Image) -> np.ndarray:
 def read(path: str) -> Dataset:
     too_large = InputError(f"cannot read {path}: a picture has at most {MOST_PIXELS:,} pixels")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+        # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles one that is turned.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Path(path).open("rb") as file,
+            Image.open(file, formats=_FORMATS) as image,
+        ):
             if image.width * image.height > MOST_PIXELS:
                 raise too_large
             image.draft(None, (LONGEST, LONGEST))

@@ -10,6 +10,7 @@ import numpy as np
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
 from mcviz.core.params import Data, Param
+from mcviz.core.reading import Reading
 from mcviz.core.spec import ExperimentSpec, P
 from mcviz.files import archive
 
@@ -38,17 +39,21 @@ def write(contents: Contents, path: str | os.PathLike[str]) -> None:
 
     manifest = plain(contents)
     # The folder that the data came from stays out of a file that is meant to be shared.
-    manifest["data"] = [{"name": data.name, "arrays": list(data.arrays)} for data in datasets]
+    manifest["data"] = [
+        {"name": data.name, "arrays": list(data.arrays)}
+        | ({"reading": data.reading.contents()} if data.reading else {})
+        for data in datasets
+    ]
     plain([list(data.arrays.values()) for data in datasets], "data")
     archive.write(path, manifest, arrays)
 
 
-def _dataset(file: archive.Reader, index: int, name: str, arrays: Sequence[str]) -> Dataset:
+def _dataset(file: archive.Reader, index: int, name: str, arrays: Sequence[str], reading: Any = None) -> Dataset:
     found = {key: file.array(f"data/{index}/{j}") for j, key in enumerate(arrays)}
     text = [array.ravel().view(np.uint32) for array in found.values() if array.dtype.kind == "U"]
     if not isinstance(name, str) or any((codes > 0x10FFFF).any() for codes in text):  # The last code point.
         raise InputError("its data holds text that is not valid")
-    return Dataset(name, found)
+    return Dataset(name, found, reading=Reading.restored(reading) if reading else None)
 
 
 @dataclass(frozen=True)

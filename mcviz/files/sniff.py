@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import mode
 
-from mcviz.core.errors import InputError, quote
+from mcviz.core.errors import quote
+from mcviz.core.reading import Choices, Question
 from mcviz.files.grid import CELL
 from mcviz.files.numerals import is_name, is_number, is_text
 
@@ -67,7 +68,7 @@ def find_separator(lines: Sequence[str], is_header: Callable[[Row], bool]) -> st
     return GAPS if spaced and all(_numbers(row, GAPS) for row in data) and len(set(map(len, data))) == 1 else SPACES
 
 
-def is_one_column(lines: Sequence[str], source: str) -> bool:
+def is_one_column(lines: Sequence[str], source: str, decimal: str | None) -> bool:
     """Whether lines such as 3,25 are single numbers with decimal commas."""
     first = next((i for i, line in enumerate(lines) if is_number(line.strip())), len(lines))
     data = [line.strip() for line in lines[first:] if "," in line or not is_text(line.strip())]
@@ -77,14 +78,25 @@ def is_one_column(lines: Sequence[str], source: str) -> bool:
     if len(above) > 1:
         return False
     # One word above is the column's name, but several may be the title of two columns.
-    if (above and " " not in above[0]) or any(re.search(r",0\d|^-0,|^[^,]*$|\d[eE]", line) for line in data):
+    if (named := bool(above) and " " not in above[0]) or decimal:
+        return named or decimal == "comma"
+    if any(re.search(r",0\d|^-0,|^[^,]*$|\d[eE]", line) for line in data):
         return True
     gaps = {after - before for before, after in pairwise(int(re.sub(r",.*|\D", "", line) or 0) for line in data)}
     if len(data) > 2 and len(gaps) == 1 and min(gaps) > 0:  # The first column counts.
         return False
-    raise InputError(
-        f"{source}: {quote(data[0])} could be one number or two: add a header row with one word for each column"
-    )
+    answers = {"One number": Choices(decimal="comma"), "Two numbers": Choices(decimal="point")}
+    raise Question(f"{source}: {quote(data[0])} could be one number or two", answers)
+
+
+def rejoined(header: Row, separator: str) -> Row:
+    """With names such as S[1,2] or f(x, y) whole again, where they were split for want of quotes."""
+    names: list[str] = []
+    depth = 0
+    for cell in header:
+        names.append(names.pop() + separator + cell if depth > 0 else cell)
+        depth = max(depth, 0) + sum(map(cell.count, "[({")) - sum(map(cell.count, "])}"))
+    return names if depth <= 0 and separator in (",", SPACES) else header
 
 
 def extent(row: Row) -> int:
@@ -159,7 +171,7 @@ def _is_remark(row: Row, usual: Row) -> bool:
 def commented_header(comment: str, separator: str, first: Row, is_header: Callable[[Row], bool]) -> Row | None:
     """The names in a comment just above the data, as numpy.savetxt writes them: separated as its user typed."""
     for each in (separator, ",", SPACES):
-        names = split(comment.strip().lstrip("#%!/").strip(), each)
+        names = rejoined(split(comment.strip().lstrip("#%!/").strip(), each), each)
         if is_header(names) or (len(names) == len(first) and all(map(is_text, names))):
             return names
     return None

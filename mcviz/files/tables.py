@@ -6,22 +6,18 @@ header, notes below the table, blank rows and comments are left out. Every messa
 
 import csv
 import io
-import os
 import re
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import TextIO
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from mcviz.core.errors import InputError
+from mcviz.core.errors import InputError, NoRows
 from mcviz.files import sniff
 from mcviz.files.grid import CELL, Grid
 from mcviz.files.numerals import is_text, read_numbers
-from mcviz.files.text_files import check_size, opened
 
-MOST_BYTES = 1 << 30  # Unless the caller sets its own limit.
 COMMENT = r"^\s*([#%!@]|//)"  # As Python, MATLAB, Fortran, Grace and C mark one.
 _BLANK = r'^[\s,;|"]*$|^[\s|:+]*[-=_]{3,}[-=_\s|:+]*$|^```'  # Also rules and fences, as in Markdown.
 _PRINTED = r"^\s*(\[[-+.\d\s,eE\[\]]*\]|\([-+.\deE]+, [-+.\d\s,eE]*\)),?\s*$"  # Python's lists, arrays and tuples.
@@ -29,56 +25,47 @@ _SAMPLE = 200  # Lines that decide the layout.
 _PIECE = 1 << 20  # Characters handled at a time, so that they stay in the processor's cache.
 
 
-def _lines(file: TextIO, source: str, most_bytes: int = MOST_BYTES) -> Iterator[pl.Series]:
-    """The lines, a piece at a time. The last is empty if the file ends in a line break."""
-    size, ended = 0, True
-    while text := file.read(_PIECE):
-        text += file.readline(most_bytes)
-        size, ended = size + len(text), text.endswith("\n")
-        check_size(source, size, most_bytes)
-        if "\0" in text:
-            raise InputError(f"{source} has NUL characters, so it is not plain text: save it as CSV UTF-8")
-        yield pl.Series([text]).str.split("\n")[0].head(-1 if ended else len(text))
-    yield pl.Series([""] * ended, dtype=pl.String)
+class Layout(NamedTuple):
+    """A caller who knows what to expect can settle doubts."""
+
+    is_header: Callable[[sniff.Row], bool] = lambda row: False  # Recognises the header by its names.
+    several_columns: bool = False  # Rules out reading 5,94 as one number.
+    comment: str = COMMENT  # The pattern of a comment line.
+    decimal: str | None = None
+    ragged: bool = False  # Whether an array's length may change from row to row.
 
 
-def read_table(path: str | os.PathLike[str], most_bytes: int = MOST_BYTES, *, several_columns: bool = False) -> Grid:
-    with opened(path, most_bytes) as file:
-        pieces = list(_lines(file, Path(path).name, most_bytes))
-    return _parse(pieces, Path(path).name, lambda row: False, several_columns, COMMENT)
+def lines_of(text: str, source: str) -> pl.Series:
+    """The last is empty if the text ends in a line break."""
+    if "\0" in text:
+        raise InputError(f"{source} has NUL characters, so it is not plain text: save it as CSV UTF-8")
+    return pl.Series([text]).str.split("\n")[0]
 
 
-def parse_table(
-    text: str, source: str, *, is_header: Callable[[sniff.Row], bool] = lambda row: False,
-    several_columns: bool = False, comment: str = COMMENT,
-) -> Grid:  # fmt: skip
-    """Read a table. `source` names it in messages.
-
-    A caller who knows what to expect can settle doubts: `is_header` recognises the header by its names,
-    `several_columns` rules out reading 5,94 as one number, and `comment` is the pattern of a comment line.
-    """
-    pieces = list(_lines(io.StringIO(text.removeprefix("\ufeff"), newline=None), source))
-    return _parse(pieces, source, is_header, several_columns, comment)
+def parse_table(text: str, source: str, **layout: Any) -> Grid:
+    """Read a table, with any fields of `Layout`. `source` names it in messages."""
+    lines = lines_of(io.StringIO(text.removeprefix("\ufeff"), newline=None).read(), source)
+    return parse_lines([lines], np.arange(len(lines)) + 1, source, Layout(**layout))
 
 
-def _parse(
-    pieces: list[pl.Series], source: str, is_header: Callable[[sniff.Row], bool], several_columns: bool, comment: str
-) -> Grid:
+def parse_lines(pieces: list[pl.Series], numbers: np.ndarray, source: str, layout: Layout) -> Grid:
+    """`numbers` are the lines' own, in the file."""
+    is_header, several_columns, comment, decimal, ragged = layout
     lines = pl.concat(pieces)
     pieces.clear()  # From here on the text is held once, and twice only while it is rewritten.
-    total = len(lines)
+    total = numbers[-1]
     marked = lines.str.contains(comment) & ~lines.str.contains(r"^\s*#(N/A|[A-Z/0]+[!?])")  # A spreadsheet's error.
-    comments = list(zip((marked.arg_true() + 1).to_list(), lines.filter(marked).to_list(), strict=True))
+    comments = list(zip(numbers[marked.to_numpy()].tolist(), lines.filter(marked).to_list(), strict=True))
     kept = ~marked & ~lines.str.contains(_BLANK)
-    lines, numbers = lines.filter(kept), kept.arg_true().to_numpy().astype(np.int64) + 1
+    lines, numbers = lines.filter(kept), numbers[kept.to_numpy()]
     if lines.is_empty():
-        raise InputError(f"{source} has no data")
+        raise NoRows(f"{source} has no data")
     if lines.head(_SAMPLE).str.contains(_PRINTED).all():
         lines = lines.str.strip_chars("[](), ")
     sample = dict(zip(numbers[:_SAMPLE].tolist(), lines.head(_SAMPLE), strict=True))
     try:
         separator = sniff.find_separator(list(sample.values()), is_header)
-        if separator == "," and not several_columns and sniff.is_one_column(list(sample.values()), source):
+        if separator == "," and not several_columns and sniff.is_one_column(list(sample.values()), source, decimal):
             separator = sniff.NONE
         rows, numbers = _split(lines, numbers, separator, source)
         del lines
@@ -87,8 +74,8 @@ def _parse(
         below = min(len(rows) - first, _SAMPLE)
         last = len(rows) - sniff.count_notes(bottom[len(bottom) - below :], numbers[len(rows) - below :].tolist())
         if first >= last:
-            raise InputError(f"{source} has no rows of numbers")
-        header: sniff.Row | None = None if at is None else top[at]
+            raise NoRows(f"{source} has no rows of numbers")
+        header: sniff.Row | None = None if at is None else sniff.rejoined(top[at], separator)
         if above := [line for number, line in comments if at is None and number < numbers[first]]:
             header = sniff.commented_header(above[-1], separator, top[first], is_header)
     except csv.Error:
@@ -98,10 +85,11 @@ def _parse(
     rows, numbers = rows[first:last], numbers[first:last]
     if header is not None and _has_row_names(rows, len(header), sample.get(numbers[0], "").startswith('"')):
         header = ["", *header]
-    width = _width(source, header, rows, numbers, separator)
-    parsed = read_numbers(_blocks(rows, width), (len(rows), width), separator, rows.str.contains(",").any())
+    uneven = _uneven(header, rows) if header and ragged else ()
+    width = len(header or ()) - len(uneven) if uneven else _width(source, header, rows, numbers, separator)
+    parsed = read_numbers(_blocks(rows, width), (len(rows), width), separator, rows.str.contains(",").any(), decimal)
     names = None if header is None else tuple(header[:width])
-    return Grid(source, names, numbers, comments, remarks, bool(numbers[-1] == total), rows, parsed)
+    return Grid(source, names, numbers, comments, remarks, bool(numbers[-1] == total), rows, parsed, separator, uneven)
 
 
 def _cells(rows: pl.Series) -> list[list[str]]:
@@ -147,6 +135,16 @@ def _has_row_names(rows: pl.Series, named: int, quoted: bool) -> bool:
     names = [row[0] for row in top]
     counted = names == [str(i + 1) for i in range(len(names))]
     return counted or is_text(names[0]) or (quoted and len(set(names)) == len(names))
+
+
+def _uneven(header: sniff.Row, rows: pl.Series) -> sniff.Row:
+    """The names from an array's on, if rows outgrow the header as in reversible jump: those cells have moved."""
+    first = next((i for i, name in enumerate(header) if re.search(r"[\[(._]\d+[\])]?$", name)), 0)
+    if not first:
+        return ()
+    lengths = _lengths(rows.str.strip_chars_end(f"{CELL} "))
+    grows = lengths[0] == len(header) and lengths.min() >= first and np.count_nonzero(lengths > len(header)) > 3
+    return header[first:] if grows and "." in rows[0] else ()  # Without a point, decimal commas may be the cause.
 
 
 def _width(source: str, header: sniff.Row | None, rows: pl.Series, lines: np.ndarray, separator: str) -> int:

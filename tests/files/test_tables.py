@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from mcviz.core.errors import InputError
 from mcviz.files import tables
-from mcviz.files.tables import parse_table, read_table
+from mcviz.files.long_tables import read_table
+from mcviz.files.tables import parse_table
 
 NAN = np.nan
 

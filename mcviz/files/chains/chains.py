@@ -1,8 +1,7 @@
 """What the readers find in each file, and how several files become one set of chains."""
 
-import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,13 @@ import numpy as np
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError, listed, quote
 from mcviz.core.params import STEPS, THIN
+from mcviz.core.reading import Reading
+from mcviz.core.table_data import MOST_CHAINS, WALKERS
+from mcviz.files.names import distinct
 
 MOST_BYTES = 512 << 20  # Of the files together.
-MOST_CHAINS = 128  # Each is drawn, and has its own counts of ranks.
 MOST_VALUES = 50_000_000  # 400 MB as floats.
+MAX_DEPTH = "max_treedepth__"  # A flag that is the same on every row.
 
 
 @dataclass(frozen=True)
@@ -24,24 +26,39 @@ class Part:
     source: str
     names: Sequence[str]
     chains: Sequence[np.ndarray]  # Each shaped (rows, quantities).
+    reading: Reading | None
     thin: int = 1
     segments: Mapping[int, int] = field(default_factory=lambda: {1: 0})  # Each one's number and first row.
     notes: Sequence[str] = ()  # What was left out or taken for granted.
+    walkers: int | None = None  # In each ensemble, where that is known.
+    constants: Mapping[str, float] = field(default_factory=dict)  # Further flags.
+
+    @classmethod
+    def empty(cls, source: str, notes: Sequence[str]) -> "Part":
+        return cls(source, [], [np.empty((0, 0))], Reading({}, ()), notes=notes)
 
 
 class Chains(Dataset):
     """`draws` is shaped (chains, rows, quantities); each chain is NaN beyond its entry in `lengths`."""
 
-    def __init__(self, name: str, whole: Part, paths: Sequence[Path]) -> None:
+    follower: Any = None  # While its files are followed: what looks at them.
+
+    def __init__(self, whole: Part, paths: Sequence[Path], constants: Sequence[Sequence[float]] = ()) -> None:
+        """The last names may be those of `constants`, which has a row for each chain."""
         self.lengths = [len(chain) for chain in whole.chains]
-        check_size(name, len(self.lengths), max(self.lengths), len(whole.names))
-        draws = np.full((len(self.lengths), max(self.lengths), len(whole.names)), np.nan)
-        for padded, chain in zip(draws, whole.chains, strict=True):
-            padded[: len(chain)] = chain
+        check_size(whole.source, len(self.lengths), max(self.lengths), len(whole.names))
+        draws = np.empty((len(self.lengths), max(self.lengths), len(whole.names)))
+        for padded, chain, own in zip(draws, whole.chains, constants or [()] * len(draws), strict=True):
+            padded[: len(chain), : len(whole.names) - len(own)], padded[len(chain) :] = chain, np.nan
+            padded[: len(chain), len(whole.names) - len(own) :] = own
+        draws.flags.writeable = False
         self.names, self.thin, self.segments, self.notes = whole.names, whole.thin, whole.segments, whole.notes
+        self.walkers = whole.walkers or 1
         arrays: dict[str, Any] = {"draws": draws, "lengths": self.lengths, "segments": list(self.segments.items())}
-        arrays |= {"names": self.names, "thin": [self.thin], "notes": np.array(self.notes, str)}
-        super().__init__(name, arrays, "\n".join(map(str, paths)) or None)
+        arrays |= {"names": np.array(self.names, str), "thin": [self.thin], "notes": np.array(self.notes, str)}
+        arrays |= {"walkers": [self.walkers]} if self.walkers > 1 else {}
+        reading = whole.reading and replace(whole.reading, walkers=self.walkers)
+        super().__init__(whole.source, arrays, "\n".join(map(str, paths)) or None, reading)
         self.draws = self["draws"]
 
     @classmethod
@@ -50,7 +67,8 @@ class Chains(Dataset):
         chains = [chain[:length] for chain, length in zip(data["draws"], data["lengths"], strict=True)]
         segments = {STEPS.parse(number): STEPS.parse(row) for number, row in data["segments"]}
         names, thin, notes = distinct(map(str, data["names"])), THIN.parse(data["thin"][0]), map(str, data["notes"])
-        return cls(data.name, Part(data.name, names, chains, thin, segments, list(notes)), ())
+        walkers = WALKERS.parse(data.arrays.get("walkers", [1])[0])
+        return cls(Part(data.name, names, chains, data.reading, thin, segments, list(notes), walkers), ())
 
 
 def is_flag(name: str) -> bool:
@@ -58,24 +76,17 @@ def is_flag(name: str) -> bool:
     return name.endswith("__") and name.lower() != "lp__"
 
 
+def column_order(name: str) -> int:
+    """The quantities come first, then the log-density, then the flags."""
+    return name.endswith("__") + is_flag(name)
+
+
 def check_size(source: str, chains: int, rows: int, quantities: int) -> None:
     if chains > MOST_CHAINS:
-        raise InputError(f"{source} has {chains:,} chains, and the limit is {MOST_CHAINS}")
+        raise InputError(f"{source} has {chains:,} chains, and the limit is {MOST_CHAINS:,}")
     if chains * rows * quantities > MOST_VALUES:
         size = f"{chains:,} × {rows:,} draws of {quantities:,} quantities"
         raise InputError(f"{source} has {size}, and the limit is {MOST_VALUES:,} values: thin the chains")
-
-
-def distinct(names: Iterable[str]) -> list[str]:
-    """The names, with "(2)", "(3)" and so on after any that repeat."""
-    kept: dict[str, int] = {}
-    for name in names:
-        new = name
-        while new in kept:
-            kept[name] += 1
-            new = f"{name} ({kept[name]})"
-        kept[new] = 1
-    return list(kept)
 
 
 def thinning(counter: np.ndarray) -> int:
@@ -89,58 +100,57 @@ def _copies(chains: Sequence[np.ndarray]) -> dict[int, int]:
     first: dict[bytes, int] = {}
     copies = {}
     for i, chain in enumerate(chains if len(chains) > 1 else ()):
-        original = first.setdefault(hashlib.sha256(np.ascontiguousarray(chain).data).digest(), i)
-        if original != i and np.count_nonzero(np.diff(np.sort(chain[:1000], axis=0), axis=0) > 0, axis=0).max() > 20:
-            copies[i] = original
+        original = first.setdefault(chain[:: max(1, len(chain) // 50), :50].tobytes(), i)
+        if original != i and np.array_equal(chain, chains[original], equal_nan=True):
+            levels = np.count_nonzero(np.diff(np.sort(chain[:1000], axis=0), axis=0) > 0, axis=0)
+            copies |= {i: original} if levels.max() > 20 else {}
     return copies
 
 
-def combine(parts: Sequence[Part], paths: Sequence[Path] = ()) -> Chains:
-    first, chains = parts[0], []
-    # The flags that all have go after the quantities.
-    names = sorted((n for n in first.names if not is_flag(n) or all(n in part.names for part in parts)), key=is_flag)
+def _check_alike(first: Part, part: Part) -> None:
+    both = f"{first.source} and {part.source} are not chains of one run"
+    if odd := [name for name in set(first.names) ^ set(part.names) if not is_flag(name)]:
+        raise InputError(f"{both}: only one has {listed(map(quote, sorted(odd)))}")
+    if part.thin != first.thin:
+        raise InputError(f"{both}: one records every {first.thin:,} steps, and the other every {part.thin:,}")
+    if part.segments != first.segments:
+        raise InputError(f"{both}: their segments differ")
+    if (part.walkers or 1) != (first.walkers or 1):
+        raise InputError(f"{both}: one has {first.walkers or 1:,} walkers, and the other {part.walkers or 1:,}")
+
+
+def combine(found: Iterable[Part], paths: Sequence[Path] = (), one_ensemble: bool = False) -> Chains:
+    parts: list[Part] = []
+    count = values = 0
+    for part in found:  # Checked as they come: many small packed files may be vast together.
+        parts.append(part)
+        count, values = count + len(part.chains), values + sum(chain.size for chain in part.chains)
+        _check_alike(parts[0], part)
+        check_size(
+            listed([part.source for part in parts[:9]], 2),
+            count,
+            values // count // max(1, len(part.names)),
+            len(part.names),
+        )
+    first, chains, constants = parts[0], [], []
+    # Of the flags, those that all have are kept.
+    shared = set(first.names).intersection(*(part.names for part in parts))
+    names = sorted((name for name in first.names if name in shared), key=column_order)
+    fixed = [name for name in first.constants if name not in shared and all(name in part.constants for part in parts)]
     for part in parts:
-        both = f"{first.source} and {part.source} are not chains of one run"
-        if odd := [name for name in set(first.names) ^ set(part.names) if not is_flag(name)]:
-            raise InputError(f"{both}: only one has {listed(map(quote, sorted(odd)))}")
-        if part.thin != first.thin:
-            raise InputError(f"{both}: one records every {first.thin:,} steps, and the other every {part.thin:,}")
-        if part.segments != first.segments:
-            raise InputError(f"{both}: their segments differ")
         place = {name: i for i, name in enumerate(part.names)}
         order = slice(None) if part.names == names else [place[name] for name in names]
         chains += [chain[:, order] for chain in part.chains]
+        constants += [[part.constants[name] for name in fixed]] * len(part.chains)
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     if flags := [name for name in names if is_flag(name)]:
         notes.append(f"The sampler's own columns are left out of the statistics: {listed(flags, 3)}.")
     with np.errstate(all="ignore"):
         copies = _copies(chains)
-    notes += [f"Chain {i + 1} is left out: it is a copy of chain {j + 1} (the same seed?)." for i, j in copies.items()]
-    chains = [chain for i, chain in enumerate(chains) if i not in copies]
-    name = listed([part.source for part in parts], 2)
-    return Chains(name, Part(name, names, chains, first.thin, first.segments, notes), paths)
-
-
-def _as_chains(name: str, array: Any) -> list[np.ndarray]:
-    try:
-        chains = [np.ma.asarray(chain) for chain in (array if np.ndim(next(iter(array), 0)) else [array])]
-        if all(chain.ndim == 1 and chain.size and chain.dtype.kind in "biufO" for chain in chains):
-            return [np.ma.filled(chain.astype(float), np.nan) for chain in chains]
-    except (TypeError, ValueError, OverflowError):
-        pass
-    raise InputError(f"{quote(name)} must be real numbers, shaped (draws,) or (chains, draws)")
-
-
-def from_arrays(arrays: Mapping[str, Any]) -> Chains:
-    """Chains in memory: for each name, one chain's draws or several chains, as in an array shaped (chains, draws)."""
-    columns = [_as_chains(name, array) for name, array in arrays.items()]
-    if len({tuple(map(len, column)) for column in columns}) != 1:
-        raise InputError("give one or more quantities, all with the same numbers of chains and draws")
-    chains, rows = len(columns[0]), max(map(len, columns[0]))
-    if chains > rows:
-        raise InputError(
-            f"the data has {chains:,} chains of {rows:,} draws: transpose it to (chains, draws) or, if its columns "
-            "are quantities, give them by name"
-        )
-    draws = [np.stack(quantities, axis=1) for quantities in zip(*columns, strict=True)]
-    return combine([Part("your data", distinct(map(str, arrays)), draws)])
+    for i, j in list(copies.items())[:4]:
+        notes.append(f"Chain {i + 1} is left out: it is a copy of chain {j + 1} (the same seed?).")
+    notes += [f"So are {len(copies) - 4:,} more copies."] if len(copies) > 4 else []
+    kept = [i for i in range(len(chains)) if i not in copies]
+    whole = replace(first, source=listed([part.source for part in parts], 2), names=names + fixed, notes=notes)
+    whole = replace(whole, chains=[chains[i] for i in kept], walkers=len(kept) if one_ensemble else first.walkers)
+    return Chains(whole, paths, [constants[i] for i in kept])

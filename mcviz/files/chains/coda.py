@@ -4,23 +4,29 @@ The index has a line `name first last` for each quantity. Those are rows of ever
 are `iteration value`.
 """
 
+import gzip
 import os
 import re
+import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from mcviz.core.errors import InputError, quote
-from mcviz.files.chains.chains import MOST_BYTES, Part, check_size, distinct, thinning
+from mcviz.core.reading import Choices
+from mcviz.files.chains.arrays import labelled
+from mcviz.files.chains.chains import MOST_BYTES, MOST_VALUES, Part, check_size, thinning
+from mcviz.files.long_tables import read_table
+from mcviz.files.names import distinct
 from mcviz.files.numerals import is_number
-from mcviz.files.tables import read_table
-from mcviz.files.text_files import read_text
+from mcviz.files.tables import Layout
+from mcviz.files.text_files import is_gzipped, read_text
 
 _INDEX_BYTES = 4 << 20  # A larger file is not an index.
-_INDEX_NAME = re.compile(r"(.*?)[-_. ]?(?:index(?:\.txt)?|\.ind)", re.IGNORECASE)
-_CHAIN_NAME = r"[-_. ]?(?:(?:chain)?[-_. ]?(\d+)(?:\.txt|\.out)?|\.out)"
+_GAP = "[-_. ]?"
+_INDEX_NAME = re.compile(rf"(.*?){_GAP}(?:index(.*?)(?:\.txt)?|\.ind)(?:\.gz)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,9 +57,9 @@ def _is_index(path: Path) -> bool:
     try:
         if not path.is_file():
             return False
-        with path.open("rb") as file:
+        with (gzip.open if is_gzipped(path) else open)(path, "rb") as file:
             words = file.readline(300).partition(b"\r")[0].split()
-    except (OSError, ValueError):
+    except (OSError, ValueError, EOFError, zlib.error):
         return False
     if len(words) < 3 or words[-2] != b"1" or not words[-1].isdigit() or is_number(words[0].decode("latin-1")):
         return False
@@ -75,13 +81,28 @@ def _beside(path: Path) -> list[Path]:
 
 def _members(index: Path, candidates: Sequence[Path]) -> list[Path]:
     """Those candidates that are named as chains of this index, in the order of their numbers."""
-    stem = _INDEX_NAME.fullmatch(index.name)
-    named = [(stem and re.fullmatch(re.escape(stem[1]) + _CHAIN_NAME, p.name, re.IGNORECASE), p) for p in candidates]
-    return [path for _, path in sorted((int(match[1] or 0), path) for match, path in named if match)]
+    if not (parts := _INDEX_NAME.fullmatch(index.name)):
+        return []
+    stem, tail = re.escape(parts[1]), parts[2] or ""
+    if not tail:
+        name = rf"{stem}{_GAP}(?:(?:chain)?{_GAP}(\d+)(?:\.txt|\.out)?|chain\.txt|\.out)"
+    elif tail.isdigit():  # CODAindex0.txt has CODAchain0.txt alone.
+        name = rf"{stem}{_GAP}chain{tail}(?:[-_.](\d+))?\.txt"
+    else:
+        name = rf"{stem}{_GAP}(?:chain)?{_GAP}(\d+)?{re.escape(tail)}(?:[-_.](\d+))?(?:\.txt|\.out)?"
+    named = [(re.fullmatch(rf"{name}(?:\.gz)?", path.name, re.IGNORECASE), path) for path in candidates]
+    return [path for _, path in sorted(([int(n or 0) for n in match.groups()], path) for match, path in named if match)]
+
+
+def _of_all_chains(path: Path) -> bool:
+    """Whether JAGS wrote it for a monitor such as pD, which has the number 0 and an index of its own."""
+    named = re.fullmatch(r"(.*)(?:index|chain|table)0\.txt", path.name)
+    return bool(named and path.with_name(f"{named[1]}index0.txt").is_file())
 
 
 def locate(given: Sequence[Path]) -> tuple[Index | None, list[Path]]:
     """The index, if these are CODA files, and the files that hold chains."""
+    given = [path for path in given if not _of_all_chains(path)] or given
     indexes = [path for path in given if _is_index(path)]
     chains = [path for path in given if path not in indexes]
     if len(indexes) > 1:
@@ -89,18 +110,20 @@ def locate(given: Sequence[Path]) -> tuple[Index | None, list[Path]]:
     if not indexes:
         near = [path for path in _beside(given[0]) if _INDEX_NAME.fullmatch(path.name)]
         indexes = [path for path in near if len(_members(path, given)) == len(given) and _is_index(path)]
-        indexes.sort(key=lambda path: -len(path.name))  # run12.out belongs to run12.ind rather than run1.ind.
+        # run12.out belongs to run12.ind rather than run1.ind.
+        indexes.sort(key=lambda path: (_of_all_chains(path) != _of_all_chains(given[0]), -len(path.name)))
         if not indexes:
             return None, chains
     if len(given) == 1 and (not chains or os.path.exists(chains[0])):  # noqa: PTH110
-        chains = _members(indexes[0], _beside(indexes[0]))
+        near = [path for path in _beside(indexes[0]) if _of_all_chains(path) == _of_all_chains(indexes[0])]
+        chains = _members(indexes[0], near)
     if not chains:
         raise InputError(f"{indexes[0].name} is a CODA index, but no chain's file is beside it: give those too")
     return _read_index(indexes[0]), chains
 
 
-def read(index: Index, path: Path) -> Part:
-    grid = read_table(path, MOST_BYTES, several_columns=True)
+def read(index: Index, path: Path, choices: Choices) -> Part:
+    grid = read_table(path, MOST_BYTES, 2 * MOST_VALUES, Layout(several_columns=True, decimal=choices.decimal))
     if grid.width != 2:
         raise InputError(f"{path.name} is not a CODA chain: those have two columns, and it has {grid.width:,}")
     if grid.rows != index.ends[-1]:
@@ -116,4 +139,4 @@ def read(index: Index, path: Path) -> Part:
     check_size(path.name, 1, len(steps), len(index.names))
     draws = np.full((len(steps), len(index.names)), np.nan)
     draws[rows, quantity] = values
-    return Part(path.name, index.names, [draws], thinning(steps))
+    return replace(labelled(path.name, index.names, [draws], choices), thin=thinning(steps), walkers=1)

@@ -12,7 +12,12 @@ from mcviz.files.grid import Grid
 def _is_heading(grid: Grid) -> bool:
     """Whether whole numbers head columns of decimals: the table's size, or pandas' names 0 and 1."""
     first, below = grid.first, grid.parsed.values[1:200]
-    if grid.header is not None or len(below) < 8 or not all(cell.isascii() and cell.isdigit() for cell in first):
+    if (
+        grid.header is not None
+        or not grid.separator
+        or len(below) < 8
+        or not all(cell.isascii() and cell.isdigit() for cell in first)
+    ):
         return False
     if str(grid.rows - 1) in first:
         return bool((below != np.rint(below)).any())

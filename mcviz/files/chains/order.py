@@ -1,126 +1,81 @@
-"""Which rows of a table form which chain, and in what order: the columns that count rather than measure."""
+"""Which rows of a table form which chain, and in what order, once the columns have their roles."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import permutations
+from collections.abc import Sequence
 
 import numpy as np
 
-from mcviz.core.errors import InputError
-from mcviz.files.chains.chains import MOST_CHAINS, check_size
+from mcviz.core.errors import InputError, listed, quote
+from mcviz.core.reading import IGNORED, Choices, Question
+from mcviz.files.chains.chains import check_size
+from mcviz.files.chains.roles import CHAIN, WALKER, Roles, having
 from mcviz.files.grid import Grid
 
-_CHAIN = re.compile(r"(chain|walker)s?(id|no|number|index)?")
-_ITERATION = re.compile(r"(iter|iterations?|sweeps?)(id|no|number|index)?")  # Never anything else.
-_COUNTER = re.compile(r"(mc|mcmc)?(steps?|draw|sample|cycle|index|idx|row|it)(id|no|number)?|unnamed0|")
-_FEWEST = 8  # Rows that rise evenly, before a column is taken for a counter whatever its name.
-_FIRST_ROWS = 1000  # Rows that are tested first, which rules most columns out cheaply.
-
-Rows = list[np.ndarray]
+Rows = list[np.ndarray]  # Those of each chain.
 
 
-@dataclass(frozen=True)
-class Order:
-    chains: Rows  # The rows of each chain, in time.
-    counter: np.ndarray | None  # The iteration number on every row.
-    used: Sequence[int]  # The columns that said so.
-    notes: Sequence[str]
-
-
-def _whole(values: np.ndarray) -> bool:
-    return all(((part == np.rint(part)) & (abs(part) < 2**53)).all() for part in (values[:16], values))
-
-
-def _even(values: np.ndarray) -> bool:
-    """Rising, and nearly always by the same amount: a few rows may have been deleted."""
-    gaps = np.diff(values)
-    return len(values) >= _FEWEST and gaps.min() > 0 and np.mean(abs(gaps / np.median(gaps) - 1) < 0.001) > 0.9
-
-
-def _groups(labels: np.ndarray, rows: np.ndarray, source: str) -> Rows:
-    _, codes, counts = np.unique(labels[rows], return_inverse=True, return_counts=True)
-    check_size(source, len(counts), 0, 0)
-    return np.split(rows[np.argsort(codes, kind="stable")], counts.cumsum()[:-1])
-
-
-def _labels(grid: Grid, column: int, rows: np.ndarray) -> np.ndarray:
-    if not grid.is_numeric(column):
-        labels = np.array([text[:40] for text in grid.text(column)])
-        missing = labels[rows] == ""
+def codes(grid: Grid, column: int, rows: np.ndarray) -> np.ndarray:
+    """A column's labels on these rows, as numbers from 0."""
+    if grid.counts[1][column]:
+        labels = np.array([text[:40] for text in grid.text(column)])[rows]
+        missing = labels == ""
     else:
-        labels = grid.numbers(column)
-        missing = np.isnan(labels[rows])
+        missing = np.isnan(labels := grid.numbers(column)[rows])
     if missing.any():
         raise InputError(f"{grid.where(rows[missing.argmax()])} does not say which chain it belongs to")
-    return labels
+    return np.unique(labels, return_inverse=True)[1]
 
 
-def _restarts(values: np.ndarray, rows: np.ndarray, named: bool) -> Rows | None:
-    """Chains written one after the other, each counting from the same number."""
-    cuts = np.flatnonzero(np.diff(values[rows]) <= 0) + 1
-    if not 0 < len(cuts) < MOST_CHAINS or (values[rows[cuts]] != values[rows[0]]).any():
-        return None
-    chains = np.split(rows, cuts)
-    return chains if all(_even(values[chain]) or (named and len(chain) > 2) for chain in chains) else None
+def grouped(grid: Grid, roles: Roles, rows: np.ndarray, walkers: int | None) -> Rows:
+    """By the columns that number chains, then by those that number walkers or else with `walkers` in turn."""
+    labels = np.zeros(len(rows), np.int64)
+    columns = having(roles, CHAIN) + having(roles, WALKER)
+    if not columns:
+        return [rows[walker :: walkers or 1] for walker in range(min(walkers or 1, len(rows)))]
+    for column in columns:
+        own = codes(grid, column, rows)
+        labels = own if column == columns[0] else np.unique(labels * len(rows) + own, return_inverse=True)[1]
+    counts = np.bincount(labels)
+    check_size(grid.source, len(counts), 0, 0)
+    return np.split(rows[np.argsort(labels.astype(np.uint16), kind="stable")], counts.cumsum()[:-1])
 
 
-def _find_chains(
-    grid: Grid, keys: Mapping[int, str], whole: Mapping[int, np.ndarray], rows: np.ndarray
-) -> tuple[Rows, list[int], list[str]]:
-    for column, key in keys.items():
-        if _CHAIN.fullmatch(key) and not grid.is_empty(column):
-            labels = _labels(grid, column, rows)
-            if labels.dtype.kind == "U" or column in whole:  # Otherwise it is the draws that are called "chain".
-                chains = _groups(labels, rows, grid.source)
-                if len(keys) > 1:
-                    return chains, [column], []
-    for (column, labels), (_, counter) in permutations(list(whole.items())[:3], 2):
-        if column < 3 and 1 < len(np.unique(labels[rows])) <= min(MOST_CHAINS, len(rows) ** 0.5):
-            chains = _groups(labels, rows, grid.source)
-            if all(_even(counter[chain]) and counter[chain[0]] == counter[chains[0][0]] for chain in chains):
-                return chains, [column], [f"Column {column + 1} is taken to number the chains."]
-    for column, values in whole.items():
-        key = keys[column]
-        named = bool(grid.header and (_ITERATION.fullmatch(key) or _COUNTER.fullmatch(key)))
-        if found := _restarts(values, rows, named):
-            if grid.header is None and grid.width == 2:
-                raise InputError(
-                    f"{grid.where(found[1][0])}: the count starts again. For CODA, give its index file too; "
-                    "for several chains, add a header row such as 'iteration value'"
-                )
-            return found, [], [f"Column {column + 1} counts from the start {len(found)} times: once for each chain."]
-    return [rows], [], []
+def restarts(counter: np.ndarray) -> np.ndarray:
+    """Where a count begins again from its first number, if it rises between those places."""
+    gaps = np.diff(counter)
+    cuts = np.flatnonzero((gaps < 0) & (counter[1:] == counter[0])) + 1
+    return cuts if np.count_nonzero(gaps <= 0) - len(cuts) <= len(counter) // 50 else cuts[:0]
 
 
-def find(grid: Grid, keys: Mapping[int, str], numbers: Mapping[int, np.ndarray], rows: np.ndarray) -> Order:
-    """Arrange `rows`. `keys` are the columns' names, in lower case without punctuation."""
-    whole = {column: values for column, values in numbers.items() if _whole(values[rows])}
-    chains, used, notes = _find_chains(grid, keys, whole if len(keys) > 1 else {}, rows)
-    counters = []
-    for column, values in numbers.items():
-        certain = bool(_ITERATION.fullmatch(keys[column]))
-        named = certain or bool(grid.header and _COUNTER.fullmatch(keys[column]))
-        if column in used or len(numbers) == 1:
-            continue
-        if column not in whole:
-            if certain or all(_even(values[chain[:_FIRST_ROWS]]) and _even(values[chain]) for chain in chains):
-                used.append(column)
-                notes += [] if certain else [f"Column {column + 1} rises evenly, so it is taken to be the time."]
-        elif all(_even(values[chain]) or (named and (np.diff(values[chain]) > 0).all()) for chain in chains):
-            counters.append((not certain, not keys[column] or keys[column] == "unnamed0", column))
-            notes += [] if named else [f"Column {column + 1} is taken to count the steps."]
-        elif named:
-            ordered = [chain[np.argsort(values[chain], kind="stable")] for chain in chains]
-            twice = np.concatenate([chain[1:][np.diff(values[chain]) == 0] for chain in ordered])
-            if twice.size and (certain or (keys[column] == "step" and "segment" in keys.values())):
-                raise InputError(
-                    f"{grid.where(twice.min())}: step {values[twice.min()]:.0f} occurs twice in one chain: "
-                    "give each quantity a column of its own, and number the chains in a column 'chain'"
-                )
-            if not twice.size and (certain or all(_even(values[chain]) for chain in ordered)):
-                chains = ordered
-                counters.append((not certain, False, column))
-                notes.append(f"The rows are put in the order of column {column + 1}.")
-    counter = whole[min(counters)[2]] if counters else None
-    return Order(chains, counter, [*used, *(column for *_, column in counters)], notes)
+def in_order(grid: Grid, column: int, chains: Sequence[np.ndarray]) -> tuple[Rows, list[str]]:
+    """The chains by the column of steps, and notes. Of a step that was written twice, the later row counts."""
+    steps, name, ordered, notes = grid.numbers(column), grid.names[column], [], set()
+    dropped: list[int] = []
+    for whole in chains:
+        if (missing := np.isnan(own := steps[whole])).any():
+            raise InputError(f"{grid.where(whole[missing.argmax()])} does not say which step it is")
+        if len(cuts := restarts(own)):
+            check_size(grid.source, len(ordered) + len(cuts) + 1, 0, 0)
+            notes.add(f"{name} counts from the start again: once for each chain.")
+        for chain in np.split(whole, cuts):
+            if (gaps := np.diff(steps[chain])).size and gaps.min() <= 0:
+                notes |= {f"The rows are put in the order of {name}."} if gaps.min() < 0 else set()
+                chain = chain[np.argsort(steps[chain], kind="stable")]
+                twice = np.flatnonzero(np.diff(steps[chain]) == 0)
+                if len(twice) > max(1, len(chain) // 3):
+                    raise _repeated(grid, column, chain[twice[0] + 1], int((steps[chain] == steps[chain[0]]).sum()))
+                dropped += grid.lines[chain[twice]].tolist()
+                chain = np.delete(chain, twice)
+            ordered.append(chain)
+    if dropped:
+        notes.add(f"Left out, as a later row has the same {name}: {listed(f'line {line:,}' for line in dropped)}.")
+    return ordered, sorted(notes)
+
+
+def _repeated(grid: Grid, column: int, row: int, times: int) -> Question:
+    name = grid.names[column]
+    answers = {f"{times:,} walkers in turn": Choices(walkers=times)} if times > 1 else {}
+    words = [grid.names[other] for other in range(grid.width) if grid.counts[1][other]]
+    answers |= {f"{other} names the chains": Choices({other: CHAIN}) for other in words[:2]}
+    doubt = f"{grid.where(row)}: step {grid.numbers(column)[row]:.0f} occurs twice in one chain"
+    hint = " (each quantity needs a column of its own)" if words else ""
+    return Question(doubt + hint, answers | {f"Ignore {quote(name)}": Choices({name: IGNORED})})

@@ -1,47 +1,55 @@
-"""Chains in a table with a row for each draw: which columns are quantities, and which rows are warm-up."""
+"""Chains in a table with a row for each draw."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from mcviz.core.errors import InputError, listed, quote
-from mcviz.files.chains import non_draw_rows, order, stan
-from mcviz.files.chains.chains import Part, check_size, distinct, thinning
-from mcviz.files.grid import Grid
+from mcviz.core.errors import InputError, NoRows, listed, quote
+from mcviz.core.reading import IGNORED, Choices, Question, Reading
+from mcviz.files.chains import guesses, non_draw_rows, order, weights
+from mcviz.files.chains.chains import Part, check_size, column_order, thinning
+from mcviz.files.chains.roles import (
+    CHAIN,
+    LOG_WEIGHT,
+    QUANTITY,
+    ROLES,
+    SEGMENT,
+    STEP,
+    WALKER,
+    WARM_UP,
+    WEIGHT,
+    Roles,
+    having,
+    key,
+)  # fmt: skip
+from mcviz.files.grid import CELL, Grid
 
 Names = Callable[[], Iterable[str]]  # Asked only when needed, as it imports every model.
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "": np.nan, "na": np.nan}  # Words read as numbers.
-_WARM_UP = re.compile(r"(is)?(warmup|burnin|tune|tuning|adaptation)")
 _MOST_SEGMENT = 10**9  # As the parameter that chooses one.
 
 
-def _key(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())
+@dataclass(frozen=True)
+class Stated:
+    """What a format says of its own table, about which nothing is then guessed."""
+
+    roles: Roles = field(default_factory=dict)  # Other columns are quantities.
+    warm_up: int = 0  # Rows.
+    thin: int = 1
+    constants: Mapping[str, float] = field(default_factory=dict)  # The sampler's settings, as further columns.
 
 
 def _numbers(grid: Grid, column: int) -> np.ndarray | None:
     """A column's values, with true as 1 and false as 0. None if it holds words, or nothing."""
-    if grid.is_numeric(column) or np.mean(~np.isnan(grid.parsed.values[:, column])) > 0.1:  # Then words are mistakes.
+    if grid.is_numeric(column) or grid.counts[0][column] > 0.1 * grid.rows:  # Then words are mistakes.
         return grid.numbers(column)
     if grid.first[column].lower() in _TRUTH and not grid.is_empty(column):
         words = [text.lower() for text in grid.text(column)]
         if set(words) <= _TRUTH.keys():
             return np.array([_TRUTH[word] for word in words])
     return None
-
-
-def _marked_warm_up(grid: Grid, keys: Mapping[int, str], numbers: Mapping[int, np.ndarray]) -> dict[int, np.ndarray]:
-    """The columns that mark warm-up, each with the rows that it marks."""
-    marked = {}
-    for column, key in keys.items():
-        if column in numbers:
-            if _WARM_UP.fullmatch(key) and np.isin(numbers[column], (0, 1)).all():
-                marked[column] = numbers[column] == 1
-        elif _WARM_UP.fullmatch(_key(word := grid.first[column])):
-            marked[column] = np.array(grid.text(column), object) == word
-    return marked
 
 
 def _segments(grid: Grid, labels: np.ndarray, chains: Sequence[np.ndarray]) -> dict[int, int]:
@@ -58,86 +66,126 @@ def _segments(grid: Grid, labels: np.ndarray, chains: Sequence[np.ndarray]) -> d
     return dict(zip(numbers.astype(int).tolist(), starts.tolist(), strict=True))
 
 
-def _is_setting(name: str, values: np.ndarray | None, labels: np.ndarray, settings: Names) -> bool:
-    """Whether a column of mcviz's own CSV is a parameter: named as one, and changing only with the segment."""
-    if values is None:
-        return True
-    if ((values[1:] != values[:-1]) & (labels[1:] == labels[:-1]) & ~np.isnan(values[1:])).any():
-        return False
-    return _key(name).removesuffix("setting") in map(_key, settings())
+def _settings(grid: Grid, columns: Sequence[int], rows: np.ndarray, marker: int, settings: Names) -> list[int]:
+    """The columns of mcviz's own CSV that are parameters: named as one, and changing only with the segment."""
+    within = np.diff(grid.numbers(marker)[rows]) == 0
+    start = grid.parsed.values[np.ix_(rows[:20], columns)]
+    moved = ((start[1:] != start[:-1]) & within[:19, None] & ~np.isnan(start[1:])).any(axis=0)
+    still = [column for column, moves in zip(columns, moved.tolist(), strict=True) if not moves]
+    known = set(map(key, settings())) if still else set()
+    named = ((c, grid.parsed.values[rows, c]) for c in still if key(grid.names[c]).removesuffix("setting") in known)
+    return [column for column, own in named if not ((own[1:] != own[:-1]) & within & ~np.isnan(own[1:])).any()]
 
 
-def _sideways(grid: Grid) -> Part:
-    """Draws written along a line."""
-    if grid.rows > 1:
-        shape = f"{grid.rows:,} rows of {grid.width:,} numbers"
-        raise InputError(f"{grid.source} has {shape}: write a row for each draw or, if it has that, add a header row")
-    return Part(grid.source, ["value"], [np.array([grid.numbers(column) for column in range(grid.width)])])
-
-
-def _is_wrapped(table: np.ndarray) -> bool:
-    """Whether the values follow on along the rows and round their ends, as R's write() and Fortran fold a vector."""
-    if table.shape[1] < 3 or len(top := table[:2000]) < 20:
-        return False
-    with np.errstate(all="ignore"):
-        along = abs(np.diff(top.ravel()))[: top.size - top.shape[1]].reshape(-1, top.shape[1]).mean(axis=0)
-        return bool(along.max() < 0.8 * abs(np.diff(top, axis=0)).mean() and along.max() < 2 * along.min())
-
-
-def read(grid: Grid, settings: Names) -> Part:
-    check_size(grid.source, 1, grid.rows, grid.width)
+def _check_shape(grid: Grid) -> None:
+    """Refuse a table that may not have a row for each draw and a name for each column."""
+    top = grid.parsed.values[:2000]
+    as_it_is = {"A row for each draw": Choices({grid.names[0]: QUANTITY})}
     if grid.header is None and grid.width > 10 * grid.rows:
-        return _sideways(grid)
-    header = [name.strip() for name in grid.header or [""] * grid.width]
-    names = distinct(name or f"column {column + 1}" for column, name in enumerate(header))
-    keys = {column: _key(name) for column, name in enumerate(header) if name or not grid.is_empty(column)}
-    numbers = {column: values for column in keys if (values := _numbers(grid, column)) is not None}
+        shape = f"{grid.rows:,} rows of {grid.width:,} numbers"
+        raise Question(f"{grid.source} has {shape} (if those are chains, write them as columns)", as_it_is)
+    if grid.header is None and grid.separator and grid.width > 2 and len(top) >= 20:
+        # R's write() and Fortran fold a vector, whose values then follow on along the rows and round their ends.
+        with np.errstate(all="ignore"):
+            along = abs(np.diff(top.ravel()))[: top.size - grid.width].reshape(-1, grid.width).mean(axis=0)
+            if along.max() < 0.8 * abs(np.diff(top, axis=0)).mean() and along.max() < 2 * along.min():
+                folded = f"one chain written {grid.width} draws to a line (if so, write one to a line)"
+                raise Question(f"{grid.source} seems to be {folded}", as_it_is)
+    cells = grid.joined.head(200).str.count_matches(CELL).max()
+    if grid.header and isinstance(cells, int) and cells + 1 < grid.width and grid.is_empty(grid.width - 1):
+        doubt = f"{grid.source} has {grid.width:,} names over {cells + 1:,} cells (does a name need quotes?)"
+        raise Question(doubt, {"The last columns are empty": Choices({grid.names[-1]: IGNORED})})
 
-    marked = _marked_warm_up(grid, keys, numbers)
-    warm = np.any([np.zeros(grid.rows, bool), *marked.values()], axis=0)
-    first, thin = stan.warm_up(grid) if stan.wrote(grid) else (0, 1)
-    warm[:first] = True
-    if warm.all():
-        raise InputError(f"{grid.source} has only warm-up rows")
-    notes = [f"The {np.count_nonzero(warm):,} rows marked as warm-up are left out."] if warm.any() else []
+
+def _gathered(grid: Grid, numbers: Mapping[int, np.ndarray], rows: np.ndarray, columns: Sequence[int]) -> np.ndarray:
+    values = grid.parsed.values
+    if rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
+        chain = values[rows[0] : rows[-1] + 1].take(columns, axis=1)
+    else:
+        chain = values[np.ix_(rows, columns)]
+    for place in (place for place, column in enumerate(columns) if grid.counts[1][column]):  # True and false.
+        chain[:, place] = numbers[columns[place]][rows]
+    return chain
+
+
+def _roles(
+    grid: Grid, choices: Choices, stated: Stated | None, rows: np.ndarray
+) -> tuple[Roles, dict[int, np.ndarray]]:
+    """Every column's role, and the values of those that have numbers."""
+    given = choices.roles(grid.names, ROLES)
+    roles = stated.roles | given if stated else dict(given)
+    for single in ((STEP,), (SEGMENT,), (WEIGHT, LOG_WEIGHT)):  # The last word counts.
+        rivals = [c for c in having(roles, *single) if c not in given] + having(given, *single)
+        roles |= dict.fromkeys(rivals[:-1], IGNORED)
+    numbers = {}
+    for column in range(grid.width):
+        if roles.get(column) == IGNORED or (roles.get(column) in (CHAIN, WALKER) and grid.counts[1][column]):
+            continue
+        if (values := _numbers(grid, column)) is not None:
+            numbers[column] = values
+        elif roles.get(column) in (QUANTITY, STEP, SEGMENT, WEIGHT, LOG_WEIGHT):
+            numbers[column] = grid.numbers(column)  # Its error names the first word.
+    if not stated:
+        roles = guesses.guess(grid, numbers, rows, roles, choices.walkers)
+    return {c: roles.get(c, QUANTITY if c in numbers else IGNORED) for c in range(grid.width)}, numbers
+
+
+def read(grid: Grid, choices: Choices, settings: Names = tuple, stated: Stated | None = None) -> Part:
+    check_size(grid.source, 1, grid.rows, grid.width)
+    if not stated and not choices.column and not choices.follow:
+        if grid.header is None and grid.rows == 1 and grid.width > 10:  # Draws written along a line.
+            line = np.array([grid.numbers(column) for column in range(grid.width)])
+            return Part(grid.source, ["value"], [line], Reading({"value": QUANTITY}, (), grid.decimal))
+        _check_shape(grid)
     left_out = non_draw_rows.rows(grid)
+    used = np.ones(grid.rows, bool)
+    used[list(left_out)] = False
+    if not used.any():
+        raise NoRows(f"{grid.source} has no whole row of draws")
+    roles, numbers = _roles(grid, choices, stated, np.flatnonzero(used))
+
+    warm = np.arange(grid.rows) < (stated.warm_up if stated else 0)
+    for column in having(roles, WARM_UP):  # Words mark it by being the first.
+        warm |= numbers[column] == 1 if column in numbers else np.array(grid.text(column), object) == grid.first[column]
+    if not len(rows := np.flatnonzero(used & ~warm)):
+        raise NoRows(f"{grid.source} has only warm-up rows")
+    notes = [f"The {np.count_nonzero(warm):,} rows marked as warm-up are left out."] if warm.any() else []
     notes += non_draw_rows.notes(grid, left_out)
-    warm[list(left_out)] = True
-    if warm.all():
-        raise InputError(f"{grid.source} has no whole row of draws")
 
-    with np.errstate(all="ignore"):
-        found = order.find(grid, keys, numbers, np.flatnonzero(~warm))
-    notes += found.notes
-    if found.counter is not None:
-        thin = thinning(found.counter[max(found.chains, key=len)])
-    columns = [column for column in keys if column not in marked and column not in found.used]
+    labels = having(roles, CHAIN, WALKER)
+    by_column = len(labels) > 1 and not having(roles, QUANTITY) and all(column in numbers for column in labels)
+    chains = order.grouped(grid, {} if by_column else roles, rows, None if by_column else choices.walkers)
+    thin, segments, walkers = stated.thin if stated else 1, {1: 0}, choices.walkers
+    for column in having(roles, STEP):
+        chains, more = order.in_order(grid, column, chains)
+        notes += more
+        # One count that runs through all the chains' rows skips no step of any.
+        shared = (np.diff(steps := numbers[column][rows]) > 0).all()
+        thin = thinning(steps if shared else numbers[column][max(chains, key=len)])
+    for column in having(roles, SEGMENT):
+        segments = _segments(grid, numbers[column], chains)
+        fixed = _settings(grid, having(roles, QUANTITY), chains[0], column, settings)
+        roles |= dict.fromkeys(set(fixed) - choices.roles(grid.names, ROLES).keys(), IGNORED)
+    for column in having(roles, WEIGHT, LOG_WEIGHT):
+        chains, note = weights.repeated(grid, column, chains, roles[column] == LOG_WEIGHT)
+        notes, thin, segments = [*notes, note], 1, {1: 0}
+    if members := having(roles, WALKER):
+        walkers = walkers or (len(labels) if by_column else int(order.codes(grid, members[0], rows).max()) + 1)
 
-    segments = {1: 0}
-    marker = next((column for column in columns if keys[column] == "segment" and column in numbers), None)
-    if marker is not None and found.counter is not None:
-        segments = _segments(grid, numbers[marker], found.chains)
-        rows = found.chains[0]
-        labels = numbers[marker][rows]
-        own = {column: numbers[column][rows] for column in columns if column in numbers}
-        columns = [c for c in columns if c != marker and not _is_setting(names[c], own.get(c), labels, settings)]
-
-    columns.sort(key=lambda column: names[column].lower() == "lp__")  # Stan writes it first.
-    if words := [names[column] for column in columns if column not in numbers]:
-        notes.append(f"Left out, for holding words or nothing: {listed(words)}.")
-    columns = [column for column in columns if column in numbers]
-    if not columns:
+    columns = sorted(having(roles, QUANTITY), key=lambda column: column_order(grid.names[column]))
+    names = [grid.names[column] for column in columns]
+    if by_column:
+        names, whole = ["value"], _gathered(grid, numbers, np.concatenate(chains), labels).T
+        draws = [chain[: np.flatnonzero(~np.isnan(chain)).max(initial=0) + 1, None] for chain in whole]
+    elif not columns:
         example = quote(" ".join(grid.first))
         raise InputError(f"{grid.source} has no column of draws as plain numbers: its rows are like {example}")
-    kept = [names[column] for column in columns]
-    chains = [np.stack([numbers[column][rows] for column in columns]).T for rows in found.chains]
-    if grid.header is None and _is_wrapped(chains[0]):
-        raise InputError(
-            f"{grid.source} seems to be one chain written {len(kept)} draws to a line: write one to a line or, "
-            "if these are different quantities, add a header row"
-        )
-    if len(chains) == 1 < len(kept) and all(re.fullmatch(r"(chain|walker)\d+", keys[column]) for column in columns):
-        notes.append("Each column is taken to be one chain of the same quantity.")
-        kept = ["value"]
-        chains = [chain[: np.flatnonzero(~np.isnan(chain)).max(initial=0) + 1, None] for chain in chains[0].T]
-    return Part(grid.source, kept, chains, thin, segments, notes)
+    else:
+        draws = [_gathered(grid, numbers, chain, columns) for chain in chains]
+    if grid.uneven:
+        notes.append(f"Left out, as the rows vary in length: {listed(grid.uneven)} and the cells beyond.")
+    named = (c for c in roles if not (grid.header and not grid.header[c].strip() and grid.is_empty(c)))
+    reading = Reading({grid.names[column]: roles[column] for column in named}, ROLES, grid.decimal)
+    constants = stated.constants if stated else {}
+    walkers = walkers or (1 if stated and grid.separator else None)
+    return Part(grid.source, names, draws, reading, thin, segments, notes, walkers, constants)

@@ -8,7 +8,12 @@ from mcviz.sim.bugs.posterior import Posterior
 from mcviz.sim.bugs.scheme import Scheme, Way
 
 BUDGET = 2e8  # Nanoseconds, by count.
-_BATCH, _ADAPTING, _BATCHES, _FEWEST = 30, 12, 32, 8  # Steps in a batch; batches of warm-up; at most and at least after.
+_BATCH, _ADAPTING, _BATCHES, _FEWEST = (
+    30,
+    12,
+    32,
+    8,
+)  # Steps in a batch; batches of warm-up; at most and at least after.
 _WATCHED = 40  # Nodes.
 SHORTEST = _BATCH * (_ADAPTING + _FEWEST)
 

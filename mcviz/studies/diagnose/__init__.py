@@ -1,23 +1,24 @@
 """Diagnosing chains from any program, with the statistics and plots of a run."""
 
 import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
-
-import numpy as np
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Self
 
 from mcviz.core.dataset import Dataset
 from mcviz.core.draws import Draws
 from mcviz.core.errors import InputError, listed
 from mcviz.core.keyed import Keyed
-from mcviz.core.params import SEED, Choice, Data, Integer, Values, frame_text
+from mcviz.core.params import SEED, Choice, Integer, Values
+from mcviz.core.reading import Choices, Question, ReadAs
 from mcviz.core.spec import ExperimentSpec, Finding, Preset, Snapshot
+from mcviz.core.table_data import COLUMN, DECIMAL, FOLLOW, MOST_CHAINS, WALKERS, TableData
 from mcviz.engine import registry
 from mcviz.engine.experiment import Experiment
-from mcviz.files.chains import Chains, from_arrays, from_text, read_chains
-from mcviz.files.chains.chains import MOST_CHAINS
+from mcviz.files.chains import Chains, from_memory, from_text, read_chains
 from mcviz.files.chains.draws import NO_DRAWS, as_draws
+from mcviz.files.chains.roles import ROLES
 from mcviz.files.saved import Saved
 from mcviz.stats import Summary, report, summarise_draws
 from mcviz.stats.length import judge
@@ -30,28 +31,24 @@ def _settings() -> Iterator[str]:
 
 
 @dataclass(frozen=True)
-class ChainFiles(Data):
-    """A path, several paths (as text, one on each line), arrays by name, or a data frame."""
+class ChainFiles(TableData):
+    """A path, several paths (as text, one on each line), or whatever `from_memory` takes."""
 
     several = True
 
-    def parse(self, value: Any) -> Chains | None:
-        if value is None or isinstance(value, Chains):
-            return value
-        if isinstance(value, Dataset):
-            return Chains.of(value)
-        if text := frame_text(value):
-            return from_text(text, _settings)
-        if hasattr(value, "keys"):
-            return from_arrays({name: value[name] for name in value.keys()})  # noqa: SIM118
-        if isinstance(value, str | os.PathLike):
-            value = os.fspath(value).split("\n")
-        value = list(value) if isinstance(value, Iterator) else value  # As from Path.glob.
-        if isinstance(value, list | tuple) and all(isinstance(path, str | os.PathLike) for path in value):
-            return read_chains(value, _settings)
-        if not isinstance(value, list | tuple | np.ndarray):
-            self.refuse(value)
-        return from_arrays({"x": value})
+    def load(self, source: Any, choices: Choices) -> Chains | None:
+        if source is None or (isinstance(source, Chains) and not choices):
+            return source
+        if isinstance(source, Dataset):
+            return Chains.of(source)
+        if isinstance(source, str | os.PathLike):
+            source = os.fspath(source).split("\n")
+        source = list(source) if isinstance(source, Iterator) else source  # As from Path.glob.
+        if isinstance(source, list | tuple) and all(isinstance(path, str | os.PathLike) for path in source):
+            return read_chains(source, _settings, choices)
+        if not isinstance(source, Iterable) and not hasattr(source, "get_chain"):
+            self.refuse(source)
+        return from_memory(source, _settings, choices)
 
 
 class Params(Values):
@@ -61,9 +58,11 @@ class Params(Values):
     def _has_chains(self) -> bool:
         return bool(self.files and len(self.files.lengths) > 1)
 
-    files = ChainFiles("Chains", "mcviz or CmdStan CSV, CODA, or a table of numbers. Several files are several chains.",
-                       None, lambda path: read_chains([path], _settings), lambda data: data,
-                       "Chains (*.csv *.tsv *.txt *.dat *.out *.ind *.log)", effect="restart")  # fmt: skip
+    files = ChainFiles("Chains", "Any sampler's output: a table, CODA, NetCDF, HDF5 or NumPy arrays. "
+                       "Several files are several chains.", None, read_chains, lambda data: data,
+                       "Chains (*.csv *.tsv *.txt *.dat *.out *.ind *.log *.gz *.nc *.h5 *.hdf5 *.npy *.npz *.xlsx "
+                       "*.xls *.ods *.paramnames)", effect="restart", read_text=partial(from_text, settings=_settings),
+                       roles=ROLES, options=(COLUMN, DECIMAL, WALKERS, FOLLOW))  # fmt: skip
     example = Choice("Example", "The output of a small Metropolis program, for when there are no files.",
                      "none", {"none": "None"} | {name: each.title for name, each in EXAMPLES.items()}, effect="restart",
                      when=files.among(None))  # fmt: skip
@@ -76,11 +75,16 @@ class Params(Values):
 @dataclass(frozen=True)
 class ChainsSnapshot(Snapshot[Params]):
     draws: Draws = field(kw_only=True)
+    followed: object = field(default=None, kw_only=True)  # The same for as long as followed files only grow.
+
+    @property
+    def subject(self) -> object:
+        return (self.followed, self.params.segment, self.params.chain) if self.followed else self.params
 
     def result(self, burn_in: int | None = None) -> Mapping[str, Finding]:
-        if not self.draws.quantities:
-            return {}
-        found = {"verdict": Finding("Verdict", None, note=judge(self.draws, burn_in).text)}
+        found = {}
+        if self.draws.quantities:
+            found["verdict"] = Finding("Verdict", None, note=judge(self.draws, burn_in).text)
         return found | {f"note{i}": Finding("Note", None, note=note) for i, note in enumerate(self.draws.notes, 1)}
 
     def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
@@ -95,9 +99,41 @@ class Diagnosis(Experiment[Params]):
 
     def __init__(self, spec: ExperimentSpec, p: Params, seed: int) -> None:
         super().__init__(spec, p, seed)
-        chosen = (p.segment, p.chain) if p.files else ()
+        self._take(p)
+
+    def _take(self, p: Params) -> None:
+        # A followed file may have begun again, and have less to choose from.
+        chosen = (p.segment * (p.segment in p.files.segments), min(p.chain, len(p.files.lengths))) if p.files else ()
         self.draws = as_draws(data, *chosen) if (data := p.files or example(p.example, self.seed)) else NO_DRAWS
         self.step = self.total = self.draws.step
+        self.params, self._follower = p, p.files and p.files.follower
+        self._followed = self._follower and (self._follower, self._follower.restarts)
+
+    @property
+    def following(self) -> bool:
+        return bool(self._follower)
+
+    def refresh(self) -> bool:
+        old = self.params.files
+        try:
+            if not self._follower or (new := self._follower.look()) is old:
+                return False
+        except Question as question:
+            question.about = "files", ReadAs(old.path, old.reading.choices)
+            raise
+        new.reading = replace(new.reading, choices=old.reading.choices, source=old.reading.source)
+        self._take(Params({**self.params, "files": new}))
+        return True
+
+    def set(self, **changes: Any) -> None:
+        super().set(**changes)
+        self._take(self.params)  # The same draws may now be followed, or no longer.
+
+    def has_same_source(self, other: Self) -> bool:
+        def source(p: Params) -> object:
+            return (p.files.reading and p.files.reading.source) or p.files if p.files else p.example
+
+        return source(self.params) == source(other.params)
 
     def advance(self, steps: int = 1) -> None:
         """There are no steps to take."""
@@ -107,7 +143,7 @@ class Diagnosis(Experiment[Params]):
         return self.draws.trace.array.nbytes
 
     def snapshot(self) -> ChainsSnapshot:
-        return ChainsSnapshot(self.spec, self.params, self.seed, self.step, draws=self.draws)
+        return ChainsSnapshot(self.spec, self.params, self.seed, self.step, draws=self.draws, followed=self._followed)
 
     def restore(self, saved: Saved) -> None:
         """The chains are among its parameters."""
@@ -139,6 +175,7 @@ class Report(Keyed[Summary]):
     def __init__(self, snapshot: ChainsSnapshot, burn_in: int) -> None:
         self.snapshot, self.draws, self._keys = snapshot, snapshot.draws, snapshot.draws.declared
         self.trace, self.notes, self.burn_in = self.draws.trace, list(self.draws.notes), self.draws.burn_in(burn_in)
+        self.reading = snapshot.params.files and snapshot.params.files.reading
 
     def summary(self, burn_in: int | None = None) -> Mapping[str, Summary]:
         return summarise_draws(self.draws, self.burn_in if burn_in is None else burn_in)
@@ -152,13 +189,18 @@ class Report(Keyed[Summary]):
         return self.summary()[name]
 
     def __repr__(self) -> str:
-        return "\n".join([report.as_text(report.summary_table(self.draws, self)), self.verdict, *self.notes])
+        table, reading = (
+            report.as_text(report.summary_table(self.draws, self)),
+            [str(self.reading)] if self.reading else [],
+        )
+        return "\n".join([table, self.verdict, *self.notes, *reading])
 
 
 def diagnose(*sources: Any, burn_in: int = 0, seed: int = SEED.default, **params: Any) -> Report:
-    """Diagnose chains in files, or in memory as arrays shaped (chains, draws), alone or by name.
+    """Diagnose chains in files, arrays shaped (chains, draws), a data frame, ArviZ's data or emcee's sampler.
 
-    Other keywords are the study's parameters, such as `segment` and `chain`.
+    Other keywords are the study's parameters, such as `segment` and `chain`, or say how to read the chains:
+    `column={"w": "weight"}`, `decimal="comma"` and `walkers=32`.
     """
     given = {"files": sources[0] if len(sources) == 1 else sources} if sources else {}
     snapshot = Diagnosis(SPEC, SPEC.resolve(given | params), seed).snapshot()

@@ -1,0 +1,50 @@
+"""Telling the tables that state their own structure from plain ones."""
+
+from pathlib import Path
+
+import numpy as np
+
+from mcviz.core.reading import IGNORED, Choices
+from mcviz.files.chains import getdist, stan, table
+from mcviz.files.chains.chains import Part
+from mcviz.files.chains.roles import CHAIN, SEGMENT, STEP, WALKER, WEIGHT, Roles, having
+from mcviz.files.grid import Grid
+from mcviz.files.tables import Layout
+
+_OWN = {"chain": CHAIN, "step": STEP, "segment": SEGMENT}  # How mcviz's own CSV begins.
+# What ArviZ, R's posterior, CmdStanPy and mcviz call a data frame's columns. Of the counters, the first is the step.
+_LABELS = {"chain": CHAIN, ".chain": CHAIN, "chain__": CHAIN, "walker": WALKER}
+_COUNTERS = ("step", ".iteration", "iter__", "draw", "iteration", ".draw", "draw__")
+
+
+def layout(choices: Choices) -> Layout:
+    return Layout(decimal=choices.decimal, ragged=True)
+
+
+def read(grid: Grid, path: Path | None, choices: Choices, settings: table.Names) -> Part:
+    if stan.wrote(grid):
+        return table.read(grid, choices, settings, table.Stated({}, *stan.described(grid)))
+    if weighted := getdist.named(grid, path):
+        return table.read(weighted, choices, settings, table.Stated({0: WEIGHT}, getdist.warm_up(grid)))
+    own = grid.names[:3] == list(_OWN)
+    return table.read(grid, choices, settings, table.Stated(dict(enumerate(_OWN.values()))) if own else None)
+
+
+def read_frame(grid: Grid, choices: Choices, settings: table.Names) -> Part:
+    """A column is a quantity, unless it has one of the reserved names and holds no fractions."""
+    places = {name: place for place, name in enumerate(grid.names)}
+
+    def counts(name: str) -> bool:
+        return name in places and not (np.modf(grid.parsed.values[:, places[name]])[0] > 0).any()
+
+    roles: Roles = {places[name]: role for name, role in _LABELS.items() if counts(name) and grid.width > 1}
+    for name in filter(counts, _COUNTERS):
+        values = grid.parsed.values[:, places[name]]
+        # Without chains to count within, only rising shows that it is no quantity.
+        if grid.width > 1 and (
+            having(roles, CHAIN, WALKER) or np.count_nonzero(np.diff(values) >= 0) >= 0.9 * (grid.rows - 1)
+        ):
+            roles[places[name]] = IGNORED if having(roles, STEP) else STEP
+    if having(roles, STEP) and counts("segment"):
+        roles[places["segment"]] = SEGMENT
+    return table.read(grid, choices, settings, table.Stated(roles))
