@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +19,12 @@ from mcviz.sim.bugs.settings import Params
 from mcviz.sim.bugs.spelling import spelled
 
 _TITLE = "The model"
-_MOST_NODES = 100
+_LEGIBLE, _MOST_NODES = 30, 100  # Nodes that can be read without zooming, and that are drawn.
 _LONGEST = 18  # Characters of a node's label.
 _LONGEST_LINE = 260  # Characters about one statement.
 _SMALL = 0.85  # The type of a constant and of a distribution.
 _LEAST = (30.0, 21.0)  # The size of the picture, so that a small model is not blown up.
-_EXPLAINED = 3  # Statements under the graph.
+_EXPLAINED, _SEARCHED = 3, 12  # Statements under the graph, and those that they are chosen from.
 _KINDS = {
     "conjugate": ("c0", "conjugate"), "block": ("c4", "conjugate block"), "exact": ("c2", "exact draw"),
     "slice": ("c1", "slice"), "nuts": ("c6", "NUTS"), "random-walk": ("c5", "random walk"),
@@ -143,28 +144,40 @@ def _drawing(own: Contents) -> Drawing:
 
 def _written(statement: Statement) -> str:
     target = f"{statement.link}({spelled(statement.target)})" if statement.link else spelled(statement.target)
-    return f"{target} {'~' if statement.stochastic else '<-'} {spelled(statement.value)}"
+    text = f"{target} {'~' if statement.stochastic else '<-'} {spelled(statement.value)}"
+    if bounds := statement.bounds:
+        text += f" {bounds.letter}({', '.join(spelled(end) if end else '' for end in bounds[1:])})"
+    return text
 
 
-def _explained(own: Contents, statement: Statement, briefly: bool) -> str:
+def _conditional(own: Contents, statement: Statement) -> str:
+    """Empty unless it can be written out. Predictions are drawn afterwards, so the update does not depend on them."""
+    program = own.program
+    if not (family := program.updates[statement].family):
+        return ""
+    kept = tuple(each for each in program.source.model if program.roles[each] != "prediction")
+    text = full_conditional(program.source._replace(model=kept), statement, family)
+    return text if "~" in text else ""
+
+
+def _explained(own: Contents, statement: Statement) -> str:
     program = own.program
     if not (update := program.updates.get(statement)):
         return f"{_written(statement)}.  {_ROLES.get(program.roles[statement], 'Worked out from its parents.')}"
-    conditional = full_conditional(program.source, statement, update.family) if update.family else ""
-    conditional = conditional if "~" in conditional else ""  # The family alone, which the detail already names.
-    if briefly:
-        return conditional or f"{spelled(statement.target)}: {update.detail}"
-    return "\n".join(filter(None, (f"{_written(statement)}.  {update.detail}", conditional)))
+    return f"{_written(statement)}.  {update.detail}\n{_conditional(own, statement)}".strip()
 
 
 def _note(own: Contents, node: Node | None) -> str:
-    """Of the chosen node; with none, the full conditionals or else the other updates, as many as there is room for."""
+    """Of the chosen node; with none, as many of the shortest full conditionals as there is room for."""
     if node and not node.statements:
         live = node.name in own.program.constants
         return f"{node.name} is given by the data" + (", and its slider changes it." if live else ".")
-    updates = own.program.updates
-    statements = list(node.statements) if node else sorted(updates, key=lambda each: not updates[each].family)
-    lines = [line for each in statements[:_EXPLAINED] for line in _explained(own, each, not node).splitlines()]
+    if node:
+        lines = [line for each in node.statements[:_EXPLAINED] for line in _explained(own, each).splitlines()]
+    else:
+        conjugate = islice((each for each, update in own.program.updates.items() if update.family), _SEARCHED)
+        found = sorted(filter(None, (_conditional(own, each) for each in conjugate)), key=len)[:_EXPLAINED]
+        lines = [line for line, used in zip(found, accumulate(map(len, found)), strict=True) if used <= _LONGEST_LINE]
     return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines)
 
 
@@ -172,7 +185,10 @@ def graph(view: RunView[Params]) -> Plot:
     """It is the same object from frame to frame, so the window paints it once."""
     own, name = contents(view.params), view.params.node
     if len(own.nodes) > _MOST_NODES:
-        return Plot(_TITLE, bare=True, message=f"Its {len(own.nodes)} variables are too many to draw.")
+        message = f"Its {len(own.nodes)} variables are too many to draw. Choose one under Advanced."
+        if name in own.nodes and ("note", name) not in own.made:
+            own.made["note", name] = _note(own, own.nodes[name])
+        return Plot(_TITLE, bare=True, message=message, note=own.made.get(("note", name), ""))
     if (key := ("graph", name, view.thorough)) not in own.made:
         (placing, plot), node = _drawing(own), own.nodes.get(name)
         halo = (
@@ -180,7 +196,8 @@ def graph(view: RunView[Params]) -> Plot:
             if node
             else []
         )
-        title = _TITLE if view.thorough or node else f"{_TITLE}: click a node"
+        hint = "zoom in to read it" if len(own.nodes) > _LEGIBLE else "click a node"
+        title = _TITLE if view.thorough or node else f"{_TITLE}: {hint}"
         own.made[key] = replace(plot, title=title, marks=[*halo, *plot.marks], note=_note(own, node))
     return own.made[key]
 
@@ -198,6 +215,6 @@ def choose_node(view: RunView[Params], point: Point) -> Change | None:
 def kinds(own: Contents) -> str:
     """Such as "conjugate for beta and theta; slice for alpha"."""
     names: dict[str, dict[str, None]] = {}
-    for statement, update in own.program.updates.items():
+    for statement, update in sorted(own.program.updates.items(), key=lambda item: item[1].kind == "forward"):
         names.setdefault(_KINDS[update.kind][1], {})[statement.target.name] = None
     return "; ".join(f"{kind} for {listed(each, 3)}" for kind, each in names.items()) or "none"
