@@ -15,6 +15,7 @@ _MODULES = {
     "engine.registry": "register",
     "engine.run": "Run",
     "engine.saving": "load",
+    "files.netcdf": "write_netcdf",
     "studies.cooling": "compare_cooling",
     "studies.diagnose": "diagnose",
     "studies.error": "monte_carlo_error",

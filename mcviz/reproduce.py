@@ -11,6 +11,7 @@ import numpy as np
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
 from mcviz.core.params import SEED, CodeText, Overrides
+from mcviz.core.reading import Choices
 from mcviz.engine.experiment import Experiment
 
 _INLINE = 5000  # Values of data without a file that are still written out in Python.
@@ -25,6 +26,10 @@ def _settings(experiment: Experiment) -> dict[str, Any]:
             if experiment.spec.resolve(fewer) == experiment.params:
                 given = fewer
     setup, usual = experiment.setup, experiment.spec.initial_setup(None, {})
+    readings = [
+        value.reading for value in given.values() if isinstance(value, Dataset) and value.path and value.reading
+    ]
+    given |= {name: value for reading in reversed(readings) for name, value in reading.choices.given().items()}
     return given | {d.name: setup[d.name] for d in experiment.spec.setup if d is SEED or setup[d.name] != usual[d.name]}
 
 
@@ -49,7 +54,9 @@ def as_command(experiment: Experiment, windows: bool = os.name == "nt") -> str:
         if isinstance(value, CodeText) and not value.path and windows:  # There, no quotes span several lines.
             raise _has_no_file(name)
         flag, text = "--" + name.replace("_", "-"), params[name].text(value) if name in params else str(value)
-        if isinstance(value, Dataset):  # Several files are one to a line.
+        if name not in params and name in vars(Choices()):
+            words += Choices(**{name: value}).flags()
+        elif isinstance(value, Dataset):  # Several files are one to a line.
             words += [flag, *(value.path or "").split("\n")]
         elif isinstance(value, tuple | Overrides):
             words += [flag, *(text.split() or [""])]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mcviz.cli import outputs
 from mcviz.cli.flags import Parser, complain, declared, expanded, flag, prescan_flags, take
+from mcviz.cli.following import follow
 from mcviz.cli.job import Job, Options
 from mcviz.core.params import BURN_IN, CHAINS, MEMORY, SEED, STEPS, TARGET, THIN, CodeText, Data, Param
 from mcviz.core.spec import ExperimentSpec
@@ -59,6 +60,8 @@ def run(name: str, words: Sequence[str]) -> int:
     files = [found[param.name] for param in params if isinstance(param, Data) and found[param.name]]
     files += [value.path for value in p.values() if isinstance(value, CodeText) and value.path]
     inputs = [path for paths in files for path in (paths.split("\n") if isinstance(paths, str) else paths)]
+    if experiment.following:
+        return follow(experiment, options, inputs)
     job = Job(experiment, options, inputs)
     idle = [param.name for param in params if found[param.name] and not param.when(p)]
     if idle := idle + [name for name in _unused(experiment) if options[name] is not None]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from mcviz.core.errors import InputError, UnknownName, quote
 from mcviz.core.params import Choice, Code, Constants, Data, Flag, Integer, Names, Number, Numbers, Param
+from mcviz.core.table_data import COLUMN, DECIMAL, FOLLOW, WALKERS, TableData, with_choices
 
 if TYPE_CHECKING:
     from mcviz.core.spec import ExperimentSpec
@@ -17,6 +18,7 @@ _METAVARS = (
     (Integer, "N"), (Number, "X"), (Numbers, "X…"), (Choice, "NAME"), (Flag, "yes|no"), (Data, "FILE"), (Code, "FILE"),
     (Names, "NAME…"), (Constants, "NAME=X…"),
 )  # fmt: skip
+READING = {COLUMN.name: "NAME=ROLE", DECIMAL.name: "point|comma", WALKERS.name: "N", FOLLOW.name: None}  # Metavars.
 
 
 def complain(message: object) -> None:
@@ -89,7 +91,11 @@ class Parser(argparse.ArgumentParser):
     def declare_spec(self, spec: "ExperimentSpec", params: Iterable[Param]) -> None:
         if spec.presets:
             self.option("parameters", "preset", "NAME", f"Named settings to start from: {', '.join(spec.presets)}.")
-        self.declare("parameters", params)
+        self.declare("parameters", params := list(params))
+        for table in [param for param in params if isinstance(param, TableData)][:1]:
+            for option in table.options:
+                roles = f" Roles: {', '.join(table.roles)}." * (option is COLUMN)
+                self.option("reading", option.name, READING[option.name], option.help + roles, option is COLUMN)
 
     def read(self, words: Sequence[str]) -> argparse.Namespace:
         joined, rest = [], list(words)
@@ -136,4 +142,5 @@ def default_text(param: Param) -> str:
 
 def take(found: Mapping[str, Any], params: Iterable[Param]) -> dict[str, Any]:
     """The checked values of those of `params` that were given."""
+    found = with_choices(params := list(params), found)
     return {param.name: param.parse(found[param.name]) for param in params if found.get(param.name) is not None}

@@ -116,10 +116,11 @@ class Job:
         if "save" in paths and rows * recorder.row_bytes > archive.MOST_BYTES:
             raise InputError(f"a saved run holds at most {archive.MOST_BYTES / 2**30:g} GiB: use --thin or --csv")
         taken: dict[int, float] = defaultdict(float)  # By disk.
-        for name in [name for name in paths if name in ("save", "csv", "coda")]:
+        for name in [name for name in paths if name in ("save", "csv", "coda", "netcdf")]:
             disk, lines = Path(paths[name]).resolve().parent.stat().st_dev, rows * trace.chains
-            size: float = rows * recorder.row_bytes if name == "save" else lines * _WIDEST_CELL * (len(trace) + 20)
-            if name != "save" and taken[disk] + size > free_space(paths[name]):  # Only then is a trial worth its time.
+            binary = name in ("save", "netcdf")
+            size: float = rows * recorder.row_bytes if binary else lines * _WIDEST_CELL * (len(trace) + 20)
+            if not binary and taken[disk] + size > free_space(paths[name]):  # Only then is a trial worth its time.
                 (trial := self.experiment.restarted(thin=1, memory=MEMORY.default)).advance(_TRIAL_STEPS)
                 steps = 0 if name == "csv" else len(str(end)) * (len(trace) - 1)  # CODA repeats them.
                 size = lines * (bytes_per_row(View(trial.snapshot()).draws, end, name == "csv") + steps)
@@ -131,7 +132,7 @@ class Job:
         run, thin, paths = self.experiment, recorder.thin, self.outputs.paths
         factor = fitting_thin(end // thin, recorder.capacity)
         too_long = f"{end:,} steps do not fit in the trace's {recorder.budget:g} MiB"
-        whole = [name for name in ("save", "coda", *["csv"] * bool(run.step)) if name in paths]
+        whole = [name for name in ("save", "coda", "netcdf", *["csv"] * bool(run.step)) if name in paths]
         if whole or not recorder.capacity or thin * factor > THIN.high:
             needs = f", and {flag(whole[0])} needs them all" if whole else ""
             thinner = "" if run.step else f"--thin {thin * factor} or "

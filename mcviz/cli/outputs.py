@@ -19,6 +19,7 @@ from mcviz.engine.experiment import Experiment
 from mcviz.files.atomic import check_writable, write_whole
 from mcviz.files.coda import coda_paths, write_coda
 from mcviz.files.csv import write_csv, write_table
+from mcviz.files.netcdf import write_netcdf
 from mcviz.plots import compose
 from mcviz.plots.page import Export, Page, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
@@ -27,7 +28,7 @@ from mcviz.stats import report
 FRAMES = Integer("Frames", "How many frames the animation has.", 60, 2, 1000, name="frames")
 _FRAME_SECONDS = 0.1  # For which the animation shows each frame.
 _PRINTED = 100  # Quantities in the readable table.
-_SUFFIXES = {"plot": compose.SUFFIXES, "animation": (".gif",), "table": tuple(report.FORMATS)}
+_SUFFIXES = {"plot": compose.SUFFIXES, "animation": (".gif",), "table": tuple(report.FORMATS), "netcdf": (".nc",)}
 # Any other name will do for these, but one that promises another format is a mistake, and may replace a result.
 _MISLEADING = {
     "save": (".csv", ".txt", ".json", ".npy", ".npz", ".png", ".svg", ".pdf", ".gif"),
@@ -44,6 +45,7 @@ def declare(parser: Parser, page: Page | None, trace: bool) -> None:
         ("plot", "FILE", "Write the figure: .png, .svg or .pdf."),
         ("animation", "FILE", "Write the main picture as it develops: .gif."),
         *([("coda", "STEM", "Write the trace in CODA files whose names start with STEM.")] if trace else []),
+        ("netcdf", "FILE", "Write the chains for ArviZ: .nc."),
         ("save", "FILE", "Write a .mcviz file, to open, resume or replay."),
         *((export.key.replace("-", "_"), "FILE", f"{export.label.rstrip('…')}: {', '.join(export.suffixes)}.")
           for export in (page.exports if page else ())),
@@ -82,6 +84,7 @@ class Outputs:
             "save": lambda path: self.experiment.save(path),
             "csv": lambda path: write_csv(self.experiment.snapshot(), path),
             "coda": lambda stem: write_coda(View(self.experiment.snapshot()).draws, stem),
+            "netcdf": lambda path: write_netcdf(self.experiment, path, options["burn_in"]),
             **{name: partial(self._export, export) for name, export in exports.items()},
             "table": self._table,
             "plot": self._plot,
@@ -96,6 +99,8 @@ class Outputs:
                 check_writable(file)
                 if (other := taken.setdefault(Path(file).resolve(), flag(name))) != flag(name):
                     raise InputError(f"{flag(name)} would overwrite {file}, which is also {other}")
+        if "netcdf" in self.paths and not snapshot.draws:
+            raise InputError("--netcdf is for chains, and this study records none")
         if "table" in self.paths and snapshot.draws and not snapshot.draws.stationary:
             raise InputError("this run is not stationary, so it has no table of statistics: --json has its findings")
         if options["panel"] != "list":

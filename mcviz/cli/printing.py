@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mcviz.core.dataset import Dataset
+from mcviz.core.reading import Reading
 from mcviz.plots import compose
 from mcviz.plots.captions import caption
 from mcviz.plots.page import View, page_for
@@ -27,6 +28,10 @@ def _strict(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+def _readings(p: Mapping[str, Any]) -> dict[str, Reading]:
+    return {name: value.reading for name, value in p.items() if isinstance(value, Dataset) and value.reading}
+
+
 def as_json(view: View) -> str:
     snapshot, p = view.snapshot, view.params
     fields = {"model": snapshot.spec.name, "params": p, "seed": snapshot.seed, "steps": p.get("steps", snapshot.step)}
@@ -37,6 +42,8 @@ def as_json(view: View) -> str:
         fields |= {"burn_in": draws.burn_in(view.burn_in), "summary": summary}
         if any(map(report.curable, summarise_draws(draws, view.burn_in).values())):
             fields["remedies"] = [vars(remedy) for remedy in draws.remedies()]
+    if readings := _readings(p):
+        fields["reading"] = {name: reading.contents() for name, reading in readings.items()}
     if warning := page_for(snapshot.spec.name).warning(p):
         fields["warning"] = warning
     return json.dumps(_strict(fields | snapshot.as_json(view.burn_in)), indent=2, allow_nan=False)
@@ -45,7 +52,7 @@ def as_json(view: View) -> str:
 def as_text(view: View) -> str:
     snapshot, page = view.snapshot, page_for(view.snapshot.spec.name)
     heading = [f"{snapshot.spec.title}: {caption(snapshot, view.burn_in)}"]
-    heading += [page.warning(view.params), page.headline(view)]
+    heading += [page.warning(view.params), page.headline(view), *map(str, _readings(view.params).values())]
     parts = ["\n".join(filter(None, heading))]
     if table := compose.table_of(view):
         parts.append(report.as_text(table).rstrip("\n"))

@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from mcviz.cli.flags import Parser, declared, flag, prescan_flags, take
+from mcviz.cli.flags import READING, Parser, declared, flag, prescan_flags, take
 from mcviz.core.errors import InputError, quote
 from mcviz.core.params import BURN_IN, CHAINS, SEED, STEPS, THIN
 from mcviz.engine import registry
@@ -25,7 +25,7 @@ def _launch(*arguments: Any) -> int:
 def _infer(words: Sequence[str]) -> str | None:
     """The first model that has the preset and every parameter given, for when --tab is left out."""
     given = prescan_flags(words)
-    names = given.keys() - {"preset", "help", *(param.name for param in _SETUP)}
+    names = given.keys() - {"preset", "help", *READING, *(param.name for param in _SETUP)}
     if not names and "preset" not in given:
         return None
     for spec in chain(registry.usable_models(), (registry.entry(name).spec for name in registry.STUDIES)):

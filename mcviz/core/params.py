@@ -394,14 +394,9 @@ class Constants(Param[Overrides]):
         return "NAME=NUMBER, any number of times"
 
 
-def frame_text(value: Any) -> str | None:
-    """A pandas or polars table as CSV, so that it is read just as its file would be."""
-    return value.to_csv() if hasattr(value, "to_csv") else value.write_csv() if hasattr(value, "write_csv") else None
-
-
 @dataclass(frozen=True)
 class Data(Param[Any]):
-    """The user's own data: a file's path, a mapping of arrays, a data frame or a Dataset. The default may be None.
+    """The user's own data: a file's path, a mapping of arrays or a Dataset. The default may be None.
 
     Every source passes through `check`, which returns the data in canonical form. With `columns` and
     `read_text` the window edits the data as a table: pastes and edited cells arrive as delimited text.
@@ -421,8 +416,6 @@ class Data(Param[Any]):
             return self.default
         if isinstance(value, str | os.PathLike):
             value = self.read(os.fspath(value))
-        elif self.read_text and (text := frame_text(value)):
-            value = self.read_text(text)
         elif isinstance(value, Mapping):
             try:
                 value = Dataset("your data", value)

@@ -1,7 +1,7 @@
 """How the user's data was read: what each column was taken for, what the user said of it, and what must be asked."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from mcviz.core.errors import InputError, UnknownName, listed, quote
@@ -28,7 +28,7 @@ class Choices:
     def __or__(self, later: "Choices") -> "Choices":
         # Later columns go last, so that they win over the same column under its number.
         earlier = {name: role for name, role in self.column.items() if name not in later.column}
-        return Choices(**self.given() | later.given() | {"column": earlier | dict(later.column)})
+        return replace(replace(self, **later.given()), column=earlier | dict(later.column))
 
     def flags(self) -> list[str]:
         words = [word for name, role in self.column.items() for word in ("--column", f"{name}={role}")]

@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from mcviz.core.errors import InputError, quote
-from mcviz.core.params import Choice, Data, Flag, Integer, Param, frame_text
+from mcviz.core.params import Choice, Data, Flag, Integer, Param
 from mcviz.core.reading import DECIMALS, Choices, Pasted, Question, ReadAs
 
 if TYPE_CHECKING:
@@ -53,8 +53,9 @@ class TableData(Data):
     def load(self, source: Any, choices: Choices) -> "Dataset | None":
         if isinstance(source, str | os.PathLike):
             return super().parse(self.read(os.fspath(source), choices=choices))
-        if self.read_text and (text := frame_text(source)):
-            return super().parse(self.read_text(text, choices=replace(choices, decimal="point")))
+        if self.read_text and (as_csv := getattr(source, "to_csv", None) or getattr(source, "write_csv", None)):
+            # A pandas or polars frame, whose numbers leave no doubt.
+            return super().parse(self.read_text(as_csv(), choices=replace(choices, decimal="point")))
         return super().parse(source)
 
     def parse(self, value: Any) -> "Dataset | None":

@@ -13,6 +13,8 @@ from mcviz.core.trace import Recorder
 from mcviz.files.replay import Advance, NotReproduced, agree
 from mcviz.files.saved import Contents, Saved, write
 
+LOOK_SECONDS = 0.2  # Between looks at files that are followed.
+
 
 class Frozen(NamedTuple):
     """An experiment that can be shown and saved, but goes no further."""

@@ -99,7 +99,7 @@ def replacing_all(paths: Sequence[Where]) -> Iterator[list[BinaryIO]]:
         with ExitStack() as stack:
             for path in paths:
                 _check_replaceable(path)
-            files: list[BinaryIO] = [stack.enter_context(partial.open("xb")) for partial in partials]
+            files: list[BinaryIO] = [stack.enter_context(partial.open("x+b")) for partial in partials]
             yield files
             for file in files:
                 file.flush()

@@ -97,7 +97,7 @@ class Grid:
 
     @cached_property
     def _doubtful(self) -> list[bool]:
-        return self.parsed.ambiguous.any(axis=0).tolist()
+        return np.logical_or.reduce(self.parsed.ambiguous).tolist()
 
     def is_numeric(self, column: int) -> bool:
         """Whether it has numbers, and no more text than numbers."""

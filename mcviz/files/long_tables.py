@@ -141,7 +141,7 @@ def _pieces(path: str | os.PathLike[str], most_bytes: int) -> Iterator[str]:
 
 def read_table(
     path: str | os.PathLike[str], most_bytes: int = 1 << 30, most_values: int = 1 << 30,
-    layout: tables.Layout = tables.Layout(),  # noqa: B008
+    layout: tables.Layout = tables.Layout(),
 ) -> Grid:  # fmt: skip
     """Delimited text, gzipped or not, or a workbook."""
     layout = layout._replace(several_columns=True, decimal=None) if workbooks.is_workbook(path) else layout

@@ -19,6 +19,7 @@ from mcviz.engine.run import Run
 from mcviz.files.atomic import write_whole
 from mcviz.files.coda import coda_paths, write_coda
 from mcviz.files.csv import replay_bytes, write_csv, write_replay, write_table
+from mcviz.files.netcdf import write_netcdf
 from mcviz.files.saved import SUFFIX
 from mcviz.plots import compose
 from mcviz.plots.captions import caption
@@ -99,6 +100,10 @@ class Exports(QObject):
         stem = dialogs.ask_to_save(tab, "Export CODA: the stem of its files' names", tab.state.entry.name, ())
         if stem and dialogs.may_replace(tab, coda_paths(stem, draws.trace.chains)):
             self._write(stem, partial(write_coda, draws))
+
+    def netcdf(self, tab: Tab) -> None:
+        view = tab.shown.view
+        self._to_file(tab, "Export NetCDF", "", (".nc",), lambda path: write_netcdf(view.draws, path, view.burn_in))
 
     def every_step(self, tab: Tab) -> None:
         """The CSV of a thinned run as if it had not been, by replaying it. That may be vast, so it can be stopped."""

@@ -84,6 +84,7 @@ class Menus(QObject):
         self._add(menu, "Export &every step…", "", on_tab(exports.every_step))
         self._add(menu, "Export &table…", "", on_tab(exports.table))
         self._add(menu, "Export CO&DA…", "", on_tab(exports.coda))
+        self._add(menu, "Export &NetCDF for ArviZ…", "", on_tab(exports.netcdf))
         self._special: list[QAction] = []
         self._record = self._add(menu, _RECORD, "Ctrl+G", on_tab(exports.record))
         exports.recording_changed.connect(lambda on: self._record.setText("Stop recording" if on else _RECORD))
@@ -114,6 +115,7 @@ class Menus(QObject):
         self.file.insertActions(self._record, self._special)
         self.actions["Export table"].setEnabled(tab.results.table is not None)
         self.actions["Export CODA"].setEnabled(snapshot.draws is not None)
+        self.actions["Export NetCDF for ArviZ"].setEnabled(snapshot.draws is not None)
         self.actions["Export every step"].setEnabled(tab.frame.setup.get("thin", 1) > 1)
 
     def _name_undo(self) -> None:

@@ -7,6 +7,8 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from mcviz.core.errors import InputError
+from mcviz.core.params import Data
+from mcviz.core.reading import Question
 from mcviz.plots.page import Button, Change, Request
 from mcviz.plots.pins import Pin
 from mcviz.ui.tab_layout import TabLayout
@@ -16,6 +18,7 @@ from mcviz.ui.threads.preparer import Preparer
 from mcviz.ui.threads.worker import Worker
 from mcviz.ui.widgets.controls import DataControl
 from mcviz.ui.widgets.goal import GoalDialog
+from mcviz.ui.widgets.reading_panel import ask
 from mcviz.ui.widgets.transport import Commands
 from mcviz.workspace.messages import Frame, Notice
 from mcviz.workspace.page_state import PageState
@@ -44,12 +47,15 @@ class Tab(TabLayout):
         self.frame: Frame | None = None
         self._overwrite = False  # Whether the next settled frame replaces what is half typed.
         self._undone = False
+        self._asking: str | None = None  # The latest question about data.
         self._drafts: dict[object, Mapping[str, Any]] = {}  # Text that was never accepted, by the values in force.
         state.changed = self.show_view
         self.worker = Worker(state)
         state.in_background, state.refused = Preparer(self, self.worker.compiling).start, self._refuse
         if self.editor:
             self.editor.said.connect(self.said)
+            self.editor.asked.connect(self._ask)
+            self.editor.ran.connect(self._drop_question)
         self.worker.framed.connect(self._show_frame)
         self.worker.noticed.connect(self._show_notice)
         self.worker.restored.connect(self._restore)
@@ -98,6 +104,10 @@ class Tab(TabLayout):
         self.begin(name, {}, {"seed": self.frame.snapshot.seed} if self.frame else {}, name is not None)
 
     def request(self, request: Request) -> None:
+        if isinstance(request, Change) and any(
+            isinstance(vars(self.state.spec.params).get(name), Data) for name in request.values
+        ):
+            self._drop_question()
         try:
             self.state.request(request)
         except InputError as error:  # Only the burn-in is checked on this thread.
@@ -186,14 +196,27 @@ class Tab(TabLayout):
 
     def _refuse(self, error: BaseException, names: Sequence[str]) -> None:
         self._overwrite = False
-        self._show_notice(Notice(explain(error), "error", names, getattr(error, "position", None)))
+        self._show_notice(Notice.of(error, explain(error), names))
+
+    def _ask(self, question: Question) -> None:
+        ask(self.notice, question, self.editor.read_again if self.editor else lambda new: self.request(Change(new)))
+        self._asking = self.notice.text.text()
+
+    def _drop_question(self) -> None:
+        """Other data have been given in place of an answer."""
+        if self._asking == self.notice.text.text():
+            self.notice.hide()
 
     def _show_notice(self, notice: Notice) -> None:
         if notice.kind == "news":
             self.said.emit(notice.text)
         elif notice.kind == "thinned":
             self.notice.say(notice.text, offers={"Export every step…": self.full_trace_wanted.emit})
-        elif not (self.editor and self.editor.refuse(notice)) and not self.form.refuse(notice):
+        elif self.editor and self.editor.refuse(notice):
+            return
+        elif notice.question:
+            self._ask(notice.question)
+        elif not self.form.refuse(notice):
             if "seed" in notice.names:
                 self.transport.seed.refuse(None)
             self.notice.say(notice.text, notice.kind == "error")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from mcviz.core.params import Param
+from mcviz.core.reading import Question
 from mcviz.core.spec import Snapshot
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Advice, Panel, View
@@ -77,3 +78,9 @@ class Notice:
     kind: Literal["info", "error", "thinned", "news"] = "error"
     names: Sequence[str] = ()
     position: int | None = None
+    question: Question | None = None
+
+    @classmethod
+    def of(cls, error: BaseException, text: str, names: Sequence[str]) -> "Notice":
+        question = next((each for each in (error, error.__cause__) if isinstance(each, Question) and each.about), None)
+        return cls(text, "error", names, getattr(error, "position", None), question)

@@ -8,8 +8,9 @@ from functools import partial
 from time import perf_counter
 from typing import Any, cast
 
+from mcviz.core.errors import InputError
 from mcviz.core.params import Values
-from mcviz.engine.experiment import Experiment
+from mcviz.engine.experiment import LOOK_SECONDS, Experiment
 from mcviz.engine.registry import Entry
 from mcviz.engine.run import BRIEF, Run
 from mcviz.plots.page import page_for, split_name
@@ -58,7 +59,7 @@ class Player:
         self._target: _Target | None = None
         self._planned: int | None = None  # Where a preset or --steps said to pause, until the user plays on.
         self._paused_itself = False  # And the user has not asked for a pause since.
-        self._next_timing = self._dragged_at = self._worked = 0.0
+        self._next_look = self._next_timing = self._dragged_at = self._worked = 0.0
         self._history = History()
         self._thin: int | None = None  # As the experiment began.
         self._dragged: object = None  # What the latest drag was of.
@@ -272,7 +273,25 @@ class Player:
         if inherit:
             self.experiment.suspend()
             new.inherit(self.experiment)
-        self._take(new, playing, self._planned, action)
+        related = new.has_same_source(self.experiment)
+        self._take(new, playing, self._planned, action, () if related else OF_THE_RUN)
+        if not related:
+            self.restored(OF_THE_RUN)
+
+    @property
+    def next_look(self) -> float | None:
+        """When followed files are next looked at, if there are any in sight."""
+        return self._next_look if self.generation and self.visible and self.experiment.following else None
+
+    def look(self) -> None:
+        if self.next_look is None or (began := perf_counter()) < self.next_look:
+            return
+        try:
+            self.dirty |= self.experiment.refresh()
+        except InputError as error:
+            self.tell(Notice.of(error, str(error), ()))
+        finally:  # Long files get at most half of the time.
+            self._next_look = perf_counter() + max(LOOK_SECONDS, perf_counter() - began)
 
     def play(self) -> None:
         if self.experiment.step != self.experiment.total:

@@ -8,6 +8,7 @@ from typing import Any
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError, listed
 from mcviz.core.params import Code, CodeText, Data, Names, Param
+from mcviz.core.reading import Choices, Pasted, ReadAs
 from mcviz.core.spec import ExperimentSpec
 from mcviz.files.model_data import as_text
 
@@ -15,10 +16,11 @@ LONGEST = 200_000  # Characters of data that a text box is given.
 _MOST_VALUES = 5000  # In data that are shown as text.
 
 
-class Typed(str):
+class Typed(Pasted):
     """The contents of a text box, which are never taken for a path."""
 
     name = ""  # What the data were called, if they had a name before they became text.
+    choices = Choices()  # How to read a table in it.
 
 
 class Refusal(InputError):
@@ -40,8 +42,14 @@ def _read(param: Param, value: Any) -> Any:
     if isinstance(value, Typed) and isinstance(param, Code):
         return CodeText(value)
     if isinstance(value, Typed) and isinstance(param, Data) and param.read_text:
-        data = param.read_text(value)
-        return Dataset(value.name, data.arrays) if value.name else data if data.arrays else param.parse(None)
+        data: Any = param.parse(ReadAs(value, value.choices))
+        return (
+            Dataset(value.name, data.arrays, reading=data.reading)
+            if value.name
+            else data
+            if data.arrays
+            else param.parse(None)
+        )
     return param.parse(value)
 
 
@@ -52,7 +60,7 @@ def read(spec: ExperimentSpec, values: Mapping[str, Any]) -> dict[str, Any]:
         try:
             found[param.name] = _read(param, values[param.name])
         except InputError as error:
-            raise Refusal(param.name, error) from None
+            raise Refusal(param.name, error) from error
     return found
 
 

@@ -270,7 +270,7 @@ def test_own_csv_segments_are_never_mixed(tmp_path):
         ([text(DRAWS[0], "x,y"), text(DRAWS[1], "x,z")], "only one has 'y' and 'z'"),
         ([text([(i // 2, "ab"[i % 2], x) for i, x in enumerate(X)], "iteration,parameter,value")], "line 3.*twice"),
         ([text([(1, 0.5), ("", 0.7), (2, 0.1)], "chain,x")], "line 3 does not say which chain"),
-        ([text([(i, 0.5) for i in range(200)], "chain,x")], "200 chains, and the limit is 128"),
+        ([text([(i, 0.5) for i in range(5000)], "chain,x")], "5,000 chains, and the limit is 4,096"),
         ([(JAGS / "CODAchain1.txt").read_text("utf-8")], "line 151.*give its index"),
         ([text([DRAWS.ravel(), -DRAWS.ravel()])], "2 rows of 72 numbers"),
         (["x,y\n1.5,2.5\n(1.5),3.5\n(2.5),4.5\n"], "line 3: .*1.5.* is not a number"),

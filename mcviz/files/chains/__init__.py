@@ -18,7 +18,6 @@ from mcviz.files.chains.follow import Follower, GrowingTable
 __all__ = ["Chains", "from_arrays", "from_memory", "from_text", "read_chains"]
 
 Names = Callable[[], Iterable[str]]  # Those of parameters, whose columns in mcviz's own CSV are not quantities.
-_NONE = Choices()
 # The readers of tables are imported where they are used, as they bring polars.
 
 
@@ -52,7 +51,9 @@ def _arranged(read: Callable[[], Part], choices: Choices) -> Part:
     return ensembles.arranged(read(), choices.walkers)
 
 
-def read_chains(paths: Sequence[str | os.PathLike[str]], settings: Names = tuple, choices: Choices = _NONE) -> Chains:
+def read_chains(
+    paths: Sequence[str | os.PathLike[str]], settings: Names = tuple, choices: Choices = Choices()
+) -> Chains:
     """Read files that hold chains of the same quantities. One CODA file alone stands for its whole set."""
     from mcviz.files.chains import coda, getdist
 
@@ -76,7 +77,7 @@ def read_chains(paths: Sequence[str | os.PathLike[str]], settings: Names = tuple
         raise Question(str(error), {"Wait for draws": Choices(follow=True)}) from None
 
 
-def from_text(text: str, settings: Names = tuple, choices: Choices = _NONE) -> Chains:
+def from_text(text: str, settings: Names = tuple, choices: Choices = Choices()) -> Chains:
     from mcviz.files.chains import layouts
     from mcviz.files.tables import parse_table
 
@@ -86,10 +87,10 @@ def from_text(text: str, settings: Names = tuple, choices: Choices = _NONE) -> C
 
 def from_arrays(named: Mapping[str, Any]) -> Chains:
     """Chains that are known to be independent runs."""
-    return combine([arrays.by_name(named, _NONE)])
+    return combine([arrays.by_name(named, Choices())])
 
 
-def from_memory(value: Any, settings: Names = tuple, choices: Choices = _NONE) -> Chains:
+def from_memory(value: Any, settings: Names = tuple, choices: Choices = Choices()) -> Chains:
     """ArviZ's data, emcee's sampler, a data frame, arrays by name, or the chains of one quantity."""
     if choices.follow:
         raise InputError("only files can be followed")

@@ -98,7 +98,7 @@ def thinning(counter: np.ndarray) -> int:
 def _copies(chains: Sequence[np.ndarray]) -> dict[int, int]:
     """Chains that repeat an earlier one, though they vary too much for that to be chance."""
     first: dict[bytes, int] = {}
-    copies = {}
+    copies: dict[int, int] = {}
     for i, chain in enumerate(chains if len(chains) > 1 else ()):
         original = first.setdefault(chain[:: max(1, len(chain) // 50), :50].tobytes(), i)
         if original != i and np.array_equal(chain, chains[original], equal_nan=True):

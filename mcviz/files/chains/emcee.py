@@ -14,7 +14,7 @@ from mcviz.files.chains.chains import Part, check_size
 
 def _ensemble(source: str, arrays: Mapping[str, Any], choices: Choices, known: Sequence[str] = ()) -> Part:
     """Blobs, which may be records or anything at all, are quantities where they are numbers."""
-    numeric = {}
+    numeric: dict[str, np.ndarray] = {}
     for name, array in arrays.items():
         fields = {field: array[field] for field in array.dtype.names} if array.dtype.names else {name: array}
         numeric |= {key: each for key, each in fields.items() if each.dtype.kind in "biuf" and each.size}

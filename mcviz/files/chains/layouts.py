@@ -7,11 +7,11 @@ import numpy as np
 from mcviz.core.reading import IGNORED, Choices
 from mcviz.files.chains import getdist, stan, table
 from mcviz.files.chains.chains import Part
-from mcviz.files.chains.roles import CHAIN, SEGMENT, STEP, WALKER, WEIGHT, Roles, having
+from mcviz.files.chains.roles import CHAIN, SEGMENT, STEP, WALKER, WARM_UP, WEIGHT, Roles, having
 from mcviz.files.grid import Grid
 from mcviz.files.tables import Layout
 
-_OWN = {"chain": CHAIN, "step": STEP, "segment": SEGMENT}  # How mcviz's own CSV begins.
+_OWN = {"chain": CHAIN, "step": STEP, "segment": SEGMENT, "warm_up": WARM_UP}  # How mcviz's own CSV begins.
 # What ArviZ, R's posterior, CmdStanPy and mcviz call a data frame's columns. Of the counters, the first is the step.
 _LABELS = {"chain": CHAIN, ".chain": CHAIN, "chain__": CHAIN, "walker": WALKER}
 _COUNTERS = ("step", ".iteration", "iter__", "draw", "iteration", ".draw", "draw__")
@@ -26,8 +26,8 @@ def read(grid: Grid, path: Path | None, choices: Choices, settings: table.Names)
         return table.read(grid, choices, settings, table.Stated({}, *stan.described(grid)))
     if weighted := getdist.named(grid, path):
         return table.read(weighted, choices, settings, table.Stated({0: WEIGHT}, getdist.warm_up(grid)))
-    own = grid.names[:3] == list(_OWN)
-    return table.read(grid, choices, settings, table.Stated(dict(enumerate(_OWN.values()))) if own else None)
+    own = dict(enumerate(_OWN[name] for name, known in zip(grid.names, _OWN, strict=False) if name == known))
+    return table.read(grid, choices, settings, table.Stated(own) if grid.names[:3] == list(_OWN)[:3] else None)
 
 
 def read_frame(grid: Grid, choices: Choices, settings: table.Names) -> Part:
@@ -46,5 +46,5 @@ def read_frame(grid: Grid, choices: Choices, settings: table.Names) -> Part:
         ):
             roles[places[name]] = IGNORED if having(roles, STEP) else STEP
     if having(roles, STEP) and counts("segment"):
-        roles[places["segment"]] = SEGMENT
+        roles |= {places[name]: _OWN[name] for name in filter(counts, ("segment", "warm_up"))}
     return table.read(grid, choices, settings, table.Stated(roles))

@@ -48,7 +48,8 @@ def restarts(counter: np.ndarray) -> np.ndarray:
 
 def in_order(grid: Grid, column: int, chains: Sequence[np.ndarray]) -> tuple[Rows, list[str]]:
     """The chains by the column of steps, and notes. Of a step that was written twice, the later row counts."""
-    steps, name, ordered, notes = grid.numbers(column), grid.names[column], [], set()
+    steps, name, notes = grid.numbers(column), grid.names[column], set()
+    ordered: Rows = []
     dropped: list[int] = []
     for whole in chains:
         if (missing := np.isnan(own := steps[whole])).any():

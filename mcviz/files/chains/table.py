@@ -69,7 +69,7 @@ def _segments(grid: Grid, labels: np.ndarray, chains: Sequence[np.ndarray]) -> d
 def _settings(grid: Grid, columns: Sequence[int], rows: np.ndarray, marker: int, settings: Names) -> list[int]:
     """The columns of mcviz's own CSV that are parameters: named as one, and changing only with the segment."""
     within = np.diff(grid.numbers(marker)[rows]) == 0
-    start = grid.parsed.values[np.ix_(rows[:20], columns)]
+    start = grid.parsed.values[rows[:20, None], columns]
     moved = ((start[1:] != start[:-1]) & within[:19, None] & ~np.isnan(start[1:])).any(axis=0)
     still = [column for column, moves in zip(columns, moved.tolist(), strict=True) if not moves]
     known = set(map(key, settings())) if still else set()
@@ -102,7 +102,7 @@ def _gathered(grid: Grid, numbers: Mapping[int, np.ndarray], rows: np.ndarray, c
     if rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
         chain = values[rows[0] : rows[-1] + 1].take(columns, axis=1)
     else:
-        chain = values[np.ix_(rows, columns)]
+        chain = values[rows[:, None], columns]
     for place in (place for place, column in enumerate(columns) if grid.counts[1][column]):  # True and false.
         chain[:, place] = numbers[columns[place]][rows]
     return chain

@@ -2,36 +2,48 @@
 
 import re
 
+import numpy as np
+
 from mcviz.core.errors import InputError
-from mcviz.files.model_data.arrays import NAME, Arrays, about, collect, factor
+from mcviz.core.reading import IGNORED, Choices, Question
+from mcviz.files.model_data.arrays import Arrays, about, collect, factor
 from mcviz.files.model_data.limits import check_count
+from mcviz.files.model_data.roles import FACTOR, NUMBER, Tables
 from mcviz.files.tables import parse_table
 
-_UNQUOTED = re.compile(rf"""(?<![\w."]){NAME}\[[\d, ]*,[\d, ]*\](?!")""")  # The comma in Y[,1] separates nothing.
-_HEAD = 1 << 18  # Characters, within which the header ends.
 
-
-def _read(text: str, source: str) -> Arrays:
-    grid = parse_table(_UNQUOTED.sub(r'"\g<0>"', text[:_HEAD]) + text[_HEAD:], source)
+def _read(text: str, source: str, tables: Tables) -> Arrays:
+    grid = parse_table(text, source, decimal=tables.choices.decimal)
     if grid.header is None:
         raise InputError(f"{grid.where(0)}: the table needs a first row that names its columns")
-    named = []
+    roles: dict[str, str] = {}
+    named, given = [], tables.given(grid.names)
     for column, name in enumerate(grid.header):
-        if name and (grid.is_numeric(column) or grid.is_empty(column)):
+        numeric = grid.is_numeric(column) or grid.is_empty(column)
+        role = given.get(column, IGNORED if not name else NUMBER if numeric else FACTOR)
+        if not name and given.get(column) != IGNORED:
+            if (column or role != IGNORED) and not grid.is_empty(column):  # A first one without numbers the rows.
+                doubt = f"{source}: column {column + 1} has no name"
+                raise Question(doubt, {"Ignore it": Choices({grid.names[column]: IGNORED})})
+        elif role == NUMBER:
             named.append((name, grid.numbers(column)))
-        elif name:
+        elif role == FACTOR and numeric:
+            values = grid.numbers(column)
+            named.append((name, np.where(np.isnan(values), np.nan, np.unique(values, return_inverse=True)[1] + 1)))
+        elif role == FACTOR:
             with about(f"{source}, column {name}"):
                 named.append((name, factor(grid.text(column))))
-        elif column and not grid.is_empty(column):  # A first column without a name numbers the rows.
-            raise InputError(f"{source}: column {column + 1} has no name")
+        roles |= {grid.names[column]: role} if name or not grid.is_empty(column) else {}
     with about(source):
         check_count(grid.rows * len(named))
-        return collect(named)
+        arrays = collect(named)
+    tables.note(roles, grid.parsed.decimal)
+    return arrays
 
 
-def read_columns(text: str, source: str) -> Arrays:
+def read_columns(text: str, source: str, tables: Tables) -> Arrays:
     try:
-        return _read(text, source)
+        return _read(text, source, tables)
     except InputError as error:
         if line := re.match(rf"{re.escape(source)}, line (\d+)", str(error)):
             error.position = sum(len(each) + 1 for each in text.split("\n", int(line[1]))[: int(line[1]) - 1])

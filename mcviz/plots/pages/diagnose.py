@@ -13,7 +13,7 @@ from mcviz.studies.diagnose import Params
 
 _SHEET = "Length"
 _LENGTHS = 8  # At which the ESS is worked out.
-_EMPTY = "Open files of chains, or drop them here:\nmcviz or CmdStan CSV, CODA, or any table of numbers."
+_EMPTY = "Open files of chains, or drop them here:\nfrom Stan, PyMC, emcee, JAGS or Cobaya, or any table of numbers."
 
 
 def _traces(view: View) -> Plot:
@@ -76,9 +76,12 @@ their files together.
 
     def headline(self, view: View) -> str:
         trace, count = view.draws.trace, len(view.draws.quantities)
+        if not count and view.params.files:
+            return "Following the files: there are no draws yet."
         if not count:
             return "No chains are open. Choose files, or try an example."
         chains = "1 chain" if trace.chains == 1 else f"{trace.chains} chains"
+        chains = f"{trace.chains:,} walkers" if view.draws.walkers > 1 else chains
         quantities = "1 quantity" if count == 1 else f"{count:,} quantities"
         return f"{chains} of {trace.rows:,} draws, {quantities}"
 

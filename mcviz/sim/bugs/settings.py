@@ -8,25 +8,27 @@ from typing import Any
 import numpy as np
 
 from mcviz.core.dataset import Dataset
-from mcviz.core.params import Choice, Code, Constants, Data, Integer, Names, Overrides, Text, Values
+from mcviz.core.params import Choice, Code, Constants, Integer, Names, Overrides, Text, Values
+from mcviz.core.reading import Choices
 from mcviz.core.spec import Preset
+from mcviz.core.table_data import TableData
 from mcviz.files import model_data, text_files
 from mcviz.sim.bugs import gallery
 
 NO_DATA = Dataset("none", {})
 SAMPLERS = {"auto": "Automatic", "gibbs": "Gibbs", "nuts": "NUTS", "random-walk": "Random walk"}
 _MOST_CODE_BYTES = 1 << 20
-_PATTERNS = "Data (*.R *.txt *.dat *.json *.csv *.tsv *.xlsx *.xls *.ods)"
+_PATTERNS = "Data (*.R *.txt *.dat *.json *.csv *.tsv *.gz *.xlsx *.xls *.ods)"
 
 
 @dataclass(frozen=True)
-class ModelData(Data):
-    """One source or several, all of which `check` reads. None is no data, not the default."""
+class ModelData(TableData):
+    """One source or several, all of which `read` reads. None is no data, not the default."""
 
     several = True
 
-    def parse(self, value: Any) -> Dataset:
-        return self.check(value)
+    def load(self, source: Any, choices: Choices) -> Dataset:
+        return self.read(source, choices)
 
 
 _CODE = Code("", "", "", partial(text_files.read_text, most_bytes=_MOST_CODE_BYTES), "Models (*.bug *.jags *.txt)")
@@ -38,10 +40,10 @@ class Params(Values):
                 effect="restart")  # fmt: skip
     data = ModelData("Data", "Files of data: R dumps, BUGS lists and tables, JSON, CSV or workbooks. "
                      "Your own model starts with none.", gallery.data_of("pumps"), model_data.gather, model_data.gather,
-                     _PATTERNS, effect="restart", read_text=model_data.read_text)  # fmt: skip
+                     _PATTERNS, effect="restart", read_text=model_data.read_text, roles=model_data.ROLES)  # fmt: skip
     inits = ModelData("Starts", "Starting values, in the same formats: one set for all chains, or one for each.",
                       NO_DATA, model_data.gather_starts, model_data.gather_starts, _PATTERNS, effect="restart",
-                      read_text=model_data.read_starts_text)  # fmt: skip
+                      read_text=model_data.read_starts_text, roles=model_data.ROLES)  # fmt: skip
     monitor = Names("Monitor", "The nodes to record. With none, they are chosen for you.",
                     tuple(gallery.EXAMPLES["pumps"].monitor.split()), effect="restart")  # fmt: skip
     constants = Constants("Constants", "Other values for scalars of the data.", Overrides())

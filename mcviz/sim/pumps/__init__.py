@@ -14,8 +14,9 @@ from mcviz.core.draws import Draws, Exact, Quantity
 from mcviz.core.errors import InputError
 from mcviz.core.jit import kernel
 from mcviz.core.model import Model
-from mcviz.core.params import Data, Number, Values
+from mcviz.core.params import Number, Values
 from mcviz.core.spec import Finding, Preset
+from mcviz.core.table_data import TableData
 from mcviz.sim.pumps import data
 from mcviz.sim.pumps.exact import Answers
 from mcviz.sim.pumps.quadrature import Conditionals
@@ -32,9 +33,9 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
 class Params(Values):
-    data = Data("Failure data", "A table with the columns failures and time, and optionally name.",
-                data.PAPER, data.read, data.check, "Tables (*.csv *.tsv *.txt)", effect="restart", columns=data.COLUMNS,
-                read_text=data.read_text)  # fmt: skip
+    data = TableData("Failure data", "A table with the columns failures and time, and optionally name.",
+                     data.PAPER, data.read, data.check, "Tables (*.csv *.tsv *.txt *.gz *.xlsx *.xls *.ods)",
+                     effect="restart", columns=data.COLUMNS, read_text=data.read_text, roles=data.ROLES)  # fmt: skip
     alpha = Number("α, shape of each θ", "The shape of the rates' gamma prior: the larger, the more alike the units.",
                    1.8, 0.01, 1000, slider=(0.1, 100), log=True)  # fmt: skip
     gamma = Number("γ, shape of β", "The shape of β's gamma prior, whose mean is γ/δ.",

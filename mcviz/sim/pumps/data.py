@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mcviz.core.dataset import Dataset
-from mcviz.core.errors import InputError, quote
+from mcviz.core.errors import InputError, listed, quote
+from mcviz.core.reading import IGNORED, Choices, Question, Reading
 
 if TYPE_CHECKING:
     from mcviz.files.grid import Grid
@@ -20,11 +22,12 @@ TIMES = (1e-12, 1e12)  # The least and the greatest, in any unit.
 LONGEST_NAME = 200  # Characters.
 _MOST_BYTES = 16 << 20  # Of a file: ample for that many units.
 _COMMENT = r"^\s*#([^\d\t,;][^\t]*)?$"  # "#3" is a unit's name, as is any cell pasted from a spreadsheet.
-# The words by which a header is known, best first.
+ROLES = (*COLUMNS, IGNORED)
+# The words by which a header is known: the plain ones, and those that count only where there are none.
 _WORDS = {
-    "failures": ("failures", "failure", "faults", "events", "count", "counts", "y"),
-    "time": ("time", "times", "exposure", "duration", "period", "hours", "t"),
-    "name": ("name", "names", "pump", "unit", "label", "id"),
+    "failures": (("failures", "failure", "faults", "events"), ("count", "counts"), ("y",)),
+    "time": (("time", "times", "exposure", "duration", "hours"), ("period",), ("t",)),
+    "name": (("name", "names"), ("pump",), ("unit",), ("label",), ("id",)),
 }
 
 
@@ -57,7 +60,9 @@ def check(data: Dataset, where: Callable[[int], str] = lambda row: f"row {row + 
         cause = faults[kind][1].format(failures=failures.item(row), time=time.item(row))
         raise InputError(f"{where(row)}{unit}: {cause}")
     names = [name or str(row + 1) for row, name in enumerate(names)]
-    return Dataset(data.name, {"name": names, "failures": failures.astype(np.int64), "time": time}, data.path)
+    return Dataset(
+        data.name, {"name": names, "failures": failures.astype(np.int64), "time": time}, data.path, data.reading
+    )
 
 
 _FAILURES = [5, 1, 5, 14, 3, 19, 1, 1, 4, 22]
@@ -75,12 +80,16 @@ def is_papers(data: Dataset) -> bool:
 
 
 def _named(header: Sequence[str], role: str) -> list[int]:
-    """The columns that have the role's best word: alone, as in "Time (h)", or else as in "Operating time"."""
+    """The columns that have the role's best words, as "Time (h)" and "Operating time" do."""
     titles = [re.findall(r"[^\W\d_]+", re.sub(r"[(\[].*", "", title.lower())) for title in header]
-    for alone in (True, False):
-        for word in _WORDS[role]:
-            if found := [c for c, words in enumerate(titles) if words == [word] or (not alone and _says(words, word))]:
-                return found
+    for best in ((role,), *_WORDS[role]):
+        found = [
+            c
+            for c, words in enumerate(titles)
+            if any(words == [word] or (best != (role,) and _says(words, word)) for word in best)
+        ]
+        if found:
+            return found
     return []
 
 
@@ -94,41 +103,72 @@ def _is_header(row: Sequence[str]) -> bool:
     return bool(failures and time and failures != time)
 
 
-def _columns(grid: "Grid") -> tuple[int | None, int, int]:
-    """Which columns hold the names, the failures and the times."""
-    used = [c for c in range(grid.width) if not grid.is_empty(c)]
-    if grid.header is None:
-        numeric = [c for c in used if grid.is_numeric(c)]
-        if len(numeric) == 3 == len(used) and len(set(grid.text(numeric[0]))) == grid.rows:
-            numeric = numeric[1:] if (np.diff(grid.numbers(numeric[0])) == 1).all() else numeric  # Numbered units.
-        if len(numeric) != 2:
-            raise InputError(f"{grid.source} needs a header row that names the columns failures and time")
-        return next((c for c in used if c not in numeric), None), numeric[0], numeric[1]
-    found = []
-    for role in ("failures", "time"):
-        columns = [c for c in _named(grid.header, role) if c not in found]
-        if len(columns) != 1:
-            titles = [grid.header[c] for c in columns] or [title for title in grid.header if title]
+def _candidates(grid: "Grid", role: str, free: Sequence[int]) -> list[int]:
+    """The columns that may hold the failures or the times, among those that have no role yet."""
+    numeric = [c for c in free if grid.is_numeric(c)]
+    if grid.header:
+        titles = [[title if c in among else "" for c, title in enumerate(grid.header)] for among in (numeric, free)]
+        return _named(titles[0], role) or _named(titles[1], role)
+    wanted = 2 if role == "failures" else 1
+    if len(numeric) == wanted + 1 == len(free) and numeric[0] == 0 and (np.diff(grid.numbers(0)) == 1).all():
+        numeric = numeric[1:]  # Numbered units.
+    return numeric[:1] if len(numeric) == wanted else []
+
+
+def _roles(grid: "Grid", choices: Choices) -> dict[str, int]:
+    """Which columns hold the failures, the times and any names."""
+    given = choices.roles(grid.names, ROLES)
+    found = {role: column for column, role in given.items() if role != IGNORED}  # The last word counts.
+    used = [c for c in range(grid.width) if not grid.is_empty(c) or (grid.header and grid.header[c])]
+
+    def free() -> list[int]:
+        return [c for c in used if c not in found.values() and given.get(c) != IGNORED]
+
+    for role in (role for role in ("failures", "time") if role not in found):
+        kind = "time" if "time" in found and not grid.header else role  # Either way, one column is left to find.
+        if len(columns := _candidates(grid, kind, free())) != 1:
             cause = "more than one column that could be" if columns else "no column named"
-            raise InputError(f"{grid.source} has {cause} {role}; it has {', '.join(map(quote, titles[:8]))}")
-        found += columns
-    labels = [*_named(grid.header, "name"), *(c for c in used if not grid.is_numeric(c))]
-    return next((c for c in labels if c not in found), None), found[0], found[1]
+            titles = ", ".join(quote(grid.names[c]) for c in (columns or used)[:8])
+            doubt = f"{grid.source} has {cause} {role}; it has {titles}"
+            doubt = (
+                doubt if grid.header else f"{grid.source} needs a header row that names the columns failures and time"
+            )
+            options = columns or [c for c in free() if grid.is_numeric(c)]
+            if not options or sum(map(grid.is_numeric, used)) < 2:
+                raise InputError(doubt)
+            raise Question(
+                doubt, {f"{role.capitalize()}: {grid.names[c]}": Choices({grid.names[c]: role}) for c in options[:5]}
+            )
+        found[role] = columns[0]
+    labels = [*_named(grid.header or (), "name"), *(c for c in free() if not grid.is_numeric(c) or not grid.header)]
+    labels = [c for c in labels if c in free() and not grid.is_empty(c)]
+    return {"name": labels[0]} | found if labels else found
 
 
-def read_text(text: str, source: str = "your table", path: str | None = None) -> Dataset:
+def read_text(text: str, source: str = "your table", path: str | None = None, choices: Choices = Choices()) -> Dataset:
     """Without a header, the columns are an optional name, the failures and the time."""
     from mcviz.files.tables import parse_table
 
     # A file must have two columns, but a paste may be a single one with decimal commas.
-    grid = parse_table(text, source, is_header=_is_header, several_columns=bool(path), comment=_COMMENT)
-    name, *counts = _columns(grid)
-    failures, time = map(grid.numbers, counts)
-    names = [""] * grid.rows if name is None else grid.text(name)
-    rows = grid.rows - _ends_in_totals(names, failures, time)
-    labels = np.array(names[:rows], object).astype(f"U{LONGEST_NAME + 1}")
-    data = Dataset(source, {"name": labels, "failures": failures[:rows], "time": time[:rows]}, path)
-    return check(data, grid.where if path else lambda row: f"row {row + 1}")
+    several = bool(path or choices.decimal == "point")
+    grid = parse_table(
+        text, source, is_header=_is_header, several_columns=several, comment=_COMMENT, decimal=choices.decimal
+    )
+    found = _roles(grid, choices)
+    failures, time = grid.numbers(found["failures"]), grid.numbers(found["time"])
+    names = grid.text(found["name"]) if "name" in found else [""] * grid.rows
+    rows = np.arange(grid.rows - _ends_in_totals(names, failures, time))
+    idle = (failures[rows] == 0) & (time[rows] == 0)  # Such a unit says nothing of any rate.
+    units = [name or str(row + 1) for row, name in enumerate(names)]
+    notes = [f"Left out, for having no time and no failures: {listed(units[row] for row in rows[idle])}."] * bool(
+        idle.any()
+    )
+    rows, roles = rows[~idle], {column: role for role, column in found.items()}
+    shown = (c for c in range(grid.width) if c in roles or not grid.is_empty(c))
+    reading = Reading({grid.names[c]: roles.get(c, IGNORED) for c in shown}, ROLES, grid.decimal, notes=notes)
+    labels = np.array(units, object)[rows].astype(f"U{LONGEST_NAME + 1}")
+    data = Dataset(source, {"name": labels, "failures": failures[rows], "time": time[rows]}, path, reading)
+    return check(data, lambda row: grid.where(rows[row]) if path else f"row {rows[row] + 1}")
 
 
 def _ends_in_totals(names: Sequence[str], failures: np.ndarray, time: np.ndarray) -> bool:
@@ -140,7 +180,11 @@ def _ends_in_totals(names: Sequence[str], failures: np.ndarray, time: np.ndarray
     return bool(sums and not names[-1] and all(names[:-1]))
 
 
-def read(path: str) -> Dataset:
-    from mcviz.files import text_files
+def read(path: str, choices: Choices = Choices()) -> Dataset:
+    from mcviz.files import text_files, workbooks
 
-    return read_text(text_files.read_text(path, _MOST_BYTES), Path(path).name, str(Path(path).resolve()))
+    if workbooks.is_workbook(path):
+        text, choices = workbooks.as_csv(path, _MOST_BYTES), replace(choices, decimal=None)
+    else:
+        text = text_files.read_text(path, _MOST_BYTES)
+    return read_text(text, Path(path).name, str(Path(path).resolve()), choices)

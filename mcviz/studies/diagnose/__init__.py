@@ -133,7 +133,7 @@ class Diagnosis(Experiment[Params]):
         def source(p: Params) -> object:
             return (p.files.reading and p.files.reading.source) or p.files if p.files else p.example
 
-        return source(self.params) == source(other.params)
+        return not other.step or source(self.params) == source(other.params)
 
     def advance(self, steps: int = 1) -> None:
         """There are no steps to take."""

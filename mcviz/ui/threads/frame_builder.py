@@ -41,10 +41,10 @@ class FrameBuilder:
     def frame(self, state: WorkerState) -> Frame:
         snapshot, shown, analysis = state.snapshot, state.view_state, state.analysis
         segment = snapshot.draws.start if snapshot.draws else 0
-        stretch = (state.generation, segment, snapshot.params)
+        stretch = (state.generation, segment, snapshot.subject)
         fresh = analysis.stretch == stretch
         view = self._view(state, fresh)
-        setting = (stretch, shown, state.interventions)
+        setting = (stretch, snapshot.params, shown, state.interventions)
         progress = (snapshot.step, view.exact is None, id(view.reference), view.slow)
         changed, analysed = setting != self._setting, analysis is not self._analysis
         moved = analysed or progress != self._progress

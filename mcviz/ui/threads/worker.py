@@ -97,6 +97,7 @@ class Worker(QThread):
             self._serve(self._collect())
             if player.generation and not self._closing:
                 try:
+                    player.look()
                     self._publish()
                     if player.active:
                         player.sample(min(max(self._next_frame - perf_counter(), _SHORTEST), _FRAME))
@@ -119,6 +120,8 @@ class Worker(QThread):
         player, times = self._player, []
         if player.active:
             times.append(0.0 if player.flat_out else max(player.clock.next_due(), self._next_frame))
+        if player.next_look is not None:
+            times.append(player.next_look)
         self._starved = self._wants_frame
         if self._starved and not self._in_flight:
             times.append(self._next_frame)
@@ -145,7 +148,7 @@ class Worker(QThread):
             try:
                 request.method(self._player, *request.arguments)
             except Exception as error:
-                self.noticed.emit(Notice(explain(error), "error", request.names, getattr(error, "position", None)))
+                self.noticed.emit(Notice.of(error, explain(error), request.names))
 
     def _publish(self) -> None:
         now = perf_counter()

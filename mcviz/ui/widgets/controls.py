@@ -9,11 +9,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QSizePolicy, QWidget
 
 from mcviz.core.params import Choice, Data, Flag, Integer, Number, Param
+from mcviz.core.table_data import TableData
 from mcviz.plots.captions import called
 from mcviz.plots.page import Change
 from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.basic import Box, Combo, Line, Slider, button, label, tip
 from mcviz.ui.widgets.data_editor import DataEditor
+from mcviz.ui.widgets.reading_panel import ReadingPanel
 
 _NOTCHES = 1000  # Of a slider: more than it has pixels.
 
@@ -167,12 +169,17 @@ class DataControl(Control):
         self.grid.addWidget(self._name, 1, 0, 1, 2)
         self.drop = button(self, "Remove", "Stop using this data.", lambda: self.emit_value(None), plain=True)
         self.grid.addWidget(self.drop, 1, 2, Qt.AlignmentFlag.AlignRight)
+        self.reading = ReadingPanel(self, param) if isinstance(param, TableData) else None
+        if self.reading:
+            self.reading.chosen.connect(self.emit_value)
+            self.grid.addWidget(self.reading, 2, 0, 1, 3)
 
     def _load(self) -> None:
         if paths := dialogs.ask_to_open(self, self.param.label, self.param.patterns, self.param.several):
             self.emit_value(paths if self.param.several else paths[0])
 
     def edit_table(self, paste: bool = False) -> None:
+        assert isinstance(self.param, TableData)
         editor = DataEditor(self, self.param, self._value)
         if paste:
             editor.paste_table()
@@ -183,6 +190,8 @@ class DataControl(Control):
     def show_value(self, value: Any, force: bool = False) -> None:
         if force or value != self._value:
             self.complaint.hide()
+        if self.reading:
+            self.reading.show_reading(value and value.reading)
         self._value = value
         self._name.setText(self.param.show(value))
         self._name.setVisible(value is not None)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
@@ -11,9 +11,12 @@ from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QHeaderVi
 
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
-from mcviz.core.params import Data
+from mcviz.core.reading import Choices, Pasted, Question, ReadAs
+from mcviz.core.table_data import TableData
 from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.basic import button, label, stack
+from mcviz.ui.widgets.notice import NoticeBar
+from mcviz.ui.widgets.reading_panel import ReadingPanel, ask
 
 Index = QModelIndex | QPersistentModelIndex
 _TOP = QModelIndex()
@@ -83,7 +86,7 @@ class _Cells(QAbstractTableModel):
 class DataEditor(QDialog):
     """Once accepted, `dataset` holds the checked data. Bad data keeps the dialog open and says what is wrong."""
 
-    def __init__(self, parent: QWidget, param: Data, dataset: Dataset | None) -> None:
+    def __init__(self, parent: QWidget, param: TableData, dataset: Dataset | None) -> None:
         super().__init__(parent)
         self.setWindowTitle(param.label)
         self.resize(520, 560)
@@ -96,6 +99,9 @@ class DataEditor(QDialog):
         self.table.setModel(self._cells)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.complaint = label(self, role="bad", wrap=True)
+        self._pasted: Dataset | None = None
+        self.question, self.reading = NoticeBar(self), ReadingPanel(self, param, across=2)
+        self.reading.chosen.connect(lambda new: self._read(new.source, new.choices, self._show_pasted))
         self.answers = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         self.answers.accepted.connect(self.accept)
         self.answers.rejected.connect(self.reject)
@@ -104,7 +110,17 @@ class DataEditor(QDialog):
         delete = button(row, "Delete rows", "Remove the selected rows (Delete).", self._delete)
         stack(row, paste, delete, self.answers, across=True, gap=6)
         hint = "Type in a cell, or copy a table in your spreadsheet and paste it here, with or without its header."
-        stack(self, label(self, hint, "muted", wrap=True), self.table, self.complaint, row, gap=6, margins=(11, 11))
+        stack(
+            self,
+            label(self, hint, "muted", wrap=True),
+            self.reading,
+            self.table,
+            self.question,
+            self.complaint,
+            row,
+            gap=6,
+            margins=(11, 11),
+        )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Paste):
@@ -116,18 +132,31 @@ class DataEditor(QDialog):
         else:
             super().keyPressEvent(event)
 
-    def _read(self, text: str) -> Dataset | None:
-        assert self._param.read_text
+    def _read(
+        self, text: str, choices: Choices = Choices(), then: Callable[[Dataset], None] | None = None
+    ) -> Dataset | None:
+        """With `then`, a doubt is put to the user, and that is given the data once there is none."""
         self.complaint.clear()
+        self.question.hide()
         try:
-            return self._param.check(self._param.read_text(text))
+            dataset = self._param.parse(ReadAs(Pasted(text), choices))
         except InputError as error:
-            self.complaint.setText(str(error))
+            if isinstance(error, Question) and then:
+                ask(self.question, error, lambda new: self._read(*new[self._param.name], then))
+            else:
+                self.complaint.setText(str(error))
             return None
+        if dataset and then:
+            then(dataset)
+        return dataset
+
+    def _show_pasted(self, dataset: Dataset) -> None:
+        self._pasted = dataset
+        self._cells.fill(_cells(dataset, self._param.columns))
+        self.reading.show_reading(dataset.reading)
 
     def paste_table(self) -> None:
-        if dataset := self._read(QApplication.clipboard().text()):
-            self._cells.fill(_cells(dataset, self._param.columns))
+        self._read(QApplication.clipboard().text(), then=self._show_pasted)
 
     def _paste(self) -> None:
         """A table replaces the whole; one column, or any cells pasted below the first row, go where the cursor is."""
@@ -159,9 +188,14 @@ class DataEditor(QDialog):
         csv.writer(text, delimiter="\t", lineterminator="\n").writerows([self._param.columns, *self._cells.rows])
         if not self._edited:
             super().reject()
-        elif dataset := self._read(text.getvalue()):
-            self.dataset = dataset
-            super().accept()
+        elif self._pasted and self._cells.rows == _cells(self._pasted, self._param.columns):
+            self._finish(self._pasted)
+        else:
+            self._read(text.getvalue(), then=self._finish)
+
+    def _finish(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        super().accept()
 
     def reject(self) -> None:
         if not self._edited or dialogs.may_discard(self, "Discard your changes to the table?"):

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from mcviz.core.errors import InputError
 from mcviz.core.params import Code, Constants, Data, Names, Param
+from mcviz.core.reading import Pasted, ReadAs
 from mcviz.files.atomic import write_whole
 from mcviz.ui.style import Style, icon
 from mcviz.ui.threads.jobs import Jobs
@@ -31,6 +32,8 @@ def _row(parent: QWidget, *parts: QWidget, grow: QWidget) -> QWidget:
 
 class Editor(QSplitter):
     said = Signal(str)
+    asked = Signal(object)
+    ran = Signal()
 
     def __init__(self, parent: QWidget, state: PageState, jobs: Jobs) -> None:
         super().__init__(Qt.Orientation.Vertical, parent, childrenCollapsible=False, handleWidth=3)
@@ -72,6 +75,8 @@ class Editor(QSplitter):
             if isinstance(pane.param, Data):
                 pane.box.setPlaceholderText(f"{pane.param.label}: type, paste a table, or open files.")
                 self._stack.addWidget(pane)
+            if pane.reading:
+                pane.reading.chosen.connect(lambda value, name=pane.param.name: self.read_again({name: value}))
         self._show_data(next(iter(self._data)))
         for part in self._parts:  # Until the first values arrive, there is nothing to edit.
             part.setEnabled(False)
@@ -158,6 +163,7 @@ class Editor(QSplitter):
             if untouched and not sources.still_meant(pane.value, old, new):
                 pane.hold(())
         self._sent = self.values()
+        self.ran.emit()
         # What runs is what the boxes say, and the new text may not have the constants that were changed.
         declared = self._state.spec.declared({})
         self._state.run(self._sent | {d.name: d.default for d in declared if isinstance(d, Constants)})
@@ -176,6 +182,10 @@ class Editor(QSplitter):
             return False
         if pane.param.name in self._data:
             self._show_data(pane.param.name)
+        if notice.question:
+            pane.complain("", notice.position)
+            self.asked.emit(notice.question)
+            return True
         plain = notice.text.startswith(("line ", "the ", "your ", "cannot "))  # Not a name, whose case matters.
         pane.complain(notice.text[0].upper() + notice.text[1:] if plain else notice.text, notice.position)
         return True
@@ -193,10 +203,20 @@ class Editor(QSplitter):
             if isinstance(found, dict):
                 self.show_drafts(found)
                 self.run()
-            elif not self.refuse(Notice(str(found), names=[getattr(found, "name", "")])):
+            elif not self.refuse(Notice.of(found, str(found), [getattr(found, "name", "")])):
                 raise found
 
         self._jobs.start("Reading", read, show)
+
+    def read_again(self, given: Mapping[str, ReadAs]) -> None:
+        """In another way. Text that was typed stays as it is."""
+        for name, (source, choices) in given.items():
+            if isinstance(source, Pasted) and not sources.is_long(typed := Typed(source)):
+                typed.choices = choices
+                self.show_drafts({name: typed})
+                self.run()
+            else:
+                self._load({name: ReadAs(source, choices)})
 
     def open_files(self, paths: Sequence[str]) -> None:
         """A model, its data and its starts may come together, and are told apart by their names."""

@@ -7,8 +7,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
 from mcviz.core.params import Names, Param
+from mcviz.core.table_data import TableData
 from mcviz.ui.widgets.basic import Box, label, stack, tip
 from mcviz.ui.widgets.code_box import CodeBox
+from mcviz.ui.widgets.reading_panel import ReadingPanel
 from mcviz.workspace import sources
 from mcviz.workspace.sources import Typed
 
@@ -28,7 +30,10 @@ class SourcePane(QWidget):
         self.complaint.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.complaint.setMinimumWidth(1)
         self.complaint.hide()
-        stack(self, self.box, self.complaint, grow=self.box, gap=2)
+        column = stack(self, self.box, self.complaint, grow=self.box, gap=2)
+        self.reading = ReadingPanel(self, param, across=3, most=5) if isinstance(param, TableData) else None
+        if self.reading:
+            column.addWidget(self.reading)
         self._value: Any = Typed()
         self._text = ""
         self._written: dict[Any, str] = {}  # Accepted values as the user wrote them, with comments and layout.
@@ -39,7 +44,16 @@ class SourcePane(QWidget):
 
     @property
     def value(self) -> Any:
-        return self._value if (text := self.text) == self._text else Typed(text)
+        if (text := self.text) == self._text:
+            return self._value
+        typed, earlier = Typed(text), getattr(self._value, "reading", None) or self._value
+        if text.partition("\n")[0] == self._text.partition("\n")[0]:  # It is still the same table.
+            typed.choices = getattr(earlier, "choices", typed.choices)
+        return typed
+
+    def _show_reading(self) -> None:
+        if self.reading:
+            self.reading.show_reading(getattr(self._value, "reading", None))
 
     def text_of(self, value: Any) -> str:
         return self._written.get(value) or sources.text_of(self.param, value)
@@ -52,6 +66,7 @@ class SourcePane(QWidget):
             self.box.fill(text, undoable and not summary and not self.box.isReadOnly())
             self.box.setReadOnly(summary)
         self._value, self._text = value, self.text
+        self._show_reading()
         self.complain("")
 
     def accept(self, sent: Any, value: Any) -> None:
@@ -59,6 +74,7 @@ class SourcePane(QWidget):
         if isinstance(sent, Typed) and not isinstance(self.box, Box):
             self._written[value] = self._text = str(sent)
             self._value = value
+            self._show_reading()
         elif sent == self.value:
             self.hold(value)
 
