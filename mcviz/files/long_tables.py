@@ -21,6 +21,7 @@ from mcviz.files.text_files import check_size, opened
 
 _PIECE = 1 << 20  # Characters.
 _HEAD = 1 << 18  # Characters that must have come before the layout counts as known.
+_SLAB = 5 << 20  # Values.
 _BLANK, _BREAK = b" \n"
 
 
@@ -64,6 +65,7 @@ class TableText:
     _written: list[pl.Series] = field(default_factory=list)  # The lines that are kept as text,
     _numbers: list[np.ndarray] = field(default_factory=list)  # and their numbers.
     _blocks: list[tuple[int, np.ndarray]] = field(default_factory=list)  # Each with the number of its first line.
+    _spare: np.ndarray = field(default_factory=lambda: np.empty(0))  # Where the next blocks go.
     _last: str = ""
     _size: int = 0
     _lines: int = 0
@@ -80,7 +82,7 @@ class TableText:
 
     def _store(self, text: str) -> None:
         if self._like and (block := _plain(text, self._like)) is not None:
-            self._blocks.append((self._lines + 1, block))
+            self._blocks.append((self._lines + 1, self._kept(block)))
             self._lines += len(block)
         else:
             self._written.append(lines := tables.lines_of(text, self.source).head(-1))
@@ -91,6 +93,14 @@ class TableText:
         if not self._like and self._tried <= self._size < 16 * _PIECE:
             self._tried = 4 * self._size
             self._like = self._head()
+
+    def _kept(self, block: np.ndarray) -> np.ndarray:
+        """A copy within a large array. Small ones, once freed, would stay with the process."""
+        if len(self._spare) < block.size:
+            self._spare = np.empty(max(block.size, _SLAB))
+        kept, self._spare = self._spare[: block.size].reshape(block.shape), self._spare[block.size :]
+        kept[:] = block
+        return kept
 
     def _head(self) -> Grid | None:
         try:
@@ -106,7 +116,7 @@ class TableText:
         pieces, numbers = [*self._written, end], [*self._numbers, np.arange(len(end)) + self._lines + 1]
         blocks = self._blocks if last_time else list(self._blocks)
         if last_time:
-            self._written = []
+            self._written, self._spare = [], np.empty(0)
         grid = tables.parse_lines(pieces, np.concatenate(numbers), self.source, self.layout)
         return _merged(grid, blocks) if blocks else grid
 
