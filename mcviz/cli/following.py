@@ -18,7 +18,6 @@ def follow(experiment: Experiment, options: Options, inputs: Sequence[str]) -> i
     """Ctrl-C is its usual end, at which the outputs are written."""
     # Windows' old console would print the codes themselves.
     in_place = sys.stdout.isatty() and not options["json"] and (os.name != "nt" or "WT_SESSION" in os.environ)
-    Outputs(experiment, {**options, "quantity": None, "panel": None}, inputs)  # Refuse bad paths before waiting.
     outputs, said, new = None, "", True
     with Stopper() as stopper:
         while not stopper.asked:

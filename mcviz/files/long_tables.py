@@ -20,7 +20,7 @@ from mcviz.files.numerals import Numbers
 from mcviz.files.text_files import check_size, opened
 
 _PIECE = 1 << 20  # Characters.
-_HEAD = 1 << 18  # Characters that must have come before the layout counts as known.
+_LEAST = 1 << 18  # Characters. A shorter piece waits for more, as a followed file grows by a few rows at a time.
 _SLAB = 5 << 20  # Values.
 _BLANK, _BREAK = b" \n"
 
@@ -70,12 +70,12 @@ class TableText:
     _size: int = 0
     _lines: int = 0
     _like: Grid | None = None  # The table's first rows, if those are all numbers.
-    _tried: int = _HEAD
+    _next_try: int = 0  # The size at which those are next looked for.
 
     def add(self, text: str) -> None:
         self._size += len(text)
         check_size(self.source, self._size, self.most_bytes)
-        if len(self._last) >= _HEAD:
+        if len(self._last) >= _LEAST:
             self._store(self._last)
             self._last = ""
         self._last += text
@@ -90,8 +90,8 @@ class TableText:
             self._lines += len(lines)
         if self._lines * (self._like.width if self._like else 1) > self.most_values:
             raise InputError(f"{self.source} has more than the limit of {self.most_values:,} values: thin the chains")
-        if not self._like and self._tried <= self._size < 16 * _PIECE:
-            self._tried = 4 * self._size
+        if not self._like and self._next_try <= self._size < 16 * _PIECE:
+            self._next_try = 4 * self._size
             self._like = self._head()
 
     def _kept(self, block: np.ndarray) -> np.ndarray:

@@ -76,7 +76,7 @@ def read_numbers(
     if decimal:
         other = comma if decimal == "point" else point
         thousands = either & other
-        numbers.text[other & ~either], values[other & ~either], numbers.ambiguous[:] = True, np.nan, False
+        numbers.text[other & ~either], numbers.ambiguous[:] = True, False
     else:
         thousands = _settle(numbers, marks[2:], separator) if either.any() else either
         decimal = "comma" if np.count_nonzero(comma & ~thousands) > np.count_nonzero(point & ~thousands) else "point"

@@ -237,11 +237,12 @@ def test_coda_monitors_may_start_late(save):
 
 @pytest.mark.parametrize("model", registry.models())
 def test_own_csv_gives_back_the_trace_and_no_parameters(tmp_path, model):
-    run = mcviz.Run(model, chains=2, thin=2, **({"size": 8} if model in ("ising", "annealing") else {}))
+    own = {"ising": {"size": 8}, "annealing": {"size": 8}, "bugs": {"adapt": 0}}.get(model, {})
+    run = mcviz.Run(model, chains=2, thin=2, **own)
     run.advance(120)
     write_csv(run.snapshot(), tmp_path / "a.csv")
     found = mcviz.diagnose(tmp_path / "a.csv")
-    assert (list(found), found.trace.thin) == (list(run.trace), 2)
+    assert (list(found.trace), found.trace.thin) == (list(run.trace), 2)
     np.testing.assert_array_equal(found.trace.array, run.trace.array)
 
 

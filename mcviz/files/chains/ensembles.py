@@ -25,8 +25,8 @@ def _period(column: np.ndarray) -> int | None:
     power = abs(np.fft.rfft(ranks - ranks.mean(), 1 << (2 * rows - 1).bit_length())) ** 2
     alike = (products := np.fft.irfft(power)[: min(MOST_CHAINS, rows // 4) + 2]) / products[0]
     lags = np.arange(2, len(alike) - 1)
-    # A chain that swings from side to side is alike at even lags, but no more than its first lag accounts for.
-    peaks = alike[lags] - np.max([alike[lags - 1], alike[lags + 1], abs(alike[1]) ** lags], axis=0)
+    peaks = alike[lags] - np.maximum(abs(alike[lags - 1]), abs(alike[lags + 1]))
+    peaks[0] = alike[2] - max(alike[1], alike[1] ** 2)  # One chain that swings from side to side has the square.
     if peaks.max() < max(0.1, 5.5 / rows**0.5):
         return None
     best = lags[peaks.argmax()]  # Perhaps a multiple, if the chains lie far apart.

@@ -106,6 +106,7 @@ class ReadingPanel(QWidget):
         control.setFixedWidth(self.fontMetrics().horizontalAdvance(max(self._param.roles, key=len)) + 38)
         stack(cell, title, control, across=True, grow=title, gap=4)
         self._grid.addWidget(cell, *divmod(self._grid.count(), self._across))
+        cell.show()
 
     def _combo(self, name: str, help: str, options: Any, current: str, choices: Callable[..., Choices]) -> Combo:
         combo = Combo(self._cells)

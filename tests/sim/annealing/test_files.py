@@ -46,11 +46,13 @@ def test_a_picture_gives_the_same_spins_however_it_is_saved(tmp_path, name, imag
     assert ((spins(tmp_path / name) > 0) == DARK).all()
 
 
-def test_a_photograph_is_turned_upright(tmp_path):
+@pytest.mark.parametrize("name", ["a.jpg", "a.tif"])
+@pytest.mark.parametrize(("orientation", "turn"), [(6, Image.Transpose.ROTATE_90), (8, Image.Transpose.ROTATE_270)])
+def test_a_photograph_is_turned_upright(tmp_path, name, orientation, turn):
     exif = Image.Exif()
-    exif[0x0112] = 6
-    grey().transpose(Image.Transpose.ROTATE_90).save(tmp_path / "a.jpg", exif=exif)
-    assert ((spins(tmp_path / "a.jpg") > 0) == DARK).all()
+    exif[0x0112] = orientation
+    grey().transpose(turn).save(tmp_path / name, exif=exif)
+    assert ((spins(tmp_path / name) > 0) == DARK).all()
 
 
 @pytest.mark.parametrize(("size", "shape"), [((3000, 2), (1, 256)), ((1, 1), (1, 1)), ((300, 1200), (256, 64))])
