@@ -29,6 +29,7 @@ class Grid:
     parsed: Numbers
     separator: str = ""  # Empty if the table never was text.
     uneven: Sequence[str] = ()  # Names in the header that are left out, as an array among them varies in length.
+    cut: int | None = None  # A last line that is left out, for ending half way.
     words: Mapping[int, list[str]] = field(default_factory=dict)  # Columns of text that are not in `joined`.
 
     @classmethod

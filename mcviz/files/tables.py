@@ -16,7 +16,7 @@ import polars as pl
 from mcviz.core.errors import InputError, NoRows
 from mcviz.files import sniff
 from mcviz.files.grid import CELL, Grid
-from mcviz.files.numerals import is_text, read_numbers
+from mcviz.files.numerals import is_number, is_text, read_numbers
 
 COMMENT = r"^\s*([#%!@]|//)"  # As Python, MATLAB, Fortran, Grace and C mark one.
 _BLANK = r'^[\s,;|"]*$|^[\s|:+]*[-=_]{3,}[-=_\s|:+]*$|^```'  # Also rules and fences, as in Markdown.
@@ -32,7 +32,7 @@ class Layout(NamedTuple):
     several_columns: bool = False  # Rules out reading 5,94 as one number.
     comment: str = COMMENT  # The pattern of a comment line.
     decimal: str | None = None
-    ragged: bool = False  # Whether an array's length may change from row to row.
+    ragged: bool = False  # As a sampler's rows are: the last may be cut short, and an array's length may change.
 
 
 def lines_of(text: str, source: str) -> pl.Series:
@@ -51,7 +51,7 @@ def parse_table(text: str, source: str, **layout: Any) -> Grid:
 def parse_lines(pieces: list[pl.Series], numbers: np.ndarray, source: str, layout: Layout) -> Grid:
     """`numbers` are the lines' own, in the file."""
     is_header, several_columns, comment, decimal, ragged = layout
-    lines = pl.concat(pieces)
+    lines, cut = pl.concat(pieces), None
     pieces.clear()  # From here on the text is held once, and twice only while it is rewritten.
     total = numbers[-1]
     marked = lines.str.contains(comment) & ~lines.str.contains(r"^\s*#(N/A|[A-Z/0]+[!?])")  # A spreadsheet's error.
@@ -85,11 +85,14 @@ def parse_lines(pieces: list[pl.Series], numbers: np.ndarray, source: str, layou
     rows, numbers = rows[first:last], numbers[first:last]
     if header is not None and _has_row_names(rows, len(header), sample.get(numbers[0], "").startswith('"')):
         header = ["", *header]
+    unfinished = bool(numbers[-1] == total)
+    if ragged and unfinished and len(rows) > 2 and _is_cut(*_cells(rows.tail(20))[::-1]):
+        rows, numbers, cut, unfinished = rows[:-1], numbers[:-1], int(numbers[-1]), False
     uneven = _uneven(header, rows) if header and ragged else ()
     width = len(header or ()) - len(uneven) if uneven else _width(source, header, rows, numbers, separator)
     parsed = read_numbers(_blocks(rows, width), (len(rows), width), separator, rows.str.contains(",").any(), decimal)
     names = None if header is None else tuple(header[:width])
-    return Grid(source, names, numbers, comments, remarks, bool(numbers[-1] == total), rows, parsed, separator, uneven)
+    return Grid(source, names, numbers, comments, remarks, unfinished, rows, parsed, separator, uneven, cut)
 
 
 def _cells(rows: pl.Series) -> list[list[str]]:
@@ -135,6 +138,17 @@ def _has_row_names(rows: pl.Series, named: int, quoted: bool) -> bool:
     names = [row[0] for row in top]
     counted = names == [str(i + 1) for i in range(len(names))]
     return counted or is_text(names[0]) or (quoted and len(set(names)) == len(names))
+
+
+def _is_cut(last: sniff.Row, *before: sniff.Row) -> bool:
+    """Whether a program was stopped, or is still writing, in the middle of a row that has no line break."""
+    if sniff.extent(last) < min(map(sniff.extent, before)):
+        return True
+    end, others = last[-1].lower(), [row[-1].lower() for row in before if is_number(row[-1])]
+    if not is_number(end):
+        return bool(others and re.fullmatch(r"[-+]?([\d.,]+[ed][-+]?|in?|n)?", end) and end)
+    marks = ("e", "[.,]") if len(others) > 10 else ("e",) if others else ()
+    return any(all(re.search(mark, cell) for cell in others) and not re.search(mark, end) for mark in marks)
 
 
 def _uneven(header: sniff.Row, rows: pl.Series) -> sniff.Row:

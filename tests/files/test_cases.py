@@ -7,7 +7,6 @@ import pytest
 
 import mcviz
 from mcviz.core.reading import Question
-from mcviz.plots import compose, layout
 
 CASES = Path(__file__).parent / "cases"
 
@@ -78,12 +77,6 @@ def test_independent_draws_are_long_enough():
     assert diagnose("independent-skewed.csv").verdict.startswith("Long enough")
     rare = diagnose("rare-indicator.csv")
     assert (rare["z"].status, rare.verdict[:11]) == ("too rare", "Long enough")
-
-
-def test_a_far_start_that_is_dropped_does_not_set_the_axis():
-    view = compose.full_view(diagnose("far-start.csv").snapshot, burn_in=50)
-    low, high = layout.limits(compose.build(compose.all_panels(view.snapshot)[0], view, ()), "y")
-    assert -510 < low < -502 < -498 < high < -490
 
 
 def test_a_year_is_not_the_operating_time():

@@ -130,6 +130,17 @@ def test_the_half_written_row_of_a_running_stan_is_left_out(save):
     np.testing.assert_array_equal(read_chains(save(content)).draws[0, :, :2], DRAWS[0, :-1])
 
 
+@pytest.mark.parametrize("separator", [",", " ", "\t"])
+@pytest.mark.parametrize("form", ["f", "e"])
+def test_a_row_that_is_cut_anywhere_gives_no_wrong_draw(save, separator, form):
+    whole = "x y\n" + "".join(f"{x:{form}} {y:{form}}\n" for x, y in DRAWS[0])
+    last = f"{-123.5:{form}} {-456.5:{form}}"
+    for length in range(1, len(last) - 6 * (form == "f") - 2):
+        found = read_chains(save((whole + last[:length]).replace(" ", separator)))
+        np.testing.assert_array_equal(found.draws, DRAWS[:1])
+        assert "line 14 is left out" in found.notes[0]
+
+
 def test_a_chain_folded_over_lines_is_not_several_quantities(save):
     chain = example("healthy", 1).draws[0, :, 0]
     with pytest.raises(InputError, match="5 draws to a line"):

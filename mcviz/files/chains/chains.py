@@ -12,6 +12,7 @@ from mcviz.core.errors import InputError, listed, quote
 from mcviz.core.params import STEPS, THIN
 from mcviz.core.reading import Reading
 from mcviz.core.table_data import MOST_CHAINS, WALKERS
+from mcviz.files.chains.roles import QUANTITY
 from mcviz.files.names import distinct
 
 MOST_BYTES = 512 << 20  # Of the files together.
@@ -57,7 +58,9 @@ class Chains(Dataset):
         arrays: dict[str, Any] = {"draws": draws, "lengths": self.lengths, "segments": list(self.segments.items())}
         arrays |= {"names": np.array(self.names, str), "thin": [self.thin], "notes": np.array(self.notes, str)}
         arrays |= {"walkers": [self.walkers]} if self.walkers > 1 else {}
-        reading = whole.reading and replace(whole.reading, walkers=self.walkers)
+        if reading := whole.reading:  # A note names the flags.
+            columns = {name: role for name, role in reading.columns.items() if role != QUANTITY or not is_flag(name)}
+            reading = replace(reading, columns=columns, walkers=self.walkers)
         super().__init__(whole.source, arrays, "\n".join(map(str, paths)) or None, reading)
         self.draws = self["draws"]
 

@@ -57,7 +57,9 @@ def _oddities(names: Sequence[str], draws: np.ndarray, lows: np.ndarray, highs: 
     own, constant, notes = draws[:, :, odd], lows == highs, []
     constant[odd] = np.fmin.reduce(own, axis=(0, 1)) == np.fmax.reduce(own, axis=(0, 1))
     for words, test in (("Missing values are skipped", np.isnan), ("Infinite values", np.isinf)):
-        if counts := [f"{n:,} in {names[i]}" for i, n in zip(odd.tolist(), test(own).sum(axis=(0, 1)), strict=True) if n]:
+        if counts := [
+            f"{n:,} in {names[i]}" for i, n in zip(odd.tolist(), test(own).sum(axis=(0, 1)), strict=True) if n
+        ]:
             notes.append(f"{words}: {listed(counts)}.")
     if constant[: len(names)].any() and draws.shape[1] > 1:
         notes.append(f"Constant: {listed(compress(names, constant))}.")

@@ -24,24 +24,16 @@ def _is_heading(grid: Grid) -> bool:
     return first == [str(i) for i in range(grid.width)] and (below != np.rint(below)).any(axis=0).all()
 
 
-def _is_cut(grid: Grid) -> bool:
-    """Whether the program was stopped, or is still writing, in the middle of the last row."""
-    if not grid.unfinished or grid.rows < 3:
-        return False
-    last, *before = (grid.row(grid.rows - i)[-1].lower() for i in range(1, min(grid.rows, 20) + 1))
-    short = not last and all(before)
-    no_exponent = "e" not in last and all(cell[-1:].isdigit() and "e" in cell for cell in before)
-    return (stan.wrote(grid) and bool(grid.comments)) or short or no_exponent
-
-
 def rows(grid: Grid) -> dict[int, str]:
     """Each such row, and why it is left out."""
     heading = {0: "it is taken for a heading"} if _is_heading(grid) else {}
-    return heading | ({grid.rows - 1: "it is cut short"} if _is_cut(grid) else {})
+    cut = grid.unfinished and grid.rows > 2 and stan.wrote(grid) and grid.comments  # Stan ends every line.
+    return heading | ({grid.rows - 1: "it is cut short"} if cut else {})
 
 
 def notes(grid: Grid, left_out: Mapping[int, str]) -> list[str]:
     found = [f"{grid.where(row)} is left out: {why}." for row, why in left_out.items()]
+    found += [f"{grid.source}, line {grid.cut} is left out: it is cut short."] if grid.cut else []
     if grid.remarks:
         found.append(f"Left out, as text around the table: {listed((quote(text) for _, text in grid.remarks), 3)}.")
     return found

@@ -177,6 +177,7 @@ class Editor(QSplitter):
         """Show a refusal under the box that it concerns, if that is here and in sight."""
         if self.panes.keys() & notice.names:
             self.give_up()
+            self._front.preview()
         pane = next((pane for name, pane in self.panes.items() if name in notice.names), None)
         if not pane or not self.code.isVisible():
             return False

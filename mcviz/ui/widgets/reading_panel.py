@@ -16,6 +16,8 @@ from mcviz.core.table_data import DECIMAL, FOLLOW, WALKERS, TableData
 from mcviz.ui.widgets.basic import Box, Combo, Line, clear, label, stack, tip
 from mcviz.ui.widgets.notice import NoticeBar
 
+_MOST = 8  # Columns that are shown. A box finds the others.
+
 
 def ask(bar: NoticeBar, question: Question, answer: Callable[[dict[str, ReadAs]], object]) -> None:
     """Put a question with its answers as buttons."""
@@ -32,10 +34,10 @@ class ReadingPanel(QWidget):
 
     chosen = Signal(object)
 
-    def __init__(self, parent: QWidget, param: TableData, across: int = 1, most: int = 8) -> None:
-        """It has `across` columns to a line, and a box to find those beyond the first `most`."""
+    def __init__(self, parent: QWidget, param: TableData, across: int = 1) -> None:
+        """It has `across` columns to a line."""
         super().__init__(parent)
-        self._param, self._across, self._most = param, across, most
+        self._param, self._across = param, across
         self._reading: Reading | None = None
         self.roles: dict[str, Combo] = {}
         self.search = QLineEdit(self, clearButtonEnabled=True)
@@ -44,7 +46,7 @@ class ReadingPanel(QWidget):
         self._cells = QWidget(self)
         self._grid = QGridLayout(self._cells)
         self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setHorizontalSpacing(8)
+        self._grid.setHorizontalSpacing(16)
         self._grid.setVerticalSpacing(2)
         self.follow = QCheckBox("Follow the files as they grow", self)
         self.follow.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -52,16 +54,16 @@ class ReadingPanel(QWidget):
         self.follow.clicked.connect(self._toggle_follow)
         self.notes = label(self, role="muted", wrap=True)
         self.notes.setMinimumWidth(1)
-        stack(self, self.search, self._cells, self.follow, self.notes, gap=3)
+        stack(self, self.search, self._cells, self.follow, self.notes, gap=3).addStretch()
         self.hide()
 
-    def show_reading(self, reading: Reading | None, force: bool = False) -> None:
-        if reading == self._reading and not force:
+    def show_reading(self, reading: Reading | None) -> None:
+        if reading == self._reading:
             return
         self._reading = reading
         self.setVisible(reading is not None)
         if reading:
-            self.search.setVisible(len(reading.columns) > self._most)
+            self.search.setVisible(len(reading.columns) > _MOST)
             self.search.setPlaceholderText(f"Find among {len(reading.columns):,} columns")
             self.follow.setChecked(reading.choices.follow)
             self.follow.setVisible(
@@ -77,13 +79,13 @@ class ReadingPanel(QWidget):
             return
         clear(self._cells)
         columns = list(reading.columns.items())
-        if len(columns) > self._most:  # Those with the rarest roles are the ones to check.
+        if len(columns) > _MOST:  # Those with the rarest roles are the ones to check.
             counts, wanted = Counter(reading.columns.values()), self.search.text().strip().lower()
             columns = sorted(
                 (each for each in columns if wanted in " ".join(each).lower()), key=lambda each: counts[each[1]]
             )
         self.roles = {}
-        for name, role in islice(columns, self._most):
+        for name, role in islice(columns, _MOST):
             help = f"What the column {name} is taken for."
             self.roles[name] = self._combo(
                 name, help, reading.roles or [role], role, lambda role, name=name: Choices({name: role})

@@ -4,15 +4,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
+from mcviz.core.errors import InputError
 from mcviz.core.params import Names, Param
+from mcviz.core.reading import ReadAs
 from mcviz.core.table_data import TableData
 from mcviz.ui.widgets.basic import Box, label, stack, tip
 from mcviz.ui.widgets.code_box import CodeBox
 from mcviz.ui.widgets.reading_panel import ReadingPanel
 from mcviz.workspace import sources
 from mcviz.workspace.sources import Typed
+
+_SIDE = 26  # Digits' widths for how a table was read.
 
 
 class SourcePane(QWidget):
@@ -30,10 +34,18 @@ class SourcePane(QWidget):
         self.complaint.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.complaint.setMinimumWidth(1)
         self.complaint.hide()
-        column = stack(self, self.box, self.complaint, grow=self.box, gap=2)
-        self.reading = ReadingPanel(self, param, across=3, most=5) if isinstance(param, TableData) else None
+        row = QWidget(self)
+        self._side = QScrollArea(row, widgetResizable=True)  # The box has too little height to share.
+        self._side.setFrameShape(QFrame.Shape.NoFrame)
+        self._side.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._side.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._side.setFixedWidth(_SIDE * self.fontMetrics().horizontalAdvance("0"))
+        self._side.hide()
+        self.reading = ReadingPanel(self._side, param) if isinstance(param, TableData) else None
         if self.reading:
-            column.addWidget(self.reading)
+            self._side.setWidget(self.reading)
+        stack(row, self.box, self._side, across=True, grow=self.box, gap=6)
+        stack(self, row, self.complaint, grow=row, gap=2)
         self._value: Any = Typed()
         self._text = ""
         self._written: dict[Any, str] = {}  # Accepted values as the user wrote them, with comments and layout.
@@ -51,9 +63,18 @@ class SourcePane(QWidget):
             typed.choices = getattr(earlier, "choices", typed.choices)
         return typed
 
-    def _show_reading(self) -> None:
+    def _show_reading(self, value: Any) -> None:
         if self.reading:
-            self.reading.show_reading(getattr(self._value, "reading", None))
+            self.reading.show_reading(reading := getattr(value, "reading", None))
+            self._side.setVisible(reading is not None)
+
+    def preview(self) -> None:
+        """Show how a typed table reads though it is not in force, as that may be why."""
+        if self.reading and isinstance(value := self.value, Typed) and not sources.is_long(value):
+            try:
+                self._show_reading(self.param.parse(ReadAs(value, value.choices)))
+            except InputError:
+                self._show_reading(None)
 
     def text_of(self, value: Any) -> str:
         return self._written.get(value) or sources.text_of(self.param, value)
@@ -66,7 +87,7 @@ class SourcePane(QWidget):
             self.box.fill(text, undoable and not summary and not self.box.isReadOnly())
             self.box.setReadOnly(summary)
         self._value, self._text = value, self.text
-        self._show_reading()
+        self._show_reading(value)
         self.complain("")
 
     def accept(self, sent: Any, value: Any) -> None:
@@ -74,7 +95,7 @@ class SourcePane(QWidget):
         if isinstance(sent, Typed) and not isinstance(self.box, Box):
             self._written[value] = self._text = str(sent)
             self._value = value
-            self._show_reading()
+            self._show_reading(value)
         elif sent == self.value:
             self.hold(value)
 
