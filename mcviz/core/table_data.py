@@ -60,8 +60,8 @@ class TableData(Data):
 
     def parse(self, value: Any) -> "Dataset | None":
         source, choices = value if isinstance(value, ReadAs) else (value, Choices())
-        if choices and (reading := getattr(source, "reading", None)):
-            if reading.source is None:
+        if choices and hasattr(source, "reading"):
+            if not (reading := source.reading) or reading.source is None:
                 raise InputError(f"to read {quote(source.name)} in another way, open its own file again")
             source, choices = reading.source, reading.choices | choices
         try:

@@ -71,7 +71,8 @@ class _Format:
 
         shown = [param for param in draws.settings if any(param.when(segment.params) for segment in draws.segments)]
         self._warm_ups = np.array([segment.warm_up for segment in draws.segments])
-        names = ["chain", "step", "segment", *["warm_up"] * bool(self._warm_ups.any()), *draws.trace]
+        names = ["walker" if draws.walkers > 1 else "chain", "step", "segment"]
+        names += [*["warm_up"] * bool(self._warm_ups.any()), *draws.trace]
         names += [f"{param.name}_setting" if param.name in names else param.name for param in shown]
         self._starts = np.array([segment.start for segment in draws.segments])
         # A segment's settings are formatted once, and then only pointed at.

@@ -171,7 +171,7 @@ def _is_remark(row: Row, usual: Row) -> bool:
 def commented_header(comment: str, separator: str, first: Row, is_header: Callable[[Row], bool]) -> Row | None:
     """The names in a comment just above the data, as numpy.savetxt writes them: separated as its user typed."""
     for each in (separator, ",", SPACES):
-        names = rejoined(split(comment.strip().lstrip("#%!/").strip(), each), each)
+        names = rejoined(split(comment.replace("\u00a0", " ").strip().lstrip("#%!/").strip(), each), each)
         if is_header(names) or (len(names) == len(first) and all(map(is_text, names))):
             return names
     return None

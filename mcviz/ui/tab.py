@@ -199,6 +199,8 @@ class Tab(TabLayout):
         self._show_notice(Notice.of(error, explain(error), names))
 
     def _ask(self, question: Question) -> None:
+        if self.notice.isVisible() and self.notice.accessibleName() == f"{question.doubt}.":
+            return  # A followed file raises it at every look, and new buttons would lose a click.
         ask(self.notice, question, self.editor.read_again if self.editor else lambda new: self.request(Change(new)))
         self._asking = self.notice.text.text()
 

@@ -135,6 +135,11 @@ def test_a_stan_model_without_parameters_has_no_warm_up(tmp_path):
     np.testing.assert_array_equal(mcviz.diagnose(path).trace["y"], [[0.5, np.nan, np.nan, 1.5]])
 
 
+def test_walkers_stay_walkers_in_own_csv(real, tmp_path):
+    write_csv((first := mcviz.diagnose(real / "emcee.h5")).snapshot, tmp_path / "a.csv")
+    assert mcviz.diagnose(tmp_path / "a.csv").snapshot.params.files == first.snapshot.params.files
+
+
 def test_the_warm_up_in_own_csv_is_left_out(tmp_path):
     run = mcviz.Run("bugs", chains=2, adapt=50)
     run.advance(120)

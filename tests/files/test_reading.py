@@ -53,11 +53,13 @@ def save(tmp_path):
         (table("walker1,walker2", X, Y), "walker walker", 2, 2),
         (table(",t,x", ROW, ROW % 60, X), "ignored step quantity", 4, 1),
         (table("state,x", STAYS, X), "quantity quantity", 1, 1),
-        (table("iter,tune,x", Y, STAYS % 2, X), "quantity quantity quantity", 1, 1),
+        (table("iter,tune,x", Y, STAYS, X), "quantity quantity quantity", 1, 1),
         (table("chain,tune,x", ROW // 120, ROW % 120 < 20, X), "chain warm-up quantity", 2, 1),
         (table("x,Multiplicity", X, STAYS), "quantity weight", 1, 1),
         (table("x,weight", X, Y), "quantity quantity", 1, 1),
         (table("x,count", X, STAYS - 1), "quantity quantity", 1, 1),
+        (table("i,chain1,chain2", ROW, STAYS, STAYS[::-1]), "step chain chain", 2, 1),
+        (table("iter,warmup,x", np.r_[:40, :200], ROW < 40, X), "step warm-up quantity", 1, 1),
         (table("seconds,x", ROW / 8, X), "time quantity", 1, 1),
     ],
     ids=lambda value: value.partition("\n")[0] if isinstance(value, str) else None,
@@ -76,6 +78,8 @@ def test_clear_tables_open_at_once(content, roles, chains, walkers):
         (table("count,x", STAYS, X), [(1, STAYS.sum(), 1), (1, 240, 2)]),
         (table(None, STAYS, X, Y), [(1, STAYS.sum(), 2), (1, 240, 3)]),
         (table("step,x", ROW // 6, X), [(6, 40, 1), (1, 240, 1)]),
+        (table("tune,x", STAYS % 2, X), [(1, np.sum(STAYS % 2 == 0), 1), (1, 240, 2)]),
+        (table("iter,name,x", ROW % 120, np.repeat(["a", "b"], 120), X), [(2, 120, 1), (1, 240, 1)]),
         (table("a,b,c", X, Y), [(1, 240, 2)]),
         ("4,5\n2,25\n", [(1, 2, 1), (1, 2, 2)]),
     ],
@@ -119,6 +123,13 @@ def test_fractional_weights_give_the_weighted_mean():
 def test_a_run_that_was_resumed_keeps_the_later_rows():
     steps = np.r_[0:140, 130:230]
     np.testing.assert_array_equal(from_text(table("state,x", steps, X)).draws[0, :, 0], np.r_[X[:130], X[140:]])
+
+
+def test_the_quantities_of_a_long_table_are_not_taken_for_chains():
+    with pytest.raises(Question, match=r"occurs twice in one chain \(each quantity needs a column"):
+        from_text(
+            table("Iteration,Chain,Parameter,value", ROW % 60, ROW // 120, np.tile(np.repeat(["a", "b"], 60), 2), X)
+        )
 
 
 def test_a_file_for_each_walker(save):

@@ -76,7 +76,7 @@ class Follower:
         self._latest = self._read(list(readers), first=True)
 
     def look(self) -> Chains:
-        """The chains as they are now: the same object if nothing has changed. A question is raised only once."""
+        """The chains as they are now: the same object if nothing has changed."""
         with self._lock:
             if changed := [path for path in self._readers if _stamp(path) != self._stamps[path]]:
                 before, self._latest = self._latest, self._read(changed)

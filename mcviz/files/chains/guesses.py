@@ -22,11 +22,12 @@ from mcviz.files.chains.roles import (
     Roles,
     having,
     key,
-)  # fmt: skip
+)
 from mcviz.files.grid import Grid
 
 _NUMBER = "s?(id|no|nr|num|number|index|idx)?"
 _LABEL = re.compile(f"(chain|walker|run|rep|replica|replicate){_NUMBER}")
+_NUMBERED = re.compile(r"(chain|walker)\d+")
 _ITERATION = re.compile(f"(iter|iteration|sweep){_NUMBER}")
 _COUNTER = re.compile(f"(mc|mcmc)?(step|draw|sample|cycle|state|gen|generation|index|idx|row|it){_NUMBER}")
 _WEIGHT = re.compile("weights?|wt|wgt|mult|multiplicity|multiplicities")
@@ -86,7 +87,8 @@ class _Guesser:
 
     def cycles(self) -> None:
         """A count that starts again is of the steps of chains that follow each other, or of chains in turn."""
-        columns = sorted(filter(self.whole, self.free()), key=lambda column: not self.counts_by_name(column))
+        columns = [c for c in self.free() if self.whole(c) and not WARM_UP_WORDS.fullmatch(self.keys[c])]
+        columns.sort(key=lambda column: not self.counts_by_name(column))
         for column in columns:
             cuts = order.restarts(values := self.values(column))
             if not len(cuts) or not (_even(values[: cuts[0]]) or (values[cuts[0] :] == values[: -cuts[0]]).all()):
@@ -120,11 +122,12 @@ class _Guesser:
             return
 
     def warm_up(self, chains: order.Rows) -> None:
-        """It comes first in every chain, unlike the 1s of an indicator that happens to be so named."""
+        """It comes first and in long stretches, unlike the 1s of an indicator that happens to be so named."""
         for column in self.free(WARM_UP_WORDS):
-            values = self.numbers.get(column)
-            marks = values is not None and np.isin(values[self.rows], (0, 1)).all()
-            if values is not None and marks and all((np.diff(values[chain]) <= 0).all() for chain in chains):
+            if column in self.numbers and np.isin(self.values(column), (0, 1)).all():
+                own = self.numbers[column][max(chains, key=len)]
+                if own[0] < own.max() or np.count_nonzero(np.diff(own) > 0) > len(own) // 50:
+                    raise self.ask(column, "is 1 on scattered rows", {WARM_UP: "Warm-up", QUANTITY: "A quantity"})
                 self.roles[column] = WARM_UP
         wordy = (c for c in range(self.grid.width) if c not in self.numbers and c not in self.roles)
         self.roles |= {c: WARM_UP for c in wordy if WARM_UP_WORDS.fullmatch(key(self.grid.first[c]))}
@@ -137,17 +140,21 @@ class _Guesser:
             named, own = self.counts_by_name(column), values[max(chains, key=len)]
             if not self.whole(column):
                 self.roles |= {column: TIME} if _even(own) else {}
-            elif _even(own) or (named and (_rises(own) or _even(np.sort(own)))):
+            elif _even(own) or (named and (_rises(own) or _even(np.sort(own)))) or self._shuffled(column, own):
                 found.append(column)
         found.sort(key=lambda column: bool(self.grid.header) and not self.keys[column])  # An index is the last resort.
         for column in found:
             self.roles[column] = IGNORED if having(self.roles, STEP) else STEP
 
+    def _shuffled(self, column: int, own: np.ndarray) -> bool:
+        return bool(_ITERATION.fullmatch(self.keys[column])) and len(np.unique(own)) == len(own)
+
     def weights(self) -> None:
         answers = {WEIGHT: "The rows' weights", QUANTITY: "A quantity"}
         bare = [0] if self.grid.header is None and 0 not in self.roles and self.grid.width > 2 else []
         for column in [*self.free(_WEIGHT), *self.free(_REPEATS), *bare]:
-            if column not in self.numbers or not (values := self.values(column)).min() >= 0 or not np.ptp(values):
+            values = self.values(column) if column in self.numbers else np.empty(0)
+            if not len(values := values[~np.isnan(values)]) or values.min() < 0 or not np.ptp(values):
                 continue
             # The steps that a chain stays are most often 1, and then it has moved.
             stays = self.whole(column) and values.min() == 1 and np.mean(values == 1) >= np.mean(values == 3) / 2
@@ -168,7 +175,7 @@ class _Guesser:
 
 
 def _rises(values: np.ndarray) -> bool:
-    """Strictly, in steps that each come several times, or from the start again. A quantity would also fall."""
+    """Strictly, or in steps that each come several times. A quantity would also fall."""
     gaps = np.diff(values)
     if len(values) < _FEWEST:
         return bool((gaps > 0).all())
@@ -181,21 +188,19 @@ def guess(grid: Grid, numbers: Mapping[int, np.ndarray], rows: np.ndarray, known
     table = _Guesser(grid, numbers, rows, known)
     if grid.width == 1:
         return table.roles
-    if len(numbers) > 1 and all(re.fullmatch(r"(chain|walker)\d+", table.keys[c]) for c in table.free()[1:] or [0]):
-        columns = table.free(re.compile(r"(chain|walker)\d+"))
-        table.roles |= {c: WALKER if table.keys[c][0] == "w" else CHAIN for c in columns if len(columns) > 1}
-    by_column = len(having(table.roles, CHAIN, WALKER)) + 1 >= len(numbers) and not all(
-        map(table.whole, [c for c in having(table.roles, CHAIN, WALKER) if c in numbers])
-    )
+    side_by_side = [column for column in table.free(_NUMBERED) if column in numbers]
+    if len(side_by_side) >= max(2, len(numbers) - 1):  # A column for each chain, and perhaps one for the steps.
+        table.roles |= {column: WALKER if table.keys[column][0] == "w" else CHAIN for column in side_by_side}
+        table.counters([rows])
+    if not table.free() and QUANTITY not in table.roles.values():
+        return table.roles
     with np.errstate(all="ignore"):
         table.labels()
         if len(numbers) > 1 and not having(table.roles, CHAIN, WALKER) and (walkers or 1) == 1:
             table.cycles()
-        chains = order.grouped(grid, {} if by_column else table.roles, rows, walkers)
-        if steps := having(table.roles, STEP):
-            chains = [
-                part for chain in chains for part in np.split(chain, order.restarts(grid.numbers(steps[0])[chain]))
-            ]
+        chains = order.grouped(grid, table.roles, rows, walkers)
+        for step in having(table.roles, STEP) or [c for c in table.free(_ITERATION) if table.whole(c)][:1]:
+            chains = [part for own in chains for part in np.split(own, order.restarts(numbers[step][own]))]
         table.warm_up(chains)
         if len(numbers) > 1:
             table.counters(chains)

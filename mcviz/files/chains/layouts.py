@@ -11,7 +11,13 @@ from mcviz.files.chains.roles import CHAIN, SEGMENT, STEP, WALKER, WARM_UP, WEIG
 from mcviz.files.grid import Grid
 from mcviz.files.tables import Layout
 
-_OWN = {"chain": CHAIN, "step": STEP, "segment": SEGMENT, "warm_up": WARM_UP}  # How mcviz's own CSV begins.
+_OWN = {
+    "chain": CHAIN,
+    "walker": WALKER,
+    "step": STEP,
+    "segment": SEGMENT,
+    "warm_up": WARM_UP,
+}  # How mcviz's own CSV begins.
 # What ArviZ, R's posterior, CmdStanPy and mcviz call a data frame's columns. Of the counters, the first is the step.
 _LABELS = {"chain": CHAIN, ".chain": CHAIN, "chain__": CHAIN, "walker": WALKER}
 _COUNTERS = ("step", ".iteration", "iter__", "draw", "iteration", ".draw", "draw__")
@@ -26,8 +32,12 @@ def read(grid: Grid, path: Path | None, choices: Choices, settings: table.Names)
         return table.read(grid, choices, settings, table.Stated({}, *stan.described(grid)))
     if weighted := getdist.named(grid, path):
         return table.read(weighted, choices, settings, table.Stated({0: WEIGHT}, getdist.warm_up(grid)))
-    own = dict(enumerate(_OWN[name] for name, known in zip(grid.names, _OWN, strict=False) if name == known))
-    return table.read(grid, choices, settings, table.Stated(own) if grid.names[:3] == list(_OWN)[:3] else None)
+    own = None
+    if grid.names[0] in ("chain", "walker") and grid.names[1:3] == ["step", "segment"]:
+        own = table.Stated(
+            {place: _OWN[name] for place, name in enumerate(grid.names[: 3 + (grid.names[3:4] == ["warm_up"])])}
+        )
+    return table.read(grid, choices, settings, own)
 
 
 def read_frame(grid: Grid, choices: Choices, settings: table.Names) -> Part:

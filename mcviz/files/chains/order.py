@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mcviz.core.errors import InputError, listed, quote
+from mcviz.core.errors import InputError, NoRows, listed, quote
 from mcviz.core.reading import IGNORED, Choices, Question
 from mcviz.files.chains.chains import check_size
 from mcviz.files.chains.roles import CHAIN, WALKER, Roles, having
@@ -29,8 +29,10 @@ def grouped(grid: Grid, roles: Roles, rows: np.ndarray, walkers: int | None) -> 
     """By the columns that number chains, then by those that number walkers or else with `walkers` in turn."""
     labels = np.zeros(len(rows), np.int64)
     columns = having(roles, CHAIN) + having(roles, WALKER)
+    if not columns and len(rows) < (walkers or 1):
+        raise NoRows(f"{grid.source} has fewer rows than walkers")
     if not columns:
-        return [rows[walker :: walkers or 1] for walker in range(min(walkers or 1, len(rows)))]
+        return [rows[walker :: walkers or 1] for walker in range(walkers or 1)]
     for column in columns:
         own = codes(grid, column, rows)
         labels = own if column == columns[0] else np.unique(labels * len(rows) + own, return_inverse=True)[1]
@@ -55,7 +57,12 @@ def in_order(grid: Grid, column: int, chains: Sequence[np.ndarray]) -> tuple[Row
         if (missing := np.isnan(own := steps[whole])).any():
             raise InputError(f"{grid.where(whole[missing.argmax()])} does not say which step it is")
         if len(cuts := restarts(own)):
-            check_size(grid.source, len(ordered) + len(cuts) + 1, 0, 0)
+            # In a long table, with a column that names the quantity, it starts again for each of those.
+            ends = [grid.row(whole[row]) for row in (0, cuts[0] - 1, cuts[0])]
+            named = any(a == b != c and words for a, b, c, words in zip(*ends, grid.counts[1], strict=True))
+            if named or len(chains) > 1:
+                raise _repeated(grid, column, whole[cuts[0]], 1)
+            check_size(grid.source, len(cuts) + 1, 0, 0)
             notes.add(f"{name} counts from the start again: once for each chain.")
         for chain in np.split(whole, cuts):
             if (gaps := np.diff(steps[chain])).size and gaps.min() <= 0:

@@ -22,7 +22,7 @@ from mcviz.files.chains.roles import (
     Roles,
     having,
     key,
-)  # fmt: skip
+)
 from mcviz.files.grid import CELL, Grid
 
 Names = Callable[[], Iterable[str]]  # Asked only when needed, as it imports every model.

@@ -37,7 +37,7 @@ class ChainFiles(TableData):
     several = True
 
     def load(self, source: Any, choices: Choices) -> Chains | None:
-        if source is None or (isinstance(source, Chains) and not choices):
+        if source is None or isinstance(source, Chains):
             return source
         if isinstance(source, Dataset):
             return Chains.of(source)
@@ -126,8 +126,10 @@ class Diagnosis(Experiment[Params]):
         return True
 
     def set(self, **changes: Any) -> None:
+        before = self.params.files
         super().set(**changes)
-        self._take(self.params)  # The same draws may now be followed, or no longer.
+        if self.params.files is not before:  # The same draws may now be followed, or no longer.
+            self._take(self.params)
 
     def has_same_source(self, other: Self) -> bool:
         def source(p: Params) -> object:
