@@ -276,6 +276,7 @@ class Player:
         related = new.has_same_source(self.experiment)
         self._take(new, playing, self._planned, action, () if related else OF_THE_RUN)
         if not related:
+            self._view = replace(self._view, **OF_THE_RUN)  # At once, so that no frame has the old burn-in.
             self.restored(OF_THE_RUN)
 
     @property
