@@ -19,7 +19,9 @@ import mcviz
 from mcviz import InputError
 from mcviz.cli import main
 from mcviz.core.reading import Question
+from mcviz.core.subprocesses import run_in_subprocess
 from mcviz.files import chains
+from mcviz.files.chains import hdf5 as reader
 from mcviz.files.csv import write_csv
 from tests.files.test_chains import JAGS, stan, text
 
@@ -31,6 +33,14 @@ def real(tmp_path_factory):
     with zipfile.ZipFile(Path(__file__).with_name("samplers.zip")) as archive:
         archive.extractall(folder := tmp_path_factory.mktemp("real"))
     return folder
+
+
+@pytest.fixture(autouse=True, scope="module")
+def in_this_process():
+    """Starting a process for each file would take most of these tests' time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(reader, "run_in_subprocess", lambda name, *arguments, timeout: reader._read(*arguments))
+        yield
 
 
 def tree(path):
@@ -244,6 +254,15 @@ def test_a_file_that_is_cut_short_is_refused(real, tmp_path, name):
         file.truncate(20_000)
     with pytest.raises(InputError, match="not a whole NetCDF or HDF5 file"):
         mcviz.diagnose(tmp_path / name)
+
+
+def test_a_reading_that_does_not_end_is_stopped(real, monkeypatch):
+    monkeypatch.setattr(reader, "run_in_subprocess", run_in_subprocess)
+    assert mcviz.diagnose(real / "pymc.nc").trace.rows == 100
+    monkeypatch.setattr(reader, "_PATIENCE", 0.0)
+    monkeypatch.setattr(reader, "_SLOWEST", np.inf)
+    with pytest.raises(InputError, match="did not end within"):
+        mcviz.diagnose(real / "pymc.nc")
 
 
 def test_netcdf_has_arvizs_layout(real, tmp_path):

@@ -1,17 +1,21 @@
 """HDF5 files, which hold ArviZ's NetCDF or emcee's chains. Nothing outside the file itself is ever read."""
 
 import math
+import subprocess
 import warnings
 from pathlib import Path
 from typing import Any
 
 from mcviz.core.errors import InputError, listed, quote
 from mcviz.core.reading import Choices
+from mcviz.core.subprocesses import run_in_subprocess
 from mcviz.files.chains import emcee, inference_data
 from mcviz.files.chains.chains import MOST_BYTES, Part
 from mcviz.files.text_files import reporting
 
 SUFFIXES = (".nc", ".nc4", ".netcdf", ".cdf", ".h5", ".hdf5", ".hdf", ".hd5")
+_PATIENCE = 15.0  # Seconds for any file,
+_SLOWEST = 1e6  # and one more for so many bytes.
 
 
 def _check_contents(file: Any, source: str) -> None:
@@ -32,6 +36,16 @@ def _check_contents(file: Any, source: str) -> None:
 
 
 def read(path: Path, choices: Choices) -> Part:
+    """In another process, as some damage sends the HDF5 library round a loop for ever, holding the GIL."""
+    with reporting(path):
+        seconds = _PATIENCE + path.stat().st_size / _SLOWEST
+    try:
+        return run_in_subprocess(f"{__name__}:_read", path, choices, timeout=seconds)
+    except subprocess.TimeoutExpired:
+        raise InputError(f"{path.name} seems damaged: reading it did not end within {seconds:,.0f} s") from None
+
+
+def _read(path: Path, choices: Choices) -> Part:
     import h5netcdf
     import h5py
 

@@ -40,6 +40,7 @@ def read(grid: Grid, path: Path | None, choices: Choices, settings: table.Names)
     return table.read(grid, choices, settings, own)
 
 
+@np.errstate(all="ignore")
 def read_frame(grid: Grid, choices: Choices, settings: table.Names) -> Part:
     """A column is a quantity, unless it has one of the reserved names and holds no fractions."""
     places = {name: place for place, name in enumerate(grid.names)}

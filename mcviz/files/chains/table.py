@@ -130,6 +130,7 @@ def _roles(
     return {c: roles.get(c, QUANTITY if c in numbers else IGNORED) for c in range(grid.width)}, numbers
 
 
+@np.errstate(all="ignore")  # Any column may be infinite.
 def read(grid: Grid, choices: Choices, settings: Names = tuple, stated: Stated | None = None) -> Part:
     check_size(grid.source, 1, grid.rows, grid.width)
     if not stated and not choices.column and not choices.follow:
