@@ -130,6 +130,17 @@ def test_the_half_written_row_of_a_running_stan_is_left_out(save):
     np.testing.assert_array_equal(read_chains(save(content)).draws[0, :, :2], DRAWS[0, :-1])
 
 
+@pytest.mark.parametrize("separator", [",", " ", "\t"])
+@pytest.mark.parametrize("form", ["f", "e"])
+def test_a_row_that_is_cut_anywhere_gives_no_wrong_draw(save, separator, form):
+    whole = "x y\n" + "".join(f"{x:{form}} {y:{form}}\n" for x, y in DRAWS[0])
+    last = f"{-123.5:{form}} {-456.5:{form}}"
+    for length in range(1, len(last) - 6 * (form == "f") - 2):
+        found = read_chains(save((whole + last[:length]).replace(" ", separator)))
+        np.testing.assert_array_equal(found.draws, DRAWS[:1])
+        assert "line 14 is left out" in found.notes[0]
+
+
 def test_a_chain_folded_over_lines_is_not_several_quantities(save):
     chain = example("healthy", 1).draws[0, :, 0]
     with pytest.raises(InputError, match="5 draws to a line"):
@@ -271,7 +282,7 @@ def test_own_csv_segments_are_never_mixed(tmp_path):
         ([text(DRAWS[0], "x,y"), text(DRAWS[1], "x,z")], "only one has 'y' and 'z'"),
         ([text([(i // 2, "ab"[i % 2], x) for i, x in enumerate(X)], "iteration,parameter,value")], "line 3.*twice"),
         ([text([(1, 0.5), ("", 0.7), (2, 0.1)], "chain,x")], "line 3 does not say which chain"),
-        ([text([(i, 0.5) for i in range(200)], "chain,x")], "200 chains, and the limit is 128"),
+        ([text([(i, 0.5) for i in range(5000)], "chain,x")], "5,000 chains, and the limit is 4,096"),
         ([(JAGS / "CODAchain1.txt").read_text("utf-8")], "line 151.*give its index"),
         ([text([DRAWS.ravel(), -DRAWS.ravel()])], "2 rows of 72 numbers"),
         (["x,y\n1.5,2.5\n(1.5),3.5\n(2.5),4.5\n"], "line 3: .*1.5.* is not a number"),
