@@ -55,7 +55,7 @@ def measure() -> Iterator[Figure]:
         path = Path(name, "long.csv")
         table = polars.DataFrame(rng.normal(size=(10**6, 14))).with_row_index("iteration")
         table.write_csv(path)
-        yield from _open("10⁶ rows × 15 columns, every digit", [path])
+        yield from _open("10⁶ rows × 15 columns, every digit", [path], 2, 500)
         table.write_csv(path, separator=" ", float_precision=6)
         yield from _open("10⁶ rows × 15 columns between blanks", [path], 2, 500)
         table.write_csv(path, float_precision=6)

@@ -4,7 +4,6 @@ A piece that holds only plain numbers becomes floats at once, and its text is no
 first and the last piece, goes to the reader in tables.py, so the result is the same as if that had read everything.
 """
 
-import io
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -21,6 +20,7 @@ from mcviz.files.text_files import check_size, opened
 
 _PIECE = 1 << 20  # Characters.
 _LEAST = 1 << 18  # Characters. A shorter piece waits for more, as a followed file grows by a few rows at a time.
+_NARROW = 64  # Columns.
 _SLAB = 5 << 20  # Values.
 _BLANK, _BREAK = b" \n"
 
@@ -43,15 +43,18 @@ def _plain(text: str, like: Grid) -> np.ndarray | None:
         data = _single_blanks(data)
     if len(separator) > 1 or not data.endswith(b"\n"):
         return None
-    marks = data.translate(None, bytes(set(range(256)) - {separator[0], _BREAK}))
-    if marks != (separator * (like.width - 1) + b"\n") * (len(marks) // like.width):
-        return None
-    try:  # As one column, which is as quick for ten thousand quantities as for one.
-        cells = io.BytesIO(data.translate(bytes.maketrans(separator, b"\n")))
-        column = pl.read_csv(cells, has_header=False, schema={"x": pl.Float64}, quote_char=None, separator="\x1e")["x"]
+    if like.width > _NARROW:  # polars is slow to set up each column, so they are read as one.
+        marks = data.translate(None, bytes(set(range(256)) - {separator[0], _BREAK}))
+        if marks != (separator * (like.width - 1) + b"\n") * (len(marks) // like.width):
+            return None
+        data = data.translate(bytes.maketrans(separator, b"\n"))
+    schema = dict.fromkeys(map(str, range(like.width if like.width <= _NARROW else 1)), pl.Float64)
+    try:
+        frame = pl.read_csv(data, has_header=False, schema=schema, quote_char=None, separator=separator.decode())
     except pl.exceptions.PolarsError:
         return None
-    return None if column.null_count() or len(column) != len(marks) else column.to_numpy().reshape(-1, like.width)
+    whole = len(frame) == np.count_nonzero(np.frombuffer(data, np.uint8) == _BREAK)
+    return frame.to_numpy().reshape(-1, like.width) if whole and not any(frame.null_count().row(0)) else None
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -25,7 +26,7 @@ from mcviz.files.chains.roles import (
 )
 from mcviz.files.grid import CELL, Grid
 
-Names = Callable[[], Iterable[str]]  # Asked only when needed, as it imports every model.
+Names = Callable[[], Iterable[str]]
 
 _TRUTH = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "": np.nan, "na": np.nan}  # Words read as numbers.
 _MOST_SEGMENT = 10**9  # As the parameter that chooses one.
@@ -71,9 +72,11 @@ def _settings(grid: Grid, columns: Sequence[int], rows: np.ndarray, marker: int,
     within = np.diff(grid.numbers(marker)[rows]) == 0
     start = grid.parsed.values[rows[:20, None], columns]
     moved = ((start[1:] != start[:-1]) & within[:19, None] & ~np.isnan(start[1:])).any(axis=0)
-    still = [column for column, moves in zip(columns, moved.tolist(), strict=True) if not moves]
-    known = set(map(key, settings())) if still else set()
-    named = ((c, grid.parsed.values[rows, c]) for c in still if key(grid.names[c]).removesuffix("setting") in known)
+    still = {c: key(grid.names[c]).removesuffix("setting") for c in compress(columns, ~moved)}
+    unknown, known = set(still.values()), iter(settings())
+    while unknown and (name := next(known, None)):  # No further than needed, as each model is slow to import.
+        unknown.discard(key(name))
+    named = ((c, grid.parsed.values[rows, c]) for c, name in still.items() if name not in unknown)
     return [column for column, own in named if not ((own[1:] != own[:-1]) & within & ~np.isnan(own[1:])).any()]
 
 
