@@ -29,7 +29,7 @@ In the window:
   mcviz                                open it
   mcviz --tab ising --temperature 2    open it with these settings; also --seed,
                                        --chains, --thin, --burn-in and --steps
-  mcviz open FILE.mcviz                open a saved run or study
+  mcviz open FILE.mcviz                open a saved run, study or lesson
 
 Without a display:
   mcviz run MODEL …                    run a model and print its statistics
@@ -57,7 +57,7 @@ def _dispatch(words: list[str], alone: bool) -> int:
         return open_window(words)
     command, *rest = ["open", *words] if words[0].lower().endswith(".mcviz") else words
     if command == "open":
-        parser = Parser("mcviz open", "Open a saved run or study in the window.")
+        parser = Parser("mcviz open", "Open a saved run, study or lesson in the window.")
         parser.add_argument("file", metavar="FILE.mcviz")
         return open_file(parser.read(rest).file)
     if command in registry.models():

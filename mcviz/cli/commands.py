@@ -93,9 +93,7 @@ def reopen(command: str, words: Sequence[str]) -> int:
         stored.set(**changes | more_derived)
     # Saving over the file that was resumed is the usual way to take it further.
     over = resuming and options["save"] and Path(options["save"]).resolve() == Path(path).resolve()
-    if options["save"]:
-        stored.check_save(options["save"])
     if stored.part_of and not options["quiet"]:
-        complain(f"this is the first page of {path} alone: `mcviz open` shows its pins, views and other pages")
+        complain(f"this is the first page or scene of {path} alone: `mcviz open` shows the rest, with pins and views")
     job = Job(stored, options, [] if over else [path])
     return job.carry_out(0) if resuming else job.replay()

@@ -101,6 +101,8 @@ class Outputs:
                 check_writable(file)
                 if (other := taken.setdefault(Path(file).resolve(), flag(name))) != flag(name):
                     raise InputError(f"{flag(name)} would overwrite {file}, which is also {other}")
+        if "save" in self.paths:
+            experiment.check_save(self.paths["save"])
         if "netcdf" in self.paths and not snapshot.draws:
             raise InputError("--netcdf is for chains, and this study records none")
         if "table" in self.paths and snapshot.draws and not snapshot.draws.stationary:

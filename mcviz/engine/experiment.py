@@ -11,7 +11,7 @@ from mcviz.core.params import MOST_STEPS, SEED
 from mcviz.core.spec import ExperimentSpec, P, Snapshot
 from mcviz.core.trace import Recorder
 from mcviz.files.replay import Advance, NotReproduced, agree
-from mcviz.files.saved import Contents, Saved, write
+from mcviz.files.saved import Contents, Saved, spare_lesson, write
 
 LOOK_SECONDS = 0.2  # Between looks at files that are followed.
 
@@ -31,7 +31,7 @@ class Experiment(ABC, Generic[P]):
     total: int | None = None  # The step at which it is finished, if there is one.
     background: bool = False  # A long job: it waits to be started, and goes on while its tab is hidden.
     recorder: Recorder | None = None  # If it records its steps, within a budget of memory.
-    part_of: Path | None = None  # The file that it came from, if a window saved pins or other pages there too.
+    part_of: Path | None = None  # The file that it came from, if that has pins, other pages or scenes too.
 
     def __init__(self, spec: ExperimentSpec[P], p: P, seed: int) -> None:
         self.spec, self.params, self.seed = spec, p, SEED.parse(seed)
@@ -150,7 +150,12 @@ class Experiment(ABC, Generic[P]):
     def restore(self, saved: Saved) -> None:
         """Go from step 0 to where the saved experiment was, recomputing nothing."""
 
+    def recompute(self, saved: Saved, seconds: float) -> Self:
+        """What `restore` would make of it, for one that was saved without its rows and state."""
+        raise InputError("only a single run can be recomputed")
+
     def check_save(self, path: str | os.PathLike[str]) -> None:
+        spare_lesson(path)
         if Path(path).resolve() == self.part_of:
             raise InputError(f"{path} also holds pins or other pages, which saving would lose: give another name")
 

@@ -8,7 +8,7 @@ from copy import copy, deepcopy
 from dataclasses import replace
 from functools import partial
 from statistics import median_low
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -390,7 +390,29 @@ class Run(Experiment[P], HasFrames):
             raise InputError("its events do not lead to its settings")
         self.segments = tuple(Segment(start, values, spec.warm_up(values)) for start, values in segments.items())
 
-    def replay(self, advance: Advance) -> Self:
+    def recompute(self, saved: Saved, seconds: float) -> Self:
+        """It gives up after `seconds` of the processor's time, apart from compiling."""
+        self._restore_events(saved)
+        left = seconds
+
+        def advance(run: Run, steps: int) -> None:
+            def watch(*_: object) -> None:
+                if thread_time() > began + left:
+                    raise InputError("its run takes too long to recompute")
+
+            nonlocal left
+            run.threads = 1
+            run.advance(0)
+            began = thread_time()
+            run.advance(steps, watch)
+            left -= thread_time() - began
+            del run.threads
+
+        run = self._repeated(advance)
+        run.seconds = SECONDS.parse(saved["seconds"])
+        return run
+
+    def _repeated(self, advance: Advance) -> Self:
         run = self.start(self.spec, self.initial, **self.setup)
         for event in self.events:
             advance(run, event.step - run.step)
@@ -400,6 +422,10 @@ class Run(Experiment[P], HasFrames):
                 run.act(event.action, **event.arguments)
         advance(run, self.step - run.step)
         run.set(**self.params)  # Changes of view are not events.
+        return run
+
+    def replay(self, advance: Advance) -> Self:
+        run = self._repeated(advance)
         if not check_trace(self.trace, run.trace):  # Keep the saved rounding, so that its CSV is the same.
             run.recorder = self.recorder.thinned(1)
         return run

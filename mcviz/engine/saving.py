@@ -12,6 +12,8 @@ from mcviz.engine.experiment import Experiment
 from mcviz.files import archive
 from mcviz.files.saved import Saved
 
+_PATIENCE = 60.0  # Seconds for recomputing a run, which took about one where it was saved.
+
 
 @contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[Saved]:
@@ -21,7 +23,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[Saved]:
         yield Saved.whole(file)
 
 
-def restore(saved: Saved, least_memory: float = 0) -> Experiment:
+def restore(saved: Saved, least_memory: float = 0, seconds: float = _PATIENCE) -> Experiment:
     try:
         entry = registry.entry(saved["model"])  # Only a key: a file cannot name a module.
         setup = {param.name: param.parse(saved[param.name]) for param in entry.spec.setup}
@@ -29,6 +31,8 @@ def restore(saved: Saved, least_memory: float = 0) -> Experiment:
             setup["memory"] = max(min(setup["memory"], archive.MOST_BYTES / 2**20), least_memory)
         p = saved.params("initial" if "initial" in saved.fields else "params", entry.spec)
         experiment = entry.start(p, **setup)
+        if saved.fields.get("recompute"):
+            return experiment.recompute(saved, seconds)
         experiment.restore(saved)
     except UnknownName as error:
         cure = "install or register the model, in the version that saved the file"
@@ -43,10 +47,10 @@ def restore(saved: Saved, least_memory: float = 0) -> Experiment:
 def load(path: str | os.PathLike[str], memory: float | str | None = None) -> Experiment:
     """Open a saved run or study. Nothing is recomputed, and it goes on exactly as if it had never stopped.
 
-    `memory` raises a run's budget to that many MiB.
+    `memory` raises a run's budget to that many MiB. Of a lesson it opens the first scene.
     """
     least = 0 if memory is None else MEMORY.parse(memory)
     with opened(path) as saved:
-        experiment = restore(saved, least)
-    experiment.part_of = Path(path).resolve() if saved.fields.get("pins") or saved.fields.get("pages") else None
+        experiment = restore(Saved.of(saved.scene(0, {})) if "scenes" in saved.fields else saved, least)
+    experiment.part_of = Path(path).resolve() if any(map(saved.fields.get, ("pins", "pages", "scenes"))) else None
     return experiment

@@ -16,6 +16,7 @@ from mcviz.core import subprocesses
 from mcviz.engine import registry
 from mcviz.ui.menus import Menus
 from mcviz.ui.window import Window
+from mcviz.workspace.lesson import Lesson
 from mcviz.workspace.workspace import Opened
 
 _SWITCH = 0.0005  # Seconds. With Python's own 5 ms, a busy thread costs the window whole frames.
@@ -55,6 +56,8 @@ def open_window(
     window.show()
     if isinstance(file, Path):
         window.open_saved(file)
+    elif isinstance(file, Lesson):
+        window.show_saved(file)
     return window
 
 

@@ -16,6 +16,7 @@ from mcviz.ui.keys import PRESENT, spelled
 from mcviz.ui.tab import Tab
 from mcviz.ui.widgets import dialogs
 from mcviz.ui.window import Window
+from mcviz.workspace.lesson import Lesson
 from mcviz.workspace.workspace import THEMES
 
 _THEMES = dict(zip(THEMES, ("Follow the &system", "&Light", "&Dark"), strict=True))
@@ -27,6 +28,9 @@ _MOUSE = {
     "Enter": "Enlarge the plot that has the focus, or go back",
     "Ctrl+click a row": "Add that quantity to the pairs plot, or take it away",
     "Right-click": "Export, copy or enlarge one plot",
+    "The arrows, while presenting": "Next or previous scene",
+    "B or full stop, while presenting": "Blank the screen, or bring it back",
+    "Ctrl+Up, Ctrl+Down": "Move a scene in the list",
     "Escape": "Undo typing in a box, or leave presentation mode",
 }
 _ABOUT = """mcviz {}
@@ -48,7 +52,10 @@ class Menus(QObject):
         self._edit_menu(window.menuBar().addMenu("&Edit"))
         self._run_menu(window.menuBar().addMenu("&Run"))
         self._view_menu(window.menuBar().addMenu("&View"))
+        self._lesson_menu(window.menuBar().addMenu("&Lesson"))
         menu = window.menuBar().addMenu("&Help")
+        self.help = menu
+        self._add(menu, "A &lesson: the paper, step by step", "", window.lessons.open_paper)
         self._add(menu, "&Notes", "F1", self._command("toggle_notes"))
         self._add(menu, "&Shortcuts", "Ctrl+/", self._show_shortcuts)
         about = partial(dialogs.tell, window, "About mcviz", _ABOUT.format(version("mcviz")))
@@ -121,14 +128,22 @@ class Menus(QObject):
 
     def _name_undo(self) -> None:
         """They stay enabled, as their shortcuts must work before the menu is next opened."""
-        frame = self._window.tab.frame
+        frame, lesson = (tab := self._window.tab).frame, self._window.workspace.lesson
         for name, action in (("Undo", frame and frame.undo), ("Redo", frame and frame.redo)):
+            action = lesson.next_undo(tab.state, name == "Redo") or action
             self.actions[name].setText(f"&{name} {action or ''}".strip())
+
+    def _undo(self, again: bool) -> None:
+        window = self._window
+        if window.workspace.lesson.next_undo(window.tab.state, again) and not window.tab.state.preparing:
+            window.lessons.undo(again)
+        else:
+            window.tab.commands["redo" if again else "undo"]()
 
     def _edit_menu(self, menu: QMenu) -> None:
         exports, on_tab = self._window.exports, self._on_tab
-        self._add(menu, "&Undo", "Ctrl+Z", self._command("undo"))
-        redo = self._add(menu, "&Redo", "", self._command("redo"))
+        self._add(menu, "&Undo", "Ctrl+Z", partial(self._undo, False))
+        redo = self._add(menu, "&Redo", "", partial(self._undo, True))
         redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
         menu.aboutToShow.connect(self._name_undo)
         menu.addSeparator()
@@ -177,13 +192,55 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(menu, "&Logarithmic step axis", "Ctrl+L", lambda: window.tab.toggle_log_steps())
         self._add(menu, "Show &all of every plot", "Ctrl+0", lambda: window.tab.state.set_view(zooms={}))
-        self._add(menu, "&Presentation mode", PRESENT, window.toggle_presenting)
+        present = self._add(menu, "&Presentation mode", "", window.toggle_presenting)
+        present.setShortcuts(
+            [QKeySequence(keys) for keys in (PRESENT, "F5", "Shift+F5")]
+        )  # Clickers send the last two.
+        self._add(menu, "Blank the screen", "", window.toggle_blank)
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)
         for name, text in _THEMES.items():
             action = group.addAction(self._add(themes, text, "", partial(window.set_theme, name)))
             action.setCheckable(True)
             action.setChecked(name == window.workspace.theme)
         self._add(menu, "Export in dar&k colours", "", self._choose_export_colours).setCheckable(True)
+
+    def _lesson_menu(self, menu: QMenu) -> None:
+        self.lesson, lessons = menu, self._window.lessons
+        self._add(menu, "&Add scene", "Ctrl+D", lessons.add)
+        self._add(menu, "&List of scenes", "Ctrl+Shift+L", lessons.editing.click)
+        menu.addSeparator()
+        self._with_scenes = [
+            self._add(menu, text, keys, do)
+            for text, keys, do in (
+                ("&Next scene", "", partial(lessons.step, 1)),
+                ("&Previous scene", "", partial(lessons.step, -1)),
+                ("Show the scene a&gain", "Ctrl+Shift+R", lessons.show),
+                ("&Update the scene", "Ctrl+Shift+D", partial(lessons.add, update=True)),
+                ("&Delete the scene", "", lessons.delete),
+                ("&Save lesson", "", lessons.save),
+                ("Sa&ve lesson as…", "", partial(lessons.save, rename=True)),
+                ("&Close the lesson", "", lambda: lessons.open(Lesson())),
+            )
+        ]
+        menu.insertSeparator(self.actions["Save lesson"])
+        self.file.insertAction(self.actions["Save"], self.actions["Save lesson"])
+        lessons.changed.connect(self._follow_lesson)
+        self._follow_lesson()
+
+    def _follow_lesson(self) -> None:
+        """Without scenes, their keys are left to the widgets. The arrows are a clicker's only while presenting."""
+        some, presenting = bool(self._window.workspace.lesson.scenes), self._window.workspace.presenting
+        for action in self._with_scenes:
+            action.setEnabled(some)
+        for name, keys in {
+            "Next scene": ["PgDown", *["Right", "Down"] * presenting],
+            "Previous scene": ["PgUp", *["Left", "Up"] * presenting],
+            "Save lesson": ["Ctrl+S"] * some,
+            "Save": ["Ctrl+S"] * (not some),
+            "Blank the screen": ["B", "."] * presenting,
+        }.items():
+            self.actions[name].setShortcuts([QKeySequence(key) for key in keys])
+        self.actions["Blank the screen"].setVisible(presenting)
 
     def _choose_export_colours(self) -> None:
         self._window.workspace.dark_exports = self.actions["Export in dark colours"].isChecked()

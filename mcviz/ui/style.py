@@ -100,6 +100,12 @@ def sheet(style: Style) -> str:
         QFrame#notice[bad="true"] {{
             background: {style.colour("bad", 0.14).name(QColor.NameFormat.HexArgb)}; border-color: {t["bad"]};
         }}
+        QFrame#scene {{ background: {tint}; border-top: 2px solid {t["c0"]}; }}
+        QPushButton#offer {{ background: {t["c0"]}; color: {t["paper"]}; font-weight: bold; }}
+        QListWidget {{ border: 1px solid {edge}; border-radius: 4px; outline: none; }}
+        QListWidget:focus {{ border-color: {t["ink"]}; }}
+        QListWidget::item {{ padding: 3px 2px; }}
+        QListWidget::item:selected {{ background: {t["c0"]}; color: {t["paper"]}; }}
         QTableView {{ border: none; gridline-color: {t["grid"]}; selection-background-color: {tint};
                       selection-color: {t["ink"]}; }}
         QHeaderView {{ background: {t["paper"]}; }}

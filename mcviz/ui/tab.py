@@ -52,6 +52,7 @@ class Tab(TabLayout):
         self.frame: Frame | None = None
         self._overwrite = False  # Whether the next settled frame replaces what is half typed.
         self._undone = False
+        self._typed: Mapping[str, Any] = {}  # What an opened file's editor held and had not run.
         self._asking: str | None = None  # The latest question about data.
         self._drafts: dict[object, Mapping[str, Any]] = {}  # Text that was never accepted, by the values in force.
         state.changed = self.show_view
@@ -102,9 +103,9 @@ class Tab(TabLayout):
         if any(d.label.lower() in chosen.watch.lower() for d in folded):  # The text asks for it.
             self.form.unfold()
 
-    def start_over(self, notice: str = "") -> None:
-        """Another run has taken this one's place, so what was said or half typed no longer holds."""
-        self._overwrite = True
+    def start_over(self, notice: str = "", typed: Mapping[str, Any] = {}) -> None:
+        """Another run has taken this one's place, so what was said or half typed no longer holds. It has its own."""
+        self._overwrite, self._typed = True, typed
         if self.frame and (drafts := self.form.drafts() | (self.editor.drafts() if self.editor else {})):
             self._drafts[self.frame.snapshot.params] = drafts
         self.notice.say(notice)
@@ -206,14 +207,14 @@ class Tab(TabLayout):
         if settled:
             self.form.show_frame(frame, self._overwrite)
             self.results.asking.show_snapshot(frame.snapshot, self._overwrite)
-            drafts = self._drafts.pop(frame.snapshot.params, {}) if self._undone else {}
+            drafts = self._drafts.pop(frame.snapshot.params, {}) if self._undone else self._typed
             self.form.show_drafts(drafts)
             if editor := self.editor:  # Undoing a slider's drag is no reason to touch the text.
                 p = frame.snapshot.params
                 editor.show_values(p, self._overwrite and not (self._undone and editor.holds(p)))
                 if drafts:
                     editor.show_drafts(drafts)
-            self._overwrite = self._undone = False
+            self._overwrite, self._undone, self._typed = False, False, {}
         self.framed.emit(frame)
 
     def _refuse(self, error: BaseException, names: Sequence[str]) -> None:

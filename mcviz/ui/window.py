@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatch
+from itertools import pairwise
 from pathlib import Path
 from time import perf_counter
 
@@ -16,11 +17,13 @@ from mcviz.files.saved import SUFFIX
 from mcviz.plots.page import Change
 from mcviz.ui import keys, settings, style
 from mcviz.ui.exports import Exports
+from mcviz.ui.lessons import Lessons
 from mcviz.ui.status import Status
 from mcviz.ui.tab import Tab
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.basic import stack
+from mcviz.workspace.lesson import Lesson
 from mcviz.workspace.messages import Frame
 from mcviz.workspace.page_state import PageState
 from mcviz.workspace.player import Player
@@ -62,10 +65,18 @@ class Window(QMainWindow):
             self.bar.addTab(title.replace("&", "&&"))
         self.bar.currentChanged.connect(lambda index: self.show_page(self.workspace.tabs[self._titles[index]]))
         self._stack = QStackedWidget(body)
-        stack(body, self.bar, self._stack)
+        self.lessons = lessons = Lessons(body, self.workspace, self.jobs, self.show_page, "geometry" not in remembered)
+        lessons.said.connect(self._say)
+        self._top, middle = QWidget(body), QWidget(body)
+        stack(self._top, self.bar, lessons.corner, across=True, grow=self.bar)
+        stack(middle, self._stack, lessons.panel, across=True, grow=self._stack)
+        stack(body, self._top, middle, lessons.bar, grow=middle)
         self.setCentralWidget(body)
         self.status = Status(self)
         self.setStatusBar(self.status)
+        self.blank = QWidget(self, styleSheet="background: black;")
+        self.blank.hide()
+        lessons.changed.connect(self.blank.hide)
         self._restyle()
         QApplication.styleHints().colorSchemeChanged.connect(self._restyle)
         room = self.screen().availableSize() - QSize(20, 60)  # Less the window's frame and title.
@@ -127,18 +138,27 @@ class Window(QMainWindow):
 
     def toggle_presenting(self) -> None:
         self.workspace.present(presenting := not self.workspace.presenting)
-        for part in (self.menuBar(), self.bar):
+        for part in (self.menuBar(), self._top):
             part.setVisible(not presenting)
         self._restyle()
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
         self._say(f"Press {keys.PRESENT} or Escape to leave presentation mode" * presenting)
 
+    def toggle_blank(self) -> None:
+        self.blank.setGeometry(self.rect())
+        self.blank.setVisible(self.blank.isHidden())
+        self.blank.raise_()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.style_now.presenting:
             self.toggle_presenting()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
+        lessons = self.lessons
+        last = [*lessons.panel.focus_order, lessons.bar.back, lessons.bar.next, lessons.offer, lessons.adding]
+        for before, after in pairwise([self.bar, *last, lessons.editing]):
+            self.setTabOrder(before, after)
         self.tab.order_focus(self.bar)
         return super().focusNextPrevChild(forwards)
 
@@ -148,8 +168,8 @@ class Window(QMainWindow):
         self.style_now = new = style.Style(dark, self.workspace.presenting)
         QApplication.setPalette(style.palette(new))
         self.setStyleSheet(style.sheet(new))
-        for tab in self.tabs.values():
-            tab.set_style(new)
+        for part in (*self.tabs.values(), self.lessons):
+            part.set_style(new)
 
     def _say(self, text: str) -> None:
         self._news = keys.spelled(text)
@@ -167,7 +187,7 @@ class Window(QMainWindow):
         self.tab.notice.say(text, bad=True)
 
     def ask_to_open(self) -> None:
-        self.open_files(dialogs.ask_to_open(self, "Open", f"Saved runs (*{SUFFIX})", several=True))
+        self.open_files(dialogs.ask_to_open(self, "Open", f"Saved runs and lessons (*{SUFFIX})", several=True))
 
     def open_files(self, paths: Sequence[str]) -> None:
         """Saved runs go to their own tabs. Other files are data: for this tab if it takes them, else chains."""
@@ -192,10 +212,12 @@ class Window(QMainWindow):
         self.jobs.start(f"Opening {path.name}", lambda: read_pages(path), show)
 
     def show_saved(self, found: Opened) -> None:
+        if isinstance(found, Lesson):
+            return self.lessons.open(found)
         pages, whys = found
         self.workspace.adopt(pages)
         for page in reversed(pages):
-            self.show_page(page.experiment.spec.name).start_over()
+            self.show_page(page.experiment.spec.name).start_over(typed=page.drafts)
         self.tab.notice.say(" ".join(f"Keep the file: a page is left out, as {why}." for why in whys), True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -209,12 +231,15 @@ class Window(QMainWindow):
         """With a file still being written, the window stays until that has succeeded."""
         self.exports.stop_recording()
         self._leaving = bool(self.jobs.doing)
-        if not (self._leaving or self._closed) and (lost := self.workspace.unsaved()):
-            answer = "quit" if self._saved_to_leave else dialogs.ask_to_quit(self, lost)
-            if answer == "save":
+        pages, lesson = [] if self._saved_to_leave else self.workspace.unsaved(), self.workspace.lesson.unsaved
+        if not (self._leaving or self._closed) and (lost := ["The lesson: its latest changes"] * lesson + pages):
+            answer = dialogs.ask_to_keep(self, "Save before quitting?", "\n".join(["Quitting would lose:", "", *lost]))
+            if answer == "save" and lesson:  # Any pages are asked about once it is safe.
+                self._leaving = self.lessons.save() and bool(self.jobs.doing)
+            elif answer == "save":
                 self.exports.save(self.tab, every_page=True)
                 self._leaving = self._saved_to_leave = bool(self.jobs.doing)
-            if answer != "quit":
+            if answer != "discard":
                 return event.ignore()
         if self._leaving:
             self._show_jobs()

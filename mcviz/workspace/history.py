@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from time import perf_counter
 from typing import Any
 
 from mcviz.engine.experiment import Experiment
@@ -23,6 +24,7 @@ class Discarded:
     thin: int | None = None  # As it began.
     values: Mapping[str, Any] = field(default_factory=dict)  # Parameters that change no step, such as `derive`.
     is_mark: bool = False  # The experiment is an earlier moment of the run that went on, and has no rows of its own.
+    at: float = field(default_factory=perf_counter)  # Ctrl+Z goes to the page or the lesson, whichever changed last.
 
     @property
     def nbytes(self) -> int:

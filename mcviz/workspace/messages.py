@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from mcviz.core.params import Param
 from mcviz.core.reading import Question
@@ -34,6 +34,14 @@ class Analysis:
     listing: Listing = field(default_factory=Listing)
 
 
+class Playback(NamedTuple):
+    """What the player was doing when a scene was kept."""
+
+    playing: bool = False
+    pause_at: int | None = None
+    stepped: bool = False  # The latest step was taken alone, and is being explained.
+
+
 @dataclass(frozen=True)
 class WorkerState:
     """A snapshot, and the state of the tab when the worker took it."""
@@ -56,6 +64,7 @@ class WorkerState:
     undo: str  # The action that would be undone, if any.
     redo: str
     undone: bool  # Whether real work is waiting to be redone.
+    undo_times: tuple[float, float]  # When the steps to undo and to redo were made, or 0.
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.workspace import sources
 from mcviz.workspace.budget import MOST_PINNED, PIN_SHARE, budget
 from mcviz.workspace.history import LONG_WORK
-from mcviz.workspace.messages import Analysis, Notice, WorkerState
+from mcviz.workspace.messages import Analysis, Notice, Playback, WorkerState
 from mcviz.workspace.pinning import read_pinned
 from mcviz.workspace.player import Player, at_once
 from mcviz.workspace.view_state import OF_THE_RUN, ViewState, read_view
@@ -46,6 +46,7 @@ def _raise(error: BaseException, names: Sequence[str]) -> None:
 class SavedPage(NamedTuple):
     experiment: Experiment
     view: Mapping[str, Any]  # What the file says of the ViewState. One saved without a window says nothing.
+    drafts: Mapping[str, Any] = {}  # What its editor held and had not run.
 
     @classmethod
     def read(cls, saved: Saved, pinned: bool = False) -> "SavedPage":
@@ -55,7 +56,7 @@ class SavedPage(NamedTuple):
             raise InputError("its pins are not those of one page")
         others = (cls.read(part, pinned=True) for part in parts)
         pins = tuple(_pin(one.snapshot(), one.contents(), one.nbytes, ViewState(**own)) for one, own in others)
-        return cls(experiment, view | {"pins": pins} if pins else view)
+        return cls(experiment, view | {"pins": pins} if pins else view, sources.read_drafts(experiment.spec, saved))
 
 
 class PageState:
@@ -76,6 +77,7 @@ class PageState:
         self._opened_text: set[str] = set()  # What came from files, and so is safe already.
         self.written: Mapping[str, Any] = {}  # All that the editor held when the user last typed in it.
         self.drafting = False  # Whether it holds anything that is not in force.
+        self.drafts: Mapping[str, Any] = {}  # What that is.
         # A thread may take over compiling: it is given the work, and what to do here with its outcome.
         self.in_background: Callable[[Callable[[], Any], Callable[[Future], None]], None] = _prepare_at_once
         self.refused: Callable[[BaseException, Sequence[str]], None] = _raise
@@ -178,12 +180,20 @@ class PageState:
 
         self._prepare({**(self._waiting or {}), **changes}, lambda values: self.spec.resolve(values, current), change)
 
-    def adopt(self, saved: SavedPage) -> None:
-        """Show what was opened from a file. If that has no pins, those that are here stay, to compare it with."""
-        view, self._waiting, self._begun = {**OF_THE_RUN, **saved.view}, None, True
+    def adopt(self, saved: SavedPage, scene: Playback | None = None) -> None:
+        """Show what was opened from a file. If that has no pins, those that are here stay, to compare it with.
+
+        A `scene` leaves nothing of the view that was here.
+        """
+        blank = vars(ViewState(presenting=self.view.presenting, speed=self.page.speed)) if scene else OF_THE_RUN
+        view, self._waiting, self._begun, self.drafts = {**blank, **saved.view}, None, True, saved.drafts
+        replaced = [name for name in view if name != "presenting"]
         self._opened_text |= set(self._own_text(saved.experiment.params).values()) - set(self._typed.values())
         self.keep(saved.experiment.snapshot(), view.get("pins", ()))
-        self.post(Player.adopt, saved.experiment, list(view))
+        if scene:  # It plays only once it has its own speed.
+            self.post(Player.stage, saved.experiment, replaced, scene, replace(self.view, **view))
+        else:
+            self.post(Player.adopt, saved.experiment, replaced)
         self.set_view(**view)
 
     def request(self, request: Request) -> None:
@@ -229,17 +239,20 @@ class PageState:
             self.post(Player.unpin)
             self.set_view(pins=())
 
-    def freeze(self) -> "tuple[Future[Contents], Callable[[], None]]":
-        """All that a file holds of the page, and what to call once that is written."""
+    def freeze(
+        self, take: Callable[[Experiment, Contents], Any] = lambda experiment, shown: experiment.contents() | shown
+    ) -> tuple[Future, Callable[[], None]]:
+        """All that a file holds of the page, or what `take` makes of it, and what to call once that is written."""
         pins, latest = self.view.pins, self.latest
-        shown = {"view": self.view.contents(), "pins": [pin.contents for pin in pins]}
+        shown: Contents = {"view": self.view.contents(), "pins": [pin.contents for pin in pins]}
+        shown |= {"drafts": sources.draft_contents(self.spec, self.drafts)} if self.drafts else {}
 
         def written() -> None:
             if latest:
                 self.keep(latest.snapshot, pins)
                 self._saved_work = latest.generation, latest.worked
 
-        return self.borrow(lambda experiment: experiment.contents() | shown), written
+        return self.borrow(lambda experiment: take(experiment, shown)), written
 
     def keep(self, snapshot: Snapshot, pins: Iterable[Pin]) -> None:
         """They are in a file, so closing the window will not lose them."""

@@ -20,7 +20,7 @@ from mcviz.workspace import sources
 from mcviz.workspace.budget import make_room
 from mcviz.workspace.clock import Clock
 from mcviz.workspace.history import LONG_WORK, Discarded, History
-from mcviz.workspace.messages import Analysis, Notice, WorkerState
+from mcviz.workspace.messages import Analysis, Notice, Playback, WorkerState
 from mcviz.workspace.steady_sizer import SteadySizer
 from mcviz.workspace.view_state import OF_THE_RUN, ViewState
 
@@ -81,12 +81,13 @@ class Player:
         experiment, clock = self.experiment, self.clock
         self.dirty = False
         end = min((end for end in (clock.end, experiment.total) if end is not None), default=None)
-        undo, redo = (steps[-1].action if steps else "" for steps in (self._history.past, self._history.future))
+        past, future = self._history.past, self._history.future
+        undo, redo = (steps[-1] if steps else Discarded("", at=0) for steps in (past, future))
         return WorkerState(
             experiment.snapshot(), self._view, analysis, self.generation, self._interventions, handled,
             clock.playing, clock.slow, clock.phase, experiment.background, experiment.step == experiment.total,
-            end, experiment.setup, self._thin, self._worked, undo, redo,
-            any(each.worth >= LONG_WORK for each in self._history.future),
+            end, experiment.setup, self._thin, self._worked, undo.action, redo.action,
+            any(each.worth >= LONG_WORK for each in future), (undo.at, redo.at),
         )  # fmt: skip
 
     def sample(self, seconds: float) -> None:
@@ -220,6 +221,18 @@ class Player:
         """Take over an experiment in place of the current one, paused. The `view`'s fields are about to change."""
         self._take(experiment, False, None, "opening the file", view)
         self.clock.end = None if experiment.step else self.clock.end
+
+    @property
+    def playback(self) -> Playback:
+        clock = self.clock
+        return Playback(clock.playing, None if clock.hurried else clock.end, clock.slow and not clock.playing)
+
+    def stage(self, experiment: Experiment, replaced: Iterable[str], playback: Playback, view: ViewState) -> None:
+        """The same for a scene, which goes on as it did. One that is paused plays once something is changed."""
+        self._take(experiment, False, playback.pause_at, "showing the scene", replaced)
+        self.set_view(view)
+        self.play() if playback.playing else self.pause(single=playback.stepped)
+        self._paused_itself = not playback.playing
 
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh. A long job waits unless it is `wanted`."""

@@ -11,6 +11,7 @@ from mcviz.core.params import Code, CodeText, Data, Names, Param
 from mcviz.core.reading import Choices, Pasted, ReadAs
 from mcviz.core.spec import ExperimentSpec
 from mcviz.files.model_data import as_text
+from mcviz.files.saved import Saved
 
 LONGEST = 200_000  # Characters of data that a text box is given.
 _MOST_VALUES = 5000  # In data that are shown as text.
@@ -118,6 +119,18 @@ def recalled(spec: ExperimentSpec, kept: Mapping[str, Any]) -> dict[str, Any]:
         known = (preset.values.get(param.name) for preset in spec.presets.values())
         found[param.name] = next((value for value in known if value == text), typed)
     return found
+
+
+def draft_contents(spec: ExperimentSpec, drafts: Mapping[str, Any]) -> dict[str, Any]:
+    """What the editor holds and has not run, for a file: text, or data that came from files."""
+    declared = (d for d in edited(spec) if d.name in drafts)
+    return {d.name: v if isinstance(v := drafts[d.name], Dataset) else text_of(d, v) for d in declared}
+
+
+def read_drafts(spec: ExperimentSpec, saved: Saved) -> dict[str, Any]:
+    stored = saved.fields.get("drafts", {})
+    found = {d.name: stored[d.name] for d in edited(spec) if d.name in stored}
+    return {name: Typed(v) if isinstance(v, str) else saved.dataset(v["data"]) for name, v in found.items()}
 
 
 def suffixes(param: Code | Data) -> list[str]:

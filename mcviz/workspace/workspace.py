@@ -2,22 +2,29 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from mcviz.core.errors import InputError, listed
 from mcviz.engine import registry, saving
 from mcviz.files import saved
 from mcviz.files.archive import Refused
+from mcviz.workspace.lesson import Lesson
 from mcviz.workspace.page_state import PageState, SavedPage
 
 THEMES = ("system", "light", "dark")
-Opened = tuple[list[SavedPage], list[str]]
+Opened = tuple[list[SavedPage], list[str]] | Lesson
 
 
 def read_pages(path: str | os.PathLike[str]) -> Opened:
-    """A saved file's pages, the one in front first, and why any are left out. Slow, and any thread may do it."""
+    """A saved file's pages, the one in front first, and why any are left out, or else its lesson.
+
+    Slow, and any thread may do it.
+    """
     pages, left_out = [], []
     with saving.opened(path) as first:
+        if "scenes" in first.fields:
+            return Lesson.read(first, Path(path))
         parts = [first, *(first.parts("pages") if "pages" in first.fields else ())]
         if len({part["model"] for part in parts}) < len(parts):
             raise InputError("it has a page twice")
@@ -45,6 +52,7 @@ class Workspace:
             self.tabs.setdefault(entry.tab, name)
         self.front = last if last in registry.BUILT_IN else next(iter(entries))  # An installed one might fail to load.
         self.theme, self.dark_exports, self.presenting = theme if theme in THEMES else THEMES[0], False, False
+        self.lesson = Lesson()
 
     def show(self, name: str, resume: bool = True) -> PageState:
         """Bring a page to the front. A new one starts as it was last left, unless the caller is about to start it."""
@@ -69,7 +77,7 @@ class Workspace:
         return {"theme": self.theme, "page": self.front, **pages}
 
     def unsaved(self) -> list[str]:
-        """A line for each page on what quitting would lose."""
+        """A line for each page on what quitting would lose. The lesson answers for itself."""
         return [f"{page.spec.title}: {listed(lost)}" for page in self.pages.values() if (lost := page.unsaved())]
 
     def prepare_save(self, every_page: bool = True) -> Callable[[str | os.PathLike[str]], None]:

@@ -33,6 +33,8 @@ from PySide6.QtWidgets import (
 from mcviz.plots.captions import unbroken
 from mcviz.ui.keys import spelled
 
+_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
+
 
 def tip(widget: QWidget, name: str, text: str = "") -> None:
     """Give a widget its accessible name and a tooltip that wraps."""
@@ -183,6 +185,8 @@ class Box(QLineEdit):
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             if event.key() == Qt.Key.Key_Space and self._digits and not self.isModified():
+                return False
+            if event.key() in _ARROWS and not self.isModified():  # While presenting, they are a clicker's.
                 return False
             undoing = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
             if undoing and not (self.text() != self._shown and self.isUndoAvailable()):  # It is the window's, then.

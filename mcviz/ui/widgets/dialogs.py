@@ -69,8 +69,7 @@ def may_replace(parent: QWidget, paths: Sequence[Path]) -> bool:
     return not there or may_go_on(parent, f"This replaces {listed(there)}. Go on?")
 
 
-def ask_to_quit(parent: QWidget, lost: Sequence[str]) -> Literal["save", "quit", "stay"]:
+def ask_to_keep(parent: QWidget, title: str, question: str) -> Literal["save", "discard", "stay"]:
     answers = QMessageBox.StandardButton
-    question = "\n".join(["Quitting would lose:", "", *lost])
-    answer = tell(parent, "Save before quitting?", question, answers.Save | answers.Discard | answers.Cancel)
-    return "save" if answer == answers.Save else "quit" if answer == answers.Discard else "stay"
+    answer = tell(parent, title, question, answers.Save | answers.Discard | answers.Cancel)
+    return "save" if answer == answers.Save else "discard" if answer == answers.Discard else "stay"

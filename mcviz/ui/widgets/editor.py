@@ -139,7 +139,7 @@ class Editor(QSplitter):
         self.status.set_text("Compiling…" if busy else "not run yet" if drafts else named(self.code))
         self._data_name.set_text(named(self._front) if self._front.text else "")
         if self._in_force:
-            state.drafting = bool(drafts)
+            state.drafting, state.drafts = bool(drafts), drafts
         boxes = (pane for pane in (self.code, *self._data.values()) if self._in_force and state.written)
         displaced = any(pane.text_of(state.written.get(pane.param.name, pane.value)) != pane.text for pane in boxes)
         self.restore.setVisible(displaced)
