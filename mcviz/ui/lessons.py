@@ -18,6 +18,7 @@ from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.basic import button, stack
 from mcviz.ui.widgets.lesson_panel import LessonPanel
 from mcviz.ui.widgets.scene_bar import SceneBar
+from mcviz.ui.widgets.transport import Commands
 from mcviz.workspace.lesson import Lesson
 from mcviz.workspace.messages import Playback
 from mcviz.workspace.page_state import SavedPage
@@ -37,7 +38,7 @@ class Lessons(QObject):
         super().__init__(parent)
         self._workspace, self._jobs, self._show_page = workspace, jobs, show_page
         self._style, self._wanted = Style(), object()
-        commands = {
+        commands: Commands = {
             "add": self.add, "update": partial(self.add, update=True), "delete": self.delete, "save": self.save,
             "back": partial(self.step, -1), "next": partial(self.step, 1),
         }  # fmt: skip

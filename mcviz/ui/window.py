@@ -168,8 +168,9 @@ class Window(QMainWindow):
         self.style_now = new = style.Style(dark, self.workspace.presenting)
         QApplication.setPalette(style.palette(new))
         self.setStyleSheet(style.sheet(new))
-        for part in (*self.tabs.values(), self.lessons):
-            part.set_style(new)
+        for tab in self.tabs.values():
+            tab.set_style(new)
+        self.lessons.set_style(new)
 
     def _say(self, text: str) -> None:
         self._news = keys.spelled(text)

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 from mcviz.core.errors import InputError, listed, size_text
 from mcviz.files import saved
@@ -117,7 +118,8 @@ class Lesson:
             return all(self._sizes.get(scene.kept) is not _FAILED for scene in scenes)
 
         def held() -> list[_Source]:
-            return [scene.kept for step in (self, *self.past, *self.future) for scene in step.scenes]
+            earlier = (scene for step in (*self.past, *self.future) for scene in step.scenes)
+            return [scene.kept for scene in (*self.scenes, *earlier)]
 
         while not sound(self.scenes) and self.past:
             self.undo()
@@ -127,10 +129,10 @@ class Lesson:
         for source in set(self._sizes) - set(held()):
             del self._sizes[source]
 
-    def retype(self, **text: str) -> None:
+    def retype(self, **text: Any) -> None:
         """Change the current scene's `title` or `note`. All that is typed at one go is one change."""
         if (old := self.scene) and any(vars(old)[name] != new for name, new in text.items()):
-            scene = Scene(**vars(old) | text)
+            scene = replace(old, **text)
             self._change("the typing", self._with(scene), self.current, (self.current, *text))
 
     def delete(self) -> None:

@@ -55,7 +55,7 @@ class SavedPage(NamedTuple):
         if len(parts) > MOST_PINS or any(len({part["model"], saved["model"]} - {FILES}) > 1 for part in parts):
             raise InputError("its pins are not those of one page")
         others = (cls.read(part, pinned=True) for part in parts)
-        pins = tuple(_pin(one.snapshot(), one.contents(), one.nbytes, ViewState(**own)) for one, own in others)
+        pins = tuple(_pin(one.snapshot(), one.contents(), one.nbytes, ViewState(**own)) for one, own, _ in others)
         return cls(experiment, view | {"pins": pins} if pins else view, sources.read_drafts(experiment.spec, saved))
 
 

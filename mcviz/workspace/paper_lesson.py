@@ -60,8 +60,8 @@ SCRIPTS = (
     Script(
         "When a chain has no limit",
         "A chain forgets its start if it is ergodic: it can reach every state, keeps coming back, and follows no fixed "
-        "cycle. With α = β = 1 it alternates. The mean still reaches 1/2, but the chance of being in state 1 swings for "
-        "ever. Lower α a little, and the swings die out.",
+        "cycle. With α = β = 1 it alternates. The mean still reaches 1/2, but the chance of being in state 1 swings "
+        "for ever. Lower α a little, and the swings die out.",
         "two-state", "periodic", view={"beside": "approach"},
     ),
     Script(
