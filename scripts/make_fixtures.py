@@ -90,6 +90,21 @@ def window():
     return workspace
 
 
+def lesson():
+    """A scene that plays, one that is recomputed and shares its pin, and one with data and text that was not run."""
+    workspace = window()
+    chain, scenes = workspace.show("two-state"), workspace.lesson
+    scenes.add(chain)()
+    scenes.retype(title="Playing", note="α < β\n<b>Not bold</b>")
+    chain.post(Player.advance, 100_000)
+    chain.post(Player.pause)
+    scenes.add(chain)()
+    (own := workspace.show("bugs")).post(Player.pause)
+    own.drafts = {"code": "model { not run yet"}
+    scenes.add(own)()
+    return scenes
+
+
 def experiments():
     for name in registry.BUILT_IN:
         spec = (entry := registry.entry(name)).spec
@@ -113,7 +128,7 @@ def main():
     replacing = parser.parse_args().replace
     CURRENT.mkdir(parents=True, exist_ok=True)
     writers = {name: experiment.save for name, experiment in experiments()} | {"window": window().prepare_save()}
-    for name, write in writers.items():
+    for name, write in (writers | {"lesson": lesson().prepare_save()}).items():
         path = CURRENT / f"{name}.mcviz"
         if replacing or not path.exists():
             write(path)

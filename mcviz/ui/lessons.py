@@ -38,6 +38,7 @@ class Lessons(QObject):
         super().__init__(parent)
         self._workspace, self._jobs, self._show_page = workspace, jobs, show_page
         self._style, self._wanted = Style(), object()
+        self._tab: Tab | None = None
         commands: Commands = {
             "add": self.add, "update": partial(self.add, update=True), "delete": self.delete, "save": self.save,
             "back": partial(self.step, -1), "next": partial(self.step, 1),
@@ -60,6 +61,10 @@ class Lessons(QObject):
     def lesson(self) -> Lesson:
         return self._workspace.lesson
 
+    def follow(self, tab: Tab) -> None:
+        self._tab = tab
+        self.refresh()
+
     def set_style(self, style: Style) -> None:
         self._style = style
         self.refresh()
@@ -68,7 +73,8 @@ class Lessons(QObject):
         """The panel has the note too, so the bar gives its room to the plots meanwhile."""
         editing = self.editing.isChecked() and not self._style.presenting
         self.panel.show_lesson(self.lesson)
-        self.panel.setVisible(editing)
+        if self._tab:
+            self._tab.hold_aside(self.panel, editing)
         self.bar.setVisible(bool(self.lesson.scenes) and not editing)
         if not editing:
             self.bar.show_lesson(self.lesson, self._style)
@@ -118,8 +124,8 @@ class Lessons(QObject):
             if isinstance(remark, Exception):
                 raise remark
             self.said.emit(told)
-            if remark and self._workspace.front == page.entry.name:
-                self._show_page(page.entry.name, False).notice.say(remark)
+            if remark and self._tab:
+                self._tab.notice.say(remark)
 
         self._jobs.start("Keeping the scene", attempt, done)
         self._wanted = object()  # A scene that is still on its way would take the place of this one.
@@ -159,11 +165,11 @@ class Lessons(QObject):
         def stage(found: tuple[SavedPage, Playback] | None) -> None:
             if not found or self._wanted is not wanted:
                 return
-            focus, (page, playback) = self.panel.window().focusWidget(), found
+            focus, (page, playback) = self.panel.window().focusWidget() or self.bar, found
             tab = self._show_page(scene.model, False)
             tab.state.adopt(page, playback)
             tab.start_over(typed=page.drafts)
-            if focus in self.panel.focus_order and focus.isVisible():
+            if self.panel.isAncestorOf(focus) and focus.isVisible():
                 focus.setFocus()
             tab.notice.say(lesson.left_out, bad=True)
             lesson.left_out = ""

@@ -223,7 +223,7 @@ class Menus(QObject):
             )
         ]
         menu.insertSeparator(self.actions["Save lesson"])
-        self.file.insertAction(self.actions["Save"], self.actions["Save lesson"])
+        self.file.insertAction(self.actions["Save all pages"], self.actions["Save lesson"])
         lessons.changed.connect(self._follow_lesson)
         self._follow_lesson()
 

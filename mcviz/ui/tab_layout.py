@@ -79,15 +79,17 @@ class TabLayout(QWidget):
 
         self._centre = centre
         self.notes = Notes(body, state.spec, state.page.notes, jobs)
+        self.aside = QWidget(body)  # For the list of a lesson's scenes, which goes with the page in front.
+        self._aside_column = stack(self.aside)
         if self.editor:  # Only a column of text is worth widening.
             self._divider = QSplitter(body, childrenCollapsible=False, handleWidth=3)
             for part in (self._left, centre):
                 self._divider.addWidget(part)
             self._divider.setStretchFactor(1, 1)
             self._divider.splitterMoved.connect(self._divide)
-            stack(body, self._divider, self.notes, across=True, grow=self._divider)
+            stack(body, self._divider, self.notes, self.aside, across=True, grow=self._divider)
         else:
-            stack(body, self._left, centre, self.notes, across=True, grow=centre)
+            stack(body, self._left, centre, self.notes, self.aside, across=True, grow=centre)
         stack(self, self.transport, body, grow=body)
         self._shape: object = None
         self._share = _EDITOR
@@ -129,12 +131,18 @@ class TabLayout(QWidget):
             return at.y(), at.x()
 
         order = [first]
-        for part in (self.transport, self._left, self._centre, self.notes):
+        for part in (self.transport, self._left, self._centre, self.notes, self.aside):
             found = [w for w in part.findChildren(QWidget) if w.focusPolicy() & Qt.FocusPolicy.TabFocus]
             found = [w for w in found if w.isVisible() and not w.focusProxy()]
             order += sorted(found, key=QWidget.x if part is self.transport else place)
         for before, after in pairwise(order):
             self.setTabOrder(before, after)
+
+    def hold_aside(self, widget: QWidget, shown: bool) -> None:
+        if widget.parentWidget() is not self.aside or shown == widget.isHidden():
+            self._aside_column.addWidget(widget)
+            widget.setVisible(shown)
+            self._fit()
 
     def _divide(self, position: int) -> None:
         self._share = position / self.width()
@@ -156,6 +164,7 @@ class TabLayout(QWidget):
             self.width()
             - (self._left.width() if self.editor else _LEFT)
             - self.state.view.notes * self.notes.width()
+            - self.aside.sizeHint().width()
             - _HEADLINE
         )
 

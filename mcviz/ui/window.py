@@ -67,10 +67,9 @@ class Window(QMainWindow):
         self._stack = QStackedWidget(body)
         self.lessons = lessons = Lessons(body, self.workspace, self.jobs, self.show_page, "geometry" not in remembered)
         lessons.said.connect(self._say)
-        self._top, middle = QWidget(body), QWidget(body)
+        self._top = QWidget(body)
         stack(self._top, self.bar, lessons.corner, across=True, grow=self.bar)
-        stack(middle, self._stack, lessons.panel, across=True, grow=self._stack)
-        stack(body, self._top, middle, lessons.bar, grow=middle)
+        stack(body, self._top, self._stack, lessons.bar, grow=self._stack)
         self.setCentralWidget(body)
         self.status = Status(self)
         self.setStatusBar(self.status)
@@ -112,6 +111,7 @@ class Window(QMainWindow):
         if not self.bar.hasFocus():
             self.tab.setFocus()
         self.status.follow(self.tab)
+        self.lessons.follow(self.tab)
         self._activate(self.isVisible())
         return self.tab
 
@@ -156,7 +156,7 @@ class Window(QMainWindow):
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         lessons = self.lessons
-        last = [*lessons.panel.focus_order, lessons.bar.back, lessons.bar.next, lessons.offer, lessons.adding]
+        last = [lessons.bar.back, lessons.bar.next, lessons.offer, lessons.adding]
         for before, after in pairwise([self.bar, *last, lessons.editing]):
             self.setTabOrder(before, after)
         self.tab.order_focus(self.bar)

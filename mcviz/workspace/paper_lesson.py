@@ -55,7 +55,8 @@ SCRIPTS = (
         "Both chains spend 3/4 of their time in state 1. The pinned one is that of Figure 1, whose steps happen to be "
         "independent. The other seldom moves: 49 of its steps are worth one independent draw, so its error is 7 times "
         "as large. Drag α or β, and watch the effective draws.",
-        "two-state", "sticky", steps=50_000, view={"log_steps": True}, pins=[{"alpha": 0.75, "beta": 0.25}],
+        "two-state", "sticky", steps=50_000, view={"log_steps": True, "beside": "approach"},
+        pins=[{"alpha": 0.75, "beta": 0.25}],
     ),
     Script(
         "When a chain has no limit",

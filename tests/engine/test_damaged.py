@@ -18,7 +18,7 @@ from mcviz.files.csv import write_csv
 from mcviz.plots import compose
 from scripts.make_fixtures import CURRENT
 
-SAVED = sorted(CURRENT.glob("*.mcviz"))
+SAVED = sorted(path for path in CURRENT.glob("*.mcviz") if path.stem != "lesson")
 SAMPLE = SAVED[0].with_stem("pumps")
 JUNK = st.recursive(
     st.none() | st.booleans() | st.integers(-3, 9) | st.sampled_from([10**30, -0.5, 1e308, float("nan"), "", "set"]),

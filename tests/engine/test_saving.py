@@ -168,9 +168,8 @@ def test_everything_in_the_catalogue_has_a_fixture_of_this_format():
     assert {path.stem for path in CURRENT.glob("*.mcviz")} >= {*registry.BUILT_IN}
 
 
-RELEASED = pytest.mark.parametrize(
-    "path", sorted(FIXTURES.rglob("*.mcviz")), ids=lambda path: f"{path.parent.name}/{path.stem}"
-)
+RUNS = sorted(path for path in FIXTURES.rglob("*.mcviz") if path.stem != "lesson")
+RELEASED = pytest.mark.parametrize("path", RUNS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 
 
 def contents_of(path):

@@ -18,6 +18,8 @@ from tests.ui.driver import choose, click, name_file, pick, type_into, wheel
 RUBBISH = ["", " ", "nan", "-inf", "1e999", "0", "-1", "2,5", "3", "1e-300", "9" * 30, "x^", "<b>", "$x$", "1:2:3"]
 KEYS = ["Space", "Ctrl+Right", "Ctrl+R", "Ctrl+P", "Ctrl+P", "Ctrl+Shift+P", "Ctrl+L", "Ctrl+K", "F11", "F1", "Ctrl+C"]
 KEYS += ["Ctrl+Z", "Ctrl+Z", "Ctrl+Shift+Z"]
+LESSON_KEYS = ["Ctrl+D", "Ctrl+D", "PgUp", "PgUp", "PgDown", "Left", "Right", "Ctrl+Shift+D", "Ctrl+Shift+L", "B"]
+LESSON_KEYS += ["Ctrl+Shift+R", "Ctrl+S", "Ctrl+Z"]
 
 
 class Monkey:
@@ -72,10 +74,21 @@ class Monkey:
             wheel(view, a, self.dice.randint(-20, 20))
             self.app.drag(view.viewport(), a, self.dice.choice([a, b]))
 
+    def teach(self):
+        self.app.keys(self.dice.choice(LESSON_KEYS))
+
+    def rearrange(self):
+        scenes = self.app.window.lessons.panel.list
+        if scenes.isVisible() and scenes.count():
+            rows = [scenes.visualItemRect(scenes.item(self.dice.randrange(scenes.count()))).center() for _ in "ab"]
+            self.app.drag(scenes.viewport(), *rows)
+        elif path := self.app.window.workspace.lesson.path:
+            self.app.window.open_files([str(path)])
+
     def export(self):
         frame = self.app.tab.frame
         if frame and frame.snapshot.step < 10**5 and not self.app.window.jobs.doing:
-            pick(self.app.menus.file, self.dice.choice(["Export figure", "Export CSV", "Save"]))
+            pick(self.app.menus.file, self.dice.choice(["Export figure", "Export CSV", "Save…"]))
 
     def answer(self):
         dialog = QApplication.activeModalWidget()
@@ -95,7 +108,7 @@ def test_a_monkey_breaks_nothing(launch, tmp_path, capfd):
     timer.timeout.connect(monkey.answer)
     timer.start()
     moves = [monkey.slide, monkey.type, monkey.choose, monkey.press, monkey.key, monkey.preset, monkey.poke] * 3
-    moves += [monkey.switch, monkey.switch, monkey.export]
+    moves += [monkey.switch, monkey.switch, monkey.export, monkey.rearrange, *[monkey.teach] * 4]
     end, done = time.monotonic() + float(os.environ.get("MONKEY_SECONDS", 0)), 0
     while done < 120 or time.monotonic() < end:
         monkey.move(moves)

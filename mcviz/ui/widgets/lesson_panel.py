@@ -110,7 +110,6 @@ class LessonPanel(QWidget):
         column = stack(self, head, self.hint, self.list, tools, self.title, self.note, gap=5, margins=(8, 6))
         column.setStretchFactor(self.list, 3)
         column.setStretchFactor(self.note, 2)
-        self.focus_order = [save, self.list, *editing, self.title, self.note]
         self.hide()
 
     def show_lesson(self, lesson: Lesson) -> None:
@@ -128,5 +127,5 @@ class LessonPanel(QWidget):
             self.note.blockSignals(True)
             self.note.setPlainText(note)
             self.note.blockSignals(False)
-        for part in self.focus_order:
+        for part in (self.list, self.title, self.note, *self.buttons.values()):
             part.setEnabled(bool(scene) or part is self.buttons["add"])
