@@ -50,6 +50,10 @@ class Experiment(ABC, Generic[P]):
     def advance(self, steps: int = 1) -> None:
         """Take `steps` steps. A background job may take fewer: it returns within about 20 ms."""
 
+    def advance_explained(self, steps: int = 1) -> None:
+        """The same steps, keeping whatever is needed to explain the last of them."""
+        self.advance(steps)
+
     @abstractmethod
     def snapshot(self) -> Snapshot[P]: ...
 

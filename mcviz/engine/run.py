@@ -23,6 +23,7 @@ from mcviz.core.model import Model, Witnesses
 from mcviz.core.params import CHAINS, MEMORY, SECONDS, SEED, STEPS, THIN, Values, declarations, parse_all
 from mcviz.core.spec import Finding, P
 from mcviz.core.trace import Recorder, Trace
+from mcviz.core.transition import Transition
 from mcviz.engine import registry, vetting
 from mcviz.engine.experiment import Experiment, Frozen
 from mcviz.engine.snapshot import RunSnapshot
@@ -90,6 +91,7 @@ class Run(Experiment[P], HasFrames):
     spec: Model[P, Any]
     recorder: Recorder
     threads: int | None = os.cpu_count()
+    _latest: Transition[P] | None = None
 
     def __init__(
         self, model: str | Model[P, Any], *, preset: str | None = None, seed: int = SEED.default,
@@ -180,9 +182,16 @@ class Run(Experiment[P], HasFrames):
                 self.recorder.rows += count
             else:
                 self.recorder.append(rows[:, (-self.step - 1) % self.thin :: self.thin])
-            self.step += count
+            self.step, self._latest = self.step + count, None
             if watch:
                 watch(self.step - count, rows)
+
+    def advance_explained(self, steps: int = 1) -> None:
+        self.advance(steps - 1)
+        before, last, resumed = deepcopy(self.states), list[np.ndarray](), len(self.events)
+        self.advance(1, lambda step, rows: last.append(rows[:, -1].copy()))
+        if len(self.events) == resumed:  # Or the model had changed since it was saved, and began from elsewhere.
+            self._latest = Transition(self.params, self.step, before, deepcopy(self.states), last[0])
 
     def measure_step_cost(self) -> None:
         state, rng, sizer = deepcopy(self.states[0]), deepcopy(self.streams[0]), BatchSizer()
@@ -255,7 +264,7 @@ class Run(Experiment[P], HasFrames):
         self.events.append(Event(self.step, action, arguments))
         finished = self.segments[:-1] if self.segments[-1].start == self.step else self.segments
         self.segments = (*finished, Segment(self.step, params, self.spec.warm_up(params)))
-        self.seconds, self._sizer = 0.0, None
+        self.seconds, self._sizer, self._latest = 0.0, None, None
         self._step_costs.clear()
 
     def thin_by(self, factor: int) -> None:
@@ -269,6 +278,7 @@ class Run(Experiment[P], HasFrames):
     def mark(self) -> "Run[P]":
         """The run as it is now, without its rows."""
         twin = copy(self)
+        twin._latest = None
         twin.states, twin.streams, twin.events = deepcopy(self.states), deepcopy(self.streams), list(self.events)
         twin.recorder, twin._sizer, twin._step_costs = self.recorder.first(0), None, copy(self._step_costs)
         return twin
@@ -311,7 +321,7 @@ class Run(Experiment[P], HasFrames):
 
     def snapshot(self) -> RunSnapshot[P]:
         picture = self.spec.snapshot(self.states, self.params)
-        return RunSnapshot(self.spec, self.params, self.seed, self.step, picture, draws=self._draws())
+        return RunSnapshot(self.spec, self.params, self.seed, self.step, picture, self._latest, draws=self._draws())
 
     def summary(self, burn_in: int | None = None, names: Sequence[str] | None = None) -> Mapping[str, Summary]:
         """Statistics of the current segment without its first `burn_in` steps (by default, a fifth)."""

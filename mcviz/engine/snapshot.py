@@ -8,6 +8,7 @@ from mcviz.core.draws import Draws
 from mcviz.core.model import Model
 from mcviz.core.spec import Finding, P, Snapshot
 from mcviz.core.trace import Trace
+from mcviz.core.transition import Transition
 from mcviz.engine.registry import BUILT_IN
 from mcviz.stats import Summary, hamiltonian, summarise_draws
 from mcviz.stats.recorded import fault
@@ -17,6 +18,7 @@ from mcviz.stats.recorded import fault
 class RunSnapshot(Snapshot[P]):
     spec: Model[P, Any]
     picture: Any  # The model's own snapshot of its state.
+    latest: Transition[P] | None = None  # The step that led here, if it was taken to be explained.
     draws: Draws = field(kw_only=True)
 
     @property

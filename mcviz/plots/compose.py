@@ -8,6 +8,7 @@ from typing import Any
 from mcviz.core.errors import UnknownName
 from mcviz.core.spec import Finding, Snapshot
 from mcviz.plots import diagnostics, exploring
+from mcviz.plots.accounts import WAITING
 from mcviz.plots.captions import caption
 from mcviz.plots.layout import Cell, arrange
 from mcviz.plots.marks import Image, Mark, Plot, Zoom
@@ -93,6 +94,9 @@ def build(panel: Panel, view: View, pins: Sequence[Pin] = (), zoom: Zoom = (None
     if pins and not plot.bare:  # Pictures are left alone.
         pinned = [pin.plot(panel, view, plot.layout, place) for place, pin in enumerate(pins, 1)]
         plot = overlay(plot, pinned, names(view.snapshot, pins))
+    if panel.explain and view.slow:
+        made = view.snapshot.latest
+        plot = panel.explain(view, made, plot) if made else replace(plot, account=WAITING)
     return plot.zoomed(zoom)
 
 

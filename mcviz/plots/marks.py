@@ -147,6 +147,19 @@ class Axis:
 
 
 @dataclass(frozen=True, eq=False)
+class Account:
+    """One move in words, for the strip that `accounts.py` draws under the plots."""
+
+    heading: str
+    lines: Sequence[str]  # Up to three, of about 56 characters: the proposal, its chance and the verdict.
+    colour: str = "ink"  # Of the verdict.
+    draw: tuple[float, float] | None = None  # The uniform number, and the chance that it was compared with.
+    inset: Sequence[Mark] = ()  # A diagram, with y from 0 to 1 and x from 0 to `inset_width`.
+    inset_width: float = 0.0
+    shown: int = 3  # How many of the lines have appeared so far.
+
+
+@dataclass(frozen=True, eq=False)
 class Plot:
     title: str
     marks: Sequence[Mark] = ()
@@ -158,6 +171,7 @@ class Plot:
     note: str = ""  # A few lines under a bare plot, wrapped to its width.
     grid: bool = True
     layout: object = None  # What a pinned run's copy must share with it, such as its rows or the scales of its parts.
+    account: Account | None = None  # Of the move that it shows.
 
     def axis(self, which: str) -> Axis:
         return self.x if which == "x" else self.y

@@ -11,6 +11,7 @@ from mcviz.core.draws import Draws, Exact, Remedy
 from mcviz.core.errors import listed
 from mcviz.core.params import Param
 from mcviz.core.spec import P, Snapshot
+from mcviz.core.transition import Transition
 from mcviz.engine.registry import BUILT_IN
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots.marks import Plot
@@ -106,6 +107,8 @@ class Panel:
     alone: bool = False  # Its sheet is shown without the main picture.
     general: bool = False  # It needs only draws, so a pinned file or run of another kind can be laid over it.
     animated: bool = False  # Uses the view's phase.
+    # While steps are slow, it adds the account of the latest to the plot. Such a panel should be `animated`.
+    explain: Callable[[View, Transition, Plot], Plot] | None = None
     by_name: bool = False  # A pinned run shows whichever it has of the quantities that are shown `beside` it.
     settings: Sequence[str] = ()  # View parameters whose controls are there only while it is shown.
     click: Callable[[View, Point], Request] | None = None

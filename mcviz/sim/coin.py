@@ -18,6 +18,7 @@ from mcviz.core.jit import inline, kernel
 from mcviz.core.model import Model
 from mcviz.core.params import LEVEL, Integer, Number, Values
 from mcviz.core.spec import Finding, Preset
+from mcviz.core.transition import Transition
 from mcviz.sim.sfc import load, seed_streams, store
 from mcviz.sim.variates import normal, uniform
 from mcviz.stats import summarise_draws
@@ -130,6 +131,28 @@ def _advance(log_odds: np.ndarray, words: np.ndarray, a: float, b: float, stride
         out[i, 0], out[i, 1] = theta, accept
     log_odds[0] = z
     store(words, stream)
+
+
+class Move(NamedTuple):
+    theta: float
+    jump: float  # In the log-odds.
+    proposed: float
+    log_ratio: float
+    u: float
+
+
+@kernel
+def _next_move(z: float, words: np.ndarray, a: float, b: float, stride: float) -> Move:
+    """The move that `_advance` makes from z and the stream `words` (4, 1), which is left as it is."""
+    move, stream = normal(load(words))
+    (theta, height), (proposed, new_height) = _evaluate(z, a, b), _evaluate(z + stride * move, a, b)
+    return Move(theta, stride * move, proposed, new_height - height, uniform(stream)[0])
+
+
+def latest_move(made: Transition[Params]) -> Move:
+    """Of the first chain."""
+    law, (log_odds, stream) = posterior(made.params), made.before[0]
+    return _next_move(log_odds[0], stream, law.a, law.b, made.params.scale * law.spread)
 
 
 class Coin(Model[Params, State]):

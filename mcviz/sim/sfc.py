@@ -32,3 +32,10 @@ def next_word(a: Word, b: Word, c: Word, counter: Word) -> tuple[Word, Word, Wor
     word = a + b + counter
     rotated = (c << Word(24)) | (c >> Word(40))
     return word, b ^ (b >> Word(11)), c + (c << Word(3)), rotated + word, counter + Word(1)
+
+
+def coming_words(words: np.ndarray, count: int) -> list[int]:
+    """What `next_word` will give from the state in these four words, which NumPy's own SFC64 takes over."""
+    bits = np.random.SFC64(0)
+    bits.state = {**bits.state, "state": {"state": words.ravel()}}
+    return bits.random_raw(count).tolist()

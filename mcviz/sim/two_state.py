@@ -15,7 +15,8 @@ from mcviz.core.jit import kernel
 from mcviz.core.model import Model
 from mcviz.core.params import Integer, Number, Values
 from mcviz.core.spec import Preset
-from mcviz.sim.sfc import load, next_word, seed_streams, store
+from mcviz.core.transition import Transition
+from mcviz.sim.sfc import coming_words, load, next_word, seed_streams, store
 
 _ONE = 2**53  # Probabilities become integers on this scale, which holds 0 and 1 exactly.
 
@@ -54,6 +55,11 @@ def _advance(x: np.ndarray, stream: np.ndarray, rise: int, stay: int, below: int
     if len(out):
         x[0], x[1] = now, before
     store(stream, (a, b, c, counter))
+
+
+def latest_draw(made: Transition[Params]) -> float:
+    """The uniform number of the first chain's step."""
+    return (coming_words(made.before[0].stream, 1)[0] >> 11) / _ONE
 
 
 def equilibrium(p: Params) -> float | None:

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from mcviz.core.jit import inline
-from mcviz.sim.sfc import Stream, Word, next_word
+from mcviz.sim.sfc import Stream, Word, coming_words, next_word
 
 _LAYERS = 1024  # Picked by a word's lowest 10 bits, which the position's 53 leave free.
 _COUNTED = 24  # Up to so many events, it is quickest to draw each.
@@ -35,6 +35,11 @@ def uniform(stream: Stream) -> tuple[float, Stream]:
     """Strictly between 0 and 1: an odd multiple of 2⁻⁵³, as a float holds 53 of the word's 64 bits."""
     word, a, b, c, counter = next_word(*stream)
     return float(np.int64(word >> Word(11) | Word(1))) * 2.0**-53, (a, b, c, counter)
+
+
+def coming_uniforms(words: np.ndarray, count: int) -> list[float]:
+    """What `uniform` will draw from the stream whose state is these four words."""
+    return [(word >> 11 | 1) * 2.0**-53 for word in coming_words(words, count)]
 
 
 @inline

@@ -115,7 +115,7 @@ class Player:
         ends = [end for end in (clock.end, experiment.total) if end is not None]
         stops = [*ends, self._target.check] if self._target else ends
         if (steps := int(min(steps, room, *(stop - before for stop in stops)))) > 0:
-            experiment.advance(steps)
+            (experiment.advance_explained if clock.slow else experiment.advance)(steps)
             self._worked += min(perf_counter() - began, _LONGEST_BATCH)
         if experiment.step > before:
             clock.pay(experiment.step - before)

@@ -5,8 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
+from mcviz.plots.theme import LIGHT
 from mcviz.ui.widgets.goal import GoalDialog
-from tests.ui.driver import click, press_answer
+from tests.ui.driver import click, near, pixels, press_answer
 
 
 def test_any_plot_can_have_all_the_room_even_when_presenting(launch, tmp_path):
@@ -76,3 +77,18 @@ def test_a_table_pastes_straight_on_to_its_page_which_is_named_before_it_is_lost
 def test_run_until_offers_a_precision_that_is_not_yet_reached(qtbot, now, offered):
     qtbot.addWidget(dialog := GoalDialog(None, "x", now))
     assert float(dialog.mcse_box.text()) == offered
+
+
+def test_step_brings_the_account_of_the_move_and_playing_fast_takes_it_away(launch):
+    app = launch("ising", size=256)
+    app.pause()
+    board = app.tab.board
+    assert not board.strip.isVisible()
+    app.press("step")
+    app.until(lambda: app.tab.frame.view.phase == 1 and board.strip.accounts[0].shown == 3)
+    (account,) = board.strip.accounts
+    assert f"step {app.snapshot.step:,}:" in account.heading
+    assert app.view("lattice").geometry().bottom() < board.strip.geometry().top()
+    assert near(pixels(board.strip)[:, board.width() // 3 :], LIGHT[account.colour]).sum() > 200
+    app.press("toggle")
+    app.until(lambda: not board.strip.isVisible())

@@ -7,14 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
+from mcviz.core.transition import Transition
 from mcviz.files.atomic import replacing
 from mcviz.plots import traces
 from mcviz.plots.lattice import HIGHLIGHTED, spins_plot, write_png
 from mcviz.plots.marks import Axis, Bars, Curve, Plot, Points, Rules
 from mcviz.plots.page import Act, Button, Export, Page, Panel, RunView
+from mcviz.plots.spin_moves import explain_visit
 from mcviz.sim.annealing import Params, Scene, schedule
 from mcviz.sim.annealing.enumeration import MOST_LISTED, Spectrum
 from mcviz.sim.annealing.minimum import Minimum, why_none
+from mcviz.sim.annealing.moves import latest_move
 
 _ENERGY = "energy per spin"
 _BINS = 48  # Of the exact law, if it has more levels.
@@ -61,6 +64,10 @@ def _spins(view: RunView[Params]) -> Plot:
     differ, share = _differing(scene, lowest)
     codes = (scene.spins > 0).view(np.uint8) + 2 * differ.view(np.uint8)
     return spins_plot(codes, f"Spins: {share} (orange) differ from the minimum", HIGHLIGHTED)
+
+
+def _explain(view: RunView[Params], made: Transition[Params], plot: Plot) -> Plot:
+    return explain_visit(plot, made.replayed(latest_move), made.step, view.phase)
 
 
 def _differences(view: RunView[Params]) -> Plot:
@@ -184,12 +191,13 @@ White is −1. Orange spins differ from one minimum; there may be others just as
     exports = (Export("best", "Best configuration", (".png", ".npy"), _write_best),)
 
     def panels(self, p: Params) -> Sequence[Panel]:
-        panels = [Panel("spins", "Spins", _spins)]
+        panels = [Panel("spins", "Spins", _spins, animated=True, explain=_explain)]
         if p.problem == "picture":
             panels = [
                 Panel(key, title, partial(_picture, title=title, which=key))
                 for key, title in (("original", "Original"), ("noisy", "Noisy"), ("spins", "Restored"))
             ]
+            panels[-1] = replace(panels[-1], animated=True, explain=_explain)
         unlike = "Cooling" if p.problem == "picture" else "Minimum"
         panels += [
             Panel("energy", "Energy", _energy, sheet="Cooling"),

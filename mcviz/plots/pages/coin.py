@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcviz.core.transition import Transition
 from mcviz.plots import traces
-from mcviz.plots.marks import Axis, Band, Bars, Curve, Label, Mark, Plot, Points, Rules
+from mcviz.plots.accounts import DECIDED, compared, factor, signed, told
+from mcviz.plots.marks import Account, Axis, Band, Bars, Curve, Label, Mark, Plot, Points, Rules
 from mcviz.plots.page import Button, Change, Page, Panel, RunView
-from mcviz.sim.coin import MOST_TOSSES, Beta, Params, posterior, tails, toss
+from mcviz.sim.coin import MOST_TOSSES, Beta, Params, latest_move, posterior, tails, toss
+from mcviz.stats.report import number
 from mcviz.stats.tally import sample_rows
 
 _BINS = 50  # Bars across the posterior.
@@ -118,6 +121,39 @@ def _posterior(view: RunView[Params]) -> Plot:
     return Plot("Posterior of θ", [bars, *under, *over], x, Axis("density", 0, top))
 
 
+def _explain(view: RunView[Params], made: Transition[Params], plot: Plot) -> Plot:
+    move, accepted = made.replayed(latest_move), bool(made.rows[0, 1])
+    chance, sd = math.exp(min(move.log_ratio, 0)), posterior(made.params).sd
+    lines = [
+        f"From θ = {number(move.theta, sd)}, propose θ′ = {number(move.proposed, sd)}",
+        f"Ratio = p(θ′ | s) θ′(1 − θ′) / p(θ | s) θ(1 − θ) = {factor(move.log_ratio)}",
+        f"{compared(move.u, chance)}: {'accepted' if accepted else 'rejected, so θ is counted again'}",
+    ]
+    heading, colour = (
+        f"Step {made.step:,}: a normal jump of {signed(move.jump)} in the log-odds",
+        "good" if accepted else "bad",
+    )
+    # The move is drawn as a hop along the foot of the plot. A proposal beyond the plot waits at its edge.
+    edges, top, *_ = _backdrop(view.params)
+    along = np.linspace(0, min(1, view.phase / DECIDED), 25)
+    x = np.clip(move.theta + along * (move.proposed - move.theta), edges[0], edges[-1])
+    y, decided = top * (0.03 + 0.5 * along * (1 - along)), view.phase >= DECIDED
+    over: dict[str, Any] = {"scales": False, "compared": False}
+    marks = [
+        Curve(x, y, 2.5, True, colour="ink", **over),
+        Points(
+            x[-1:],
+            y[-1:],
+            20,
+            "cross" if decided and not accepted else "ring",
+            colour=colour if decided else "ink",
+            **over,
+        ),
+        Points([move.proposed if decided and accepted else move.theta], y[:1], 14, colour="ink", **over),
+    ]
+    return told(plot, Account(heading, lines, colour, (move.u, chance)), view.phase, marks)
+
+
 @lru_cache(maxsize=8)
 def _update_plot(p: Params) -> Plot:
     def peaked(law: Beta) -> tuple[np.ndarray, np.ndarray]:
@@ -164,7 +200,7 @@ The grey area is P(θ < c): drag the dashed line, or click, to move c. The likel
     def panels(self, p: Params) -> Sequence[Panel]:
         return (
             Panel(
-                "posterior", "Posterior", _posterior,
+                "posterior", "Posterior", _posterior, animated=True, explain=_explain,
                 click=lambda view, point: _set_threshold(view, point[0]), drags={"threshold": _set_threshold},
             ),
             Panel("update", "Prior × likelihood", lambda view: _update_plot(view.params), sheet="Inference"),

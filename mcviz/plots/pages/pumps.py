@@ -1,15 +1,19 @@
 """The pumps' page: a forest plot of the rates, the posterior of their total, and its Monte Carlo error."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
+from mcviz.core.transition import Transition
 from mcviz.plots import traces
+from mcviz.plots.accounts import DECIDED, short, told
 from mcviz.plots.histogram import histogram_marks
-from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points, Rules
+from mcviz.plots.marks import Account, Axis, Band, Curve, Label, Mark, Plot, Points, Rules
 from mcviz.plots.page import Button, Change, Page, Panel, RunView
 from mcviz.plots.samples import interval_name, intervals
 from mcviz.sim import pumps
@@ -114,6 +118,39 @@ def _ranked(view: RunView[Params]) -> Plot:
     return Plot("Failure rate of each unit", marks, Axis(label, 1 - margin, count + margin, ticks=ticks), axis)
 
 
+def _conditional(left: float, name: str, shape: float, rate: float, drawn: float, due: bool) -> list[Mark]:
+    """A gamma density 1.1 wide for an account's inset, and then the value that was drawn from it."""
+    low, high = scipy.special.gammaincinv(shape, [1e-3, 1 - 1e-3]) / rate
+    low, high = min(low, drawn), max(high, drawn, 1e-300)
+    along = np.linspace(0.01, 1, 50)
+    log = (shape - 1) * np.log(at := low + (high - low) * along) - rate * at
+    x, y, there = left + 1.1 * along, 0.25 + 0.7 * np.exp(log - log.max()), left + 1.1 * (drawn - low) / (high - low)
+    marks = [Band(x, 0 * y + 0.25, y, colour="c1", alpha=0.35), Curve(x, y, 2, colour="c1")]
+    line = [Curve([there, there], [0.22, 0.95], 3, colour="ink")] * due
+    return [*marks, *line, Label(left + 0.55, 0.11, name, 0.17, scaled=True)]
+
+
+def _explain(view: RunView[Params], made: Transition[Params], plot: Plot) -> Plot:
+    """The conditional of the selected unit's rate, or else of each unit's in turn, and that of β."""
+    given, row, old = pumps.conditionals(made.params), made.rows[0], float(made.before[0].beta[0])
+    count, chosen = len(given.time), re.fullmatch(r"theta(\d+)", view.quantity or "")
+    unit = int(chosen[1]) - 1 if chosen and int(chosen[1]) <= count else (made.step - 1) % count
+    name = view.draws.quantities[FIRST_RATE + unit].label.split()[0]
+    own = given.shapes[unit], given.time[unit] + old, row[FIRST_RATE + unit]
+    shared = given.beta_shape, made.params.delta + row[0], row[1]
+    first, last = ("Gamma({}, {}) gave {}".format(*(short(x, 4) for x in each)) for each in (own, shared))
+    lines = [
+        f"{name} | β = {short(old, 4)}:  {first}",
+        f"With every rate drawn so, Σθ = {short(row[0], 4)}",
+        f"β | θ:  {last}",
+    ]
+    heading = f"Step {made.step:,}: each θ from Gamma(y + α, t + β), then β from Gamma(γ + kα, δ + Σθ)"
+    inset = [*_conditional(0, name, *own, True), *_conditional(1.25, "β", *shared, view.phase >= DECIDED)]
+    at = [max(own[2], plot.x.low or 0)], [unit + 1.28]
+    ring = [Points(*at, 16, "ring", colour="c1", scales=False)] * (count <= _LISTED)
+    return told(plot, Account(heading, lines, inset=inset, inset_width=2.45), view.phase, ring)
+
+
 def _total(view: RunView[Params]) -> Plot:
     exact = view.exact["total"] if view.exact else None
     marks = histogram_marks(view.draws.kept("total", view.burn_in), exact.law() if exact and exact.law else None)
@@ -177,7 +214,7 @@ so they bring a weak δ of their own, and hours and years give the same answer. 
     def panels(self, p: Params) -> Sequence[Panel]:
         few = len(p.data["time"]) <= _LISTED
         return (
-            Panel("forest", "Rates", _forest if few else _ranked, heavy=not few),
+            Panel("forest", "Rates", _forest if few else _ranked, heavy=not few, animated=few, explain=_explain),
             Panel("posterior", "Posterior of the total", _total, sheet="Total", heavy=True),
             Panel("error", "Monte Carlo error", _error, sheet="Total", heavy=True),
             traces.trace_panel("total", "Total rate"),

@@ -6,10 +6,12 @@ from functools import lru_cache
 import numpy as np
 
 from mcviz.core.spec import Z95
+from mcviz.core.transition import Transition
 from mcviz.plots import traces
-from mcviz.plots.marks import Axis, Curve, Label, Mark, Plot, Points, Rules, Shape
+from mcviz.plots.accounts import compared, short, told
+from mcviz.plots.marks import Account, Axis, Curve, Label, Mark, Plot, Points, Rules, Shape
 from mcviz.plots.page import Page, Panel, RunView
-from mcviz.sim.two_state import Params, classify, equilibrium, probability_of_one, replicate_frequency
+from mcviz.sim.two_state import Params, classify, equilibrium, latest_draw, probability_of_one, replicate_frequency
 
 # Points of the diagram are complex numbers.
 _CENTRES = (-1.0, 1.0)
@@ -86,6 +88,18 @@ def _running_mean(view: RunView[Params]) -> Plot:
     return Plot("Running mean", marks, traces.step_axis(view, "step n"), Axis("mean of x", -0.05, 1.05))
 
 
+def _explain(view: RunView[Params], made: Transition[Params], plot: Plot) -> Plot:
+    (now, before), u = made.after[0].x.tolist(), latest_draw(made)
+    chance = 1 - made.params.beta if before else made.params.alpha
+    lines = [
+        f"The chain is in state {before}, and draws u between 0 and 1",
+        f"It {'stays in 1 if u < 1 − β' if before else 'moves to 1 if u < α'} = {short(chance, 4)}",
+        f"{compared(u, chance)}: it {'stays in' if now == before else 'moves to'} {now}",
+    ]
+    heading = f"Step {made.step:,}; from the same u, the independent draw is {made.rows[0, 1]}"
+    return told(plot, Account(heading, lines, draw=(u, chance)), view.phase)
+
+
 @lru_cache(maxsize=4)
 def _approach(p: Params, seed: int) -> Plot:
     start, decay = p.start, abs(1 - p.alpha - p.beta)
@@ -123,7 +137,7 @@ $$\tau = \frac{1 + \lambda}{1 - \lambda}$$
 
     def panels(self, p: Params) -> Sequence[Panel]:
         return (
-            Panel("mean", "Running mean", _running_mean, drags=traces.BURN_IN_DRAG),
+            Panel("mean", "Running mean", _running_mean, animated=True, explain=_explain, drags=traces.BURN_IN_DRAG),
             Panel("diagram", "State diagram", _diagram, sheet="Chain", animated=True),
             Panel("approach", "Approach to equilibrium", lambda v: _approach(v.params, v.snapshot.seed), sheet="Chain"),
         )

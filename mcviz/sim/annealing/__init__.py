@@ -13,6 +13,7 @@ from mcviz.core.model import Model
 from mcviz.core.params import Number, Param, Values
 from mcviz.core.spec import Finding
 from mcviz.sim.annealing import problems, schedule
+from mcviz.sim.annealing.instance import Instance
 from mcviz.sim.annealing.minimum import minimum, why_none
 from mcviz.sim.annealing.schedule import Cooling
 from mcviz.sim.annealing.settings import PRESETS, Params
@@ -38,6 +39,10 @@ def _cooling(state: State) -> Cooling:
 
 def _set_cooling(state: State, cooling: Cooling) -> None:
     state.clock[0], state.clock[1], state.temperature[0] = cooling
+
+
+def best_chain(states: Sequence[State], instance: Instance) -> int:
+    return int(np.argmin([instance.energy(state.best) for state in states])) if len(states) > 1 else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +120,7 @@ class Annealing(Model[Params, State]):
     def snapshot(self, states: Sequence[State], p: Params) -> Scene:
         """Of the chain that has found the lowest energy."""
         problem = problems.problem(p)
-        state = min(states, key=lambda state: problem.instance.energy(state.best)) if len(states) > 1 else states[0]
+        state = states[best_chain(states, problem.instance)]
         return Scene(state.spins.copy(), state.best.copy(), _cooling(state), problem, int(state.posed[0]))
 
     def exact(self, p: Params) -> Mapping[str, Exact]:

@@ -200,3 +200,25 @@ def sweep(
     if out[-1, 1] < out[0, 1]:
         best[...] = _unpack(better, instance.shape)
     return out[1:]
+
+
+@lru_cache(maxsize=2)
+def _places(instance: Instance) -> np.ndarray:
+    return _unpack(np.arange(_layout(instance).weights.shape[1], dtype=np.uint32), instance.shape)
+
+
+def turn_of(instance: Instance, site: tuple[int, int]) -> int:
+    """When a sweep comes to this site, counted in the half-words of random bits that it has drawn by then."""
+    layout, place = _layout(instance), int(_places(instance)[site])
+    half = len(layout.movable) // 2
+    each = (half - layout.width + 1) // 2 * 2  # For a colour.
+    if not layout.movable[place]:
+        return 2 * each + 2 * int(np.flatnonzero(layout.seam[:, 0] == place)[0])
+    colour, along = divmod(place, half)
+    return colour * each + along - (layout.width // 2 + 1 - colour)
+
+
+def draw_for(stream: np.ndarray, turn: int) -> float:
+    """The uniform number that the next sweep from `stream` will use at this turn."""
+    word = _mix.py_func(stream + np.array([turn // 2 + 1], Word) * _GOLDEN)  # type: ignore[attr-defined]
+    return (int(word.view(np.uint32)[turn % 2] >> 1) + 0.5) / 2**31

@@ -89,6 +89,10 @@ class Scheme:
     def values(self, memory: np.ndarray) -> np.ndarray:
         return memory[self._free]
 
+    def recorded(self, memory: np.ndarray) -> np.ndarray:
+        """The row that the latest step gave."""
+        return memory[self._columns]
+
     def begin(self, memory: np.ndarray, values: np.ndarray, constants: Mapping[int, float], warm_up: int) -> None:
         """Start a segment. What the samplers have learnt so far is where their adaptation starts."""
         memory[self._free], memory[AGE], memory[WARM_UP] = values, 0, warm_up

@@ -36,10 +36,15 @@ def _steady(method: Method, temperature: float, field: float) -> tuple[np.ndarra
     return _tables(method, np.array([temperature], float), np.array([field], float))
 
 
-def _sweep(spins: np.ndarray, method: Method, batch: Batch) -> None:
+def kernel_order(method: Method, shape: tuple[int, ...]) -> str:
+    """The order in which sites are really visited, or "bits" for a checkerboard that is done 512 sites at a time."""
     # Always proposing the opposite spin is not ergodic in any fixed order.
     order = "random" if method.rule == "flip" else method.order
-    if order == "checkerboard" and not (method.periodic and (spins.shape[0] % 2 or spins.shape[1] % 2)):
+    return "bits" if order == "checkerboard" and not (method.periodic and (shape[0] % 2 or shape[1] % 2)) else order
+
+
+def _sweep(spins: np.ndarray, method: Method, batch: Batch) -> None:
+    if (order := kernel_order(method, spins.shape)) == "bits":
         checkerboard.sweep(spins, method.periodic, batch)
     else:
         plain.sweep(spins, method.periodic, order, batch)

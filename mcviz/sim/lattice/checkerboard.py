@@ -18,7 +18,7 @@ from mcviz.sim.lattice.rules import UP, Batch, bond_count, record
 from mcviz.sim.lattice.simd import BITS, LANES, Lanes, count, load_bits
 from mcviz.sim.lattice.streams import next_lanes, resume, suspend
 
-_SURE_TOSSES = 11  # Fewer seldom settle 512 sites, so asking sooner only costs mispredicted branches.
+SURE_TOSSES = 11  # Fewer seldom settle 512 sites, so asking sooner only costs mispredicted branches.
 _ENTRIES = 2 * UP  # In a table.
 
 
@@ -75,7 +75,7 @@ def _sweeps(grid: np.ndarray, sites: np.ndarray, margin: int, periodic: bool, bo
     """Sweep `grid` (rows, columns) by the single-site rule of §2 (Metropolis et al., 1953; Hastings, 1970).
 
     Sites of one colour are independent given the other colour, so they are all updated at once: a bitwise adder
-    counts each one's neighbours up, which picks its probability of a flip. `sites` and `margin` are from `_sites`.
+    counts each one's neighbours up, which picks its probability of a flip. `sites` and `margin` are from `site_masks`.
     Packing happens in here, as each return to Python may have to wait for the window to finish painting.
     """
     streams, tables, fields, out = batch
@@ -133,7 +133,7 @@ def _sweeps(grid: np.ndarray, sites: np.ndarray, margin: int, periodic: bool, bo
                     heads, generator = next_lanes(generator)
                     flip |= waiting & heads & digit
                     waiting &= ~heads
-                    if toss >= _SURE_TOSSES - 1 and not simd.any_set(waiting):
+                    if toss >= SURE_TOSSES - 1 and not simd.any_set(waiting):
                         break
                 spin ^= flip
                 simd.store(spins, here, spin)
@@ -149,7 +149,7 @@ def _sweeps(grid: np.ndarray, sites: np.ndarray, margin: int, periodic: bool, bo
 
 
 @lru_cache(maxsize=8)
-def _sites(rows: int, columns: int) -> tuple[np.ndarray, int]:
+def site_masks(rows: int, columns: int) -> tuple[np.ndarray, int]:
     """Which places hold a site, and how many empty words pad each end of a string for the furthest neighbour."""
     margin = LANES * (columns // (2 * BITS) + 3)  # A row, rounded up, and two vectors for loads that overhang.
     vectors = -(-rows * ((columns + 1) | 1) // (2 * BITS))
@@ -161,4 +161,4 @@ def _sites(rows: int, columns: int) -> tuple[np.ndarray, int]:
 def sweep(spins: np.ndarray, periodic: bool, batch: Batch) -> None:
     """One sweep for each step. Periodic edges need even sides."""
     rows, columns = spins.shape
-    _sweeps(spins, *_sites(rows, columns), periodic, bond_count(rows, columns, periodic), batch)
+    _sweeps(spins, *site_masks(rows, columns), periodic, bond_count(rows, columns, periodic), batch)

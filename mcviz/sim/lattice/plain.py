@@ -16,7 +16,7 @@ from mcviz.sim.lattice.streams import next_lanes, resume, suspend
 _Index = np.uint64
 _ONE, _TWO, _HALF = _Index(1), _Index(2), _Index(32)  # Plain ints would make sums signed. _HALF is half a word.
 _SPIN = _Index(UP // 2)  # Times a site's 0 or 2, it gives the site's half of the table.
-_CHUNK = 512  # Random sites drawn at a time.
+CHUNK = 512  # Random sites drawn at a time.
 _AHEAD = _Index(24)  # How many visits early a site is fetched into the cache.
 
 
@@ -141,15 +141,15 @@ def _at_random(grid: np.ndarray, height: int, width: int, periodic: bool, batch:
     """
     streams, tables, fields, out = batch
     rows, columns, stride = _Index(np.uint32(height)), _Index(np.uint32(width)), _Index(np.uint32(width + 2))
-    random = np.empty(_CHUNK, np.uint64)
-    sites, on_edge = np.zeros(_CHUNK + np.int64(_AHEAD), np.uint32), np.empty(_CHUNK, np.uint8)
+    random = np.empty(CHUNK, np.uint64)
+    sites, on_edge = np.zeros(CHUNK + np.int64(_AHEAD), np.uint32), np.empty(CHUNK, np.uint8)
     for step in range(len(out)):
         table = tables[min(step, len(tables) - 1)]
         flips = likeliest = _Index(0)
         for entry in range(len(table)):
             likeliest = max(likeliest, table[entry])
-        for done in range(0, height * width, _CHUNK):
-            visits = min(_CHUNK, height * width - done)
+        for done in range(0, height * width, CHUNK):
+            visits = min(CHUNK, height * width - done)
             _draw(streams, random, visits)
             for k in range(_Index(visits)):
                 i, j = (random[k] >> _HALF) * rows >> _HALF, _Index(np.uint32(random[k])) * columns >> _HALF

@@ -47,3 +47,8 @@ def uniform(streams: np.ndarray) -> float:
     u, stream = variates.uniform((streams[_A], streams[_B], streams[_C], streams[_D]))
     streams[_A], streams[_B], streams[_C], streams[_D] = stream
     return u
+
+
+def single_draws(streams: np.ndarray, count: int) -> list[float]:
+    """What the next calls of `uniform` will return. The streams are left as they are."""
+    return variates.coming_uniforms(streams[_A:], count)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from mcviz.plots.layout import GRID, arrange
 from mcviz.plots.page import Panel
+from mcviz.ui.render.account_strip import AccountStrip
 from mcviz.ui.render.panel_view import PanelView
 from mcviz.ui.style import Style
 from mcviz.workspace.messages import Frame
@@ -23,11 +24,12 @@ class Board(QWidget):
         self._style = style
         self.views: dict[str, PanelView] = {}  # Those of other sheets are kept, hidden.
         self._shown: list[PanelView] = []
+        self.strip = AccountStrip(self, style)
         self.setMinimumSize(420, 240)
 
     def set_style(self, style: Style) -> None:
         self._style = style
-        for view in self.views.values():
+        for view in (*self.views.values(), self.strip):
             view.set_style(style)
 
     def show_frame(self, frame: Frame, state: ViewState) -> None:
@@ -46,6 +48,8 @@ class Board(QWidget):
             plot = frame.plots.get(view.panel.key)
             if plot is not None and plot is not view.plot:
                 view.show_plot(plot)
+        if self.strip.explain([view.plot for view in shown]):
+            self._place()
 
     def show_zooms(self, state: ViewState) -> None:
         for key, view in self.views.items():
@@ -65,7 +69,7 @@ class Board(QWidget):
         self._place()
 
     def _place(self) -> None:
-        width, height = self.width(), self.height()
+        width, height = self.width(), self.strip.place(self.width(), self.height())
         cells = arrange([view.panel for view in self._shown]) if self._shown else []
         for view, (row, column, rows, columns) in zip(self._shown, cells, strict=True):
             left, top = column * width // GRID, row * height // GRID

@@ -4,7 +4,8 @@ import pytest
 import mcviz
 from mcviz.core.params import declarations
 from mcviz.plots import compose
-from mcviz.plots.marks import Curve, Image, Label, Points, Shape
+from mcviz.plots.accounts import WAITING
+from mcviz.plots.marks import Curve, Image, Points, Shape
 from mcviz.plots.page import View
 from mcviz.plots.pages.gibbs import PAGE
 from mcviz.plots.pages.gibbs.plane import move_start, plane
@@ -22,6 +23,10 @@ def run(steps=None, **params):
 
 def marks(made, kind, **view):
     return [mark for mark in plane(View(made.snapshot(), **view)).marks if isinstance(mark, kind)]
+
+
+def account(made, **view):
+    return plane(View(made.snapshot(), slow=True, **view)).account
 
 
 def path(made, **view):
@@ -57,7 +62,7 @@ def test_each_half_step_shows_the_conditional_that_it_draws_from(phase, axis):
     along, heights = (shape.y, shape.x - held) if axis else (shape.x, shape.y - held)
     assert heights[:-2] / heights.max() == pytest.approx(np.exp(-((along[:-2] - 0.7 * held) ** 2) / (2 * 0.51)))
     assert path(made, slow=True, phase=phase)[-1] == complex(held, -2)
-    assert "= 1\n" in marks(made, Label, slow=True, phase=phase)[0].text
+    assert account(made, phase=phase).lines[1].endswith("= 1")
 
 
 @pytest.mark.parametrize("method", list(LABELS)[1:])
@@ -66,7 +71,7 @@ def test_a_step_is_explained_with_its_own_numbers(method):
     for _ in range(40):
         made.advance(1)
         (move,) = recent(made.states[0].moves, int(made.states[0].made[0]), 1)
-        ratio, verdict = marks(made, Label, slow=True)[0].text.splitlines()[1:]
+        ratio, verdict = account(made).lines[1:]
         assert verdict.startswith(f"u = {np.exp(move.log_u):.3f}")
         assert verdict.endswith("accepted" if move.accepted else "rejected")
         if "exp" not in ratio:
@@ -83,10 +88,10 @@ def test_a_step_is_explained_with_its_own_numbers(method):
 @pytest.mark.parametrize("scale", [1e-30, 1, 1e15])
 def test_the_picture_builds_at_any_phase_and_step_size(method, scale):
     made = run(0, target="funnel", sampler=method, scale=scale)
-    assert not marks(made, Label, slow=True)
+    assert account(made) is WAITING
     made.advance(20)
     for phase in 0, 0.3, 0.5, 0.8, 1:
-        assert len(marks(made, Label, slow=True, phase=phase)) == 1
+        assert len(account(made, phase=phase).lines) == 3
 
 
 def test_the_cloud_fades_follows_rho_and_forgets_another_target():
@@ -97,7 +102,7 @@ def test_the_cloud_fades_follows_rho_and_forgets_another_target():
     assert 0 < oldest < newest
     made.set(rho=-0.5)
     assert np.array_equal(marks(made, Image)[0].pixels, cloud.pixels)
-    assert not marks(made, Label, slow=True)
+    assert account(made) is WAITING
     made.set(target="ring")
     assert not marks(made, Image)
 

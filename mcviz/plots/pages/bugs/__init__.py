@@ -15,6 +15,7 @@ from mcviz.plots.forest import forest as forest_plot
 from mcviz.plots.page import Button, Change, Page, Panel, RunView
 from mcviz.plots.pages.bugs import controls, fit, forest, graph, marginals
 from mcviz.plots.pages.bugs.contents import contents
+from mcviz.plots.pages.bugs.explain import explain
 from mcviz.sim.bugs.settings import Params
 
 _FURTHER = 5  # Marginals beside the selected quantity's.
@@ -53,7 +54,8 @@ Click a row of the table, or of the forest plot, to choose the quantity that the
     def panels(self, p: Params) -> Sequence[Panel]:
         further = range(1, min(len(contents(p).columns), _FURTHER + 1))
         return (
-            Panel("posterior", "Posterior against prior", marginals.marginal, by_name=True),
+            Panel("posterior", "Posterior against prior", marginals.marginal, by_name=True, animated=True,
+                  explain=explain),
             Panel("graph", "Graph", graph.graph, sheet="Model", large=True, click=graph.choose_node, settings=["node"]),
             Panel("forest", "Forest plot", partial(forest_plot, rows=forest.rows), sheet="Model", by_name=True,
                   click=partial(choose_row, rows=forest.rows)),

@@ -142,7 +142,7 @@ def _drawing(own: Contents) -> Drawing:
     return own.made["drawing"]
 
 
-def _written(statement: Statement) -> str:
+def written(statement: Statement) -> str:
     target = f"{statement.link}({spelled(statement.target)})" if statement.link else spelled(statement.target)
     text = f"{target} {'~' if statement.stochastic else '<-'} {spelled(statement.value)}"
     if bounds := statement.bounds:
@@ -150,7 +150,7 @@ def _written(statement: Statement) -> str:
     return text
 
 
-def _conditional(own: Contents, statement: Statement) -> str:
+def conditional(own: Contents, statement: Statement) -> str:
     """Empty unless it can be written out. Predictions are drawn afterwards, so the update does not depend on them."""
     program = own.program
     if not (family := program.updates[statement].family):
@@ -163,8 +163,8 @@ def _conditional(own: Contents, statement: Statement) -> str:
 def _explained(own: Contents, statement: Statement) -> str:
     program = own.program
     if not (update := program.updates.get(statement)):
-        return f"{_written(statement)}.  {_ROLES.get(program.roles[statement], 'Worked out from its parents.')}"
-    return f"{_written(statement)}.  {update.detail}\n{_conditional(own, statement)}".strip()
+        return f"{written(statement)}.  {_ROLES.get(program.roles[statement], 'Worked out from its parents.')}"
+    return f"{written(statement)}.  {update.detail}\n{conditional(own, statement)}".strip()
 
 
 def _note(own: Contents, node: Node | None) -> str:
@@ -176,7 +176,7 @@ def _note(own: Contents, node: Node | None) -> str:
         lines = [line for each in node.statements[:_EXPLAINED] for line in _explained(own, each).splitlines()]
     else:
         conjugate = islice((each for each, update in own.program.updates.items() if update.family), _SEARCHED)
-        found = sorted(filter(None, (_conditional(own, each) for each in conjugate)), key=len)[:_EXPLAINED]
+        found = sorted(filter(None, (conditional(own, each) for each in conjugate)), key=len)[:_EXPLAINED]
         lines = [line for line, used in zip(found, accumulate(map(len, found)), strict=True) if used <= _LONGEST_LINE]
     return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines)
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.plots.marks import Curve, Label, Mark, Points, Shape
+from mcviz.plots.accounts import factor
+from mcviz.plots.marks import Account, Curve, Mark, Points, Shape
 from mcviz.sim.gibbs.moves import Move
 from mcviz.sim.gibbs.samplers import Sampler
 from mcviz.sim.gibbs.settings import Params, sampler, target
@@ -60,14 +61,6 @@ def _distribution(move: Move, method: Sampler, p: Params) -> list[Mark]:
     return _ridge(move.centre + spread * _SIGMAS, np.exp(-(_SIGMAS**2) / 2), rise)
 
 
-def _factor(log: float) -> str:
-    if math.isnan(log) or log == -math.inf:
-        return "0"
-    if abs(log) > 13:  # Beyond about 400,000, or its inverse.
-        return f"exp({log:.3g})".replace("-", "−")
-    return "1" if abs(log) < 1e-12 else number(math.exp(log), math.exp(log), 3)  # 1 but for rounding.
-
-
 def _proposed(move: Move, method: Sampler) -> str:
     if method.proposes == "trajectory":
         return "Leapfrog path from a random momentum"
@@ -84,10 +77,10 @@ def _proposed(move: Move, method: Sampler) -> str:
 
 def account(move: Move, method: Sampler, p: Params) -> list[str]:
     """What was proposed, the ratio, and the verdict."""
-    ratio = _factor(move.log_target + move.log_hastings)
+    ratio = factor(move.log_target + move.log_hastings)
     if method.proposes == "slice":
         return [_proposed(move, method), "Flat under the curve, so ratio (4) = 1", "Always accepted"]
-    factors = f"{_factor(move.log_target)} × {_factor(move.log_hastings)}"
+    factors = f"{factor(move.log_target)} × {factor(move.log_hastings)}"
     terms = f"P′/P × q/q′ = {factors} = {ratio}"
     if method.certain:
         return [_proposed(move, method), terms, "q ∝ P on this line: always accepted"]
@@ -97,8 +90,8 @@ def account(move: Move, method: Sampler, p: Params) -> list[str]:
     return [_proposed(move, method), terms, f"u = {math.exp(move.log_u):.3f} {verdict}"]
 
 
-def explain(move: Move, phase: float, trajectory: np.ndarray, p: Params) -> tuple[complex, list[Mark]]:
-    """Where the chain is drawn `phase` of the way through the move, and the marks, of which the last is the text."""
+def explain(move: Move, phase: float, trajectory: np.ndarray, p: Params) -> tuple[complex, list[Mark], Account]:
+    """Where the chain is drawn `phase` of the way through the move, the move's marks, and its account."""
     method = sampler(p)
     proposing, deciding = np.clip([(phase - 0.2) / 0.35, (phase - 0.65) / 0.25], 0, 1)  # Over 20–55% and 65–90% of it.
     if method.proposes == "trajectory":
@@ -111,8 +104,8 @@ def explain(move: Move, phase: float, trajectory: np.ndarray, p: Params) -> tupl
     if proposing:
         symbol, colour = ("cross", "bad") if deciding and not move.accepted else ("ring", "ink")
         marks.append(dots([route[-1]], 12, symbol=symbol, colour=colour, compared=False))
-    lines = account(move, method, p)
-    corner = float(p.target == "normal" and p.rho < 0)  # The text goes in the top corner that the ridge leaves free.
-    text = "\n".join(lines if deciding or method.certain else [*lines[:2], ""])
-    marks.append(Label(0.01 + 0.98 * corner, 0.99, text, 0.95, (corner, 1), fixed=True))  # 1% in from the edges.
-    return move.origin + deciding * (move.end - move.origin), marks
+    lines, drawn = account(move, method, p), not method.certain and method.proposes != "slice"
+    chance = math.exp(np.nan_to_num(min(move.log_target + move.log_hastings, 0), nan=-np.inf))
+    colour, draw = "good" if move.accepted else "bad", (math.exp(move.log_u), chance) if drawn else None
+    told = Account("", lines, colour, draw, shown=2 + bool(deciding or method.certain))
+    return move.origin + deciding * (move.end - move.origin), marks, told

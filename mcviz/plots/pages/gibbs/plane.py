@@ -1,11 +1,13 @@
 """The main picture: the target's contours, a fading cloud of older draws, and the latest moves."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from mcviz.engine.snapshot import RunSnapshot
+from mcviz.plots.accounts import WAITING
 from mcviz.plots.marks import Axis, Curve, Image, Mark, Plot, Points
 from mcviz.plots.page import Change, Point, RunView
 from mcviz.plots.pages.gibbs.explain import dots, explain
@@ -91,17 +93,20 @@ def plane(view: RunView[Params], title: str = "", colour: str = "c0") -> Plot:
     for chain, rows in enumerate(draws[1:, -_PATH:], 1):
         marks.append(Curve(rows[:, 0], rows[:, 1], 1.5, colour=series(chain), compared=False))
         marks.append(Points(rows[-1:, 0], rows[-1:, 1], 9, colour=series(chain), compared=False))
-    head, overlay = complex(*state.point), list[Mark]()
+    head, overlay, account = complex(*state.point), list[Mark](), WAITING if view.slow else None
     # The latest step can be explained only under the settings that made it.
     if view.slow and moves and run.step > run.draws.start:
         stage = min(int(view.phase * method.moves), method.moves - 1)
         *moves, current = moves[: len(moves) - method.moves + stage + 1]
-        head, overlay = explain(current, view.phase * method.moves - stage, state.trajectory, p)
+        head, overlay, account = explain(current, view.phase * method.moves - stage, state.trajectory, p)
+        account = replace(account, heading=f"Step {run.step:,}: {title or method.title}")
         moves.append(current._replace(accepted=True, proposal=head))
-    marks += [*overlay[:-1], *_path(moves, head, method.moves, whole, view.slow or whole, colour), *overlay[-1:]]
+    marks += [*overlay, *_path(moves, head, method.moves, whole, view.slow or whole, colour)]
     if not method.certain:
         marks.append(dots([], 7, symbol="cross", colour="bad", label="rejected", compared=False))
-    return Plot(title or method.title, marks, Axis("θ₁", left, right), Axis("θ₂", bottom, top), equal=square)
+    return Plot(
+        title or method.title, marks, Axis("θ₁", left, right), Axis("θ₂", bottom, top), equal=square, account=account
+    )
 
 
 def move_start(view: RunView[Params], point: Point) -> Change:

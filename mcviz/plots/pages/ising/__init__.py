@@ -12,6 +12,7 @@ from mcviz.files.csv import lines
 from mcviz.plots.lattice import write_png
 from mcviz.plots.page import Button, Change, Export, Page, Panel, RunView
 from mcviz.plots.pages.ising import measurements, pictures
+from mcviz.plots.pages.ising.explain import at_stage, explain
 from mcviz.plots.traces import trace_panel
 from mcviz.sim.ising import STAGES, Params, applied_field
 from mcviz.sim.ising.exact import CRITICAL
@@ -59,9 +60,13 @@ With no field the exact ⟨m⟩ is 0. A cold lattice that keeps one colour never
     )
 
     def panels(self, p: Params) -> Sequence[Panel]:
-        main = [Panel("lattice", "Lattice", pictures.lattice, stroke=None if p.brush == "pan" else pictures.paint)]
+        stroke = None if p.brush == "pan" else pictures.paint
+        main = [Panel("lattice", "Lattice", pictures.lattice, animated=True, explain=explain, stroke=stroke)]
         if p.stages:
-            main = [Panel(f"step-{n}", f"Step {n}", partial(pictures.stage, i)) for i, n in enumerate(STAGES)]
+            main = [
+                Panel(f"step-{n}", f"Step {n}", partial(pictures.stage, i), animated=True, explain=partial(at_stage, i))
+                for i, n in enumerate(STAGES)
+            ]
         traces = [trace_panel("energy", "Energy"), trace_panel("magnetisation", "Magnetisation")]
         if p.ramp:
             return [*main, Panel("loop", "Hysteresis loop", measurements.loop), *traces]
