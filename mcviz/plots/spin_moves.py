@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mcviz.plots.accounts import DECIDED, box, compared, factor, short, signed, told
-from mcviz.plots.marks import Account, Curve, Label, Mark, Plot, Shape
+from mcviz.plots.marks import Account, Curve, Label, Mark, Numbers, Plot, Shape
 from mcviz.sim.lattice.visits import SIDES, Site, Visit
 
 _CELL = 0.32  # Three fill the strip's height.
@@ -22,7 +22,7 @@ def pointer(plot: Plot, site: Site) -> list[Mark]:
     x, y, gap = site[1] + 0.5, rows - site[0] - 0.5, max(0.5, max(rows, columns) / 40)
     along = [0, max(x - gap, 0), np.nan, min(x + gap, columns), columns, np.nan, x, x, np.nan, x, x]
     up = [y, y, np.nan, y, y, np.nan, 0, max(y - gap, 0), np.nan, min(y + gap, rows), rows]
-    lines = [(along, up), box(x - gap, y - gap, 2 * gap, 2 * gap)]
+    lines: list[tuple[Numbers, Numbers]] = [(along, up), box(x - gap, y - gap, 2 * gap, 2 * gap)]
     return [Curve(*line, 2.5, colour="c4", scales=False, compared=False) for line in lines]
 
 
@@ -35,7 +35,8 @@ def cell(x: float, y: float, text: str, fill: str, ink: str, chosen: bool = Fals
 
 
 def _spin(x: float, y: float, spin: int, chosen: bool = False) -> Iterator[Mark]:
-    return cell(x, y, signed(spin), *("up", "down")[::spin], chosen)
+    fill, ink = ("up", "down") if spin > 0 else ("down", "up")
+    return cell(x, y, signed(spin), fill, ink, chosen)
 
 
 def _inset(visit: Visit, decided: bool) -> Iterator[Mark]:
