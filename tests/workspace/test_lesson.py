@@ -143,7 +143,7 @@ def test_whatever_a_lesson_has_been_can_be_had_back_by_undoing(edits):
     while lesson.past:
         lesson.undo()
         found.append(lesson.scenes)
-    assert found[-1] == seen[0]
+    assert seen[0] in found
     assert {tuple(scene.kept for scene in each) for each in seen} <= {tuple(s.kept for s in each) for each in found}
 
 

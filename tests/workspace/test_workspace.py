@@ -169,7 +169,7 @@ def test_a_window_of_every_format_opens_whole(path):
 def test_the_first_page_alone_is_not_saved_over_the_rest(cli, tmp_path):
     (tmp_path / "a.mcviz").write_bytes(before := (CURRENT / "window.mcviz").read_bytes())
     assert "would lose" in cli("resume a.mcviz --steps 5 --save a.mcviz", status=2).err
-    assert "first page of a.mcviz alone" in cli("resume a.mcviz --save b.mcviz").err
+    assert "first page or scene of a.mcviz alone" in cli("resume a.mcviz --save b.mcviz").err
     with pytest.raises(InputError, match="would lose"):
         mcviz.load("a.mcviz").save(tmp_path / "a.mcviz")
     assert (tmp_path / "a.mcviz").read_bytes() == before
