@@ -54,6 +54,7 @@ BUILT_IN = {
         _built_in("gibbs", "Gibbs sampler", "One sampler"),
         _built_in("race", "Gibbs sampler", "Side by side", "Race"),
         _built_in("annealing", "Annealing", "One run"),
+        _built_in("tour", "Annealing", "Travelling salesman"),
         _built_in("cooling", "Annealing", "Compare cooling rates", "Batch"),
         _built_in("coin", "Bayesian inference", "Coin"),
         _built_in("pumps", "Bayesian inference", "Pumps"),

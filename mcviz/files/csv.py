@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -102,14 +102,16 @@ def write_csv(snapshot: Snapshot, path: str | os.PathLike[str]) -> None:
     """Write one row for each chain and recorded step of a run, or a study's results, whole or not at all."""
     if not (draws := snapshot.draws) and not snapshot.columns():
         raise InputError(f"cannot write {path}: there are no results yet")
+    if not draws:
+        return write_columns(snapshot.columns(), path)
     with replacing(path) as file:
-        if draws:
-            file.write((form := _Format(draws)).header)
-            for chain, rows in enumerate(draws.trace.array):
-                file.writelines(form.blocks(chain, rows, draws.trace.thin, draws.trace.thin))
-        else:
-            columns = snapshot.columns()
-            file.write(_encoded("".join(f"{_line(row)}\n" for row in (columns, *zip(*columns.values(), strict=True)))))
+        file.write((form := _Format(draws)).header)
+        for chain, rows in enumerate(draws.trace.array):
+            file.writelines(form.blocks(chain, rows, draws.trace.thin, draws.trace.thin))
+
+
+def write_columns(columns: Mapping[str, Iterable[Any]], path: str | os.PathLike[str]) -> None:
+    write_whole(path, _encoded("".join(f"{_line(row)}\n" for row in (columns, *zip(*columns.values(), strict=True)))))
 
 
 def bytes_per_row(draws: Draws, last: int, settings: bool = True) -> float:

@@ -7,8 +7,8 @@ import numpy as np
 from mcviz.core.jit import kernel
 from mcviz.sim.tour.distances import Distances, between, distance
 
-_ASCENTS, _MOMENTUM, _FIRST, _LAST = 1200, 0.7, 1.5, 0.002
-_ROADS = 2e8
+_ASCENTS, _MOMENTUM, _FIRST, _LAST = 1200, 0.7, 1.5, 0.002  # The last two are shares of Polyak's step.
+_ROADS = 6e7  # That the checks of every road may look at together, within limits.
 _NEAREST = 6  # Neighbours of each city among which trees are sought between two checks of every road.
 
 
@@ -96,12 +96,12 @@ def held_karp(distances: Distances, near: np.ndarray, tolls: np.ndarray, tour: n
 
     roads = np.c_[driven, [cities.repeat(near[:, :_NEAREST].shape[1]), near[:, :_NEAREST].ravel()]]
     bound, drift = -math.inf, np.zeros(n)
-    checks = int(np.clip(_ROADS / n**2, 8, 150))
-    for paces in [*np.array_split(np.geomspace(_FIRST, _LAST, _ASCENTS), checks), ()]:
+    checks = int(np.clip(_ROADS / n**2, 8, 60))
+    for paces in [*np.array_split(np.geomspace(_FIRST, _LAST, min(_ASCENTS, 12 * n)), checks), ()]:
         tree = spanning_tree(distances, tolls, 1)
         value, slope = one_tree(tree, lengths := between(distances, *tree), tolls)
         bound = max(bound, value - 4e-16 * n * (abs(lengths).sum() + abs(value) + 4 * abs(tolls).sum()))  # Rounding.
-        if not slope.any():  # The 1-tree is a tour.
+        if not slope.any() or value >= target:  # It can rise no further.
             break
         roads = np.sort(np.c_[roads, tree], axis=0)
         roads = np.stack(np.divmod(np.unique((n * roads[0] + roads[1])[roads[0] > 0]), n))

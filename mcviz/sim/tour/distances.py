@@ -22,6 +22,10 @@ class Distances(NamedTuple):
     rule: int
     table: np.ndarray  # The (n, n) distances if the rule is MATRIX, and otherwise (n, 3) coordinates.
 
+    @property
+    def whole(self) -> bool:
+        return bool((self.table == np.rint(self.table)).all()) if self.rule == MATRIX else PLANE < self.rule < SPHERE
+
 
 @kernel
 def _across(rule: int, x: float, y: float, z: float) -> float:
@@ -77,6 +81,24 @@ def between(distances: Distances, first: np.ndarray, second: np.ndarray) -> np.n
 def matrix(distances: Distances, among: np.ndarray | None = None) -> np.ndarray:
     cities = np.arange(len(distances.table)) if among is None else among
     return _from_each(distances, cities, cities[None])
+
+
+@kernel
+def _length(rule: int, table: np.ndarray, tour: np.ndarray) -> float:
+    """Summed city by city, so that the rounding depends on neither where the tour starts nor which way it runs."""
+    both = np.zeros(len(tour))
+    for i in range(len(tour)):
+        road = distance(rule, table, tour[i - 1], tour[i])
+        both[tour[i - 1]] += road
+        both[tour[i]] += road
+    total = 0.0
+    for roads in both:
+        total += roads / 2
+    return total
+
+
+def length_of(distances: Distances, tour: np.ndarray) -> float:
+    return _length(*distances, tour.astype(np.uint32, copy=False))
 
 
 def degrees(cities: Dataset) -> np.ndarray:

@@ -170,13 +170,3 @@ def worms(
         for i in range(made - 1, -1, -1):
             _reverse(order, place, undo[i, 0] + 0, undo[i, 1] + 0)
     return spent
-
-
-@kernel
-def tour_length(distances: Distances, order: np.ndarray, place: np.ndarray) -> float:
-    """Summed city by city, so that the rounding depends on neither where the tour starts nor which way it runs."""
-    (rule, table), total = distances, 0.0
-    for a in range(len(order)):
-        before, after = _beside(order, place, a, -1), _beside(order, place, a, 1)
-        total += distance(rule, table, a, before) + distance(rule, table, a, after)
-    return total / 2

@@ -37,10 +37,10 @@ def _thin_sets(weights: np.ndarray) -> Iterator[np.ndarray]:
         members, weights = np.delete(members, last, 0), np.delete(np.delete(weights, last, 0), last, 1)
 
 
-def shortest(table: np.ndarray, known: np.ndarray, seconds: float) -> np.ndarray | None:
+def shortest(given: np.ndarray, known: np.ndarray, seconds: float) -> np.ndarray | None:
     """A tour that is proven shortest, or None if that takes over `seconds`. `known` is a good one to beat."""
-    n, deadline, whole = len(table), monotonic() + seconds, (table == np.rint(table)).all()
-    table = table + np.diag(np.full(n, np.inf))
+    n, deadline, whole = len(given), monotonic() + seconds, (given == np.rint(given)).all()
+    table = given + np.diag(np.full(n, np.inf))
     cheapest = table.min(axis=1) / 2
     table = table - cheapest - cheapest[:, None]  # Every tour loses the same, and no road is left below zero.
     if (length := table[known, np.roll(known, 1)].sum()) <= 0:
@@ -68,7 +68,9 @@ def shortest(table: np.ndarray, known: np.ndarray, seconds: float) -> np.ndarray
         if broken := [each if 2 * each.sum() <= n else ~each for each in _thin_sets(weights.copy())]:
             sets = np.unique(np.r_[sets, broken], axis=0)
         elif not relaxed:
-            return depth_first_order(weights, 0, return_predecessors=False)
+            tour = depth_first_order(weights, 0, return_predecessors=False)
+            coarse = found.fun < _SCALE / 2  # The solver's tolerances were those of a far longer tour.
+            return shortest(given, tour, deadline - monotonic()) if coarse else tour
         else:  # Taking a road adds at least its reduced cost, which rules most of them out.
             useful = found.fun + found.lower.marginals <= beaten + _CLOSE
             a, b, costs, relaxed = a[useful], b[useful], costs[useful], False

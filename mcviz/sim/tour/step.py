@@ -4,22 +4,51 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcviz.sim import sfc
 from mcviz.sim.tour.distances import MATRIX, Distances, between, matrix
 from mcviz.sim.tour.moves import two_opt, worms
 from mcviz.sim.tour.neighbours import Neighbours, neighbours_of
 
 _PLAIN_SHARE = 0.15  # Of the proposals that are plain 2-opt moves, when there are worms too.
-_PATIENCE = 8  # A worm's proposals for each city.
-_STEADY_WORMS = 16  # For each `effort` of `_PATIENCE` proposals a city: about what the budget buys while cooling.
+_PATIENCE = 8  # For each city, the proposals after which a worm is undone.
+_STEADY_WORMS = 4  # Times as many as would fit in the budget if none of them closed.
+_REGROUPING = 8  # Steps between two regroupings.
 _RARITY = 3, 12  # A road of no length is freed with probability exp(−r), for some r between these.
 _MOST_FREED = 400
+
+
+class Move(NamedTuple):
+    """A 2-opt proposal: the roads ab and cd were to give way to ac and bd. It was accepted if u < ratio."""
+
+    a: int
+    b: int
+    c: int
+    d: int
+    change: float  # Of the length.
+    correction: float  # Hastings's: q(a, b)/q(a, c).
+    ratio: float
+    u: float  # Zero if the new roads are the old ones, so that there was nothing to decide.
+
+    @classmethod
+    def of(cls, latest: np.ndarray) -> "Move":
+        return cls(*latest[:4].astype(int).tolist(), *latest[4:].tolist())
 
 
 class Route(NamedTuple):
     order: np.ndarray  # The cities by position.
     place: np.ndarray  # The positions by city.
     stream: np.ndarray
-    latest: np.ndarray  # The last 2-opt move.
+    latest: np.ndarray  # The fields of the last `Move`.
+
+    @classmethod
+    def of(cls, order: np.ndarray, stream: np.ndarray, latest: np.ndarray) -> "Route":
+        place = np.empty_like(order)
+        place[order] = np.arange(len(order))
+        return cls(order, place, stream, latest)
+
+    @classmethod
+    def start(cls, tour: np.ndarray, rng: np.random.Generator) -> "Route":
+        return cls.of(tour.astype(np.uint32), sfc.seed_streams(rng, 1), np.zeros(len(Move._fields)))
 
 
 def shake(
@@ -31,8 +60,8 @@ def shake(
     temperature, where the law must be exact, their number is fixed instead.
     """
     order, place, stream, latest = route
-    plain, patience = max(1, int(_PLAIN_SHARE * effort)), _PATIENCE * len(order)
-    count, budget = (max(1, _STEADY_WORMS * effort // patience), 2**62) if steady else (2**62, effort - plain)
+    plain, patience = max(1, int(_PLAIN_SHARE * effort)), min(_PATIENCE * len(order), effort)
+    count, budget = (_STEADY_WORMS * effort // patience, 2**62) if steady else (2**62, effort - plain)
     worms(distances, lists, order, place, stream, beta, count, budget, patience)
     return two_opt(distances, lists, order, place, stream, beta, plain, latest) / plain
 
@@ -57,15 +86,32 @@ def regroup(
     starts = np.flatnonzero(temperature * rng.standard_exponential(n) >= surcharge(lengths))
     if not 3 <= len(starts) <= min(_MOST_FREED, 0.6 * n):  # Too few to reorder, or too many to gain by it.
         return
-    sizes = np.diff(starts, append=starts[0] + n)
-    ends = np.c_[starts, starts + sizes - 1].ravel()  # Positions: a stretch's first, and then its last.
-    table, own = matrix(distances, order[ends % n]), np.arange(len(ends), dtype=np.uint32)
+    # The ends are numbered at random, so that the smaller problem's neighbour lists owe nothing to the current tour.
+    count = len(starts)
+    visits = ((2 * rng.permutation(count) + (rng.random(count) < 0.5))[:, None] ^ [0, 1]).ravel().astype(np.uint32)
+    ends, own = np.empty(2 * count, np.int64), np.arange(2 * count)
+    ends[visits] = np.c_[starts, np.append(starts[1:], starts[0] + n) - 1].ravel()  # Positions in the tour.
+    table = matrix(distances, order[ends % n])
     table += surcharge(table)
-    table[own, own ^ 1] = -np.inf  # Never cut.
-    small, coarse = Distances(MATRIX, table), Route(own.copy(), own.copy(), route.stream, route.latest.copy())
-    shake(small, neighbours_of(small, quick=True)[0], coarse, 1 / temperature, effort * len(starts), steady)
-    entered = coarse.order[int(coarse.order[0] ^ coarse.order[1] != 1) :: 2]
-    sizes = sizes[entered // 2]
+    table[own, own ^ 1] = -np.inf  # A stretch is never cut.
+    small, coarse = Distances(MATRIX, table), Route.of(visits, route.stream, route.latest.copy())
+    shake(small, neighbours_of(small, quick=True)[0], coarse, 1 / temperature, 20 * effort * count // n + 1, steady)
+    entered = visits[int(visits[0] ^ visits[1] != 1) :: 2]
+    first, span = ends[entered], ends[entered ^ 1] - ends[entered]
+    sizes = abs(span) + 1
     along = np.arange(n) - (sizes.cumsum() - sizes).repeat(sizes)
-    order[:] = order[(ends[entered].repeat(sizes) + np.where(entered % 2, -1, 1).repeat(sizes) * along) % n]
+    order[:] = order[(first.repeat(sizes) + np.sign(span).repeat(sizes) * along) % n]
     route.place[order] = np.arange(n)
+
+
+def take_step(
+    distances: Distances, lists: Neighbours, route: Route, rng: np.random.Generator, step: int, temperature: float,
+    effort: int, steady: bool, chained: bool = True,
+) -> float:  # fmt: skip
+    """It ends with a plain 2-opt move, and returns the share of those that were accepted."""
+    beta = 1 / max(temperature, 1e-300)
+    if not chained or effort == 1:
+        return two_opt(distances, lists, *route[:3], beta, effort, route.latest) / effort
+    if step % _REGROUPING == 0 and temperature > 1e-300:
+        regroup(distances, route, rng, temperature, effort, steady)
+    return shake(distances, lists, route, beta, effort, steady)

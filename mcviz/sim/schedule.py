@@ -1,10 +1,11 @@
 """Cooling schedules. Each carries on from the temperature in force when its settings last changed."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from mcviz.core.errors import InputError
 from mcviz.core.jit import kernel
 from mcviz.core.params import Choice, Integer, Number, Values
 
@@ -25,12 +26,28 @@ class ScheduleParams(Values):
                        3000, 1, 10**15, slider=(10, 100_000), log=True, when=schedule.among("linear"))  # fmt: skip
 
 
+class Reheat(Values):
+    share = Number("Share", "The share of t0 from which cooling begins again.", 1.0, 0, 1)
+
+
 class Cooling(NamedTuple):
     """The schedule began after step `began`, and stood at `temperature` after step `since`."""
 
     began: int
     since: int
     temperature: float
+
+    @classmethod
+    def of(cls, state: Any) -> "Cooling":
+        """A model's state keeps the two steps in its array `clock`, and has another for the `temperature`."""
+        return cls(int(state.clock[0]), int(state.clock[1]), float(state.temperature[0]))
+
+    def put(self, state: Any) -> None:
+        state.clock[0], state.clock[1], state.temperature[0] = self
+
+    def check(self) -> None:
+        if not (0 <= self.began <= self.since and 0 <= self.temperature < 1e20):  # Far above the greatest t0.
+            raise InputError("the saved cooling schedule is damaged")
 
 
 @kernel
@@ -65,12 +82,12 @@ def temperature(p: ScheduleParams, cooling: Cooling, step: int) -> float:
     return float(temperatures(p, cooling, np.array([step]))[0])
 
 
-def frozen_by(p: ScheduleParams) -> int | None:
-    """A round number of steps by which the temperature is under a fiftieth of `t0`, and the spins have settled."""
+def frozen_by(p: ScheduleParams, fall: float = 50) -> int | None:
+    """A round number of steps by which the temperature has fallen by the factor `fall`, and all has settled."""
     if p.schedule == "linear":
         steps = p.duration + 100.0
     elif p.schedule == "geometric" and p.rate < 1:
-        steps = max(500, math.log(50) / -math.log(max(p.rate, 0.5)))
+        steps = max(500, math.log(max(fall, 1)) / -math.log(max(p.rate, 0.5)))
     else:
         return None
     unit = 10 ** int(math.log10(steps))

@@ -1,0 +1,67 @@
+"""What is known for certain about the shortest tour."""
+
+import math
+import subprocess
+import threading
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from mcviz.core.errors import InputError
+from mcviz.core.subprocesses import run_in_subprocess
+from mcviz.sim.tour.bound import held_karp
+from mcviz.sim.tour.distances import length_of, matrix
+from mcviz.sim.tour.problems import Problem
+from mcviz.sim.tour.step import Route, take_step
+
+MOST_PROVEN, SECONDS = 160, 30
+_ONE_AT_A_TIME = threading.Lock()  # A second thread that asks waits for the first one's answer.
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    lower_bound: float
+    optimum: float | None  # Only if it is proven.
+    tour: np.ndarray | None  # One that is so long.
+    note: str  # How it was proven, or why it was not.
+
+    def excess(self, length: float) -> float:
+        """Over the optimum or else the bound. Within the proof's precision it is zero."""
+        least = self.lower_bound if self.optimum is None else self.optimum
+        return length - least if length - least > 1e-10 * abs(least) else 0.0
+
+
+def _good_tour(problem: Problem) -> np.ndarray:
+    """By a quick annealing of its own, so that the answer depends on the cities alone."""
+    rng, small = np.random.Generator(np.random.SFC64(0)), problem.size <= MOST_PROVEN
+    route = Route.start(rng.permutation(problem.size), rng)
+    for step, temperature in enumerate(np.geomspace(*problem.temperatures, 3 * problem.size if small else 60)):
+        take_step(problem.distances, problem.lists, route, rng, step, temperature, 15 * problem.size, steady=False)
+    return route.order.astype(np.int64)
+
+
+@lru_cache(maxsize=4)
+def _solve(problem: Problem) -> Answer:
+    distances, tour = problem.distances, _good_tour(problem)
+    bound, length = held_karp(distances, problem.lists.near, problem.lists.tolls, tour), length_of(distances, tour)
+    if distances.whole:
+        bound = float(math.ceil(bound))
+    if length - bound <= 1e-10 * abs(length):
+        return Answer(min(bound, length), length, tour, "a tour meets the lower bound")
+    if problem.size > MOST_PROVEN:
+        return Answer(bound, None, None, f"a proof is tried for up to {MOST_PROVEN} cities")
+    try:
+        arguments = matrix(distances), tour, SECONDS
+        proven = run_in_subprocess("mcviz.sim.tour.proof:shortest", *arguments, timeout=SECONDS + 10)
+    except (subprocess.TimeoutExpired, InputError):
+        proven = None
+    if proven is None:
+        return Answer(bound, None, None, f"no proof was found in {SECONDS} s")
+    return Answer(bound, length_of(distances, proven), proven, "proven by integer programming")
+
+
+def answer(problem: Problem) -> Answer:
+    """May take seconds the first time."""
+    with _ONE_AT_A_TIME:
+        return _solve(problem)
