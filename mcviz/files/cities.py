@@ -37,7 +37,9 @@ _WORDS = {
     "name": "name|names|city|town|place|label|location|site|stop",
     "number": "id|no|nr|number|index|node",
 }
-_ANGLE = re.compile(r"([NSEW]?)\s*([-+−]?)([\d.]+)\s*[°º]?\s*(?:([\d.]+)\s*['′’]\s*(?:([\d.]+)\s*(?:[\"″”]|'')\s*)?)?([NSEW]?)")
+_ANGLE = re.compile(
+    r"([NSEW]?)\s*([-+−]?)([\d.]+)\s*[°º]?\s*(?:([\d.]+)\s*['′’]\s*(?:([\d.]+)\s*(?:[\"″”]|'')\s*)?)?([NSEW]?)"
+)
 
 
 def _symmetric(source: str, table: np.ndarray, names: Sequence[str]) -> np.ndarray:

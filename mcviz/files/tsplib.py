@@ -10,7 +10,9 @@ from mcviz.core.errors import InputError, quote
 
 RULES = ("EUC_2D", "EUC_3D", "MAN_2D", "MAN_3D", "MAX_2D", "MAX_3D", "CEIL_2D", "GEO", "ATT", "XRAY1", "XRAY2")
 MOST_CITIES, MOST_IN_MATRIX = 10_000, 5_000
-_HALVES = [f"{half}{diagonal}_{way}" for half in ("UPPER", "LOWER") for diagonal in ("", "_DIAG") for way in ("ROW", "COL")]
+_HALVES = [
+    f"{half}{diagonal}_{way}" for half in ("UPPER", "LOWER") for diagonal in ("", "_DIAG") for way in ("ROW", "COL")
+]
 _KEYWORD = re.compile(r"^[ \t]*(?:([A-Z_]+_SECTION|EOF)\b[ \t]*:?|([A-Z_]+)[ \t]*:(.*))", re.MULTILINE | re.IGNORECASE)
 
 

@@ -10,18 +10,15 @@ import numpy as np
 from mcviz.core.draws import Draws, Exact, Quantity
 from mcviz.core.errors import InputError
 from mcviz.core.model import Model
-from mcviz.core.params import Number, Param, Values
+from mcviz.core.params import Param
 from mcviz.core.spec import Finding
-from mcviz.sim.annealing import problems, schedule
+from mcviz.sim import schedule
+from mcviz.sim.annealing import problems
 from mcviz.sim.annealing.instance import Instance
 from mcviz.sim.annealing.minimum import minimum, why_none
-from mcviz.sim.annealing.schedule import Cooling
 from mcviz.sim.annealing.settings import PRESETS, Params
 from mcviz.sim.annealing.sweep import sweep
-
-
-class Reheat(Values):
-    share = Number("Share", "The share of t0 from which cooling begins again.", 1.0, 0, 1)
+from mcviz.sim.schedule import Cooling, Reheat
 
 
 class State(NamedTuple):
@@ -31,14 +28,6 @@ class State(NamedTuple):
     clock: np.ndarray  # The step at which cooling began, and that at which it stood at `temperature`.
     temperature: np.ndarray
     posed: np.ndarray  # The step at which the problem last changed.
-
-
-def _cooling(state: State) -> Cooling:
-    return Cooling(int(state.clock[0]), int(state.clock[1]), float(state.temperature[0]))
-
-
-def _set_cooling(state: State, cooling: Cooling) -> None:
-    state.clock[0], state.clock[1], state.temperature[0] = cooling
 
 
 def best_chain(states: Sequence[State], instance: Instance) -> int:
@@ -98,30 +87,28 @@ class Annealing(Model[Params, State]):
 
     def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
         instance = problems.problem(p).instance
-        temperatures = schedule.temperatures(p, _cooling(state), np.arange(step + 1, step + len(out) + 1))
+        temperatures = schedule.temperatures(p, Cooling.of(state), np.arange(step + 1, step + len(out) + 1))
         rows = sweep(instance, state.spins, state.best, state.stream, temperatures, p.algorithm == "heat-bath")
         out[:, 0], out[:, 1:3], out[:, 3] = temperatures, instance.per_spin(rows[:, :2]), rows[:, 2] / instance.sites
 
     def retune(self, state: State, old: Params, new: Params, step: int, chain: int) -> None:
-        _set_cooling(state, schedule.retuned(_cooling(state), old, new, step))
+        schedule.retuned(Cooling.of(state), old, new, step).put(state)
         if problems.identity(old) != problems.identity(new):
             state.best[...], state.posed[0] = state.spins, step
 
     def act(self, state: State, p: Params, step: int, action: str, arguments: Reheat) -> None:
-        _set_cooling(state, Cooling(step, step, arguments.share * p.t0))
+        Cooling(step, step, arguments.share * p.t0).put(state)
 
     def check_state(self, state: State, p: Params) -> None:
         if (abs(state.spins) != 1).any() or (abs(state.best) != 1).any():
             raise InputError("the saved spins are not all ±1")
-        began, since, temperature = _cooling(state)
-        if not (0 <= began <= since and 0 <= temperature < 1e20):  # Far above the greatest t0.
-            raise InputError("the saved cooling schedule is damaged")
+        Cooling.of(state).check()
 
     def snapshot(self, states: Sequence[State], p: Params) -> Scene:
         """Of the chain that has found the lowest energy."""
         problem = problems.problem(p)
         state = states[best_chain(states, problem.instance)]
-        return Scene(state.spins.copy(), state.best.copy(), _cooling(state), problem, int(state.posed[0]))
+        return Scene(state.spins.copy(), state.best.copy(), Cooling.of(state), problem, int(state.posed[0]))
 
     def exact(self, p: Params) -> Mapping[str, Exact]:
         """The limit at T = 0, where the whole law lies on the minima."""

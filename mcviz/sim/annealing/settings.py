@@ -3,7 +3,7 @@
 from mcviz.core.params import Choice, Flag
 from mcviz.core.spec import Preset
 from mcviz.sim.annealing.problems import ProblemParams
-from mcviz.sim.annealing.schedule import ScheduleParams
+from mcviz.sim.schedule import ScheduleParams
 
 
 class Params(ProblemParams, ScheduleParams):

@@ -64,7 +64,9 @@ class Tour(Model[Params, State]):
             Quantity("temperature", "temperature T", "That of the step, in the unit of length.", monitor=True),
             Quantity("length", "length", "The length of the closed tour."),
             Quantity("best_length", "best so far", "The least length so far."),
-            Quantity("acceptance", "share accepted", "The share of the plain 2-opt moves that were made.", monitor=True),
+            Quantity(
+                "acceptance", "share accepted", "That of the step's plain 2-opt moves.", monitor=True
+            ),
         )
 
     def stationary(self, p: Params) -> bool:
@@ -80,7 +82,10 @@ class Tour(Model[Params, State]):
         found, chained = problems.problem(p), p.algorithm == "chains"
         distances, route = found.distances, Route.of(state.order, state.stream, state.latest)
         temperatures = schedule.temperatures(p, Cooling.of(state), np.arange(step + 1, step + len(out) + 1))
-        best, steady = length_of(distances, state.best), p.schedule == "manual" or (p.schedule, p.rate) == ("geometric", 1)
+        best, steady = (
+            length_of(distances, state.best),
+            p.schedule == "manual" or (p.schedule, p.rate) == ("geometric", 1),
+        )
         for i, temperature in enumerate(temperatures.tolist()):
             share = take_step(distances, found.lists, route, rng, step + i, temperature, p.moves, steady, chained)
             if (length := length_of(distances, state.order)) < best:

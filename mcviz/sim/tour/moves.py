@@ -97,7 +97,7 @@ def two_opt(
         a, side, rank = below(word, n), np.int64(word & np.uint64(2)) - 1, ranks[(word >> np.uint64(2)) % U(TICKETS)]
         c = near[U(a), rank] + 0 if rank < k else below(other, n)
         b, d, u = _beside(order, place, a, side), _beside(order, place, c, side), uniform(other)
-        if c == a or c == b or d == a:  # The tour would be the same.
+        if c in (a, b) or d == a:  # The tour would be the same.
             if not left:
                 latest[:] = 0.0
                 latest[0], latest[1], latest[2], latest[3] = a, b, c, d

@@ -5,6 +5,7 @@ import subprocess
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -26,10 +27,17 @@ class Answer:
     tour: np.ndarray | None  # One that is so long.
     note: str  # How it was proven, or why it was not.
 
-    def excess(self, length: float) -> float:
-        """Over the optimum or else the bound. Within the proof's precision it is zero."""
-        least = self.lower_bound if self.optimum is None else self.optimum
-        return length - least if length - least > 1e-10 * abs(least) else 0.0
+    @property
+    def least(self) -> float:
+        return self.lower_bound if self.optimum is None else self.optimum
+
+    @property
+    def name(self) -> str:
+        return "lower bound" if self.optimum is None else "proven optimum"
+
+    def excess(self, length: Any) -> Any:
+        """Of one length or many, over the `least`. Within rounding it is zero."""
+        return (length - self.least) * (length - self.least > 1e-10 * abs(self.least))
 
 
 def _good_tour(problem: Problem) -> np.ndarray:

@@ -16,7 +16,7 @@ from mcviz.sim.tour.bound import spanning_tree
 from mcviz.sim.tour.distances import Distances, between, distances_of
 from mcviz.sim.tour.neighbours import Neighbours, neighbours_of
 
-COOLING_STEPS = 3900  # In which the default schedule goes from `hot` to `cold`.
+_COOLING_STEPS = 4000  # In which the default schedule goes from `hot` to `cold`.
 _LAYOUTS = {"uniform": "Scattered", "clusters": "In clusters", "grid": "On a grid", "circle": "On a circle"}
 
 
@@ -101,5 +101,6 @@ def implied(changes: Mapping[str, Any], current: CityParams) -> dict[str, Any]:
     if all(new[name] == current[name] for name in names):
         return {}
     hot, cold = (found := problem(new)).temperatures
-    rate = 1 - float(f"{math.log(hot / cold) / COOLING_STEPS:.2g}")
-    return {"t0": float(f"{hot:.2g}"), "rate": round(rate, 9), "moves": min(15 * found.size, 30_000)}
+    t0 = float(f"{hot:.2g}")
+    rate = math.floor(1e5 * (cold / t0) ** (1 / _COOLING_STEPS)) / 1e5
+    return {"t0": t0, "rate": rate, "moves": min(15 * found.size, 5000 + 3 * found.size)}
