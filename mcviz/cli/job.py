@@ -39,7 +39,8 @@ class Job:
 
     def _progress(self, first: int, last: int | None) -> "closing[Progress]":
         stops = [] if last is None else self.outputs.stops(first, last)
-        return closing(Progress(last, self.options["quiet"], stops, self.outputs.film, self._stopper))
+        quiet, outputs = self.options["quiet"], self.outputs
+        return closing(Progress(last, quiet, stops, outputs.film, self._stopper, outputs.explains))
 
     def replay(self) -> int:
         stored = self.experiment

@@ -13,7 +13,7 @@ from mcviz.cli import printing
 from mcviz.cli.flags import Parser, complain, expanded, flag
 from mcviz.cli.progress import new_bar
 from mcviz.core.errors import InputError, UnknownName
-from mcviz.core.params import Integer
+from mcviz.core.params import Flag, Integer
 from mcviz.engine.experiment import Experiment
 from mcviz.files.archive import is_saved
 from mcviz.files.atomic import check_writable, write_whole
@@ -21,6 +21,8 @@ from mcviz.files.coda import coda_paths, write_coda
 from mcviz.files.csv import write_csv, write_table
 from mcviz.files.netcdf import write_netcdf
 from mcviz.plots import compose, tables
+from mcviz.plots.figure_options import PARAMS, figure_options
+from mcviz.plots.film import Film
 from mcviz.plots.page import Export, Page, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.stats import listing, report
@@ -54,12 +56,13 @@ def declare(parser: Parser, page: Page | None, trace: bool) -> None:
     ):  # fmt: skip
         parser.option("outputs", name, metavar, text)
     parser.declare("table", listing.PARAMS, defaults=False)
-    parser.option("figures", "panel", "NAME", "Draw only `main`, one sheet or one plot. `--panel list` names them.")
+    parser.option("figures", "panel", "NAME", "Draw `main`, a sheet, or plots with commas between; see `--panel list`.")
     parser.option("figures", "quantity", "NAME", "The quantity that the diagnostics and --mcse are about.")
     parser.option("figures", "pin", "FILE", "A saved run, or chains, to compare with. It may be repeated.", repeat=True)
     parser.option("figures", "log_steps", None, "Use a logarithmic step axis.")
-    parser.option("figures", "dark", None, "Use the dark theme.")
-    parser.declare("figures", [FRAMES])
+    for switch in [param for param in PARAMS if isinstance(param, Flag)]:
+        parser.option("figures", switch.name, None, switch.help)
+    parser.declare("figures", [*PARAMS, FRAMES])
 
 
 def _check_path(name: str, text: str, suffixes: Iterable[str]) -> None:
@@ -113,8 +116,14 @@ class Outputs:
         self._fields = {name: options[name] for name in ("quantity", "burn_in", "log_steps")}
         self._pins = self._load_pins(options["pin"] or ())
         self._listing = Listing.read(options)
-        self._sheets: list[compose.Sheet] = []
-        self._phases = 1
+        self._look = figure_options({param.name: options[param.name] for param in PARAMS})
+        self._frames = options["frames"] or FRAMES.default
+        self._film, self._phases = Film(self._look, self._frames * ("animation" in self.paths)), 1
+
+    @property
+    def explains(self) -> bool:
+        """Whether a figure or an animation will explain a step."""
+        return self._look.explain or self._phases > 1
 
     def _load_pins(self, words: Iterable[str]) -> list[Pin]:
         """A wildcard gives a pin for each saved run, but one for all its files of chains."""
@@ -131,7 +140,7 @@ class Outputs:
         """The steps at which `film` should see the experiment."""
         if "animation" not in self.paths:
             return []
-        frames = self.options["frames"] or FRAMES.default
+        frames = self._frames
         first += self.experiment.background and first < last  # Before its first job, a study has nothing to show.
         self._phases = min(12, frames // max(1, last - first)) or 1  # Frames for one step.
         spacing = np.geomspace if self._fields["log_steps"] else np.linspace
@@ -144,8 +153,7 @@ class Outputs:
         view = compose.full_view(snapshot, None if any(panel.heavy for panel in panels) else [], **self._fields)
         phases = self._phases if snapshot.step and any(panel.animated for panel in panels) else 1
         for phase in range(1, phases + 1):
-            moment = replace(view, slow=self._phases > 1, phase=phase / phases)
-            self._sheets.append(compose.sheet(moment, which, self._pins, self.options["dark"]).lightened())
+            self._film.add(replace(view, slow=self.explains, phase=phase / phases), panels, self._pins)
 
     @cached_property
     def _listed(self) -> list[Listed]:
@@ -171,14 +179,14 @@ class Outputs:
         compose.select(
             compose.all_panels(self._view.snapshot), self.options["panel"]
         )  # The steps may not have brought it.
-        save_figure(path, self._view, self.options["panel"], self._pins, self.options["dark"])
+        save_figure(path, self._view, self.options["panel"], self._pins, **self._look)
 
     def _animation(self, path: str) -> None:
         from mcviz.plots.animation import gif
 
         hidden = self.options["quiet"] or None  # None: unless stderr is a terminal.
-        with new_bar(desc=path, total=len(self._sheets), unit=" frames", delay=1, leave=False, disable=hidden) as bar:
-            write_whole(path, gif(self._sheets, _FRAME_SECONDS, bar.update))
+        with new_bar(desc=path, total=len(self._film), unit=" frames", delay=1, leave=False, disable=hidden) as bar:
+            write_whole(path, gif(self._film.sheets(), _FRAME_SECONDS, bar.update))
 
     def fail(self, message: object) -> None:
         complain(message)

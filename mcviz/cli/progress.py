@@ -58,7 +58,9 @@ class Progress:
         stops: Sequence[int],
         at_stop: Callable[[Experiment], None],
         stopper: Stopper,
+        explained: bool = False,
     ) -> None:
+        self._explained = explained  # Whether the last step of each batch is kept, to be explained.
         self._total, self._quiet, self._at_stop = total, quiet, at_stop
         self._stops = list(stops)
         self._bar: Any = None
@@ -73,7 +75,10 @@ class Progress:
             while experiment.step < end:
                 count = min(sizer.batch(_BATCH_SECONDS), min([end, *self._stops[:1]]) - experiment.step)
                 began = perf_counter()
-                experiment.advance(count, **keywords)
+                if self._explained and not keywords:
+                    experiment.advance_explained(count)
+                else:
+                    experiment.advance(count, **keywords)
                 sizer.record(count, seconds := perf_counter() - began)
                 self._worked += seconds
                 self._visit(experiment)

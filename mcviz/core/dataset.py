@@ -29,7 +29,7 @@ class Dataset:
             array.flags.writeable = False
 
     @cached_property
-    def _digest(self) -> bytes:
+    def digest(self) -> bytes:
         digest = hashlib.sha256()
         for key, array in sorted(self.arrays.items()):
             digest.update(f"{key}{array.dtype}{array.shape}".encode())
@@ -42,7 +42,7 @@ class Dataset:
     def __eq__(self, other: object) -> bool:
         if self is other or not isinstance(other, Dataset):
             return self is other
-        return self._shapes() == other._shapes() and self._digest == other._digest
+        return self._shapes() == other._shapes() and self.digest == other.digest
 
     def _shapes(self) -> frozenset[tuple[str, tuple[int, ...]]]:
         """They tell most datasets apart, such as the states of a growing file, without a pass over the values."""

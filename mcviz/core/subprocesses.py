@@ -9,6 +9,8 @@ import pickle
 import pkgutil
 import subprocess
 import sys
+from contextlib import suppress
+from threading import Lock
 from typing import Any
 
 from mcviz.core.errors import InputError
@@ -16,26 +18,78 @@ from mcviz.core.errors import InputError
 _children: set[subprocess.Popen] = set()
 
 
+def _start() -> subprocess.Popen:
+    """In a session of its own, it is spared the Ctrl-C that this process handles."""
+    command = [sys.executable, "-P", "-m", __name__]
+    _children.add(child := subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True))
+    return child
+
+
+def _stopped(status: int | None) -> InputError:
+    return InputError(f"a helper process was stopped (status {status}): memory may have run out")
+
+
+def _answer(result: Any, error: Exception | None) -> Any:
+    if error:
+        raise error
+    return result
+
+
 def run_in_subprocess(name: str, *arguments: Any, timeout: float | None = None) -> Any:
     """The function is given as "module:name", so that this process need not import it.
 
     Its exception is raised here; so is subprocess.TimeoutExpired.
     """
-    command, request = [sys.executable, "-P", "-m", __name__], pickle.dumps((name, arguments))
-    # In a session of its own, it is spared the Ctrl-C that this process handles.
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as child:
-        _children.add(child)
+    request = pickle.dumps((name, arguments))
+    with _start() as child:
         try:
             reply, _ = child.communicate(request, timeout)
         finally:
             child.kill()
             _children.discard(child)
     if child.returncode:
-        raise InputError(f"a helper process was stopped (status {child.returncode}): memory may have run out")
-    result, error = pickle.loads(reply)
-    if error:
-        raise error
-    return result
+        raise _stopped(child.returncode)
+    return _answer(*pickle.loads(reply))
+
+
+class Helper:
+    """A process that stays for one call after another, so that only the first waits for its imports."""
+
+    def __init__(self) -> None:
+        self._child: subprocess.Popen | None = None
+        self._closed, self._calling = False, Lock()
+
+    def call(self, name: str, *arguments: Any) -> Any:
+        """As `run_in_subprocess`."""
+        request = pickle.dumps((name, arguments))
+        with self._calling:
+            child = self._child = self._child or _start()
+            assert child.stdin and child.stdout
+            try:
+                if self._closed:
+                    raise EOFError
+                child.stdin.write(request)
+                child.stdin.flush()
+                reply = pickle.load(child.stdout)
+            except (OSError, EOFError, pickle.UnpicklingError):
+                self._end()
+                raise _stopped(child.returncode) from None
+        return _answer(*reply)
+
+    def _end(self) -> None:
+        if child := self._child:
+            self._child = None
+            _children.discard(child)
+            with suppress(OSError), child:
+                child.kill()
+
+    def close(self) -> None:
+        """From any thread. A call that is under way fails at once."""
+        self._closed = True
+        if child := self._child:
+            child.kill()
+        with self._calling:
+            self._end()
 
 
 @atexit.register
@@ -46,8 +100,6 @@ def stop_all() -> None:
 
 
 def _serve() -> tuple[Any, Exception | None]:
-    if hasattr(os, "nice"):
-        os.nice(5)  # Behind the window, but not starved.
     name, arguments = pickle.load(sys.stdin.buffer)
     try:
         return pkgutil.resolve_name(name)(*arguments), None
@@ -56,4 +108,8 @@ def _serve() -> tuple[Any, Exception | None]:
 
 
 if __name__ == "__main__":
-    pickle.dump(_serve(), sys.stdout.buffer)
+    if hasattr(os, "nice"):
+        os.nice(5)  # Behind the window, but not starved.
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        pickle.dump(_serve(), sys.stdout.buffer)
+        sys.stdout.buffer.flush()

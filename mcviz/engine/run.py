@@ -321,7 +321,8 @@ class Run(Experiment[P], HasFrames):
 
     def snapshot(self) -> RunSnapshot[P]:
         picture = self.spec.snapshot(self.states, self.params)
-        return RunSnapshot(self.spec, self.params, self.seed, self.step, picture, self._latest, draws=self._draws())
+        history = self._latest, self.initial, tuple(self.events)
+        return RunSnapshot(self.spec, self.params, self.seed, self.step, picture, *history, draws=self._draws())
 
     def summary(self, burn_in: int | None = None, names: Sequence[str] | None = None) -> Mapping[str, Summary]:
         """Statistics of the current segment without its first `burn_in` steps (by default, a fifth)."""

@@ -19,6 +19,8 @@ class RunSnapshot(Snapshot[P]):
     spec: Model[P, Any]
     picture: Any  # The model's own snapshot of its state.
     latest: Transition[P] | None = None  # The step that led here, if it was taken to be explained.
+    initial: P | None = None  # The settings at step 0, and each (step, action, arguments) since.
+    events: Sequence[tuple[int, str, Mapping[str, Any]]] = ()
     draws: Draws = field(kw_only=True)
 
     @property

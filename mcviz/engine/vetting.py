@@ -15,6 +15,7 @@ from mcviz.core.params import Number, Values
 _RESERVED = re.compile(
     "model|preset|seed|chains|thin|memory|steps|burn_in|mcse|quantity|replicates|tab|file|help|quiet|json|csv|table"
     "|plot|animation|coda|save|panel|pin|log_steps|dark|frames|keys|values|items|get"
+    "|caption|figure_size|type_size|transparent|explain"
 )
 _TRIAL = 100  # Steps.
 _RUBBISH: Any = np.array([101, 113]).reshape(2, 1, 1)  # Any two values will do.

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from mcviz.core.params import Code, Constants, Data, Number, Param
 from mcviz.core.spec import Snapshot
 
 FILES = "diagnose"  # The study that holds chains from files.
+_TOLD = 3  # Settings in a caption of one line, unless more have been changed.
 
 
 def unbroken(text: str) -> str:
@@ -73,6 +74,42 @@ def caption(run: Snapshot, burn_in: int | None = None, beside: Snapshot | None =
     text += f", one in {trace.thin:,} recorded" if trace.thin > 1 else ""
     text += f"; these settings since step {start:,}" if start else ""
     return text + (f"; burn-in {draws.burn_in(burn_in):,}." if draws.stationary else ".")
+
+
+class Brief(NamedTuple):
+    """A caption of one line, in parts, as only the figure knows how many will fit."""
+
+    title: str
+    changed: Sequence[str]  # Settings that are not the default.
+    usual: Sequence[str]  # The leading ones that are, for where few have been changed.
+    length: str
+
+    def within(self, room: int) -> str:
+        """In so many characters. An ellipsis says that a changed setting was left out."""
+        every = [*self.changed, *self.usual]
+        lists = [every[:n] + ["…"] * (n < len(self.changed)) for n in range(len(every), -1, -1)]
+        whole = [(self.title, told, self.length) for told in lists[: len(self.usual) + 1]]
+        for title, told, length in (*whole, *((self.title, told, "") for told in lists[len(self.usual) :])):
+            rest = "; ".join(filter(None, (", ".join(told), length)))
+            if len(text := f"{title}: {rest}" if rest else title) <= room:
+                return text
+        return f"{self.title[: room - 1]}…"
+
+
+def brief(run: Snapshot, pinned: Sequence[Snapshot] = ()) -> Brief:
+    """What differs from a pinned run is left to the legend."""
+    p, told = run.params, settings(run, brief=True)
+    alike = [settings(other, brief=True) for other in pinned if other.spec is run.spec]
+    shared = [d for d in run.spec.declared(p) if d.name in told and all(o.get(d.name) == told[d.name] for o in alike)]
+    changed = [told[d.name] for d in shared if p[d.name] != d.default]
+    leading = [told[d.name] for d in shared if p[d.name] == d.default and p[d.name] and not d.advanced]
+    length = ""
+    if run.draws and all(other.step == run.step for other in pinned):
+        chains = run.draws.trace.chains
+        length = f"{chains} chains of " * (chains > 1) + f"{run.step:,} step{'s' * (run.step != 1)}"
+    if run.spec.name == FILES:
+        return Brief(_source(run), [], [], length)
+    return Brief(run.spec.title, changed, leading[: max(0, _TOLD - len(changed))], length)
 
 
 def _source(run: Snapshot) -> str:

@@ -183,10 +183,6 @@ class Menus(QObject):
             action = group.addAction(self._add(themes, text, "", partial(window.set_theme, name)))
             action.setCheckable(True)
             action.setChecked(name == window.workspace.theme)
-        self._add(menu, "Export in dar&k colours", "", self._choose_export_colours).setCheckable(True)
-
-    def _choose_export_colours(self) -> None:
-        self._window.workspace.dark_exports = self.actions["Export in dark colours"].isChecked()
 
     def show_plot_menu(self, key: str, at: QPoint) -> None:
         tab, exports = self._window.tab, self._window.exports

@@ -44,7 +44,7 @@ class Workspace:
         for name, entry in entries.items():
             self.tabs.setdefault(entry.tab, name)
         self.front = last if last in registry.BUILT_IN else next(iter(entries))  # An installed one might fail to load.
-        self.theme, self.dark_exports, self.presenting = theme if theme in THEMES else THEMES[0], False, False
+        self.theme, self.presenting = theme if theme in THEMES else THEMES[0], False
 
     def show(self, name: str, resume: bool = True) -> PageState:
         """Bring a page to the front. A new one starts as it was last left, unless the caller is about to start it."""

@@ -169,8 +169,19 @@ class Driver:
 
         QTimer.singleShot(10, self.window, look)
 
+    def answer_export(self, path):
+        """Name the file, after accepting any options as they are offered."""
+
+        def respond(dialog):
+            if isinstance(dialog, QFileDialog):
+                return name_file(path)(dialog)
+            self.answer(name_file(path))
+            QTest.keyClick(dialog, Qt.Key.Key_Return)
+
+        self.answer(respond)
+
     def export(self, entry, path):
-        self.answer(name_file(path))
+        self.answer_export(path)
         pick(self.menus.file, entry)
         self.finish_jobs()
 

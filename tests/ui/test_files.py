@@ -51,7 +51,7 @@ def test_every_tab_exports_a_figure_and_a_csv_while_it_runs(launch, tmp_path, na
 def test_one_plot_exports_as_pdf_and_the_figure_copies(launch, tmp_path):
     app = launch("two-state")
     app.menus.file.aboutToShow.emit()
-    app.answer(name_file(tmp_path / "diagram.pdf"))
+    app.answer_export(tmp_path / "diagram.pdf")
     pick(app.menus.one_plot, "State diagram")
     app.keys("Ctrl+Shift+C")
     app.finish_jobs()

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessa
 from mcviz.engine import registry
 from mcviz.ui.widgets.basic import Box, Combo, Slider
 from mcviz.workspace.history import History
+from mcviz.ui.widgets.figure_dialog import FigureDialog
 from tests.ui.driver import choose, click, name_file, pick, type_into, wheel
 
 RUBBISH = ["", " ", "nan", "-inf", "1e999", "0", "-1", "2,5", "3", "1e-300", "9" * 30, "x^", "<b>", "$x$", "1:2:3"]
@@ -84,6 +85,8 @@ class Monkey:
         elif isinstance(dialog, QFileDialog) and dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
             self.files += 1
             name_file(self.folder / f"export{self.files}")(dialog)
+        elif isinstance(dialog, FigureDialog):
+            QTest.keyClick(dialog, Qt.Key.Key_Return)
         elif dialog:
             dialog.reject()
 

@@ -1,0 +1,149 @@
+"""Fitting a sheet to the size that was asked for: how its plots are arranged, and how large its type can be.
+
+Lengths are inches in a drawing whose type has the size TYPE. The file is that drawing, times `Fit.scale`.
+"""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mcviz.plots.accounts import accounts_of
+from mcviz.plots.captions import unbroken
+from mcviz.plots.compose import Sheet
+from mcviz.plots.figure_options import TYPE
+from mcviz.plots.layout import GRID, Cell
+from mcviz.plots.legends import legends
+from mcviz.plots.marks import Plot
+
+CHARACTER = 0.6 * TYPE / 72
+CAPTION, HEADING = 0.85, 1.2  # Their type, as multiples of TYPE.
+CAPTION_LINE, HEADING_LINE, MARGIN = 0.145, 0.21, 0.06
+_LEGEND_LINE = 0.16
+_NARROW = 7.0  # A figure that has only a width, and less than this, has its plots one under another.
+
+
+class Fit(NamedTuple):
+    width: float
+    height: float
+    scale: float
+    cells: Sequence[Cell]
+    top: float  # The room for the heading, and below the plots for the strip and then the caption.
+    strip: float
+    bottom: float
+
+    @property
+    def plots_height(self) -> float:
+        return self.height - self.top - self.strip - self.bottom
+
+
+def _room(width: float, size: float) -> int:
+    return max(8, int((width - 2 * MARGIN) / (0.92 * size * CHARACTER)))
+
+
+def _wrapped(text: str, width: float, size: float) -> list[str]:
+    lines = (line for each in unbroken(text).splitlines() for line in textwrap.wrap(each, _room(width, size)))
+    return [line.replace("\N{NO-BREAK SPACE}", " ") for line in lines]
+
+
+def heading(sheet: Sheet, width: float) -> list[str]:
+    """A warning stands whatever the caption."""
+    return _wrapped(f"{sheet.title * (sheet.options.caption == 'full')}\n{sheet.warning}", width, 1.15 * HEADING)
+
+
+def caption(sheet: Sheet, width: float) -> list[str]:
+    if sheet.options.caption == "short" and sheet.brief:
+        return [sheet.brief.within(_room(width, CAPTION))]
+    return _wrapped(sheet.caption, width, CAPTION) if sheet.options.caption != "none" else []
+
+
+def _natural(sheet: Sheet) -> tuple[float, float]:
+    """For the plots, where no size is asked for."""
+    if len(sheet.plots) == 1 and not sheet.plots[0].grid:  # It is made of many small plots.
+        return 7.6, 6.8
+    if len(sheet.plots) == 1:
+        return (5.8, 5.4) if sheet.plots[0].equal else (6.6, 4.0)
+    if all(plot.equal for plot in sheet.plots) and not any(row for row, *_ in sheet.cells):
+        return (10.0, 4.8) if len(sheet.plots) == 2 else (11.0, 11.0 / len(sheet.plots) + 0.3)
+    return 11.0, max(6.0, 2.0 * len({row for row, *_ in sheet.cells}))
+
+
+def _least(plot: Plot) -> tuple[float, float]:
+    """The room in which it can still be read."""
+    if plot.bare:
+        return (3.2, 2.8) if plot.note else (1.7, 1.5)
+    return (2.7, 1.55) if plot.grid else (3.6, 3.2)
+
+
+def _tiled(count: int, columns: int) -> list[Cell]:
+    high, wide = GRID // math.ceil(count / columns), GRID // columns
+    return [(i // columns * high, i % columns * wide, high, wide) for i in range(count)]
+
+
+def _legend_lines(labels: Sequence[str], width: float) -> int:
+    return min(len(labels), math.ceil(sum(len(label) + 5 for label in labels) * 0.95 * CHARACTER / width))
+
+
+def _legends(sheet: Sheet, cells: Sequence[Cell], width: float) -> float:
+    """About the height that they take."""
+    shared, own = legends(sheet.plots)
+    rows: dict[int, int] = {}
+    for entries, (row, _, _, wide) in zip(own, cells, strict=True):
+        rows[row] = max(rows.get(row, 0), _legend_lines([mark.label for mark in entries], 0.85 * width * wide / GRID))
+    return _LEGEND_LINE * (sum(rows.values()) + _legend_lines([mark.label for mark in shared], width))
+
+
+def _around(sheet: Sheet, width: float) -> tuple[float, float, float]:
+    top, bottom = HEADING_LINE * len(heading(sheet, width)), CAPTION_LINE * len(caption(sheet, width))
+    strip = max(0.6, width / 8) if accounts_of(sheet.plots) else 0.0
+    return top + MARGIN * bool(top), strip, bottom + MARGIN * bool(bottom)
+
+
+def _largest_scale(sheet: Sheet, cells: Sequence[Cell], width: float, height: float, scale: float) -> float:
+    """Up to `scale`, at which every plot has the room that it needs in a file of this size."""
+    needs = np.array([_least(plot) for plot in sheet.plots]) * GRID / np.array(cells)[:, [3, 2]]
+    across, down = needs.max(axis=0).tolist()
+    scale = min(scale, width / across)
+    while down + _legends(sheet, cells, width / scale) + sum(_around(sheet, width / scale)) > height / scale:
+        scale *= 0.97
+    return scale
+
+
+def _stacked(sheet: Sheet, width: float) -> tuple[list[Cell], float]:
+    """Cells one under another, or two abreast if they fit, and the height that they need."""
+    count = len(sheet.plots)
+    columns = 2 if count > 1 and all(2 * _least(plot)[0] <= width for plot in sheet.plots) else 1
+    each = width / columns
+    shapes = [0.55 if not plot.equal and plot.grid else 0.95 for plot in sheet.plots]
+    tall = [max(shape * each, _least(plot)[1]) for shape, plot in zip(shapes, sheet.plots, strict=True)]
+    rows = [max(tall[i : i + columns]) for i in range(0, count, columns)]
+    edges = np.round(np.cumsum([0, *rows]) / sum(rows) * GRID).astype(int).tolist()
+    wide = GRID // columns
+    cells = [(edges[r], c * wide, edges[r + 1] - edges[r], wide) for r, c in (divmod(i, columns) for i in range(count))]
+    return cells, sum(rows) + 0.35 * (count == 1)
+
+
+def fit(sheet: Sheet) -> Fit:
+    size, points, cells = sheet.options.figure_size, sheet.options.type_size, sheet.cells
+    width, height = _natural(sheet)
+    # Print takes 8 points, and a slide 18.
+    scale = (points or (max(8.0, min(1.35 * size.width, 3 * (size.height or math.inf))) if size.width else TYPE)) / TYPE
+    if size.width and size.height:
+        scale = scale if points or size.width > 7.5 else 0.8
+        options = [cells, *(_tiled(len(cells), n) for n in (1, 2, 3, 4) if n <= len(cells))]
+        scales = [_largest_scale(sheet, each, size.width, size.height, scale) for each in options]
+        best = int(np.argmax([1.12 * scales[0], *scales[1:]]))  # The window's arrangement, unless another is far better.
+        scale = scale if points else scales[best]
+        return Fit(size.width / scale, size.height / scale, scale, options[best], *_around(sheet, size.width / scale))
+    if size.width:
+        scale = scale if points else _largest_scale(sheet, _tiled(len(cells), 1), size.width, math.inf, scale if size.width > 7.5 else 0.8)
+        width, height = size.width / scale, height / width * size.width / scale
+        if width < _NARROW or _largest_scale(sheet, cells, size.width, math.inf, scale) < scale:
+            cells, height = _stacked(sheet, width)
+    else:
+        width, height = max(width / scale, 3.0), max(height / scale, 2.0)
+    height = max(height, *(_least(plot)[1] * GRID / cell[2] for plot, cell in zip(sheet.plots, cells, strict=True)))
+    around = _around(sheet, width)
+    return Fit(width, height + _legends(sheet, cells, width) + sum(around), scale, cells, *around)
