@@ -21,8 +21,9 @@ from mcviz.files.coda import coda_paths, write_coda
 from mcviz.files.csv import write_csv, write_table
 from mcviz.files.netcdf import write_netcdf
 from mcviz.plots import compose, tables
-from mcviz.plots.page import Export, Page, View, page_for
+from mcviz.plots.page import Export, Page, Panel, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
+from mcviz.plots.readings import write_numbers
 from mcviz.stats import listing, report
 from mcviz.stats.listing import Listed, Listing
 from mcviz.workspace.pinning import read_pinned
@@ -30,6 +31,7 @@ from mcviz.workspace.pinning import read_pinned
 FRAMES = Integer("Frames", "How many frames the animation has.", 60, 2, 1000, name="frames")
 _FRAME_SECONDS = 0.1  # For which the animation shows each frame.
 _SUFFIXES = {"plot": compose.SUFFIXES, "animation": (".gif",), "table": tuple(report.FORMATS), "netcdf": (".nc",)}
+_SUFFIXES["plot_csv"] = (".csv",)
 # Any other name will do for these, but one that promises another format is a mistake, and may replace a result.
 _MISLEADING = {
     "save": (".csv", ".txt", ".json", ".npy", ".npz", ".png", ".svg", ".pdf", ".gif"),
@@ -44,6 +46,7 @@ def declare(parser: Parser, page: Page | None, trace: bool) -> None:
         ("csv", "FILE", "Write the full trace." if trace else "Write the results at full precision."),
         ("table", "FILE", "Write the table as it is printed: .txt, .csv or .tex."),
         ("plot", "FILE", "Write the figure: .png, .svg or .pdf."),
+        ("plot_csv", "FILE", "Write the numbers of the main plot, or of the one that --panel names."),
         ("animation", "FILE", "Write the main picture as it develops: .gif."),
         *([("coda", "STEM", "Write the trace in CODA files whose names start with STEM.")] if trace else []),
         ("netcdf", "FILE", "Write the chains for ArviZ: .nc."),
@@ -90,6 +93,7 @@ class Outputs:
             **{name: partial(self._export, export) for name, export in exports.items()},
             "table": self._table,
             "plot": self._plot,
+            "plot_csv": self._plot_csv,
             "animation": self._animation,
         }
         self.paths = {name: options[name] for name in self._writers if options.get(name) is not None}
@@ -107,6 +111,8 @@ class Outputs:
             raise InputError("this run is not stationary, so it has no table of statistics: --json has its findings")
         if options["panel"] != "list":
             compose.select(compose.all_panels(snapshot, possible=True), options["panel"])
+            if "plot_csv" in self.paths:
+                self._one_panel()
         known = compose.quantity_names(snapshot)
         if options["quantity"] not in (None, *known):
             raise UnknownName("quantity", options["quantity"], known)
@@ -172,6 +178,16 @@ class Outputs:
             compose.all_panels(self._view.snapshot), self.options["panel"]
         )  # The steps may not have brought it.
         save_figure(path, self._view, self.options["panel"], self._pins, self.options["dark"])
+
+    def _plot_csv(self, path: str) -> None:
+        write_numbers(compose.numbers(self._view, self._one_panel().key, self._pins), path)
+
+    def _one_panel(self) -> Panel:
+        every = compose.all_panels(self.experiment.snapshot(), possible=True)
+        panels = compose.select(every, self.options["panel"] or compose.MAIN)
+        if len(panels) > 1:
+            raise InputError(f"--plot-csv takes one plot: give --panel {' or '.join(panel.key for panel in panels)}")
+        return panels[0]
 
     def _animation(self, path: str) -> None:
         from mcviz.plots.animation import gif

@@ -100,13 +100,31 @@ class Trace(Keyed[np.ndarray]):
     def _index(self, name: str) -> np.ndarray:
         return self.shared.setdefault(name, _Index(self.chains)).upto(self[name])
 
-    def envelope(self, name: str, first: int, last: int, bins: int = 400) -> tuple[np.ndarray, ...]:
-        """Rows `first` to `last` in at most about `bins` stretches: (starting rows, lows, highs).
+    def _drawn(self, name: str) -> "Trace":
+        """The trace that plots read this column from."""
+        return self
+
+    def rows_of(self, name: str, rows: np.ndarray | slice) -> np.ndarray:
+        return self._drawn(name)[name][:, rows]
+
+    def extremes(self, name: str, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each chain's least and greatest value in rows `first` to `last`, of which there must be one."""
+        trace = self._drawn(name)
+        a, b = -(-first // _BLOCK), last // _BLOCK
+        parts = [trace[name][:, first:last]]
+        if a < b:
+            parts = [trace[name][:, first : a * _BLOCK], trace[name][:, b * _BLOCK : last]]
+            parts += list(trace._index(name)[:2, :, a:b])
+        values = np.concatenate(parts, axis=1)
+        return values.min(axis=1), values.max(axis=1)
+
+    def envelope(self, name: str, first: int, last: int, bins: int = 400, width: int = 0) -> tuple[np.ndarray, ...]:
+        """Rows `first` to `last` in at most about `bins` stretches, or in ones of `width`: (first rows, lows, highs).
 
         Stretches are a power of two long and aligned, so the picture holds still as the trace grows.
         """
         column = self[name]
-        width = 1 << max(0, (last - first - 1) // bins).bit_length()
+        width = width or 1 << max(0, (last - first - 1) // bins).bit_length()
         starts = np.arange(first - first % width, last, width)
         if last <= first:
             return starts[:0], column[:, :0], column[:, :0]
@@ -149,8 +167,8 @@ class GappyTrace(Trace):
             self._bridged[name] = Trace({name: 0}, values[:, :, None], self.thin)
         return self._bridged[name]
 
-    def envelope(self, name: str, first: int, last: int, bins: int = 400) -> tuple[np.ndarray, ...]:
-        return self._drawn(name).envelope(name, first, last, bins)
+    def envelope(self, name: str, first: int, last: int, bins: int = 400, width: int = 0) -> tuple[np.ndarray, ...]:
+        return self._drawn(name).envelope(name, first, last, bins, width)
 
     def sums(self, name: str, ends: np.ndarray) -> np.ndarray:
         return self._drawn(name).sums(name, ends)

@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -61,6 +61,32 @@ def lines(columns: Iterable[Any], separator: str = ",") -> bytes:
     frame, text = polars.DataFrame([polars.Series(str(i), column) for i, column in enumerate(columns)]), io.BytesIO()
     frame.write_csv(text, separator=separator, include_header=False, quote_style="never")
     return text.getvalue()
+
+
+def write_parts(parts: Sequence[Mapping[str, Any]], path: str | os.PathLike[str], first: Sequence[str] = ()) -> None:
+    """Tables one under another, with all the columns of any, those named `first` leading.
+
+    A column is an array, or one text for all of its part's rows. NaN is written as nothing.
+    """
+    import polars
+
+    def column(values: Any, rows: slice, count: int) -> polars.Series:
+        if values is None or isinstance(values, str):
+            return polars.repeat(_line([values]) if values else None, count, dtype=polars.String, eager=True)
+        if values.dtype.kind == "U":
+            return polars.Series([_line([text]) for text in values[rows].tolist()])
+        return polars.Series(values[rows], nan_to_null=True)
+
+    names = list(dict.fromkeys(name for part in parts for name in part))
+    names.sort(key=lambda name: first.index(name) if name in first else len(first))
+    texts = (each for part in parts for each in part.values() if np.asarray(each).dtype.kind == "U")
+    with replacing(path) as file:
+        file.write(_encoded(_line(names) + "\n", "".join(text for each in texts for text in np.unique(each))))
+        for part in parts:
+            length = max(len(each) for each in part.values() if not isinstance(each, str))
+            for start in range(0, length, step := CELLS // len(names)):
+                rows, count = slice(start, start + step), min(step, length - start)
+                file.write(lines(column(part.get(name), rows, count) for name in names))
 
 
 class _Format:

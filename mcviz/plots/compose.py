@@ -11,8 +11,10 @@ from mcviz.plots import diagnostics, exploring
 from mcviz.plots.captions import caption
 from mcviz.plots.layout import Cell, arrange
 from mcviz.plots.marks import Image, Mark, Plot, Zoom
+from mcviz.plots.overlay import overlay
 from mcviz.plots.page import Panel, View, page_for
-from mcviz.plots.pins import Pin, names, overlay
+from mcviz.plots.pins import Pin, names
+from mcviz.plots.scales import rescaled
 from mcviz.stats import report, summarise_draws
 
 MAIN = "main"
@@ -88,12 +90,20 @@ def full_view(snapshot: Snapshot, wanted: Sequence[str] | None = None, **fields:
 
 
 def build(panel: Panel, view: View, pins: Sequence[Pin] = (), zoom: Zoom = (None, None)) -> Plot:
+    logs = view.logs.get(panel.key, (None, None))
+    view = replace(view, log_steps=view.log_steps if logs[0] is None else logs[0])
     view = replace(view, zoom=zoom[0], pinned=[pin.asked_like(view) for pin in pins if pin.shows(panel, view)])
     plot = panel.build(view)
     if pins and not plot.bare:  # Pictures are left alone.
         pinned = [pin.plot(panel, view, plot.layout, place) for place, pin in enumerate(pins, 1)]
         plot = overlay(plot, pinned, names(view.snapshot, pins))
-    return plot.zoomed(zoom)
+    return rescaled(plot, logs).zoomed(zoom)
+
+
+def numbers(view: View, key: str, pins: Sequence[Pin] = ()) -> Plot:
+    """One plot as a CSV wants it: unzoomed, with every step of a trace."""
+    panel = next(panel for panel in all_panels(view.snapshot, possible=True) if panel.key == key)
+    return build(panel, replace(_with_reference(view), whole=True, logs={}, slow=False), pins)
 
 
 def _with_reference(view: View) -> View:
@@ -120,11 +130,12 @@ def sheet(
     results = _listed(snapshot.conclusions(view.burn_in)) if findings else ""
     lines = [page.headline(view), results, caption(snapshot, view.burn_in)]
     for one in pins:
-        lines += [f"Pinned: {caption(one.view.snapshot, one.view.burn_in, snapshot)}", _listed(one.conclusions)]
+        told_of = caption(one.view.snapshot, one.asked_like(view).burn_in, snapshot)
+        lines += [f"Pinned: {told_of}", _listed(one.conclusions(view))]
     warnings = [
         page.warning(view.params),
         *(page_for(pin.view.snapshot.spec.name).warning(pin.view.params) for pin in pins),
     ]
     plots = [build(panel, view, pins, (zooms or {}).get(panel.key, (None, None))) for panel in panels]
     told = "\n".join(filter(None, lines)), " ".join(dict.fromkeys(filter(None, warnings)))
-    return Sheet(snapshot.spec.title if len(panels) > 1 else "", plots, arrange(panels), *told, dark)
+    return Sheet(snapshot.spec.title if len(panels) > 1 else "", plots, arrange(panels, view.dividers), *told, dark)

@@ -27,15 +27,16 @@ def densities(view: View) -> Plot:
     parts = values.reshape(chains, -1)[traces.drawn_chains(chains)]
     labels = [f"chain {c + 1}" for c in range(chains)[traces.drawn_chains(chains)]]
     if chains == 1:  # It can only be compared with itself.
-        parts, labels = np.array_split(values, 2), ["first half", "second half"]
+        parts, labels = np.array_split(values, 2), ["1st half", "2nd half"]
     # Beside a pinned run, colours tell runs apart and not chains.
-    compared, marks = bool(view.pinned or view.beside), list[Mark]()
+    compared, marks = view.compared, list[Mark]()
     for c, part in enumerate([*parts, values]):
         x, y = _shares(part, levels) if discrete else density(part)
         whole = c == len(parts)
         colour = "c0" if compared else "ink" if whole else series(c)
         label = "" if compared else "all" if whole else labels[c] * (chains <= traces.MOST_CHAINS)
+        name = "all" if whole else labels[c]
         alpha = 1 if whole else 0.35 if compared else 0.85
-        marks += [Curve(x, y, 2.2 if whole else 1.2, colour=colour, alpha=alpha, label=label)]
-        marks += [Points(x, y, 6, colour=colour, alpha=alpha)] * discrete
+        marks += [Curve(x, y, 2.2 if whole else 1.2, colour=colour, alpha=alpha, label=label, name=name)]
+        marks += [Points(x, y, 6, colour=colour, alpha=alpha, name=name)] * discrete
     return Plot(title, marks, Axis(quantity.label), Axis("probability" if discrete else "density", 0))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from math import ceil
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from mcviz.core.spec import Z95
 from mcviz.plots import traces
 from mcviz.plots.choosing import leader, selected
 from mcviz.plots.histogram import histogram_marks
-from mcviz.plots.marks import Axis, Band, Bars, Curve, Label, Mark, Plot, Points, Rules
+from mcviz.plots.marks import Axis, Band, Bars, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Panel, View
 from mcviz.plots.theme import series
 from mcviz.stats import Summary, report
@@ -22,6 +23,7 @@ from mcviz.stats.tally import DIRECT, tally
 SHEET = "Diagnostics"
 _LANES = 4  # Traces that are stacked in one plot.
 _FILL = 0.76  # The share of its lane that a trace fills.
+_NAME = 16  # Characters of a lane's name.
 _NO_DRAWS = "No finite draws after burn-in yet."
 _FLAT = "The value has not moved."
 
@@ -36,7 +38,7 @@ def selected_trace(view: View) -> Plot:
 
 
 def _reach(curves: Sequence[Curve]) -> tuple[float, float] | None:
-    values = np.concatenate([[], *(curve.y for curve in curves if curve.scales)])
+    values = np.concatenate([[], *(np.ravel(curve.spread or curve.y) for curve in curves if curve.scales)])
     return (float(values.min()), float(values.max())) if (values := values[np.isfinite(values)]).size else None
 
 
@@ -47,8 +49,17 @@ def _lane(curves: Sequence[Curve], ends: tuple[float, float], floor: float) -> t
         floor += _FILL / 2
     scale = _FILL / (high - low) if high - low > 1e-300 else 0.0
     ticks = {floor + (value - low) * scale: report.number(value, high - low) for value in ends}
-    # A far start runs along the edge of its lane, and not through the others.
-    return [replace(c, y=floor + ((np.asarray(c.y) - low) * scale).clip(-0.04, _FILL + 0.04)) for c in curves], ticks
+
+    def fitted(y: np.ndarray) -> np.ndarray:
+        """A far start runs along the edge of its lane, and not through the others."""
+        return floor + ((y - low) * scale).clip(-0.04, _FILL + 0.04)
+
+    return [replace(curve.mapped(fitted), real=(curve.x, curve.y)) for curve in curves], ticks
+
+
+def _lane_name(label: str) -> str:
+    """The elements of an array differ at the end."""
+    return label if len(label) <= _NAME else f"{label[: _NAME - 7]}…{label[-6:]}"
 
 
 def stacked_traces(view: View) -> Plot:
@@ -61,18 +72,22 @@ def stacked_traces(view: View) -> Plot:
     shown = names[first : first + _LANES]
     marks, layout = traces.segment_marks(view), []
     ticks: dict[float, str] = {}
-    colour = "c0" * bool(view.pinned)  # Colours then tell runs apart, and not chains.
+    lanes, averaged = {}, False
     for lane, name in enumerate(reversed(shown)):
-        own, *pinned = (
-            traces.trace_curves(v, name, colour) if name in v.draws.declared else [] for v in (view, *view.pinned)
-        )
+        label = lead.draws.declared[name].label
+        own, told = traces.named_curves(view, name) if name in view.draws.declared else ([], label)
+        others = (replace(v, beside=view, log_steps=view.log_steps, zoom=view.zoom) for v in view.pinned)
+        pinned = (traces.trace_curves(other, name) for other in others if name in other.draws.declared)
         layout.append(view.layout[lane] if view.layout else _reach([*own, *chain(*pinned)]))
-        curves, named = _lane(own, layout[-1], lane + 0.04) if layout[-1] else ([], {})
-        marks += [*curves, Label(0.5, (lane + 0.9) / len(shown), lead.draws.declared[name].label[:60], fixed=True)]
+        curves, named = _lane(own, layout[-1], lane + (1 - _FILL) / 2) if layout[-1] else ([], {})
+        marks += curves
         ticks |= named
+        lanes[lane + 0.5] = _lane_name(label if told == label else f"mean {label}")
+        averaged |= told != label
     title = "Traces" if shown == names else f"Traces of quantities {first + 1} to {first + _LANES} of {len(names):,}"
-    y = Axis("", 0, len(shown), ticks=ticks)
-    return Plot(title + traces.chains_remark(view), marks, traces.step_axis(view), y, layout=layout)
+    x = traces.step_axis(view, "step (two-valued ones as local means)" if averaged else "step")
+    y = Axis("", 0, len(shown), ticks=ticks, lanes=lanes)
+    return Plot(title + traces.chains_remark(view), marks, x, y, layout=layout)
 
 
 @np.errstate(invalid="ignore")
@@ -93,9 +108,11 @@ def running_mean(view: View) -> Plot:
         marks.append(Band(steps, pooled - error, pooled + error, label="95%", scales=False))
         reach += [(pooled - error)[settled], (pooled + error)[settled]]
     if len(means) > 1:
-        marks += [Curve(steps, own, 1, colour=series(c), alpha=0.7, scales=False, compared=False)
+        alpha = 0.35 if view.compared else 0.7
+        marks += [Curve(steps, own, 1, alpha=alpha, scales=False, compared=False, **traces.chain_style(view, c))
                   for c, own in enumerate(means)]  # fmt: skip
-    marks.append(Curve(steps, pooled, colour="c0" if len(means) == 1 else "ink", scales=False))
+    colour, label = ("c0", "") if len(means) == 1 or view.compared else ("ink", "all chains")
+    marks.append(Curve(steps, pooled, colour=colour, label=label, name="running mean", scales=False))
     if (values := np.concatenate(reach)).size:
         marks.append(Points(steps[[-1, -1]], [values.min(), values.max()], alpha=0))
     marks += traces.exact_line(view, quantity.name)
@@ -137,16 +154,15 @@ def _ranks(view: View) -> Plot:
     alone = len(draws) == 1  # One chain's ranks are always even, so its halves are compared.
     found = tally(chains := halves(draws) if alone else draws)
     title = f"Rank plot{traces.chains_remark(view)}"
-    x, y = Axis("rank among all draws, %", 0, 100), Axis("count ÷ count if mixed", 0)
+    x, y = Axis("rank among all draws, %", 0, 100), Axis("count ÷ expected", 0)
     if found is None or not found.sd:
         return Plot(title, (), x, y, message=_FLAT if found else _NO_DRAWS)
     bins = 20 if draws.shape[1] >= 1000 else 10
     edges = np.linspace(0, 100, bins + 1).repeat(2)[1:-1]
-    labels = ["first half", "second half"] if alone else [""] * traces.MOST_CHAINS
-    marks: list[Mark] = [
-        Curve(edges, bins * found.rank_shares(own, bins).repeat(2), 1.5, colour=series(c), label=label)
-        for c, (own, label) in enumerate(zip(chains[traces.drawn_chains(len(chains))], labels, strict=False))
-    ]
+    marks: list[Mark] = []
+    for c, own in enumerate(chains[traces.drawn_chains(len(chains))]):
+        style: dict[str, Any] = {"colour": series(c), "label": ("1st half", "2nd half")[c]} if alone else traces.chain_style(view, c)
+        marks.append(Curve(edges, bins * found.rank_shares(own, bins).repeat(2), 1.5, **style))
     marks += [Rules("y", [1], 1), Rules("y", [2], alpha=0, compared=False)]
     return Plot(title, marks, x, y)
 

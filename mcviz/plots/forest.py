@@ -43,8 +43,8 @@ def forest(view: View, rows: Rows = usual_rows) -> Plot:
     at = np.arange(len(names)) + _PINNED * view.place / (len(lead.pinned) + 1)
     (low, lower, upper, high), gaps, few = found.quantiles, np.full(len(names), np.nan), len(names) <= _ROWS
     marks: list[Mark] = [
-        Curve(np.c_[lower, upper, gaps].ravel(), at.repeat(3), 3.5 if few else 2.5, alpha=0.7),
-        Points(found.mean, at, 7 if few else 4, x_bars=(low, high)),
+        Curve(np.c_[lower, upper, gaps].ravel(), at.repeat(3), 3.5 if few else 2.5, alpha=0.7, name="quartiles"),
+        Points(found.mean, at, 7 if few else 4, x_bars=(low, high), name="mean and interval"),
     ]
     if (doubted := _doubted(view, names)).any():
         ringed = found.mean[doubted], at[doubted]

@@ -10,6 +10,7 @@ from mcviz.plots.marks import Axis, Image, Plot
 
 SPINS = ("down", "up")
 HIGHLIGHTED = (*SPINS, "highlight", "highlight-dark")  # For spins to which 2 has been added.
+_SPIN = dict(zip(HIGHLIGHTED, (-1, 1, -1, 1), strict=True))
 
 
 def spins_plot(spins: np.ndarray, title: str, palette: Sequence[str] = SPINS) -> Plot:
@@ -17,7 +18,8 @@ def spins_plot(spins: np.ndarray, title: str, palette: Sequence[str] = SPINS) ->
     rows, columns = spins.shape
     pixels = spins if spins.dtype == np.uint8 else (spins > 0).view(np.uint8)
     x, y = Axis("", 0, columns), Axis("", 0, rows)
-    return Plot(title, [Image(pixels, (0, columns, 0, rows), palette)], x, y, equal=True, bare=True)
+    levels = [_SPIN.get(role, i) for i, role in enumerate(palette)] if palette[0] == SPINS[0] else range(len(palette))
+    return Plot(title, [Image(pixels, (0, columns, 0, rows), palette, levels=levels)], x, y, equal=True, bare=True)
 
 
 def write_png(spins: np.ndarray, path: str | os.PathLike[str]) -> None:

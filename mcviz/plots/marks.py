@@ -4,14 +4,19 @@ Coordinates are the data's own, also on logarithmic axes. Colours are roles from
 Unicode and is never read as markup. A mark with a label has an entry in the legend.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 Numbers = np.ndarray | Sequence[float]
 Zoom = tuple[tuple[float, float] | None, tuple[float, float] | None]  # The ends of x and y, where the user set them.
+Logs = tuple[bool | None, bool | None]  # Whether x and y are logarithmic, where the user has chosen.
+Symbol = Literal["dot", "diamond", "square", "triangle", "wedge", "star", "ring", "cross"]
+SHAPES: Sequence[Symbol] = ("dot", "diamond", "square", "triangle", "wedge", "star")  # To tell series apart.
+# The same for lines: the lengths of dashes and gaps, in line widths. A line's `dashed` is an index, so True is plain.
+DASHES: Sequence[Sequence[float]] = ((), (4, 2.5), (1, 1.5), (5, 1.5, 1, 1.5), (9, 2.5), (5, 1.5, 1, 1.5, 1, 1.5))
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +27,9 @@ class Mark:
     alpha: float = 1.0
     scales: bool = True  # Whether automatic axis ranges make room for it.
     compared: bool = True  # Whether a pinned run shows its own copy of it.
+    name: str = ""  # What it is called under the mouse and in a CSV, if not by its label.
+    run: int = 0  # Whose it is: the current run's, or a pin's, from 1.
+    real: tuple[Numbers, Numbers] | None = None  # Its true x and y, if it is jittered, fitted to a lane or a picture.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +39,17 @@ class Curve(Mark):
     x: Numbers
     y: Numbers
     width: float = 2.0
-    dashed: bool = False
+    dashed: int = False
+    _: KW_ONLY
+    spread: tuple[Numbers, Numbers] | None = None  # The lows and highs of what it skips, shaded behind it.
+
+    def mapped(self, change: Callable[[np.ndarray], np.ndarray]) -> "Curve":
+        """With `change` made to all its heights."""
+        y, *spread = (change(np.asarray(each)) for each in (self.y, *(self.spread or ())))
+        return replace(self, y=y, spread=(spread[0], spread[1]) if spread else None)
+
+    def shade(self) -> "Band | None":
+        return self.spread and Band(self.x, *self.spread, colour=self.colour, alpha=0.3 * self.alpha**2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +76,7 @@ class Points(Mark):
     x: Numbers
     y: Numbers
     size: float = 6.0
-    symbol: Literal["dot", "ring", "cross", "diamond"] = "dot"
+    symbol: Symbol = "dot"
     x_bars: tuple[Numbers, Numbers] | None = None
     y_bars: tuple[Numbers, Numbers] | None = None
 
@@ -72,6 +90,11 @@ class Bars(Mark):
     height: Numbers
     _: KW_ONLY
     alpha: float = 0.55
+    outline: bool = False  # Only their tops are drawn.
+
+    def tops(self) -> Curve:
+        x, y = np.stack([self.left, self.right], axis=1).ravel(), np.repeat(self.height, 2)
+        return Curve(x, y, 1.0, colour=self.colour, alpha=self.alpha)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +104,7 @@ class Rules(Mark):
     axis: Literal["x", "y"]
     at: Numbers
     width: float = 1.5
-    dashed: bool = True
+    dashed: int = True
     drag: str = ""
     _: KW_ONLY
     colour: str = "exact"
@@ -113,6 +136,7 @@ class Image(Mark):
     palette: Sequence[str] = ()
     smooth: bool = False
     _: KW_ONLY
+    levels: Numbers = ()  # What each pixel value of a palette stands for, if not for itself.
     compared: bool = False
 
 
@@ -144,6 +168,8 @@ class Axis:
     high: float | None = None
     log: bool = False
     ticks: Mapping[float, str] | None = None
+    lanes: Mapping[float, str] | None = None  # Names among the `ticks`, which alone are kept where room is short.
+    steps: bool = False  # It counts steps, and its plot is built anew to suit a logarithmic scale.
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +184,7 @@ class Plot:
     note: str = ""  # A few lines under a bare plot, wrapped to its width.
     grid: bool = True
     layout: object = None  # What a pinned run's copy must share with it, such as its rows or the scales of its parts.
+    runs: Mapping[int, str] = field(default_factory=dict)  # If it has pinned runs, the name of each `Mark.run`.
 
     def axis(self, which: str) -> Axis:
         return self.x if which == "x" else self.y

@@ -13,7 +13,7 @@ from mcviz.core.params import Param
 from mcviz.core.spec import P, Snapshot
 from mcviz.engine.registry import BUILT_IN
 from mcviz.engine.snapshot import RunSnapshot
-from mcviz.plots.marks import Plot
+from mcviz.plots.marks import Logs, Plot
 from mcviz.stats import Summary, report
 from mcviz.stats.report import Table
 
@@ -32,6 +32,9 @@ class View(Generic[S]):
     burn_in: int | None = None
     log_steps: bool = False
     zoom: tuple[float, float] | None = None  # The x range, once the user has zoomed this panel.
+    logs: Mapping[str, Logs] = field(default_factory=dict)  # By the key of a panel.
+    dividers: Mapping[str, Any] = field(default_factory=dict)  # Where they are dragged to, as `layout` has them.
+    whole: bool = False  # Its numbers are wanted and not its picture, so a series keeps every step.
     thorough: bool = False  # There is time to use every draw, not just a sample.
     slow: bool = False  # Steps come slowly enough, or one by one, to be explained.
     phase: float = 1.0  # How far the animation of the latest step has come, from 0 to 1.
@@ -44,6 +47,11 @@ class View(Generic[S]):
     @property
     def params(self: "View[Snapshot[P]]") -> P:
         return self.snapshot.params
+
+    @property
+    def compared(self) -> bool:
+        """Whether runs share the plot, so that colours must tell them apart, and not chains."""
+        return bool(self.pinned or self.beside)
 
     @property
     def draws(self) -> Draws:

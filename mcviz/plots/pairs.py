@@ -55,20 +55,21 @@ def _jittered(view: View, names: Sequence[str], values: np.ndarray) -> np.ndarra
 
 def _cloud(view: View, xy: np.ndarray, loose: np.ndarray, points: int, size: float) -> list[Points | Curve]:
     """`loose` are the same draws, jittered. Beside a pinned run, colours tell runs apart and not chains."""
-    chains, compared = view.draws.trace.chains, bool(view.pinned or view.beside)
+    chains, compared = view.draws.trace.chains, view.compared
     groups = chains if points == _POINTS and chains <= traces.MOST_CHAINS and not compared else 1
-    parts = loose.reshape(2, groups, -1)
-    parts = parts[:, :, sample_rows(parts.shape[2], points // groups // (1 + compared))]
+    rows = slice(None) if view.whole else sample_rows(xy.shape[1] // groups, points // groups // (1 + compared))
+    parts = np.concatenate([loose, xy]).reshape(4, groups, -1)[:, :, rows]
     alpha = 0.45 if groups > 1 else 0.3
     marks: list[Points | Curve] = [
-        Points(x, y, size, colour=series(c), alpha=alpha, scales=False, label=f"chain {c + 1}" * (groups > 1))
-        for c, (x, y) in enumerate(zip(*parts, strict=True))
-    ]
+        Points(x, y, size, colour=series(c), alpha=alpha, scales=False, label=f"chain {c + 1}" * (groups > 1),
+               name="draws" * (groups == 1), real=(true_x, true_y))
+        for c, (x, y, true_x, true_y) in enumerate(zip(*parts, strict=True))
+    ]  # fmt: skip
     good = xy[:, ~np.isnan(xy).any(axis=0)]
     if good.shape[1] >= _FEWEST and all(len(np.unique(own)) >= _FEWEST_LEVELS for own in good):
         x, y = contours(good[0], good[1], _SHARES)
         colour, width, label = ("c0", 1.8, "") if compared else ("ink", 1.2, "contours of 50, 90%")
-        marks.append(Curve(x, y, width, colour=colour, label=label, scales=False))
+        marks.append(Curve(x, y, width, colour=colour, label=label, name="contours of 50, 90%", scales=False))
     return marks
 
 
@@ -117,15 +118,17 @@ def _corner(view: View, names: Sequence[str], values: np.ndarray, title: str) ->
     for i, name in enumerate(names):
         x, y = density(loose[i])
         height = rows[i] + _GAP + 0.66 * y / y.max(initial=1e-300)
-        marks += [_box(i, rows[i]), Curve(_placed(x, layout.ends[i], i), height, 1.8)]
+        told = f"density of {choosing.label(view, name)}"
+        marks += [_box(i, rows[i]), Curve(_placed(x, layout.ends[i], i), height, 1.8, real=(x, y), name=told)]
         marks.append(Label(i + 0.5, rows[i] + 1 - _GAP, choosing.label(view, name)[:32], anchor=(0.5, 1)))
     for i, j in combinations(range(count), 2):
         own = _cloud(view, values[[i, j]], loose[[i, j]], 2 * _POINTS // count, 3)
         marks.append(_box(i, rows[j]))
         for mark in (*own, *_crosses(crosses[i], crosses[j], 5)):
-            marks.append(
-                replace(mark, x=_placed(mark.x, layout.ends[i], i), y=_placed(mark.y, layout.ends[j], rows[j]))
-            )
+            x, y = _placed(mark.x, layout.ends[i], i), _placed(mark.y, layout.ends[j], rows[j])
+            told = f"{choosing.label(view, names[j])} against {choosing.label(view, names[i])}"
+            told += f", {mark.name or mark.label}"
+            marks.append(replace(mark, x=x, y=y, real=mark.real or (mark.x, mark.y), name=told))
     across, up = _axis(layout, range(count)), _axis(layout, [None, *rows[1:]])
     return Plot(
         title,
@@ -145,7 +148,7 @@ def pairs(view: View, usual: Sequence[str] | None = None) -> Plot:
     names = view.layout.names if view.layout else (choosing.selected(lead).name, *others)
     if len(names) < 2:
         return Plot("Pairs", message="There is only one quantity. Derive another to set against it.")
-    values, remark = sample(view, names, _DRAWS if view.thorough else _LIVE_DRAWS)
+    values, remark = sample(view, names, 1 << 30 if view.whole else _DRAWS if view.thorough else _LIVE_DRAWS)
     title = " against ".join(choosing.label(lead, name) for name in names[::-1]) if len(names) == 2 else "Pairs"
     # Levels that lie closer than the points are wide are not seen to be jittered.
     coarse = any(

@@ -1,4 +1,4 @@
-"""Pinned runs: laid over the current run's plots and table, and named by what differs."""
+"""Pinned runs: asked what the current run is asked, set beside it in the table, and named by what differs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,48 +6,85 @@ from textwrap import shorten
 
 from mcviz.core import asking
 from mcviz.core.derivation import still_possible
+from mcviz.core.params import Text
 from mcviz.core.respelling import respelt, spellings
-from mcviz.core.spec import Snapshot
-from mcviz.files.saved import Contents
+from mcviz.core.spec import Finding, Snapshot
 from mcviz.plots.captions import FILES, differences
-from mcviz.plots.marks import Axis, Bars, Curve, Image, Mark, Plot, Rules, Span
+from mcviz.plots.marks import Plot
 from mcviz.plots.page import Panel, View
+from mcviz.plots.theme import PINS
+from mcviz.stats import summarise_draws
 from mcviz.stats.report import Column, Table
 
-COLOURS = ("c3", "c2", "c5", "c6")  # Those least like the blue and orange of the current run come first.
-_GIVING_WAY = ("c4", "c7", "c0", "c0")  # For a chain of the current run whose colour a pin has taken.
-MOST_PINS = len(COLOURS)
+MOST_PINS = len(PINS)
 _LONGEST_NAME = 48  # Characters. A caption has the settings in full.
 
 
 class Pin:
-    """A view that no longer changes, so each of its plots is built once."""
+    """A run that no longer changes, so each of its plots is built once for each way of looking at it."""
 
     def __init__(self, view: View, panels: Sequence[Panel]) -> None:
         self.view = view
-        self.conclusions = view.snapshot.conclusions(view.burn_in)
         self.contents: Contents | None = None  # Its experiment, for a page that may be saved.
         self.nbytes = 0  # The memory that it holds.
         self.saved = False
         self._panels = {panel.key: panel for panel in panels}
-        self._plots: dict[str, tuple[object, Plot]] = {}
-        self._asked: tuple[object, object, View] = None, (view.snapshot.spec.asked(view.params), {}), view
+        self._plots: dict[str, tuple[object, View, Plot]] = {}
+        # The latest question, and its answer. Any thread may ask, so each pair is replaced whole.
+        self._frozen: tuple[object, object, Snapshot] = None, self._questions(view.snapshot), view.snapshot
+        self._asked = view
+        self._concluded: tuple[object, Sequence[Finding]] = None, ()
+
+    def _questions(self, live: Snapshot) -> tuple[dict, dict, dict]:
+        """What is asked of the table, the spelling of quantities, and such settings as a threshold."""
+        own = self.view.snapshot
+        viewing = (d for d in own.spec.declared(own.params) if d.effect == "view" and not isinstance(d, Text))
+        shared = [d.name for d in viewing if d in live.spec.declared(live.params) or asking.is_asked(d)]
+        settings = {name: live.params[name] for name in shared if name in live.params}
+        if not (own.draws and live.draws):
+            return {}, {}, settings
+        spelt = spellings((own.draws.underived or own.draws).trace, (live.draws.underived or live.draws).trace)
+        return live.spec.asked(live.params), spelt, settings
+
+    def _snapshot_like(self, live: Snapshot) -> Snapshot:
+        p, questions, answer = self._frozen
+        # The same draws keep their statistics while a slider is dragged.
+        if live.params is not p and (wanted := self._questions(live)) != questions:
+            (asked, spelt, settings), own, questions = wanted, self.view.snapshot, wanted
+            answer = replace(own, params=type(own.params)({**own.params, **settings}))
+            if asked and own.draws:
+                recorded = respelt(own.draws.underived or own.draws, spelt)
+                possible = still_possible(asked["derive"], list(recorded.trace))
+                answer = replace(answer, draws=asking.answered(recorded, asked | {"derive": possible}))
+        self._frozen = live.params, questions, answer
+        return answer
+
+    def _burn_in(self, like: View) -> int | None:
+        """A run's burn-in says nothing of a file, and a file keeps the one chosen for it until another is."""
+        kind = self.view.snapshot.spec.name
+        own = kind != like.snapshot.spec.name or (kind == FILES and like.burn_in is None)
+        return self.view.burn_in if own else like.burn_in
 
     def asked_like(self, like: View) -> View:
-        """Its view with the current run's derived quantities, interval and spelling, so that like meets like."""
-        view, live = self.view, like.snapshot
-        p, setting, answer = self._asked
-        if live.params is p or not (view.snapshot.draws and live.draws):
-            return answer
-        recorded, asked = view.draws.underived or view.draws, live.spec.asked(live.params)
-        # The same draws keep their statistics while a slider is dragged.
-        if (wanted := (asked, spellings(recorded.trace, (live.draws.underived or live.draws).trace))) != setting:
-            recorded = respelt(recorded, wanted[1])
-            draws = asking.answered(recorded, asked | {"derive": still_possible(asked["derive"], list(recorded.trace))})
-            known = {name: summary for name, summary in view.summary.items() if name in recorded.declared}
-            answer = replace(view, snapshot=replace(view.snapshot, draws=draws), summary=known)
-        self._asked = live.params, wanted, answer
+        """Its view with the current run's burn-in and questions, so that like meets like.
+
+        New statistics are slow, so it has none until a `thorough` view asks.
+        """
+        snapshot, burn_in, answer = self._snapshot_like(like.snapshot), self._burn_in(like), self._asked
+        if snapshot is not answer.snapshot or burn_in != answer.burn_in:
+            answer = replace(self.view, snapshot=snapshot, burn_in=burn_in, summary={})
+        if like.thorough and snapshot.draws and self.view.summary and not answer.summary:
+            names = [name for name in self.view.summary if name in snapshot.draws.declared]
+            answer = replace(answer, summary=dict(summarise_draws(snapshot.draws, burn_in, names)))
+        self._asked = answer
         return answer
+
+    def conclusions(self, like: View) -> Sequence[Finding]:
+        """Slow, when the questions have changed."""
+        view, (of, found) = self.asked_like(like), self._concluded
+        if of is not view:
+            self._concluded = view, (found := view.snapshot.conclusions(view.burn_in))
+        return found
 
     def _own(self, panel: Panel, like: View) -> Panel | None:
         if self.view.snapshot.spec.name == like.snapshot.spec.name:
@@ -55,7 +92,7 @@ class Pin:
         return panel if (panel.general or panel.by_name) and self.view.snapshot.draws else None
 
     def shows(self, panel: Panel, like: View) -> bool:
-        return bool(self.view.snapshot.draws and self._own(panel, like))
+        return bool(self._own(panel, like))
 
     def plot(self, panel: Panel, like: View, layout: object = None, place: int = 1) -> Plot | None:
         """Its own version of a panel, looked at in the same way as `like`."""
@@ -67,12 +104,15 @@ class Pin:
         if view.snapshot.draws and quantity and not own.by_name and quantity not in view.draws.declared:
             return None
         fixed = [live.params[d.name] for d in live.spec.declared(live.params) if own.by_name and d.effect != "live"]
-        setting = (quantity, like.log_steps, like.zoom, fixed, layout, place, self._asked[1])
+        setting = (quantity, like.log_steps, like.zoom, fixed, layout, place)
         cached = self._plots.get(own.key)
-        if cached is None or cached[0] != setting:
-            view = replace(view, quantity=quantity, log_steps=like.log_steps, zoom=like.zoom)
-            cached = self._plots[own.key] = setting, own.build(replace(view, beside=like, layout=layout, place=place))
-        return cached[1]
+        if cached and cached[0] == setting and cached[1] is view and not like.whole:
+            return cached[2]
+        seen = replace(view, quantity=quantity, log_steps=like.log_steps, zoom=like.zoom, whole=like.whole)
+        plot = own.build(replace(seen, beside=like, layout=layout, place=place))
+        if not like.whole:
+            self._plots[own.key] = setting, view, plot
+        return plot
 
 
 def comparable(one: Snapshot, other: Snapshot) -> bool:
@@ -96,51 +136,6 @@ def names(current: Snapshot, pins: Sequence[Pin]) -> list[str]:
         else ": ".join(filter(None, (other, name)))
         for name, other in zip(told, fallback, strict=True)
     ]
-
-
-def _cover(axes: Sequence[Axis]) -> Axis:
-    lows = [axis.low for axis in axes if axis.low is not None]
-    highs = [axis.high for axis in axes if axis.high is not None]
-    if lows and highs and lows[0] > highs[0]:
-        return replace(axes[0], low=max(lows), high=min(highs))
-    low, high = min(lows) if len(lows) == len(axes) else None, max(highs) if len(highs) == len(axes) else None
-    return replace(axes[0], low=low, high=high)
-
-
-def _is_data(mark: Mark) -> bool:
-    shown = mark.compared and mark.alpha > 0
-    return shown and mark.colour not in ("exact", "muted") and not isinstance(mark, Rules | Span)
-
-
-def _named(marks: Sequence[Mark], name: str) -> list[Mark]:
-    """Put the run's name on the mark that stands for it: its first in the leading colour."""
-    data = [mark for mark in marks if _is_data(mark)]
-    chosen = min(data, key=lambda mark: (mark.colour != "c0", not mark.label, -mark.alpha), default=None)
-    return [replace(m, label=f"{m.label}: {name}" if m.label else name) if m is chosen else m for m in marks]
-
-
-def _recoloured(mark: Mark, colour: str) -> Mark:
-    if isinstance(mark, Curve) and mark.colour == "exact":
-        mark = replace(mark, dashed=True, width=1.5)
-    return replace(mark, colour=colour, alpha=mark.alpha * (0.6 if isinstance(mark, Bars) else 0.9))
-
-
-def overlay(plot: Plot, pinned: Sequence[Plot | None], labels: Sequence[str]) -> Plot:
-    """`plot` with each pinned run's marks in that run's colour."""
-    behind: list[Mark] = []
-    plots = [plot]
-    for other, colour, name in zip(pinned, COLOURS, labels[1:], strict=False):
-        if other and (other.x.log, other.y.log) == (plot.x.log, plot.y.log):
-            marks = _named([replace(mark, label="") for mark in other.marks if mark.compared], name)
-            behind += [_recoloured(mark, colour) for mark in marks]
-            plots.append(other)
-    if not behind:
-        return plot
-    taken = dict(zip(COLOURS[: len(pinned)], _GIVING_WAY, strict=False))
-    own = [replace(m, colour=taken[m.colour]) if m.colour in taken else m for m in _named(plot.marks, labels[0])]
-    ground = [mark for mark in own if isinstance(mark, Image | Span) or (mark.alpha < 1 and not mark.compared)]
-    marks = [*ground, *behind, *(mark for mark in own if mark not in ground)]
-    return replace(plot, marks=marks, x=_cover([p.x for p in plots]), y=_cover([p.y for p in plots]), message="")
 
 
 def stack(tables: Sequence[Table], labels: Sequence[str], keys: Sequence[str] = ()) -> Table:

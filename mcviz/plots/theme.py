@@ -5,8 +5,10 @@ from collections.abc import Mapping
 Theme = Mapping[str, str]
 
 _SERIES = 8  # Colours for chains, sizes and runs.
+PINS = ("c3", "c2", "c5", "c6")  # Those least like the blue and orange of the current run come first.
+RUNS = ("c0", *PINS)
 # Spins keep their colours in both themes: white is −1, as in the paper.
-_SPINS = {"down": "#ffffff", "up": "#070b11", "highlight": "#e69f00", "highlight-dark": "#b35400"}
+_SPINS = {"down": "#ffffff", "up": "#070b11", "highlight": "#c97f00", "highlight-dark": "#b85200"}
 
 
 def _theme(series: str, **roles: str) -> Theme:
@@ -14,7 +16,7 @@ def _theme(series: str, **roles: str) -> Theme:
 
 
 LIGHT = _theme(
-    "#0072b2 #e08e00 #009e73 #cc79a7 #3fa7e0 #d55e00 #7a5fc7 #8c8420",
+    "#0072b2 #bd7c00 #009a70 #c9629d #2492cf #d55e00 #7a5fc7 #8c8420",
     paper="#ffffff", window="#f1f3f6", ink="#1b2430", muted="#667180", grid="#e1e5eb",
     exact="#1b2430", good="#007f5c", bad="#c24a00", alarm="#c4001f",
 )  # fmt: skip

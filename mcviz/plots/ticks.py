@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 
 from mcviz.plots.marks import Axis
 
@@ -53,10 +53,12 @@ def ticks(axis: Axis, ends: tuple[float, float], room: float, across: bool) -> T
     if not 0 < high - low < math.inf:
         return []
     if axis.ticks is not None:
-        named = [(math.log10(at) if axis.log else at, text) for at, text in axis.ticks.items()]
+        every = sorted({**axis.ticks, **(axis.lanes or {})}.items())
+        named = [(math.log10(at) if axis.log else at, text) for at, text in every]
         named = [(at, text) for at, text in named if low <= at <= high]
         each = max((len(text) for _, text in named), default=0) + 1 if across else 1.7
-        gap, thinned = each * (high - low) / max(room, 1), (named[::stride] for stride in count(1))
+        kept = [tick for tick in named if tick[0] in axis.lanes] if axis.lanes else named
+        gap, thinned = each * (high - low) / max(room, 1), chain([named], (kept[::stride] for stride in count(1)))
         return next(some for some in thinned if all(abs(b[0] - a[0]) >= gap for a, b in pairwise(some)))
     choose = _logarithmic if axis.log else _even
     most = min(9, max(3, int(room / (6 if across else 3.4))))

@@ -1,6 +1,7 @@
 """Marks and plots against the step number, shared by every model."""
 
-from itertools import pairwise
+from collections.abc import Sequence
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,22 +9,27 @@ import numpy as np
 from mcviz.core.draws import DIVERGENT, Draws
 from mcviz.core.trace import DRAWABLE, GappyTrace, Trace
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Rules, Span
+from mcviz.plots.outlines import Outline, outline
 from mcviz.plots.page import Change, Panel, View
 from mcviz.plots.theme import series
 
 _MOST_MARKED = 200  # A drag makes a segment a frame; more lines than this only blot the plot.
 MOST_CHAINS = 8  # That are drawn: each has a colour of its own.
 _FAR = 2  # Times the range of the kept draws that a trace must span for its start to be left off the scale.
+_FAR_BY_DEFAULT = 6  # The same if the burn-in is not of the user's choosing.
 _FEWEST_KEPT = 20  # Points, from which that range is known.
 _reduced: WeakKeyDictionary[Draws, dict[tuple[str, bool], Trace]] = WeakKeyDictionary()
 
 
+def rounded_up(steps: float) -> float:
+    """At most a tenth more. An axis that grows in such jumps mostly holds still."""
+    decade = 10 ** int(np.log10(steps := max(steps, 10)))
+    unit = decade // 10 * (1 if steps <= 2 * decade else 2 if steps <= 5 * decade else 5)
+    return -(-steps // unit) * unit
+
+
 def step_axis(view: View, label: str = "step") -> Axis:
-    """It grows in jumps, so that the picture and its ticks mostly hold still."""
-    step = max(view.snapshot.step, 10)
-    decade = 10 ** int(np.log10(step))
-    high = next(m * decade for m in (1, 1.5, 2, 3, 4, 6, 8, 10) if m * decade >= step)
-    return Axis(label, 1 if view.log_steps else 0, high, log=view.log_steps)
+    return Axis(label, 1 if view.log_steps else 0, rounded_up(view.snapshot.step), view.log_steps, steps=True)
 
 
 def visible_rows(view: View) -> tuple[int, int]:
@@ -61,42 +67,62 @@ def _drawn(view: View, name: str, pooled: bool = False) -> Trace:
     return made[name, pooled]
 
 
-def _fitted(view: View, x: np.ndarray, y: np.ndarray) -> np.ndarray | None:
-    """The range without a far start, if the user has dropped that or the sampler was adapting in it.
+def chain_style(view: View, index: int) -> dict[str, Any]:
+    """The colour and words of the index-th chain that is drawn. Beside other runs, all have their run's colour."""
+    chains = view.draws.trace.chains
+    name = f"{'walker' if view.draws.walkers > 1 else 'chain'} {range(chains)[drawn_chains(chains)][index] + 1}"
+    name *= chains > 1
+    return {"colour": "c0", "name": name} if view.compared else {"colour": series(index), "label": name, "name": name}
 
-    The default burn-in is left in, as is everything on a logarithmic axis: there the approach is the thing to see.
-    """
-    draws = view.draws
-    dropped = draws.start + draws.burn_in(view.burn_in or 0)
-    kept = y[:, (x > dropped) | (x <= draws.start)]
-    if view.log_steps or not (x > dropped).sum() > _FEWEST_KEPT or not np.isfinite(kept).any():
+
+def _fitted(view: View, parts: Sequence[Outline]) -> np.ndarray | None:
+    """The range without a far start that is burnt in. On a logarithmic axis the approach is the thing to see."""
+    draws, x = view.draws, np.concatenate([part.x for part in parts])
+    if view.log_steps or view.whole or not draws.stationary:
         return None
-    ends = np.array([np.nanmin(kept), np.nanmax(kept)])
-    return ends if 0 < _FAR * np.ptp(ends) < np.nanmax(y) - np.nanmin(y) else None
+    y = np.concatenate([part.reach for part in parts], axis=-1)
+    # The stretch that holds the end of the burn-in reaches back into it.
+    after = np.r_[0, x][:-1] > draws.start + draws.burn_in(view.burn_in)
+    kept = y[..., after | ((x <= draws.start) & (x > draws.start / 5))]
+    if (after | (x <= draws.start)).sum() <= _FEWEST_KEPT or not np.isfinite(kept).any():
+        return None
+    ends, chosen = np.array([np.nanmin(kept), np.nanmax(kept)]), view.burn_in or draws.segments[-1].warm_up
+    return ends if 0 < (_FAR if chosen else _FAR_BY_DEFAULT) * np.ptp(ends) < np.nanmax(y) - np.nanmin(y) else None
+
+
+def named_curves(view: View, name: str, colour: str = "", label: str = "") -> tuple[list[Curve], str]:
+    """`trace_curves`, and what they show."""
+    draws, trace, (first, last) = view.draws, _drawn(view, name), visible_rows(view)
+    # Earlier segments had other settings, and may be a pin's. Annealing's are one story, unless it is compared.
+    apart = draws.stationary or bool(view.pinned and not view.beside)
+    start = int(np.clip(draws.start // trace.thin * apart, first, last))
+    stretches = [(start, last), *[(first, start)] * (start > first and not view.beside)]
+    now, *_ = parts = [outline(view, trace, name, rows, (first, last)) for rows in stretches]
+    ends, told = _fitted(view, parts), draws.declared[name].label if name in draws.declared else name
+    averaged = next((part.averaged for part in parts if part.averaged > 1), 0)
+    told += f", mean of {averaged:,} steps" * bool(averaged)
+    curves = []
+    for part in reversed(parts):
+        for c in range(trace.chains):
+            style = chain_style(view, c) | {"alpha": 1.0 if trace.chains == 1 and not view.compared else 0.7}
+            style["name"] = ", ".join(filter(None, (label if label and colour else told, style["name"])))
+            if part is not now:
+                style |= {"colour": "muted", "alpha": 0.55, "label": "earlier settings", "compared": False}
+                style["name"] += ", earlier settings"
+            elif colour or (label and not style.get("label")):
+                style |= {"colour": colour or style["colour"], "label": "" if c else label}
+            spread = None if part.spread is None else (part.spread[0, c], part.spread[1, c])
+            curves.append(Curve(part.x, part.y[c], 1.0, spread=spread, scales=ends is None, **style))
+    return curves if ends is None else [*curves, Curve([draws.step] * 2, ends, 1.0, alpha=0)], told
 
 
 def trace_curves(view: View, name: str, colour: str = "", label: str = "") -> list[Curve]:
-    """Each chain's values. A long trace is drawn as its lows and highs, so no spike is lost.
+    """Each chain's values, after any earlier segments in grey. Change their heights with `Curve.mapped`.
 
-    If they are not to set the scale, an unseen curve after them does.
+    A long trace is some of its draws within the lows and highs of all, so no spike is lost. If they are not to set
+    the scale, an unseen curve after them does.
     """
-    trace = _drawn(view, name)
-    first, last = visible_rows(view)
-    cuts = [first, last]
-    if view.log_steps:
-        cuts[1:1] = [4**k for k in range(3, 25) if first < 4**k < last]
-    bins = max(100, 500 // max(len(cuts) - 1, (trace.chains + 1) // 2))
-    parts = [trace.envelope(name, a, b, bins) for a, b in pairwise(cuts)]
-    rows, lows, highs = (np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True))
-    x, y = trace.steps(rows), lows
-    if len(rows) < last - first:
-        x, y = x.repeat(2), np.stack([lows, highs], axis=2).reshape(trace.chains, -1)
-    alpha, ends = 1.0 if trace.chains == 1 else 0.7, _fitted(view, x, y)
-    curves = [
-        Curve(x, y[c], 1.0, colour=colour or series(c), label="" if c else label, alpha=alpha, scales=ends is None)
-        for c in range(trace.chains)
-    ]
-    return curves if ends is None else [*curves, Curve(x[[0, -1]], ends, 1.0, alpha=0)]
+    return named_curves(view, name, colour, label)[0]
 
 
 def running_mean(view: View, name: str, first: int, pooled: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -106,6 +132,9 @@ def running_mean(view: View, name: str, first: int, pooled: bool = False) -> tup
     low = max(low, first) + 1
     if low > high:
         return np.empty(0), np.empty((trace.chains, 0))
+    if view.whole:
+        means = trace.rows_of(name, slice(first, high)).cumsum(axis=1, dtype=float) / np.arange(1, high - first + 1)
+        return trace.steps(np.arange(low - 1, high)), means[:, low - first - 1 :]
     stride = 1 << ((high - low) // 300).bit_length()
     early = np.geomspace(low - first, high - first, 60).astype(np.int64) + first
     ends = np.unique(np.r_[np.arange(low + -low % stride, high, stride), early.clip(low, high), high])
@@ -144,9 +173,9 @@ def exact_line(view: View, name: str, label: str = "exact") -> list[Mark]:
 
 
 def trace_plot(view: View, name: str, title: str = "") -> Plot:
-    label = view.draws.declared[name].label
-    marks = [*segment_marks(view), *trace_curves(view, name), *exact_line(view, name)]
-    return Plot((title or f"Trace of {label}") + chains_remark(view), marks, step_axis(view), Axis(label))
+    label, (curves, told) = view.draws.declared[name].label, named_curves(view, name)
+    marks = [*segment_marks(view), *curves, *exact_line(view, name)]
+    return Plot((title or f"Trace of {label}") + chains_remark(view), marks, step_axis(view), Axis(told))
 
 
 def accepted(draws: Draws) -> tuple[float, int]:

@@ -27,6 +27,7 @@ from mcviz.plots.compose import SUFFIXES
 from mcviz.plots.layout import arrange
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Export, View
+from mcviz.plots.readings import write_numbers
 from mcviz.stats import report
 from mcviz.ui.tab import Tab
 from mcviz.ui.threads.jobs import Jobs
@@ -65,6 +66,7 @@ class Exports(QObject):
         """The view on screen, to be completed with its statistics on another thread."""
         view = tab.shown.view
         fields = {name: vars(view)[name] for name in ("quantity", "burn_in", "log_steps", "slow", "phase")}
+        fields |= {"logs": tab.state.view.logs, "dividers": tab.state.view.dividers}
         return lambda: compose.full_view(view.snapshot, **fields)
 
     def _drawing(self, tab: Tab, panel: str | None) -> Callable[[str], bytes]:
@@ -93,6 +95,14 @@ class Exports(QObject):
     def csv(self, tab: Tab) -> None:
         snapshot = tab.shown.snapshot
         self._to_file(tab, "Export CSV", "", (".csv",), lambda path: write_csv(snapshot, path))
+
+    def numbers(self, tab: Tab, key: str) -> None:
+        view, pins = self._view(tab), tab.state.view.pins
+
+        def write(path: Path) -> None:
+            write_numbers(compose.numbers(view(), key, pins), path)
+
+        self._to_file(tab, "Export a plot's numbers", key, (".csv",), write)
 
     def coda(self, tab: Tab) -> None:
         draws = tab.shown.view.draws

@@ -9,6 +9,9 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDialog, QMenu, QTextBrowser, QVBoxLayout
 
 from mcviz.plots import compose
+from mcviz.plots.marks import Plot
+from mcviz.plots.readings import has_numbers
+from mcviz.plots.scales import fixed_scale
 from mcviz.reproduce import as_command, as_python
 from mcviz.stats import report
 from mcviz.ui import settings
@@ -26,7 +29,8 @@ _MOUSE = {
     "Double-click, or 0": "Show the whole plot",
     "Enter": "Enlarge the plot that has the focus, or go back",
     "Ctrl+click a row": "Add that quantity to the pairs plot, or take it away",
-    "Right-click": "Export, copy or enlarge one plot",
+    "Right-click": "Export a plot or its numbers, or make an axis logarithmic",
+    "X, Y": "Make that axis of the plot that has the focus logarithmic, or plain",
     "Escape": "Undo typing in a box, or leave presentation mode",
 }
 _ABOUT = """mcviz {}
@@ -81,6 +85,7 @@ class Menus(QObject):
         menu.addSeparator()
         self._add(menu, "Export &figure…", "Ctrl+E", on_tab(exports.figure))
         self.one_plot = menu.addMenu("Export one &plot")
+        self.plot_numbers = menu.addMenu("Export a plot's nu&mbers")
         self._add(menu, "Export &CSV…", "Ctrl+Shift+E", on_tab(exports.csv))
         self._add(menu, "Export &every step…", "", on_tab(exports.every_step))
         self._add(menu, "Export &table…", "", on_tab(exports.table))
@@ -101,6 +106,7 @@ class Menus(QObject):
             self.recent.addAction(path.replace("&", "&&"), partial(window.open_files, [path]))
         self.recent.setEnabled(not self.recent.isEmpty())
         self.one_plot.clear()
+        self.plot_numbers.clear()
         for action in self._special:
             self.file.removeAction(action)
             action.deleteLater()
@@ -110,6 +116,7 @@ class Menus(QObject):
         snapshot = tab.frame.snapshot
         for panel in compose.all_panels(snapshot):
             self.one_plot.addAction(f"{panel.title}…", partial(window.exports.figure, tab, panel.key))
+            self.plot_numbers.addAction(f"{panel.title}…", partial(window.exports.numbers, tab, panel.key))
         for export in tab.state.page.exports:
             self._special.append(QAction(f"Export {export.label[0].lower()}{export.label[1:]}…", self))
             self._special[-1].triggered.connect(lambda *_, export=export: window.exports.special(tab, export))
@@ -194,8 +201,20 @@ class Menus(QObject):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Export this plot…", partial(exports.figure, tab, key))
         menu.addAction("Copy this plot", partial(exports.copy_figure, tab, key))
+        view = tab.board.views[key]
+        plot = view.plot or Plot("")
+        menu.addAction("Export its numbers as CSV…", partial(exports.numbers, tab, key)).setEnabled(has_numbers(plot))
+        menu.addSeparator()
+        for which in "xy":
+            why = fixed_scale(plot, which)
+            text = f"Logarithmic {which} axis" + f" ({why})" * bool(why)
+            action = menu.addAction(text, partial(view.toggle_log, which))
+            action.setCheckable(True)
+            action.setChecked(plot.axis(which).log)
+            action.setEnabled(not why)
+        menu.addSeparator()
         menu.addAction("Back to all plots" if tab.state.view.enlarged == key else "Enlarge", partial(tab.enlarge, key))
-        menu.addAction("Show all", tab.board.views[key].show_all)
+        menu.addAction("Show all", view.show_all)
         menu.popup(at)
 
     def _show_shortcuts(self) -> None:

@@ -72,6 +72,8 @@ class Tab(TabLayout):
         self.transport.sped.connect(lambda speed: state.set_view(speed=speed))
         self.form.pressed.connect(self._press)
         self.board.zoomed.connect(lambda key, zoom: state.set_view(zooms={**state.view.zooms, key: zoom}))
+        self.board.divided.connect(lambda dividers: state.set_view(dividers=dividers))
+        self.board.rescaled.connect(lambda *choice: state.set_view(**state.view.rescaling(*choice)))
         self.board.enlarged.connect(self.enlarge)
         self.sheets.chosen.connect(lambda sheet: state.set_view(sheet=sheet, enlarged=None))
         self.log_steps.clicked.connect(self.toggle_log_steps)
@@ -128,7 +130,10 @@ class Tab(TabLayout):
             self.request(button.press(self.frame.view))
 
     def toggle_log_steps(self) -> None:
-        self.state.set_view(log_steps=not self.state.view.log_steps, zooms={})
+        """Every step axis follows, whatever was chosen for it alone."""
+        stepped = {key for key, view in self.board.views.items() if view.plot and view.plot.x.steps}
+        logs = {key: (None if key in stepped else x, y) for key, (x, y) in self.state.view.logs.items()}
+        self.state.set_view(log_steps=not self.state.view.log_steps, zooms={}, logs=logs)
 
     def enlarge(self, key: str) -> None:
         """Give one plot all the room, or bring the others back."""

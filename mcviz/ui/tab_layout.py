@@ -113,7 +113,7 @@ class TabLayout(QWidget):
             self.editor.show_status()
         self.burn_in.show_text("" if view.burn_in is None else str(view.burn_in))
         self.log_steps.setChecked(view.log_steps)
-        self.board.show_zooms(view)
+        self.board.show_view(view)
         self.results.pager.show_listing(view.listing)
         self.transport.show_speed(view.speed)
         self.transport.buttons["toggle_notes"].setChecked(view.notes)

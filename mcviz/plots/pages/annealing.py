@@ -79,8 +79,8 @@ def _exact_spins(view: RunView[Params]) -> Plot:
 def _energy_curves(view: RunView[Params]) -> list[Curve]:
     best = traces.trace_curves(view, "best_energy", "c1" if view.snapshot.trace.chains == 1 else "", "best so far")
     # The energy mostly runs along the best so far, which is therefore broad and behind it.
-    width = 3.5 if len(best) == 1 else 1.0
-    behind = [replace(curve, width=width, compared=False) for curve in best]
+    width = 3.5 if view.snapshot.trace.chains == 1 else 1.0
+    behind = [replace(curve, width=width, compared=False) for curve in best if curve.compared]
     return [*behind, *traces.trace_curves(view, "energy", label="energy")]
 
 
@@ -99,8 +99,8 @@ def _gap(view: RunView[Params]) -> Plot:
         return _without_minimum(view, title)
     marks = traces.segment_marks(view)
     for curve in _energy_curves(view):
-        gap = np.subtract(curve.y, lowest.energy)
-        marks.append(replace(curve, y=np.where(np.greater(curve.x, _scene(view).posed), gap, np.nan)))
+        floor = np.where(np.greater(curve.x, _scene(view).posed), lowest.energy, np.nan)
+        marks.append(curve.mapped(partial(np.add, -floor)))
     return Plot(title, marks, traces.step_axis(view), Axis("gap per spin", log=True))
 
 
@@ -111,7 +111,7 @@ def _schedule(view: RunView[Params]) -> Plot:
     marks = [
         *traces.segment_marks(view),
         Curve(ahead, planned, 1.0, dashed=True, colour="muted", compared=False),
-        *traces.trace_curves(view, "temperature")[:1],
+        *traces.trace_curves(view, "temperature", "c0"),
     ]
     return Plot("Temperature", marks, axis, Axis("T", 0))
 

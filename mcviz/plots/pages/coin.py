@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -58,6 +59,7 @@ class _Backdrop(NamedTuple):
     top: float
     under: list[Mark]
     over: list[Mark]
+    interval: Curve
 
 
 @lru_cache(maxsize=8)
@@ -84,18 +86,17 @@ def _backdrop(p: Params) -> _Backdrop:
         under.append(_broad(at, likelihood))
     ends = law.quantiles(tails(p))
     height = float(np.clip(np.interp(ends, x, y).min(), 0.04 * top, 0.5 * top))
+    interval = Curve(ends, [height] * 2, 3, label=f"{100 * p.level:.4g}% interval")
     # The label stands on the side of c that has room for it, and stays in view when c is not.
     along = float(np.clip((p.threshold - low) / (high - low), 0, 1))
     place = low + (high - low) * (along + (0.015 if along < 0.5 else -0.015))
     text = f"exact P(θ < {p.threshold:.7g}) = {law.below(p.threshold):.4g}".replace("e-", "e−")
     over: list[Mark] = [
-        Curve(x, y, colour="exact", label="exact"),
-        Curve(ends, [height] * 2, 3, label=f"{100 * p.level:.4g}% interval"),
-        Points(ends, [height] * 2, 9),
+        Curve(x, y, colour="exact", label="posterior"),
         Rules("x", [p.threshold], 2, drag="threshold", colour="muted", compared=False),
         Label(place, 0.98 * top, text, 1.1, (float(along >= 0.5), 1)),
     ]
-    return _Backdrop(edges, top, under, over)
+    return _Backdrop(edges, top, under, over, interval)
 
 
 def _heights(draws: np.ndarray, edges: np.ndarray) -> np.ndarray:
@@ -109,13 +110,18 @@ def _heights(draws: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 def _posterior(view: RunView[Params]) -> Plot:
-    edges, top, under, over = _backdrop(view.params)
+    edges, top, under, over, interval = _backdrop(view.params)
+    tallest = view.layout or max([top, *(_backdrop(other.params).top for other in view.pinned)])
+    if view.compared:  # Each run's interval has a line of its own, and its prior the run's colour.
+        interval = replace(interval, y=[0.05 * tallest * (1 + view.place)] * 2)
+        under = [replace(mark, colour="c0") if mark.label == "prior" else mark for mark in under]
     draws = view.draws.kept("theta", view.burn_in)
     if not view.thorough:
         draws = draws[:, sample_rows(draws.shape[1], _LIVE_DRAWS // len(draws))]
     bars = Bars(edges[:-1], edges[1:], _heights(draws, edges), label="draws", alpha=0.35, compared=False)
     x = Axis("θ, the chance of heads", edges[0], edges[-1])
-    return Plot("Posterior of θ", [bars, *under, *over], x, Axis("density", 0, top))
+    marks = [bars, *under, *over, interval, Points(interval.x, interval.y, 7 if view.compared else 9)]
+    return Plot("Posterior of θ", marks, x, Axis("density", 0, top), layout=tallest)
 
 
 @lru_cache(maxsize=8)
@@ -127,7 +133,7 @@ def _update_plot(p: Params) -> Plot:
     marks = [Curve(*peaked(_prior(p)), 2, True, colour="c1", label="prior")]
     if p.tosses:
         marks.append(_broad(*peaked(_likelihood(p))))
-    marks.append(Curve(*peaked(posterior(p)), colour="exact", label="posterior", compared=False))
+    marks.append(Curve(*peaked(posterior(p)), colour="exact", label="posterior"))
     return Plot("Prior × likelihood", marks, Axis("θ", 0, 1), Axis("relative height", 0, 1.05))
 
 

@@ -54,12 +54,6 @@ def _success_marks(outcome: Outcome, colour: str) -> list[Mark]:
     ]
 
 
-def _run_marks(outcome: Outcome, colour: str) -> list[Mark]:
-    gaps = outcome.gaps[:200, -1]
-    spread = outcome.steps[-1] * 1.3 ** (np.arange(len(gaps)) * 0.618 % 1 * 2 - 1)
-    return [Points(spread, gaps, 4, colour=colour, alpha=0.6, label=f"r = {outcome.rate}")]
-
-
 def _gap(view: CoolingView) -> Plot:
     title = f"Mean gap to {_target(view)}, with 95% band"
     return _plot(view, title, _gap_marks, "step", Axis("gap per spin", log=True))
@@ -70,7 +64,21 @@ def _success(view: CoolingView) -> Plot:
 
 
 def _runs(view: CoolingView) -> Plot:
-    return _plot(view, "Where each run ended", _run_marks, "steps in the run", Axis("gap per spin"))
+    """A column for each rate, in which the runs are spread out only so that all can be seen."""
+    title, outcomes = "Where each run ended", view.snapshot.outcomes
+    if not outcomes:
+        return Plot(title, message="No runs yet.")
+    every = sorted({rate for each in (view, *view.pinned) for rate in each.params.rates})
+    rates, studies = view.layout or (every, 1 + len(view.pinned))
+    marks = []
+    for outcome in outcomes:
+        gaps = outcome.gaps[: None if view.whole else 200, -1]
+        across = (view.place + 0.1 + 0.8 * ((0.5 + np.arange(len(gaps)) * 0.618) % 1)) / studies - 0.5
+        colour = "c0" if view.compared else series(view.params.rates.index(outcome.rate))
+        x, real = rates.index(outcome.rate) + 0.7 * across, (np.full(len(gaps), outcome.rate), gaps)
+        marks.append(Points(x, gaps, 4, colour=colour, alpha=0.6, name=f"{outcome.steps[-1]:,} steps", real=real))
+    axis = Axis("cooling rate r", -0.5, len(rates) - 0.5, ticks={i: str(rate) for i, rate in enumerate(rates)})
+    return Plot(title, marks, axis, Axis("gap per spin"), layout=(rates, studies))
 
 
 class CoolingPage(Page[Params]):

@@ -9,6 +9,7 @@ from mcviz.engine import registry
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Page, Panel, View, page_for
 from mcviz.plots.pages.funnel import funnel, waiting
+from mcviz.plots.traces import rounded_up
 from mcviz.stats import report
 from mcviz.stats.report import Column, Row, Table
 from mcviz.studies.error.replicates import model_values
@@ -26,7 +27,7 @@ _COLUMNS = (
 
 
 def _length_axis(n: np.ndarray) -> Axis:
-    return Axis("steps averaged, n", 1, 10.0 ** np.ceil(np.log10(n.max(initial=100))), log=True)
+    return Axis("steps averaged, n", 1, 1.1 * rounded_up(n.max(initial=100)), log=True)
 
 
 def _among(n: np.ndarray, figures: Sequence[int]) -> np.ndarray:

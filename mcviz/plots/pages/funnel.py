@@ -87,6 +87,8 @@ def funnel(view: View[ErrorSnapshot]) -> Plot:
     ends = view.zoom or (x.low or 0, x.high or 1)
     # Snapshots are equal when their parameters, seed and step are, so the picture is redrawn only for a new column.
     marks = [*_threads(replace(study, step=len(study.lengths)), x, ends, low, high)]
+    if view.whole:
+        marks = [Curve(study.lengths, means, name=f"replicate {i}") for i, means in enumerate(study.means, 1)]
     every = slice(None, None, 1 + len(study.lengths) // 600)
     marks.append(Curve(study.lengths[every], study.means[0, every], 1.5, colour="c1", label="one of them"))
     if study.exact and study.exact.sd and study.inflation is not None:

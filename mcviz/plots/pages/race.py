@@ -19,7 +19,7 @@ from mcviz.stats.report import MISSING, Column, Row, Table, advice, count, estim
 from mcviz.studies.race import SIDES, Params, RaceSnapshot, settings
 from mcviz.studies.race.efficiency import Rate, pilot
 
-_COLOURS = {"A": "c0", "B": "c2"}
+_COLOURS = {"A": "c0", "B": "c1"}
 _FACTORS = 2.0 ** (np.arange(-9, 7, 1.25) / 2)  # Step sizes to try, as multiples of the suggested one.
 _RHOS = np.linspace(0, 0.995, 120)  # Where the exact curve is drawn.
 _PER_STEP = Axis("ESS per step", log=True)
@@ -90,7 +90,7 @@ def _correlation(view: View[RaceSnapshot]) -> Plot:
 
 def _trace(name: str, view: View[RaceSnapshot]) -> Plot:
     marks = [
-        replace(curve, alpha=0.75)
+        replace(curve, alpha=min(curve.alpha, 0.75))
         for side in SIDES
         for curve in traces.trace_curves(_side(side, view), name, _COLOURS[side], side)
     ]
@@ -101,13 +101,12 @@ def _trace(name: str, view: View[RaceSnapshot]) -> Plot:
 def _running_mean(view: View[RaceSnapshot]) -> Plot:
     marks: list[Mark] = []
     for side in SIDES:
-        steps, means = traces.running_mean(_side(side, view), "theta1", 0)
+        steps, means = traces.running_mean(own := _side(side, view), "theta1", own.draws.first_row(view.burn_in))
         marks.append(Curve(steps, means[0], colour=_COLOURS[side], label=side))
     mean = target(view.snapshot.runs["A"].params).moments()[0][0]
     if mean is not None and np.isfinite(mean):
         marks.append(Rules("y", [mean], label="exact"))
-    axis = replace(traces.step_axis(_side("A", view)), low=1, log=True)
-    return Plot("Running mean of θ₁", marks, axis, Axis("mean"))
+    return Plot("Running mean of θ₁", marks, traces.step_axis(_side("A", view)), Axis("mean"))
 
 
 def _cell(rate: Rate | None, unit: float = 1.0) -> str:

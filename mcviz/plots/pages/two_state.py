@@ -70,18 +70,21 @@ def _diagram(view: RunView[Params]) -> Plot:
 
 def _running_mean(view: RunView[Params]) -> Plot:
     run = view.snapshot
-    rows, lows, highs = run.trace.envelope("x", *traces.visible_rows(view), bins=1000)
+    rows, lows, highs = run.trace.envelope("x", *traces.visible_rows(view), bins=1000, width=view.whole)
     steps = run.trace.steps(rows)
     zeros, ones = steps[lows[0] == 0], steps[highs[0] == 1]
     states = np.repeat([0.0, 1.0], [len(zeros), len(ones)])
     marks = traces.segment_marks(view)
     marks.append(Points(np.r_[zeros, ones], states, 3, colour="muted", label="visited states", compared=False))
-    first = run.draws.first_row(0)
     for name, colour, label in (("x_independent", "c1", "independent draws"), ("x", "c0", "chain")):
-        x, means = traces.running_mean(view, name, first)
-        marks.append(Curve(x, means[0], colour=colour, label=label, compared=name == "x"))
-        if name == "x":
-            marks += [Curve(x, mean, 1, colour=colour, alpha=0.5, compared=False) for mean in means[1:]]
+        x, means = traces.running_mean(view, name, first := run.draws.first_row(view.burn_in))
+        if first > (start := run.draws.first_row(0)) and not view.compared:  # As the paper draws it.
+            early, whole = traces.running_mean(view, name, start)
+            marks.append(Curve(early, whole.mean(axis=0), 1, colour=colour, alpha=0.6, dashed=2, compared=False,
+                               name=f"{label} with the burn-in", label="with the burn-in" * (name == "x")))  # fmt: skip
+        marks.append(Curve(x, means.mean(axis=0), colour=colour, label=label, compared=name == "x"))
+        if name == "x" and len(means) > 1:
+            marks += [Curve(x, mean, 1, alpha=0.5, name=f"chain {c}", compared=False) for c, mean in enumerate(means, 1)]
     marks += traces.exact_line(view, "x", "exact limit")
     return Plot("Running mean", marks, traces.step_axis(view, "step n"), Axis("mean of x", -0.05, 1.05))
 

@@ -1,11 +1,15 @@
-"""The grid of a tab's plots."""
+"""The grid of a tab's plots, with their legend and the dividers between them."""
 
-from PySide6.QtCore import QRect, Signal
+from PySide6.QtCore import QPoint, QRect, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from mcviz.plots.layout import GRID, arrange
+from mcviz.plots.layout import GRID, Divider, Dividers, arrange, dividers, drag
+from mcviz.plots.legends import legends, look
+from mcviz.plots.marks import Plot
 from mcviz.plots.page import Panel
+from mcviz.ui.render.divider import WIDTH, DividerHandle
+from mcviz.ui.render.legend import LegendStrip
 from mcviz.ui.render.panel_view import PanelView
 from mcviz.ui.style import Style
 from mcviz.workspace.messages import Frame
@@ -17,58 +21,107 @@ class Board(QWidget):
     zoomed = Signal(str, object)
     menu_wanted = Signal(str, object)
     enlarged = Signal(str)
+    rescaled = Signal(str, str, bool)
+    divided = Signal(object)
 
     def __init__(self, parent: QWidget, style: Style) -> None:
         super().__init__(parent)
         self._style = style
         self.views: dict[str, PanelView] = {}  # Those of other sheets are kept, hidden.
         self._shown: list[PanelView] = []
+        self.legend = LegendStrip(self)
+        self.handles: list[DividerHandle] = []
+        self._dragged: Dividers = {}
+        self._top = 0  # The legend's height. It only grows while the same plots and pins are shown, so they hold still.
+        self._pins = 0
         self.setMinimumSize(420, 240)
 
     def set_style(self, style: Style) -> None:
         self._style = style
         for view in self.views.values():
             view.set_style(style)
+        self._top = 0
+        self._place()
 
     def show_frame(self, frame: Frame, state: ViewState) -> None:
         shown = [self._view(panel) for panel in frame.panels]
-        if shown != self._shown:
+        rearranged = shown != self._shown or len(state.pins) != self._pins
+        if rearranged:
             for view in self._shown:
                 if view not in shown:
                     view.hide()
                     view.forget()
-            self._shown = shown
-            self._place()
+            self._shown, self._pins, self._top = shown, len(state.pins), 0
+        plots = [frame.plots.get(view.panel.key, view.plot) or Plot("") for view in shown]
         for view in shown:
             view.view = frame.view
             view.offer(view.panel.key == state.enlarged, len(shown) > 1)
             view.show_zoom(state.zoom(view.panel.key))
-            plot = frame.plots.get(view.panel.key)
-            if plot is not None and plot is not view.plot:
-                view.show_plot(plot)
+        if self._share_legend(plots) or rearranged:
+            self._place()
 
-    def show_zooms(self, state: ViewState) -> None:
+    def _share_legend(self, plots: list[Plot]) -> bool:
+        """Show the plots, each with its own entries. Returns whether the sheet's legend has grown."""
+        shared, own = legends(plots)
+        for view, plot, entries in zip(self._shown, plots, own, strict=True):
+            before, view.entries = view.entries or (), entries
+            if plot is not view.plot or [*map(look, before)] != [*map(look, entries)]:
+                view.show_plot(plot)
+        return self.legend.show_entries(shared, self._style, self.width()) > self._top
+
+    def show_view(self, state: ViewState) -> None:
         for key, view in self.views.items():
             view.show_zoom(state.zoom(key))
+        if state.dividers != self._dragged:
+            self._dragged = state.dividers
+            self._place()
 
     def _view(self, panel: Panel) -> PanelView:
         if panel.key not in self.views:
             view = self.views[panel.key] = PanelView(self, self._style, panel)
             view.enlarged.connect(self.enlarged)
             view.requested.connect(self.requested)
+            view.rescaled.connect(self.rescaled)
             view.zoomed.connect(self.zoomed)
             view.menu_wanted.connect(self.menu_wanted)
         self.views[panel.key].panel = panel
         return self.views[panel.key]
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._top *= event.size().width() == event.oldSize().width()
         self._place()
 
+    def _drag(self, divider: Divider, to: QPoint | None) -> None:
+        share = None
+        if to is not None:
+            share = to.x() / self.width() if divider.axis == "x" else (to.y() - self._top) / (self.height() - self._top)
+        self.divided.emit(drag([view.panel for view in self._shown], self._dragged, divider, share))
+
+    def _area(self, row: float, column: float, rows: float, columns: float) -> QRect:
+        left, right = (round(at * self.width() / GRID) for at in (column, column + columns))
+        top, bottom = (self._top + round(at * (self.height() - self._top) / GRID) for at in (row, row + rows))
+        return QRect(left, top, right - left, bottom - top)
+
     def _place(self) -> None:
-        width, height = self.width(), self.height()
-        cells = arrange([view.panel for view in self._shown]) if self._shown else []
+        self._top = max(self._top, self.legend.show_entries(self.legend.entries, self._style, self.width()))
+        self.legend.setGeometry(0, 0, self.width(), self._top)
+        cells, half = arrange([view.panel for view in self._shown], self._dragged) if self._shown else [], WIDTH // 2
         for view, (row, column, rows, columns) in zip(self._shown, cells, strict=True):
-            left, top = column * width // GRID, row * height // GRID
-            right, bottom = (column + columns) * width // GRID, (row + rows) * height // GRID
-            view.setGeometry(QRect(left, top, right - left, bottom - top))
+            edges = column > 0, row > 0, column + columns < GRID, row + rows < GRID
+            left, top, right, bottom = (half * inner for inner in edges)
+            view.setGeometry(self._area(row, column, rows, columns).adjusted(left, top, -right, -bottom))
             view.show()
+        found = dividers(cells)
+        if [each[:2] for each in found] != [handle.divider[:2] for handle in self.handles]:
+            for handle in self.handles:
+                handle.hide()
+                handle.deleteLater()
+            self.handles = [DividerHandle(self, each) for each in found]
+            for handle in self.handles:
+                handle.moved.connect(self._drag)
+        for handle, (axis, _, at, (start, end)) in zip(self.handles, found, strict=True):
+            if axis == "x":
+                handle.setGeometry(self._area(start, at, end - start, 0).adjusted(-half, 0, half, 0))
+            else:
+                handle.setGeometry(self._area(at, start, 0, end - start).adjusted(0, -half, 0, half))
+            handle.show()

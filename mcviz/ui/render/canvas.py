@@ -1,16 +1,19 @@
 """The pyqtgraph renderer: one plot, with its title, legend and axes."""
 
 import math
+from collections.abc import Sequence
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from mcviz.plots.layout import legend, limits
+from mcviz.plots.layout import limits, scaled
+from mcviz.plots.legends import legend
 from mcviz.plots.marks import Mark, Plot, Zoom
 from mcviz.plots.ticks import Ticks, ticks
-from mcviz.ui.render.mark_painter import Ends, MarkPainter
+from mcviz.ui.render.legend import SMALL, Placed, paint_entries, place_entries
+from mcviz.ui.render.mark_painter import Ends, MarkPainter, Scales
 from mcviz.ui.style import Style
 
 _CENTRED = Qt.AlignmentFlag.AlignCenter
@@ -45,14 +48,15 @@ class Canvas(pg.GraphicsView):
         self.zoom: Zoom = (None, None)
         self.box, self._note = QRectF(), QRectF()
         self._ticks: dict[str, Ticks] = {}
-        self._legend: list[tuple[Mark, QPointF]] = []
+        self.entries: Sequence[Mark] | None = None  # Its part of a sheet's legend. Alone, it has all of its own.
+        self._legend: Placed = []
         self._arranged: object = None
         self._margin = self._lowered = 0
         self.set_style(style)
 
     def set_style(self, style: Style) -> None:
-        self._style = style
-        self._small, self._bold = style.font(0.88), style.font(1.0, bold=True)
+        self.look = style
+        self._small, self._bold = style.font(SMALL), style.font(1.0, bold=True)
         self._metrics = QFontMetrics(self._small)
         self.setBackground(style.colour("paper"))
         for axis in self._axes.values():
@@ -78,6 +82,27 @@ class Canvas(pg.GraphicsView):
         """The `scaled` positions of the left and right, or bottom and top, edges."""
         low, high = self.view_box.viewRange()["xy".index(which)]
         return (high, low) if self.view_box.state[f"{which}Inverted"] else (low, high)
+
+    def point(self, position: QPointF) -> tuple[float, float]:
+        """The data coordinates under a pixel."""
+        at = self.view_box.mapSceneToView(position)
+        return self._unscaled(at.x(), "x"), self._unscaled(at.y(), "y")
+
+    def position(self, x: float, y: float) -> QPointF:
+        assert self.plot is not None
+        return self.view_box.mapViewToScene(QPointF(scaled([x], self.plot.x)[0], scaled([y], self.plot.y)[0]))
+
+    def _unscaled(self, value: float, which: str) -> float:
+        return 10.0 ** min(max(value, -300), 300) if self.plot and self.plot.axis(which).log else value
+
+    def scales(self) -> Scales:
+        assert self.plot is not None
+        return Scales(self.plot, self.box, self.ends("x"), self.ends("y"))
+
+    def keep_picture(self, keep: bool) -> None:
+        """While it is kept, whatever is uncovered is copied back and not drawn again."""
+        modes = self._marks.CacheMode
+        self._marks.setCacheMode(modes.DeviceCoordinateCache if keep else modes.NoCache)
 
     def arrange(self) -> None:
         """Place the axes and choose their ranges and ticks, touching pyqtgraph only if something has changed."""
@@ -134,36 +159,28 @@ class Canvas(pg.GraphicsView):
 
     def _place_legend(self, plot: Plot) -> float:
         """Lay the legend out after the title, on further lines if need be. Returns the header's height."""
-        line, gap = self._metrics.height(), self._metrics.horizontalAdvance("0")
-        x, y = 8 + QFontMetrics(self._bold).horizontalAdvance(plot.title) + 2 * gap, 5.0
-        entries = [(mark, self._metrics.horizontalAdvance(mark.label) + 4 * gap) for mark in legend(plot)]
-        if x + sum(width for _, width in entries) > self.width():
-            x = self.width()
-        self._legend = []
-        for mark, width in entries:
-            if x + width > self.width() and x > 8:
-                x, y = 8, y + line
-            self._legend.append((mark, QPointF(x, y)))
-            x += width
-        return y + line + 2 if plot.title or entries else 2
+        entries = legend(plot) if self.entries is None else self.entries
+        after = 8 + QFontMetrics(self._bold).horizontalAdvance(plot.title + "00")
+        self._legend, bottom = place_entries(entries, self._metrics, self.width(), after)
+        return bottom + 2 if plot.title or entries else 2
 
     def paint_plot(self, painter: QPainter) -> None:
         if (plot := self.plot) is None:
             return
-        marks = MarkPainter(painter, self._style, plot, self.box, self.ends("x"), self.ends("y"))
-        self._paint_words(painter, plot, marks)
+        marks = MarkPainter(painter, self.look, self.scales())
+        self._paint_words(painter, plot)
         if plot.grid:
             self._paint_grid(painter)
         painter.setClipRect(self.box.adjusted(-1, -1, 1, 1))
         for mark in plot.marks:
             marks.draw(mark)
         if plot.message:
-            painter.setFont(self._style.font())
-            painter.setPen(self._style.colour("muted"))
+            painter.setFont(self.look.font())
+            painter.setPen(self.look.colour("muted"))
             painter.drawText(self.box.adjusted(12, 0, -12, 0), _CENTRED | _WRAPPED, plot.message)
 
     def _paint_grid(self, painter: QPainter) -> None:
-        box, colour = self.box, self._style.colour("grid")
+        box, colour = self.box, self.look.colour("grid")
         (left, right), (bottom, top) = self.ends("x"), self.ends("y")
         for at, _ in self._ticks["x"]:
             x = math.floor(box.left() + (at - left) / (right - left) * box.width())
@@ -172,19 +189,16 @@ class Canvas(pg.GraphicsView):
             y = math.floor(box.bottom() - (at - bottom) / (top - bottom) * box.height())
             painter.fillRect(QRectF(box.left(), y, box.width(), 1), colour)
 
-    def _paint_words(self, painter: QPainter, plot: Plot, marks: MarkPainter) -> None:
-        box, line, gap = self.box, self._metrics.height(), self._metrics.horizontalAdvance("0")
-        ink = QPen(self._style.colour("ink"))
-        for mark, at in self._legend:
-            marks.swatch(mark, QRectF(at.x(), at.y() + 0.2 * line, 2 * gap, 0.6 * line))
+    def _paint_words(self, painter: QPainter, plot: Plot) -> None:
+        box, line = self.box, self._metrics.height()
+        ink = QPen(self.look.colour("ink"))
+        paint_entries(painter, self.look, self._legend, self.width())
         painter.setPen(ink)
         painter.setFont(self._bold)
         title = painter.fontMetrics().elidedText(plot.title, Qt.TextElideMode.ElideRight, self.width() - 12)
         side = Qt.AlignmentFlag.AlignHCenter if plot.bare and not self._legend else Qt.AlignmentFlag.AlignLeft
         painter.drawText(QRectF(8, 3 + self._lowered, self.width() - 12, 2 * line), side, title)
         painter.setFont(self._small)
-        for mark, at in self._legend:
-            painter.drawText(QPointF(at.x() + 2.5 * gap, at.y() + self._metrics.ascent()), mark.label)
         if plot.note:
             painter.drawText(self._note, _WRAPPED, plot.note)
         if plot.marks and not plot.bare:

@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -11,7 +12,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen, QPixmap
 
 from mcviz.plots.layout import scaled
-from mcviz.plots.marks import Band, Bars, Curve, Image, Label, Mark, Numbers, Plot, Points, Rules, Shape, Span
+from mcviz.plots.marks import DASHES, Band, Bars, Curve, Image, Label, Mark, Numbers, Plot, Points, Rules, Shape, Span
 from mcviz.ui.style import Style
 
 Ends = tuple[float, float]
@@ -19,7 +20,7 @@ _FAR = 30_000.0  # Qt's rasteriser overflows not far beyond this many pixels.
 _TAME = 2500.0  # Pixels of line up to which Qt can afford to join a wide curve properly.
 _DENSE = 12_000.0  # Pixels of line beyond which a wide one is not worth smoothing.
 _LARGEST_TYPE = 300  # Pixels, however far a diagram is zoomed.
-_SYMBOLS = {"dot": "o", "ring": "o", "cross": "x", "diamond": "d"}
+_SYMBOLS = {"dot": "o", "ring": "o", "cross": "x", "diamond": "d", "square": "s", "triangle": "t1", "wedge": "t", "star": "star"}
 
 
 @lru_cache(maxsize=256)
@@ -27,7 +28,7 @@ def _symbol(style: Style, role: str, alpha: float, symbol: str, size: float, rat
     colour = style.colour(role, alpha)
     if symbol == "ring":
         return renderSymbol("o", size, pg.mkPen(colour, width=1.5 * style.scale * ratio), QBrush(), dpr=ratio)
-    return renderSymbol(_SYMBOLS[symbol], size * (1 if symbol == "dot" else 1.3), pg.mkPen(None), colour, dpr=ratio)
+    return renderSymbol(_SYMBOLS[symbol], size * (1 if symbol in ("dot", "square") else 1.3), pg.mkPen(None), colour, dpr=ratio)
 
 
 @lru_cache(maxsize=32)
@@ -37,28 +38,39 @@ def _colour_table(style: Style, palette: tuple[str, ...], role: str, alpha: floa
     return [QColor(style.theme[role]).rgb() & 0xFFFFFF | round(i * alpha) << 24 for i in range(256)]
 
 
-class MarkPainter:
-    """Draws the marks of `plot` into `box`, whose edges stand for the `scaled` positions `x_ends` and `y_ends`."""
+class Scales(NamedTuple):
+    """From data to pixels, in a `box` whose edges stand for the `scaled` positions `x_ends` and `y_ends`."""
 
-    def __init__(self, painter: QPainter, style: Style, plot: Plot, box: QRectF, x_ends: Ends, y_ends: Ends) -> None:
-        self._painter, self._style, self._plot, self._box = painter, style, plot, box
-        self._x_ends, self._y_ends = x_ends, y_ends
-        self._ratio = painter.device().devicePixelRatioF()
+    plot: Plot
+    box: QRectF
+    x_ends: Ends = (0, 1)
+    y_ends: Ends = (0, 1)
 
     def x(self, values: Numbers, far: float = _FAR) -> np.ndarray:
-        left, right = self._x_ends
-        share = (scaled(values, self._plot.x) - left) / (right - left)
-        return (self._box.left() + share * self._box.width()).clip(-far, far)
+        left, right = self.x_ends
+        share = (scaled(values, self.plot.x) - left) / (right - left)
+        return (self.box.left() + share * self.box.width()).clip(-far, far)
 
     def y(self, values: Numbers, far: float = _FAR) -> np.ndarray:
-        bottom, top = self._y_ends
-        share = (scaled(values, self._plot.y) - bottom) / (top - bottom)
-        return (self._box.bottom() - share * self._box.height()).clip(-far, far)
+        bottom, top = self.y_ends
+        share = (scaled(values, self.plot.y) - bottom) / (top - bottom)
+        return (self.box.bottom() - share * self.box.height()).clip(-far, far)
+
+
+class MarkPainter:
+    def __init__(self, painter: QPainter, style: Style, scales: Scales) -> None:
+        self._painter, self._style, self.x, self.y = painter, style, scales.x, scales.y
+        self._plot, self._box, _, self._y_ends = scales
+        self._ratio = painter.device().devicePixelRatioF()
 
     def draw(self, mark: Mark) -> None:
         box = self._box
+        if not mark.alpha:
+            return
         match mark:
             case Curve():
+                if shade := mark.shade():
+                    self.draw(shade)
                 self.line(mark, self.x(mark.x), self.y(mark.y), mark.width, mark.dashed)
             case Band():
                 x = self.x(mark.x)
@@ -67,6 +79,8 @@ class MarkPainter:
                 self._fill(mark, self.x(mark.x), self.y(mark.y))
             case Points():
                 self._points(mark)
+            case Bars() if mark.outline:
+                self.draw(mark.tops())
             case Bars():
                 self._bars(mark)
             case Rules() if mark.axis == "x":
@@ -93,13 +107,13 @@ class MarkPainter:
         elif isinstance(mark, Points):
             self._stamp(mark, np.array([middle.x()]), np.array([middle.y()]), min(max(mark.size, 5), 9))
         else:
-            self._painter.fillRect(box, self._style.colour(mark.colour, min(mark.alpha, 0.7)))
+            self._painter.fillRect(box, self._style.colour(mark.colour, mark.alpha))
 
     def _colour(self, mark: Mark) -> QColor:
         return self._style.colour(mark.colour, mark.alpha)
 
     def line(
-        self, mark: Mark, x: np.ndarray, y: np.ndarray, width: float, dashed: bool, connect: str = "finite"
+        self, mark: Mark, x: np.ndarray, y: np.ndarray, width: float, dashed: int, connect: str = "finite"
     ) -> None:
         if len(x) < 2:
             return
@@ -107,7 +121,7 @@ class MarkPainter:
         pen = QPen(self._colour(mark), pixels, c=Qt.PenCapStyle.FlatCap, j=Qt.PenJoinStyle.BevelJoin)
         pen.setCosmetic(True)
         if dashed:
-            pen.setDashPattern([4, 2.5])
+            pen.setDashPattern(DASHES[dashed])
         length = np.nansum(abs(np.diff(x)) + abs(np.diff(y)))
         # Qt strokes a wide, jagged path a hundred times more slowly than its separate segments.
         joined = connect == "finite" and (pixels <= 1 or dashed or (length < _TAME and len(x) < 250))
@@ -120,7 +134,7 @@ class MarkPainter:
         elif len(segments := arrayToLineSegments(x, y, connect, True)):
             self._painter.drawLines(*segments.drawargs())
 
-    def _pairs(self, mark: Mark, *ends: np.ndarray | float, width: float = 1.5, dashed: bool = False) -> None:
+    def _pairs(self, mark: Mark, *ends: np.ndarray | float, width: float = 1.5, dashed: int = False) -> None:
         x0, y0, x1, y1 = np.broadcast_arrays(*ends)
         x, y = np.stack([x0, x1], axis=1).ravel(), np.stack([y0, y1], axis=1).ravel()
         self.line(mark, x, y, width, dashed, "pairs")

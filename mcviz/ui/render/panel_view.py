@@ -6,10 +6,11 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QToolButton, QWidget
 
-from mcviz.plots.layout import scaled
 from mcviz.plots.marks import Plot, Rules, Zoom
 from mcviz.plots.page import Panel, Point, View
+from mcviz.plots.scales import fixed_scale
 from mcviz.ui.render.canvas import Canvas
+from mcviz.ui.render.hover import Hover
 from mcviz.ui.style import Style
 from mcviz.ui.widgets.basic import stack
 
@@ -25,6 +26,7 @@ class PanelView(Canvas):
     zoomed = Signal(str, object)
     menu_wanted = Signal(str, object)
     enlarged = Signal(str)
+    rescaled = Signal(str, str, bool)
 
     def __init__(self, parent: QWidget, style: Style, panel: Panel) -> None:
         super().__init__(parent, style)
@@ -32,6 +34,7 @@ class PanelView(Canvas):
         self.view: View | None = None
         self.setAccessibleName(panel.title)
         self.setAccessibleDescription("Plus and minus zoom, the arrows pan, 0 shows all, and Enter enlarges.")
+        self.hover = Hover(self)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._handle: Rules | None = None
         self._pressed: QPointF | None = None
@@ -60,6 +63,7 @@ class PanelView(Canvas):
     def forget(self) -> None:
         """Let go of the run, which may be large and about to be discarded."""
         self.view = None
+        self.hover.hide()
         self.show_plot(Plot(self.panel.title, message="Working it out…"))
 
     def offer(self, alone: bool, among_others: bool) -> None:
@@ -79,19 +83,9 @@ class PanelView(Canvas):
         handled = super().event(event)
         if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave, QEvent.Type.Resize) and self.view:
             self._place_tools()
+        if event.type() in (QEvent.Type.Leave, QEvent.Type.Hide) and self.view:
+            self.hover.hide()
         return handled
-
-    def point(self, position: QPointF) -> Point:
-        """The data coordinates under a pixel."""
-        at = self.view_box.mapSceneToView(position)
-        return self._unscaled(at.x(), "x"), self._unscaled(at.y(), "y")
-
-    def position(self, x: float, y: float) -> QPointF:
-        assert self.plot is not None
-        return self.view_box.mapViewToScene(QPointF(scaled([x], self.plot.x)[0], scaled([y], self.plot.y)[0]))
-
-    def _unscaled(self, value: float, which: str) -> float:
-        return 10.0 ** min(max(value, -300), 300) if self.plot and self.plot.axis(which).log else value
 
     def _moved(self, *unused: object) -> None:
         if self.plot is None:
@@ -99,6 +93,10 @@ class PanelView(Canvas):
         ranges = [tuple(self._unscaled(end, which) for end in self.ends(which)) for which in "xy"]
         axes = zip(ranges, self.zoom, self.view_box.state["mouseEnabled"], strict=True)
         self.zoomed.emit(self.panel.key, tuple(ends if held or moved else None for ends, held, moved in axes))
+
+    def toggle_log(self, which: str) -> None:
+        if self.plot and not fixed_scale(self.plot, which):
+            self.rescaled.emit(self.panel.key, which, not self.plot.axis(which).log)
 
     def show_all(self) -> None:
         self.zoomed.emit(self.panel.key, (None, None))
@@ -132,6 +130,7 @@ class PanelView(Canvas):
         self._last = here
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.hover.hide()
         self._choose_axes(event.modifiers())
         plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers() and self.view and self.plot
         if plain and (handle := self._handle_at(event.position())):
@@ -155,6 +154,7 @@ class PanelView(Canvas):
             if handle := self._handle_at(event.position()):
                 shape = Qt.CursorShape.SplitHCursor if handle.axis == "x" else Qt.CursorShape.SplitVCursor
             self.viewport().setCursor(shape)
+            self.hover.move(event.position())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if not (self._handle or self._last or event.button() == Qt.MouseButton.RightButton):
@@ -190,6 +190,8 @@ class PanelView(Canvas):
             self.view_box.setMouseEnabled(*(bool(move or (self.plot and self.plot.equal)) for move in (across, up)))
             self.view_box.translateBy(x=across * (right - left), y=up * (top - bottom))
             self._moved()
+        elif event.key() in (Qt.Key.Key_X, Qt.Key.Key_Y):
+            self.toggle_log("x" if event.key() == Qt.Key.Key_X else "y")
         elif event.key() == Qt.Key.Key_0:
             self.show_all()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

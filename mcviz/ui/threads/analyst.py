@@ -43,7 +43,8 @@ def analyse(view: View, shown: ViewState, panels: Sequence[Panel]) -> Analysis:
     rows = listed[first : first + compose.SUMMARISED]
     wanted = [row.name for row in rows]
     view = compose.full_view(snapshot, wanted, quantity=view.quantity, burn_in=view.burn_in, log_steps=view.log_steps)
-    pinned = ([one for one in pin.conclusions if one.label != "Note"] for pin in shown.pins)  # Room for the table.
+    view = replace(view, logs=shown.logs)
+    pinned = ([one for one in pin.conclusions(view) if one.label != "Note"] for pin in shown.pins)
     results = [list(snapshot.result(view.burn_in).values()), *pinned]
     findings = [
         (f"[{name}]  " if shown.pins else "") + (" " * 9).join(_unbroken(report.finding_text(one)) for one in result)

@@ -71,6 +71,7 @@ class FrameBuilder:
                 quantity = None
         summary, phase = state.analysis.summary if fresh else {}, state.phase if snapshot.step else 1.0
         view = View(snapshot, exact, summary, quantity, shown.burn_in, shown.log_steps, slow=state.slow, phase=phase)
+        view = replace(view, logs=shown.logs)
         return replace(view, reference=self._analyst.reference(self._page, snapshot.params, state.generation))
 
     def _choose_panels(self, state: WorkerState) -> None:

@@ -41,7 +41,8 @@ def _cloud(draws: np.ndarray, view: Sequence[Pair], lines: int, colour: str) -> 
         level = (weight * opacity).astype(np.uint8)
         for offset in offsets:
             pixels[at + offset] = np.maximum(pixels[at + offset], level)
-    return Image(pixels.reshape(lines, _SIDE), (left, right, bottom, top), smooth=True, colour=colour)
+    extent, real = (left, right, bottom, top), (draws[:, 0], draws[:, 1])
+    return Image(pixels.reshape(lines, _SIDE), extent, smooth=True, colour=colour, real=real, name="latest draws")
 
 
 def _latest_draws(run: RunSnapshot[Params]) -> np.ndarray:
@@ -83,14 +84,15 @@ def plane(view: RunView[Params], title: str = "", colour: str = "c0") -> Plot:
     moves = recent(state.moves, count, _PATH * method.moves)
     whole = count == len(moves)
     draws = _latest_draws(run)
+    colours = [series(i) if i and not view.compared else colour for i in range(len(draws))]
     marks: list[Mark] = []
     if draws.shape[1] > _PATH:
         lines = round(_SIDE * (shape if square else 0.85))  # So that dots come out round.
-        marks += [_cloud(rows[:-1], box, lines, series(i) if i else colour) for i, rows in enumerate(draws)]
+        marks += [_cloud(rows[:-1], box, lines, own) for own, rows in zip(colours, draws, strict=True)]
     marks += _contours(aim)
     for chain, rows in enumerate(draws[1:, -_PATH:], 1):
-        marks.append(Curve(rows[:, 0], rows[:, 1], 1.5, colour=series(chain), compared=False))
-        marks.append(Points(rows[-1:, 0], rows[-1:, 1], 9, colour=series(chain), compared=False))
+        marks.append(Curve(rows[:, 0], rows[:, 1], 1.5, colour=colours[chain], compared=False))
+        marks.append(Points(rows[-1:, 0], rows[-1:, 1], 9, colour=colours[chain], compared=False))
     head, overlay = complex(*state.point), list[Mark]()
     # The latest step can be explained only under the settings that made it.
     if view.slow and moves and run.step > run.draws.start:
