@@ -161,7 +161,9 @@ def _ranks(view: View) -> Plot:
     edges = np.linspace(0, 100, bins + 1).repeat(2)[1:-1]
     marks: list[Mark] = []
     for c, own in enumerate(chains[traces.drawn_chains(len(chains))]):
-        style: dict[str, Any] = {"colour": series(c), "label": ("1st half", "2nd half")[c]} if alone else traces.chain_style(view, c)
+        style: dict[str, Any] = (
+            {"colour": series(c), "label": ("1st half", "2nd half")[c]} if alone else traces.chain_style(view, c)
+        )
         marks.append(Curve(edges, bins * found.rank_shares(own, bins).repeat(2), 1.5, **style))
     marks += [Rules("y", [1], 1), Rules("y", [2], alpha=0, compared=False)]
     return Plot(title, marks, x, y)

@@ -8,10 +8,11 @@ from scipy import signal, stats
 import mcviz
 from mcviz.engine import registry
 from mcviz.plots import compose, tables
-from mcviz.plots.layout import legend, limits
+from mcviz.plots.layout import limits
+from mcviz.plots.legends import legend
 from mcviz.plots.marks import Bars, Curve, Label, Points
 from mcviz.plots.page import View, page_for
-from mcviz.plots.pins import COLOURS
+from mcviz.plots.theme import PINS
 from mcviz.stats import Summary
 from mcviz.stats.listing import Listing
 
@@ -125,7 +126,7 @@ def test_every_plot_of_every_model_takes_a_derived_quantity_and_a_pinned_file(na
     for key in {"posterior" if name == "bugs" else "histogram", "histogram", "densities", "pairs"}:
         if not plots[key].layout or len(plots[key].layout.names) == 2:
             assert limits(plots[key], "x")[0] > 990, key
-        assert any(each.colour == COLOURS[0] for each in plots[key].marks), key
+        assert any(each.colour == PINS[0] for each in plots[key].marks), key
     assert "mine" in plots["forest-2" if name in ("bugs", "pumps") else "forest"].y.ticks.values()
 
 
@@ -137,12 +138,10 @@ def test_pins_share_the_current_interval_and_derived_quantities_and_bring_their_
     titles = [column.title for column in table.columns]
     end = float(table.rows[6].cells[titles.index("90%")].partition(" ± ")[0])
     assert end == pytest.approx(np.quantile(A + B + 10, 0.9), abs=0.01)
-    pinned = next(m for m in plot(view, "forest", pins).marks if isinstance(m, Points) and m.colour == COLOURS[0])
+    pinned = next(m for m in plot(view, "forest", pins).marks if isinstance(m, Points) and m.colour == PINS[0])
     np.testing.assert_allclose(pinned.x, [5, 5, np.nan, 10, np.nan], atol=0.1)
     for key in ("pairs", "traces"):  # Their parts are scaled to hold both fits.
-        theirs = [
-            m for m in plot(view, key, pins).marks if isinstance(m, Curve) and m.colour == COLOURS[0] and len(m.y)
-        ]
+        theirs = [m for m in plot(view, key, pins).marks if isinstance(m, Curve) and m.colour == PINS[0] and len(m.y)]
         assert theirs
         assert all(np.ptp(m.y[np.isfinite(m.x + m.y)]) > 0.1 for m in theirs)
 

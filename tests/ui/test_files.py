@@ -15,8 +15,7 @@ from PySide6.QtWidgets import QApplication
 import mcviz
 from mcviz import cli
 from mcviz.engine import registry
-from mcviz.plots.pins import COLOURS
-from mcviz.plots.theme import LIGHT
+from mcviz.plots.theme import LIGHT, PINS
 from mcviz.ui import settings
 from scripts.make_fixtures import CURRENT
 from tests.engine.test_damaged import manifest, repack
@@ -145,7 +144,7 @@ def test_a_saved_window_reopens_with_the_same_picture(launch, tmp_path):
     wheel(app.view(), app.view().box.center().toPoint(), 3)
     app.rest()
     before = app.inside()
-    assert near(before, LIGHT[COLOURS[0]]).sum() > 100
+    assert near(before, LIGHT[PINS[0]]).sum() > 100
     app.export("Save all", tmp_path / "all")
 
     app = launch("ising", size=8, file=tmp_path / "all.mcviz")

@@ -8,6 +8,7 @@ from mcviz.plots.layout import GRID, Divider, Dividers, arrange, dividers, drag
 from mcviz.plots.legends import legends, look
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Panel
+from mcviz.ui.render.account_strip import AccountStrip
 from mcviz.ui.render.divider import WIDTH, DividerHandle
 from mcviz.ui.render.legend import LegendStrip
 from mcviz.ui.render.panel_view import PanelView
@@ -33,12 +34,14 @@ class Board(QWidget):
         self.handles: list[DividerHandle] = []
         self._dragged: Dividers = {}
         self._top = 0  # The legend's height. It only grows while the same plots and pins are shown, so they hold still.
+        self._high = 1  # What is left for the plots.
         self._pins = 0
+        self.strip = AccountStrip(self, style)
         self.setMinimumSize(420, 240)
 
     def set_style(self, style: Style) -> None:
         self._style = style
-        for view in self.views.values():
+        for view in (*self.views.values(), self.strip):
             view.set_style(style)
         self._top = 0
         self._place()
@@ -57,7 +60,8 @@ class Board(QWidget):
             view.view = frame.view
             view.offer(view.panel.key == state.enlarged, len(shown) > 1)
             view.show_zoom(state.zoom(view.panel.key))
-        if self._share_legend(plots) or rearranged:
+        grown = self._share_legend(plots)
+        if self.strip.explain(plots) or grown or rearranged:
             self._place()
 
     def _share_legend(self, plots: list[Plot]) -> bool:
@@ -94,16 +98,17 @@ class Board(QWidget):
     def _drag(self, divider: Divider, to: QPoint | None) -> None:
         share = None
         if to is not None:
-            share = to.x() / self.width() if divider.axis == "x" else (to.y() - self._top) / (self.height() - self._top)
+            share = to.x() / self.width() if divider.axis == "x" else (to.y() - self._top) / self._high
         self.divided.emit(drag([view.panel for view in self._shown], self._dragged, divider, share))
 
     def _area(self, row: float, column: float, rows: float, columns: float) -> QRect:
         left, right = (round(at * self.width() / GRID) for at in (column, column + columns))
-        top, bottom = (self._top + round(at * (self.height() - self._top) / GRID) for at in (row, row + rows))
+        top, bottom = (self._top + round(at * self._high / GRID) for at in (row, row + rows))
         return QRect(left, top, right - left, bottom - top)
 
     def _place(self) -> None:
         self._top = max(self._top, self.legend.show_entries(self.legend.entries, self._style, self.width()))
+        self._high = max(self.strip.place(self.width(), self.height()) - self._top, 1)
         self.legend.setGeometry(0, 0, self.width(), self._top)
         cells, half = arrange([view.panel for view in self._shown], self._dragged) if self._shown else [], WIDTH // 2
         for view, (row, column, rows, columns) in zip(self._shown, cells, strict=True):

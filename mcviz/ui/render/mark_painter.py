@@ -20,7 +20,16 @@ _FAR = 30_000.0  # Qt's rasteriser overflows not far beyond this many pixels.
 _TAME = 2500.0  # Pixels of line up to which Qt can afford to join a wide curve properly.
 _DENSE = 12_000.0  # Pixels of line beyond which a wide one is not worth smoothing.
 _LARGEST_TYPE = 300  # Pixels, however far a diagram is zoomed.
-_SYMBOLS = {"dot": "o", "ring": "o", "cross": "x", "diamond": "d", "square": "s", "triangle": "t1", "wedge": "t", "star": "star"}
+_SYMBOLS = {
+    "dot": "o",
+    "ring": "o",
+    "cross": "x",
+    "diamond": "d",
+    "square": "s",
+    "triangle": "t1",
+    "wedge": "t",
+    "star": "star",
+}
 
 
 @lru_cache(maxsize=256)
@@ -28,7 +37,9 @@ def _symbol(style: Style, role: str, alpha: float, symbol: str, size: float, rat
     colour = style.colour(role, alpha)
     if symbol == "ring":
         return renderSymbol("o", size, pg.mkPen(colour, width=1.5 * style.scale * ratio), QBrush(), dpr=ratio)
-    return renderSymbol(_SYMBOLS[symbol], size * (1 if symbol in ("dot", "square") else 1.3), pg.mkPen(None), colour, dpr=ratio)
+    return renderSymbol(
+        _SYMBOLS[symbol], size * (1 if symbol in ("dot", "square") else 1.3), pg.mkPen(None), colour, dpr=ratio
+    )
 
 
 @lru_cache(maxsize=32)
