@@ -4,6 +4,7 @@ import io
 import os
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.text import Text
 
 from mcviz.core.errors import InputError
@@ -20,8 +23,9 @@ from mcviz.files.atomic import write_whole
 from mcviz.plots import compose
 from mcviz.plots.captions import unbroken
 from mcviz.plots.compose import SUFFIXES, Sheet
-from mcviz.plots.layout import GRID, legend, limits, scaled
-from mcviz.plots.marks import Band, Bars, Curve, Image, Label, Mark, Plot, Points, Rules, Shape, Span
+from mcviz.plots.layout import GRID, limits, scaled
+from mcviz.plots.legends import legends
+from mcviz.plots.marks import DASHES, Band, Bars, Curve, Image, Label, Mark, Plot, Points, Rules, Shape, Span
 from mcviz.plots.page import View
 from mcviz.plots.pins import Pin
 from mcviz.plots.theme import DARK, LIGHT, Theme
@@ -30,7 +34,16 @@ from mcviz.plots.ticks import ticks
 _FONT = 10.0  # Points.
 _CHARACTER = 0.6 * _FONT / 72  # Inches.
 _POINT = 0.75  # Points to a pixel of the window.
-_SYMBOLS = {"dot": "o", "ring": "o", "cross": "x", "diamond": "D"}
+_SYMBOLS = {
+    "dot": "o",
+    "ring": "o",
+    "cross": "x",
+    "diamond": "D",
+    "square": "s",
+    "triangle": "^",
+    "wedge": "v",
+    "star": "*",
+}
 SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": _FONT, "svg.hashsalt": "mcviz"}
 
 
@@ -45,16 +58,35 @@ class _ScaledText(Text):
         super().draw(renderer)
 
 
+def _style(mark: Mark, theme: Theme) -> dict[str, Any]:
+    style: dict[str, Any] = {"color": to_rgba(theme[mark.colour], mark.alpha)}
+    if isinstance(mark, Curve | Rules):
+        style |= {"linewidth": mark.width * _POINT, "linestyle": (0, DASHES[mark.dashed]) if mark.dashed else "-"}
+    return style
+
+
+def _marker(mark: Points) -> dict[str, Any]:
+    stroked = mark.symbol in ("ring", "cross")
+    look = {"markerfacecolor": "none", "markeredgewidth": 1.2} if stroked else {"markeredgewidth": 0}
+    size = mark.size * _POINT * {"diamond": 0.8, "triangle": 1.2, "wedge": 1.2, "star": 1.6}.get(mark.symbol, 1)
+    return {"marker": _SYMBOLS[mark.symbol], "linestyle": "none", "markersize": size, **look}
+
+
+def _swatch(mark: Mark, theme: Theme) -> Line2D | Patch:
+    if isinstance(mark, Points):
+        return Line2D([], [], **_marker(replace(mark, size=min(max(mark.size, 5), 9))), **_style(mark, theme))
+    if isinstance(mark, Curve | Rules):
+        return Line2D([], [], **_style(replace(mark, width=max(mark.width, 1.5)), theme))
+    return Patch(linewidth=0, **_style(mark, theme))
+
+
 def _draw_points(axes: Axes, mark: Points, plot: Plot, style: dict[str, Any]) -> Any:
     x, y = scaled(mark.x, plot.x), scaled(mark.y, plot.y)
     if mark.x_bars is not None:
         axes.hlines(y, scaled(mark.x_bars[0], plot.x), scaled(mark.x_bars[1], plot.x), linewidth=1.1, **style)
     if mark.y_bars is not None:
         axes.vlines(x, scaled(mark.y_bars[0], plot.y), scaled(mark.y_bars[1], plot.y), linewidth=1.1, **style)
-    stroked = mark.symbol in ("ring", "cross")
-    look = {"markerfacecolor": "none", "markeredgewidth": 1.2} if stroked else {"markeredgewidth": 0}
-    size = mark.size * _POINT * (0.8 if mark.symbol == "diamond" else 1)
-    return axes.plot(x, y, _SYMBOLS[mark.symbol], markersize=size, **look, **style)[0]
+    return axes.plot(x, y, **_marker(mark), **style)
 
 
 def _draw_image(axes: Axes, mark: Image, plot: Plot, theme: Theme, zorder: float) -> Any:
@@ -67,16 +99,14 @@ def _draw_image(axes: Axes, mark: Image, plot: Plot, theme: Theme, zorder: float
     interpolation = "bilinear" if mark.smooth else "none"
     (left, right), (bottom, top) = scaled(mark.extent[:2], plot.x), scaled(mark.extent[2:], plot.y)
     axes.imshow(pixels, extent=(left, right, bottom, top), aspect="auto", interpolation=interpolation, zorder=zorder)
-    return axes.fill([], [], color=theme[mark.colour], alpha=0.6, linewidth=0)[0]
 
 
 def _draw(axes: Axes, mark: Mark, plot: Plot, theme: Theme, zorder: float) -> Any:
-    """Draw one mark, and return an artist that can stand for it in the legend."""
-    style: dict[str, Any] = {"color": to_rgba(theme[mark.colour], mark.alpha), "zorder": zorder}
-    if isinstance(mark, Curve | Rules):
-        style |= {"linewidth": mark.width * _POINT, "linestyle": "--" if mark.dashed else "-"}
+    style = _style(mark, theme) | {"zorder": zorder}
     match mark:
         case Curve():
+            if shade := mark.shade():
+                _draw(axes, shade, plot, theme, zorder)
             return axes.plot(scaled(mark.x, plot.x), scaled(mark.y, plot.y), **style)[0]
         case Band():
             edges = scaled(mark.low, plot.y), scaled(mark.high, plot.y)
@@ -85,6 +115,8 @@ def _draw(axes: Axes, mark: Mark, plot: Plot, theme: Theme, zorder: float) -> An
             return axes.fill(scaled(mark.x, plot.x), scaled(mark.y, plot.y), linewidth=0, **style)[0]
         case Points():
             return _draw_points(axes, mark, plot, style)
+        case Bars() if mark.outline:
+            return _draw(axes, mark.tops(), plot, theme, zorder)
         case Bars():
             x = np.stack([scaled(mark.left, plot.x), scaled(mark.right, plot.x)], axis=1).repeat(2)
             y = scaled(np.outer(mark.height, [0, 1, 1, 0]).ravel(), plot.y)
@@ -133,18 +165,24 @@ def _draw_axes(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]
         spine.set_visible(pictured or (side in ("left", "bottom") and not plot.bare))
 
 
-def _draw_plot(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]) -> None:
-    artists = {mark: _draw(axes, mark, plot, theme, 2 + i / len(plot.marks)) for i, mark in enumerate(plot.marks)}
-    width = min(inches) if plot.equal and not plot.bare else inches[0]
-    _draw_axes(axes, plot, theme, (width, inches[1]))
-    entries, (labels, rows) = legend(plot), _legend(plot, inches[0])
+def _draw_legend(axes: Axes, entries: Sequence[Mark], theme: Theme, inches: float, **place: Any) -> int:
+    """Returns how many rows it takes."""
+    labels, rows = _legend(entries, inches)
     if entries:
         axes.legend(
-            [artists[mark] for mark in entries], labels,
-            loc="lower left", bbox_to_anchor=(0, 1), ncols=-(-len(entries) // rows), frameon=False,
+            [_swatch(mark, theme) for mark in entries], labels, ncols=-(-len(entries) // rows), frameon=False,
             fontsize=0.85 * _FONT, labelcolor=theme["ink"], borderpad=0, borderaxespad=0.35,
-            handlelength=1.4, handletextpad=0.45, columnspacing=1.1, labelspacing=0.25,
+            handlelength=1.8, handletextpad=0.45, columnspacing=0.9, labelspacing=0.25, **place,
         )  # fmt: skip
+    return rows
+
+
+def _draw_plot(axes: Axes, plot: Plot, entries: Sequence[Mark], theme: Theme, inches: tuple[float, float]) -> None:
+    for i, mark in enumerate(plot.marks):
+        _draw(axes, mark, plot, theme, 2 + i / len(plot.marks))
+    width = min(inches) if plot.equal and not plot.bare else inches[0]
+    _draw_axes(axes, plot, theme, (width, inches[1]))
+    rows = _draw_legend(axes, entries, theme, inches[0], loc="lower left", bbox_to_anchor=(0, 1))
     title = textwrap.fill(plot.title, max(12, int(inches[0] / (1.15 * _CHARACTER))))
     axes.set_title(title, loc="left", color=theme["ink"], size=1.05 * _FONT, weight="bold", pad=6 + 11.5 * rows)
     if plot.note:
@@ -159,11 +197,11 @@ def _draw_plot(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]
         axes.text(0.5, 0.5, message, transform=axes.transAxes, ha="center", va="center", color=theme["muted"])
 
 
-def _legend(plot: Plot, inches: float) -> tuple[list[str], int]:
-    """The labels, cut to the plot's width, and how many rows they need."""
-    room = int((inches - (0 if plot.bare else 0.6)) / (0.8 * _CHARACTER))
+def _legend(entries: Sequence[Mark], inches: float) -> tuple[list[str], int]:
+    """The labels, cut to a plot's width, and how many rows they need."""
+    room = int((inches - 0.6) / (0.8 * _CHARACTER))
     most = max(8, room - 5)
-    labels = [mark.label if len(mark.label) <= most else f"{mark.label[: most - 1]}…" for mark in legend(plot)]
+    labels = [mark.label if len(mark.label) <= most else f"{mark.label[: most - 1]}…" for mark in entries]
     lengths = [len(label) + 4.5 for label in labels]
     return labels, next((r for r in range(1, len(labels)) if _legend_width(lengths, r) <= room), len(labels))
 
@@ -195,20 +233,26 @@ def draw(sheet: Sheet) -> Figure:
     caption = wrap(sheet.caption, 0.85)
     heading = wrap("\n".join(filter(None, (sheet.title, sheet.warning))), 1.35)
     extra = 0.15 * len(caption.splitlines()) + 0.22 * len(heading.splitlines())
+    shared, own = legends(sheet.plots)
+    extra += (top := 0.17 * _legend(shared, width)[1])
     for edge in sorted({row for row, *_ in sheet.cells}):  # Long legends make the figure taller, not the plots shorter.
-        beside = [(plot, cell) for plot, cell in zip(sheet.plots, sheet.cells, strict=True) if cell[0] == edge]
-        extra += 0.16 * max([0, *(_legend(plot, width * cell[3] / GRID)[1] - 2 for plot, cell in beside)])
+        beside = [(entries, cell) for entries, cell in zip(own, sheet.cells, strict=True) if cell[0] == edge]
+        extra += 0.16 * max([0, *(_legend(entries, width * cell[3] / GRID)[1] - 2 for entries, cell in beside)])
     figure = Figure((width, height + extra), facecolor=theme["paper"], layout="constrained")
     # Constrained layout slows with the number of grid lines, so keep only those that cells use.
     rows = sorted({edge for r, _, n, _ in sheet.cells for edge in (r, r + n)})
     columns = sorted({edge for _, c, _, n in sheet.cells for edge in (c, c + n)})
+    rows[:0] = [-top / height * GRID / 2] * bool(shared)  # The sheet's legend has a row above the plots.
     grid = figure.add_gridspec(
         len(rows) - 1, len(columns) - 1, height_ratios=np.diff(rows), width_ratios=np.diff(columns),
         hspace=0.05, wspace=0.04,
     )  # fmt: skip
-    for plot, (r, c, high, wide) in zip(sheet.plots, sheet.cells, strict=True):
+    for plot, entries, (r, c, high, wide) in zip(sheet.plots, own, sheet.cells, strict=True):
         place = grid[rows.index(r) : rows.index(r + high), columns.index(c) : columns.index(c + wide)]
-        _draw_plot(figure.add_subplot(place), plot, theme, (width * wide / GRID, height * high / GRID))
+        _draw_plot(figure.add_subplot(place), plot, entries, theme, (width * wide / GRID, height * high / GRID))
+    if shared:
+        (strip := figure.add_subplot(grid[0, :])).set_axis_off()
+        _draw_legend(strip, shared, theme, width, loc="center left")
     if heading:
         colour = theme["bad" if sheet.warning else "ink"]
         figure.suptitle(heading, x=0.01, ha="left", color=colour, size=1.2 * _FONT, weight="bold")
