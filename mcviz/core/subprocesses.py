@@ -21,7 +21,9 @@ _children: set[subprocess.Popen] = set()
 def _start() -> subprocess.Popen:
     """In a session of its own, it is spared the Ctrl-C that this process handles."""
     command = [sys.executable, "-P", "-m", __name__]
-    _children.add(child := subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True))
+    _children.add(
+        child := subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+    )
     return child
 
 

@@ -12,7 +12,8 @@ import PIL.Image
 from mcviz.core.errors import InputError
 from mcviz.plots.accounts import accounts_of
 from mcviz.plots.compose import Sheet
-from mcviz.plots.figure import SETTINGS, draw, laid_out, pixels
+from mcviz.plots.figure import SETTINGS, draw, laid_out
+from mcviz.plots.figure_files import pixels
 from mcviz.plots.figure_options import PIXELS_AN_INCH, FigureOptions
 from mcviz.plots.fitting import Fit, fit
 from mcviz.plots.legends import legends
@@ -26,7 +27,9 @@ _CLEAR = 255  # The palette's entry for a transparent background.
 
 def _dpi(options: FigureOptions) -> float:
     size = options.figure_size
-    return _DPI if not size.width else size.dpi if size.dpi == PIXELS_AN_INCH else min(size.dpi, 300, _WIDEST / size.width)
+    return (
+        _DPI if not size.width else size.dpi if size.dpi == PIXELS_AN_INCH else min(size.dpi, 300, _WIDEST / size.width)
+    )
 
 
 def _frames(sheets: Sequence[Sheet], fitted: Fit) -> Iterator[PIL.Image.Image]:

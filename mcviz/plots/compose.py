@@ -5,22 +5,25 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
-from mcviz.core.errors import UnknownName
+from mcviz.core.errors import InputError, UnknownName
 from mcviz.core.spec import Finding, Snapshot
 from mcviz.plots import diagnostics, exploring
 from mcviz.plots.accounts import WAITING
-from mcviz.plots.captions import caption
+from mcviz.plots.captions import Brief, brief, caption
+from mcviz.plots.figure_options import USUAL, FigureOptions, as_texts
 from mcviz.plots.layout import Cell, arrange
 from mcviz.plots.marks import Image, Mark, Plot, Zoom
 from mcviz.plots.overlay import overlay
 from mcviz.plots.page import Panel, View, page_for
 from mcviz.plots.pins import Pin, names
+from mcviz.plots.provenance import provenance
 from mcviz.plots.scales import rescaled
 from mcviz.stats import report, summarise_draws
 
 MAIN = "main"
 SUFFIXES = (".png", ".svg", ".pdf")
 _PIXELS = 1024  # More than any picture in a frame can show.
+MOST_PLOTS = 12  # In one figure.
 SUMMARISED = 16  # Quantities that a view summarises unasked.
 
 
@@ -33,7 +36,9 @@ class Sheet:
     cells: Sequence[Cell]
     caption: str
     warning: str = ""
-    dark: bool = False
+    options: FigureOptions = USUAL
+    brief: Brief | None = None  # The caption of one line.
+    source: str = ""  # For the metadata.
 
     def lightened(self) -> "Sheet":
         """Without the detail that a frame of an animation cannot show, so that hundreds can be kept."""
@@ -60,7 +65,13 @@ def sheet_names(panels: Sequence[Panel]) -> list[str]:
 
 
 def select(panels: Sequence[Panel], name: str | None = None) -> list[Panel]:
-    """The main picture with a sheet (by default the first), the main picture alone, or one panel by its key."""
+    """The main picture with a sheet (by default the first), the main picture alone, or panels by their keys."""
+    if name and "," in name:
+        keys = [key.strip() for key in name.split(",") if key.strip()]
+        named = {panel.key: panel for key in keys for panel in select(panels, key)}
+        if not 0 < len(named) <= MOST_PLOTS:
+            raise InputError(f"a figure has from 1 to {MOST_PLOTS} plots, not {len(named)}")
+        return sorted(named.values(), key=lambda panel: panel.sheet is not None)
     sheets = sheet_names(panels)
     main = [panel for panel in panels if panel.sheet is None]
     if name is None:
@@ -124,22 +135,44 @@ def _listed(findings: Sequence[Finding]) -> str:
     return ";   ".join(map(report.finding_text, findings))
 
 
-def sheet(
-    view: View, which: str | None = None, pins: Sequence[Pin] = (), dark: bool = False,
-    zooms: Mapping[str, Zoom] | None = None, findings: bool = False,
+def built(
+    view: View, panels: Sequence[Panel], pins: Sequence[Pin], zooms: Mapping[str, Zoom] | None = None
+) -> list[Plot]:
+    view = _with_reference(view)
+    return [build(panel, view, pins, (zooms or {}).get(panel.key, (None, None))) for panel in panels]
+
+
+def captioned(
+    view: View, panels: Sequence[Panel], plots: Sequence[Plot], pins: Sequence[Pin], options: FigureOptions,
+    findings: bool = False,
 ) -> Sheet:  # fmt: skip
-    """The figure of the panels that `select` gives for `which`. The `findings` may be slow to work out."""
-    view, snapshot, page = _with_reference(view), view.snapshot, page_for(view.snapshot.spec.name)
-    panels = select(all_panels(snapshot, possible=True), which)
+    """These plots as a figure or a frame. It is quick without the `findings`."""
+    snapshot, page = view.snapshot, page_for(view.snapshot.spec.name)
     results = _listed(snapshot.conclusions(view.burn_in)) if findings else ""
-    lines = [page.headline(view), results, caption(snapshot, view.burn_in)]
+    lines, pinned = [page.headline(view), results, caption(snapshot, view.burn_in)], [one.view.snapshot for one in pins]
     for one in pins:
         told_of = caption(one.view.snapshot, one.asked_like(view).burn_in, snapshot)
-        lines += [f"Pinned: {told_of}", _listed(one.conclusions(view))]
-    warnings = [
-        page.warning(view.params),
-        *(page_for(pin.view.snapshot.spec.name).warning(pin.view.params) for pin in pins),
-    ]
-    plots = [build(panel, view, pins, (zooms or {}).get(panel.key, (None, None))) for panel in panels]
+        lines += [f"Pinned: {told_of}", _listed(one.conclusions(view)) if findings else ""]
+    warnings = [page_for(run.spec.name).warning(run.params) for run in (snapshot, *pinned)]
     told = "\n".join(filter(None, lines)), " ".join(dict.fromkeys(filter(None, warnings)))
-    return Sheet(snapshot.spec.title if len(panels) > 1 else "", plots, arrange(panels, view.dividers), *told, dark)
+    plots = [replace(plot, account=None) if plot.account is WAITING else plot for plot in plots]
+    title, cells = snapshot.spec.title if len(panels) > 1 else "", arrange(panels, view.dividers)
+    return Sheet(title, plots, cells, *told, options, brief(snapshot, pinned))
+
+
+def source(
+    view: View, panels: Sequence[Panel], pins: Sequence[Pin], options: FigureOptions, zooms: Mapping[str, Zoom]
+) -> str:
+    """A figure's metadata."""
+    figure = {"panels": ",".join(panel.key for panel in panels), "zooms": zooms, "options": as_texts(options)}
+    return provenance(view, [one.asked_like(view) for one in pins], figure)
+
+
+def sheet(
+    view: View, which: str | Sequence[Panel] | None = None, pins: Sequence[Pin] = (), options: FigureOptions = USUAL,
+    zooms: Mapping[str, Zoom] | None = None, findings: bool = False,
+) -> Sheet:  # fmt: skip
+    """The figure of these panels, or of those that `select` gives for a name. The `findings` may be slow."""
+    panels = select(all_panels(view.snapshot, possible=True), which) if isinstance(which, str | None) else which
+    made = captioned(view, panels, built(view, panels, pins, zooms), pins, options, findings)
+    return replace(made, source=source(view, panels, pins, options, zooms or {}))

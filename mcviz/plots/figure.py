@@ -1,8 +1,8 @@
 """The matplotlib renderer, for figures that go into papers and slides."""
 
-import io
 import os
 import textwrap
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
@@ -21,8 +22,11 @@ from matplotlib.text import Text
 from mcviz.core.errors import InputError
 from mcviz.files.atomic import write_whole
 from mcviz.plots import compose
-from mcviz.plots.captions import unbroken
+from mcviz.plots.accounts import accounts_of, strip
 from mcviz.plots.compose import SUFFIXES, Sheet
+from mcviz.plots.figure_files import WRITERS, About, png
+from mcviz.plots.figure_options import PIXELS_AN_INCH, TYPE, figure_options
+from mcviz.plots.fitting import CAPTION, CHARACTER, HEADING, MARGIN, Fit, caption, fit, heading
 from mcviz.plots.layout import GRID, limits, scaled
 from mcviz.plots.legends import legends
 from mcviz.plots.marks import DASHES, Band, Bars, Curve, Image, Label, Mark, Plot, Points, Rules, Shape, Span
@@ -31,8 +35,7 @@ from mcviz.plots.pins import Pin
 from mcviz.plots.theme import DARK, LIGHT, Theme
 from mcviz.plots.ticks import ticks
 
-_FONT = 10.0  # Points.
-_CHARACTER = 0.6 * _FONT / 72  # Inches.
+_CROWDED = "these plots do not fit at this size: choose fewer, smaller type or a shorter caption"
 _POINT = 0.75  # Points to a pixel of the window.
 _SYMBOLS = {
     "dot": "o",
@@ -44,7 +47,7 @@ _SYMBOLS = {
     "wedge": "v",
     "star": "*",
 }
-SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": _FONT, "svg.hashsalt": "mcviz"}
+SETTINGS = {"text.parse_math": False, "pdf.fonttype": 42, "font.size": TYPE, "svg.hashsalt": "mcviz"}
 
 
 class _ScaledText(Text):
@@ -141,7 +144,7 @@ def _draw(axes: Axes, mark: Mark, plot: Plot, theme: Theme, zorder: float) -> An
                 text = _ScaledText(at[0], at[1], mark.text, in_layout=False, **style)
                 text.units = mark.size
                 return axes.add_artist(text)
-            return axes.text(at[0], at[1], mark.text, size=_FONT * mark.size * 0.9, clip_on=True, ma="left", **style)
+            return axes.text(at[0], at[1], mark.text, size=TYPE * mark.size * 0.9, clip_on=True, ma="left", **style)
 
 
 def _draw_axes(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]) -> None:
@@ -150,13 +153,14 @@ def _draw_axes(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]
         ("y", plot.y, axes.yaxis, axes.set_ylim, inches[1]),
     ):
         ends = limits(plot, which)
-        found = [] if plot.bare or not plot.marks else ticks(axis, ends, 0.8 * length / _CHARACTER, which == "x")
+        found = [] if plot.bare or not plot.marks else ticks(axis, ends, 0.8 * length / CHARACTER, which == "x")
         drawn.set_ticks([at for at, _ in found], [text for _, text in found])
         set_ends(*ends)
-        axes.set(**{f"{which}label": "" if plot.bare else axis.label})
+        room = max(12, int((length - 0.45) / (0.92 * CHARACTER)))
+        axes.set(**{f"{which}label": "" if plot.bare else textwrap.fill(axis.label, room, break_long_words=False)})
         drawn.label.set_color(theme["ink"])
     axes.set(facecolor=theme["paper"], aspect="equal" if plot.equal else "auto", axisbelow=True)
-    axes.tick_params(colors=theme["muted"], labelcolor=theme["ink"], labelsize=0.9 * _FONT, length=3)
+    axes.tick_params(colors=theme["muted"], labelcolor=theme["ink"], labelsize=0.9 * TYPE, length=3)
     if plot.grid:
         axes.grid(color=theme["grid"], linewidth=0.6)
     pictured = plot.bare and any(isinstance(mark, Image) for mark in plot.marks)
@@ -171,7 +175,7 @@ def _draw_legend(axes: Axes, entries: Sequence[Mark], theme: Theme, inches: floa
     if entries:
         axes.legend(
             [_swatch(mark, theme) for mark in entries], labels, ncols=-(-len(entries) // rows), frameon=False,
-            fontsize=0.85 * _FONT, labelcolor=theme["ink"], borderpad=0, borderaxespad=0.35,
+            fontsize=0.85 * TYPE, labelcolor=theme["ink"], borderpad=0, borderaxespad=0.35,
             handlelength=1.8, handletextpad=0.45, columnspacing=0.9, labelspacing=0.25, **place,
         )  # fmt: skip
     return rows
@@ -183,23 +187,23 @@ def _draw_plot(axes: Axes, plot: Plot, entries: Sequence[Mark], theme: Theme, in
     width = min(inches) if plot.equal and not plot.bare else inches[0]
     _draw_axes(axes, plot, theme, (width, inches[1]))
     rows = _draw_legend(axes, entries, theme, inches[0], loc="lower left", bbox_to_anchor=(0, 1))
-    title = textwrap.fill(plot.title, max(12, int(inches[0] / (1.15 * _CHARACTER))))
-    axes.set_title(title, loc="left", color=theme["ink"], size=1.05 * _FONT, weight="bold", pad=6 + 11.5 * rows)
+    title = textwrap.fill(plot.title, max(12, int((inches[0] - 0.55 * (not plot.bare)) / (1.15 * CHARACTER))))
+    axes.set_title(title, loc="left", color=theme["ink"], size=1.05 * TYPE, weight="bold", pad=6 + 11.5 * rows)
     if plot.note:
-        lines = (textwrap.fill(line, int(inches[0] / (0.85 * _CHARACTER))) for line in plot.note.splitlines())
-        axes.set_xlabel("\n".join(lines), loc="left", ma="left", size=0.85 * _FONT, color=theme["ink"])
+        lines = (textwrap.fill(line, int(inches[0] / (0.85 * CHARACTER))) for line in plot.note.splitlines())
+        axes.set_xlabel("\n".join(lines), loc="left", ma="left", size=0.85 * TYPE, color=theme["ink"])
         # A narrow diagram must keep the width of its cell, or the note and the legend would start in mid-air.
         (left, right), tall = axes.get_xlim(), abs(np.diff(axes.get_ylim())[0])
         spare = max(0.0, tall * inches[0] / (0.85 * inches[1]) - (right - left)) / 2
         axes.set_xlim(left - spare, right + spare)
     if plot.message:
-        message = textwrap.fill(plot.message, max(12, int(0.75 * inches[0] / _CHARACTER)))
+        message = textwrap.fill(plot.message, max(12, int(0.75 * inches[0] / CHARACTER)))
         axes.text(0.5, 0.5, message, transform=axes.transAxes, ha="center", va="center", color=theme["muted"])
 
 
 def _legend(entries: Sequence[Mark], inches: float) -> tuple[list[str], int]:
     """The labels, cut to a plot's width, and how many rows they need."""
-    room = int((inches - 0.6) / (0.8 * _CHARACTER))
+    room = int((inches - 0.6) / (0.8 * CHARACTER))
     most = max(8, room - 5)
     labels = [mark.label if len(mark.label) <= most else f"{mark.label[: most - 1]}…" for mark in entries]
     lengths = [len(label) + 4.5 for label in labels]
@@ -210,68 +214,90 @@ def _legend_width(lengths: Sequence[float], rows: int) -> float:
     return sum(max(column) for column in np.array_split(lengths, -(-len(lengths) // rows)))
 
 
-def _size(sheet: Sheet) -> tuple[float, float]:
-    """Inches for the plots."""
-    if len(sheet.plots) == 1 and not sheet.plots[0].grid:  # It is made of many small plots.
-        return 7.6, 6.8
-    if len(sheet.plots) == 1:
-        return (5.8, 5.4) if sheet.plots[0].equal else (6.6, 4.0)
-    if all(plot.equal for plot in sheet.plots) and not any(row for row, *_ in sheet.cells):
-        return (10.0, 4.8) if len(sheet.plots) == 2 else (11.0, 11.0 / len(sheet.plots) + 0.3)
-    return 11.0, 6.0
-
-
-def draw(sheet: Sheet) -> Figure:
-    theme = DARK if sheet.dark else LIGHT
-    width, height = _size(sheet)
-
-    def wrap(text: str, scale: float) -> str:
-        room = int((width - 0.3) / (0.9 * scale * _CHARACTER))
-        lines = unbroken(text).splitlines()
-        return "\n".join(textwrap.fill(line, room) for line in lines).replace("\N{NO-BREAK SPACE}", " ")
-
-    caption = wrap(sheet.caption, 0.85)
-    heading = wrap("\n".join(filter(None, (sheet.title, sheet.warning))), 1.35)
-    extra = 0.15 * len(caption.splitlines()) + 0.22 * len(heading.splitlines())
-    shared, own = legends(sheet.plots)
-    extra += (top := 0.17 * _legend(shared, width)[1])
-    for edge in sorted({row for row, *_ in sheet.cells}):  # Long legends make the figure taller, not the plots shorter.
-        beside = [(entries, cell) for entries, cell in zip(own, sheet.cells, strict=True) if cell[0] == edge]
-        extra += 0.16 * max([0, *(_legend(entries, width * cell[3] / GRID)[1] - 2 for entries, cell in beside)])
-    figure = Figure((width, height + extra), facecolor=theme["paper"], layout="constrained")
+def _draw_plots(figure: Figure, sheet: Sheet, fitted: Fit, theme: Theme) -> None:
+    width, cells, (shared, own) = fitted.width, fitted.cells, legends(sheet.plots)
+    top = 0.17 * _legend(shared, width)[1]
+    height = fitted.plots_height - top
     # Constrained layout slows with the number of grid lines, so keep only those that cells use.
-    rows = sorted({edge for r, _, n, _ in sheet.cells for edge in (r, r + n)})
-    columns = sorted({edge for _, c, _, n in sheet.cells for edge in (c, c + n)})
-    rows[:0] = [-top / height * GRID / 2] * bool(shared)  # The sheet's legend has a row above the plots.
+    rows = sorted({edge for r, _, n, _ in cells for edge in (r, r + n)})
+    columns = sorted({edge for _, c, _, n in cells for edge in (c, c + n)})
+    rows[:0] = [-1e-3] * bool(shared)  # The sheet's legend hangs above the plots, from a row of no height.
     grid = figure.add_gridspec(
         len(rows) - 1, len(columns) - 1, height_ratios=np.diff(rows), width_ratios=np.diff(columns),
-        hspace=0.05, wspace=0.04,
+        hspace=0.02, wspace=0.04,
     )  # fmt: skip
-    for plot, entries, (r, c, high, wide) in zip(sheet.plots, own, sheet.cells, strict=True):
+    for plot, entries, (r, c, high, wide) in zip(sheet.plots, own, cells, strict=True):
         place = grid[rows.index(r) : rows.index(r + high), columns.index(c) : columns.index(c + wide)]
         _draw_plot(figure.add_subplot(place), plot, entries, theme, (width * wide / GRID, height * high / GRID))
     if shared:
-        (strip := figure.add_subplot(grid[0, :])).set_axis_off()
-        _draw_legend(strip, shared, theme, width, loc="center left")
-    if heading:
-        colour = theme["bad" if sheet.warning else "ink"]
-        figure.suptitle(heading, x=0.01, ha="left", color=colour, size=1.2 * _FONT, weight="bold")
-    figure.supxlabel(caption, x=0.01, ha="left", color=theme["ink"], size=0.85 * _FONT)
+        (above := figure.add_subplot(grid[0, :])).set_axis_off()
+        _draw_legend(above, shared, theme, width, loc="lower left")
+
+
+def draw(sheet: Sheet, fitted: Fit | None = None) -> Figure:
+    """In type of the size TYPE: a file is this, times the fit's scale."""
+    theme, fitted = DARK if sheet.options.dark else LIGHT, fitted or fit(sheet)
+    width, height, below = fitted.width, fitted.height, fitted.bottom + fitted.strip
+    if fitted.plots_height < 0.5:
+        raise InputError(_CROWDED)
+    layout = ConstrainedLayoutEngine(rect=(0, below / height, 1, fitted.plots_height / height))
+    figure = Figure((width, height), facecolor=theme["paper"], layout=layout)
+    _draw_plots(figure, sheet, fitted, theme)
+    if fitted.strip:
+        across, tall = width - 2 * MARGIN, fitted.strip - MARGIN
+        axes = figure.add_axes((MARGIN / width, (fitted.bottom + MARGIN / 2) / height, across / width, tall / height))
+        _draw_plot(axes, strip(accounts_of(sheet.plots), across / tall), (), theme, (across, tall))
+    for lines, y, size, look in (
+        (heading(sheet, width), height - MARGIN, HEADING, {"weight": "bold", "c": theme["bad" if sheet.warning else "ink"]}),
+        (caption(sheet, width), fitted.bottom, CAPTION, {"c": theme["ink"]}),
+    ):  # fmt: skip
+        figure.text(MARGIN / width, y / height, "\n".join(lines), look, size=size * TYPE, va="top")
+    if sheet.options.transparent:
+        for part in (figure, *figure.axes):
+            part.patch.set_facecolor("none")
     return figure
 
 
-def render(sheet: Sheet, suffix: str = ".png", dpi: float = 200) -> bytes:
+def laid_out(sheet: Sheet, fitted: Fit) -> Figure:
+    """With its plots in their places for good, so that a preview and every format agree."""
+    figure = draw(sheet, fitted)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "constrained_layout not applied")
+        try:
+            ConstrainedLayoutEngine.execute(figure.get_layout_engine(), figure)  # type: ignore[arg-type]
+        except UserWarning:
+            raise InputError(_CROWDED) from None
+    figure.set_layout_engine("none")
+    return figure
+
+
+def render(sheet: Sheet, suffix: str = ".png") -> bytes:
     """The figure as the contents of a file."""
     if suffix.lower() not in SUFFIXES:
         raise InputError(f"a figure's name must end in {', '.join(SUFFIXES)}")
-    contents = io.BytesIO()
+    fitted, about = fit(sheet), About(sheet.caption, sheet.source)
     with matplotlib.rc_context(SETTINGS):  # type: ignore[arg-type]
-        draw(sheet).savefig(contents, format=suffix.lower()[1:], dpi=dpi)
-    return contents.getvalue()
+        return WRITERS[suffix.lower()](laid_out(sheet, fitted), fitted.scale, sheet.options.figure_size.dpi, about)
+
+
+def preview(sheet: Sheet, room: tuple[int, int]) -> tuple[bytes, str]:
+    """A PNG that fits in so many pixels, and the file's size in words."""
+    fitted = fit(sheet)
+    inches = np.array([fitted.width, fitted.height]) * fitted.scale
+    with matplotlib.rc_context(SETTINGS):  # type: ignore[arg-type]
+        contents = png(laid_out(sheet, fitted), fitted.scale, min(room / inches), About("", ""))
+    sides = "{:.1f} × {:.1f} cm".format(*inches * 2.54)
+    if sheet.options.figure_size.dpi == PIXELS_AN_INCH:
+        sides = "{:.0f} × {:.0f} pixels".format(*inches * PIXELS_AN_INCH)
+    small = " That is hard to read: choose fewer plots, or a larger size." * (fitted.scale < 0.55)
+    return contents, f"{sides}, in type of {fitted.scale * TYPE:.2g} points.{small}"
 
 
 def save_figure(
-    path: str | os.PathLike[str], view: View, which: str | None = None, pins: Sequence[Pin] = (), dark: bool = False
-) -> None:
-    """Write the whole tab, or the sheet or panel named by `which`."""
-    write_whole(path, render(compose.sheet(view, which, pins, dark, findings=True), Path(path).suffix))
+    path: str | os.PathLike[str], view: View, which: str | None = None, pins: Sequence[Pin] = (), dark: bool = False,
+    **options: Any,
+) -> None:  # fmt: skip
+    """Write the whole tab, or the sheet or panels named by `which`. The keywords are those of `FigureOptions`."""
+    chosen = figure_options({"dark": dark, **options})
+    view = replace(view, slow=chosen.explain, phase=1.0)
+    write_whole(path, render(compose.sheet(view, which, pins, chosen, findings=True), Path(path).suffix))

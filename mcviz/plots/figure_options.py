@@ -78,7 +78,9 @@ def figure_options(given: Mapping[str, Any]) -> FigureOptions:
     size, points = options.figure_size, options.type_size
     most = min((TYPE * side / least for side, least in zip(size[:2], _LEAST_ROOM, strict=True) if side), default=0)
     if points and most and points > most:
-        raise InputError(f"type of {points:g} points leaves no room for a plot at the size {size.text}: use {int(most)} or less")
+        raise InputError(
+            f"type of {points:g} points leaves no room for a plot at the size {size.text}: use {int(most)} or less"
+        )
     return options
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from mcviz.plots.accounts import accounts_of
 from mcviz.plots.captions import unbroken
 from mcviz.plots.compose import Sheet
-from mcviz.plots.figure_options import TYPE
+from mcviz.plots.figure_options import PIXELS_AN_INCH, TYPE, Size
 from mcviz.plots.layout import GRID, Cell
 from mcviz.plots.legends import legends
 from mcviz.plots.marks import Plot
@@ -89,7 +89,7 @@ def _legend_lines(labels: Sequence[str], width: float) -> int:
 def _legends(sheet: Sheet, cells: Sequence[Cell], width: float) -> float:
     """About the height that they take."""
     shared, own = legends(sheet.plots)
-    rows: dict[int, int] = {}
+    rows: dict[float, int] = {}
     for entries, (row, _, _, wide) in zip(own, cells, strict=True):
         rows[row] = max(rows.get(row, 0), _legend_lines([mark.label for mark in entries], 0.85 * width * wide / GRID))
     return _LEGEND_LINE * (sum(rows.values()) + _legend_lines([mark.label for mark in shared], width))
@@ -125,20 +125,28 @@ def _stacked(sheet: Sheet, width: float) -> tuple[list[Cell], float]:
     return cells, sum(rows) + 0.35 * (count == 1)
 
 
+def _usual_type(size: Size) -> float:
+    """Points: 8 for what fits a printed page, and 18 on a slide. Pixels are for a screen, however few they are."""
+    if not size.width:
+        return TYPE
+    printed = size.width < 7.5 and size.dpi != PIXELS_AN_INCH
+    return 8.0 if printed else max(8.0, min(1.35 * size.width, 3 * (size.height or math.inf)))
+
+
 def fit(sheet: Sheet) -> Fit:
     size, points, cells = sheet.options.figure_size, sheet.options.type_size, sheet.cells
     width, height = _natural(sheet)
-    # Print takes 8 points, and a slide 18.
-    scale = (points or (max(8.0, min(1.35 * size.width, 3 * (size.height or math.inf))) if size.width else TYPE)) / TYPE
+    scale = (points or _usual_type(size)) / TYPE
     if size.width and size.height:
-        scale = scale if points or size.width > 7.5 else 0.8
         options = [cells, *(_tiled(len(cells), n) for n in (1, 2, 3, 4) if n <= len(cells))]
         scales = [_largest_scale(sheet, each, size.width, size.height, scale) for each in options]
-        best = int(np.argmax([1.12 * scales[0], *scales[1:]]))  # The window's arrangement, unless another is far better.
+        best = int(
+            np.argmax([1.12 * scales[0], *scales[1:]])
+        )  # The window's arrangement, unless another is far better.
         scale = scale if points else scales[best]
         return Fit(size.width / scale, size.height / scale, scale, options[best], *_around(sheet, size.width / scale))
     if size.width:
-        scale = scale if points else _largest_scale(sheet, _tiled(len(cells), 1), size.width, math.inf, scale if size.width > 7.5 else 0.8)
+        scale = scale if points else _largest_scale(sheet, _tiled(len(cells), 1), size.width, math.inf, scale)
         width, height = size.width / scale, height / width * size.width / scale
         if width < _NARROW or _largest_scale(sheet, cells, size.width, math.inf, scale) < scale:
             cells, height = _stacked(sheet, width)

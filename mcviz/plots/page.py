@@ -60,6 +60,7 @@ class View(Generic[S]):
         return self.snapshot.draws
 
 
+AS_SEEN = ("quantity", "burn_in", "log_steps", "logs", "dividers")  # The fields of a view that the user chooses.
 RunView = View[RunSnapshot[P]]  # Of the run of a model whose parameters are P.
 
 

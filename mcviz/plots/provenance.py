@@ -10,7 +10,7 @@ import numpy as np
 from mcviz.core.dataset import Dataset
 from mcviz.core.spec import Snapshot
 from mcviz.engine.snapshot import RunSnapshot
-from mcviz.plots.page import View
+from mcviz.plots.page import AS_SEEN, View
 
 
 def _run(run: Snapshot) -> dict[str, Any]:
@@ -19,7 +19,11 @@ def _run(run: Snapshot) -> dict[str, Any]:
     values = made.initial if made and made.initial else run.params
     views = {d.name: run.params[d.name] for d in run.spec.declared(run.params) if d.effect == "view"}
     given = {name: value for name, value in {**values, **views}.items() if value is not None}
-    data = {name: {"name": value.name, "sha256": value.digest.hex()} for name, value in given.items() if isinstance(value, Dataset)}
+    data = {
+        name: {"name": value.name, "sha256": value.digest.hex()}
+        for name, value in given.items()
+        if isinstance(value, Dataset)
+    }
     told = {"model": run.spec.name, "seed": run.seed, "steps": run.step}
     if made:
         told |= {"chains": made.trace.chains, "thin": made.trace.thin, "events": made.events}
@@ -36,7 +40,7 @@ def provenance(view: View, pinned: Sequence[View], figure: Mapping[str, Any]) ->
     """JSON, all in ASCII. `figure` says how the plots were drawn."""
     told = {
         "written_by": f"mcviz {version('mcviz')}", **_run(view.snapshot),
-        "view": {"quantity": view.quantity, "burn_in": view.burn_in, "log_steps": view.log_steps}, **figure,
+        "view": {name: vars(view)[name] for name in AS_SEEN}, **figure,
         "pins": [_run(each.snapshot) | {"burn_in": each.burn_in} for each in pinned],
     }  # fmt: skip
     return json.dumps(told, default=_plain)

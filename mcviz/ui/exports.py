@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from threading import Event
 from time import perf_counter
@@ -22,24 +23,33 @@ from mcviz.files.csv import replay_bytes, write_csv, write_replay, write_table
 from mcviz.files.netcdf import write_netcdf
 from mcviz.files.saved import SUFFIX
 from mcviz.plots import compose, tables
-from mcviz.plots.captions import caption
+from mcviz.plots.accounts import WAITING
 from mcviz.plots.compose import SUFFIXES
-from mcviz.plots.layout import arrange
+from mcviz.plots.figure_options import USUAL, FigureOptions
+from mcviz.plots.film import MOST_RECORDED, Film
 from mcviz.plots.marks import Plot
-from mcviz.plots.page import Export, View
+from mcviz.plots.page import Export, Panel, View
 from mcviz.plots.readings import write_numbers
 from mcviz.stats import report
 from mcviz.ui.tab import Tab
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets import dialogs
+from mcviz.ui.widgets.figure_dialog import Choices, Composer, FigureDialog, remembered
 from mcviz.workspace.messages import Frame
 from mcviz.workspace.player import Player
 from mcviz.workspace.workspace import Workspace
 
 _GIF_FRAME = 0.08  # Seconds.
-_GIF_FRAMES = 150  # After which a recording stops by itself.
 _VAST = 500e6  # Bytes of a file that is worth a question.
 _REPLAYED_BYTES = 4 << 20  # Of rows that a replay is checked against.
+
+
+def _rendered(make: Composer, choices: Choices, suffix: str) -> bytes:
+    return run_in_subprocess("mcviz.plots.figure:render", make(choices.panels, choices.options), suffix)
+
+
+def _main(panels: Sequence[Panel]) -> Sequence[Panel]:
+    return [panel for panel in panels if panel.sheet is None] or panels
 
 
 class Exports(QObject):
@@ -51,7 +61,7 @@ class Exports(QObject):
         super().__init__(parent)
         self._jobs, self._workspace = jobs, workspace
         self._recording: Tab | None = None
-        self._film: list[compose.Sheet] = []
+        self._film, self._keys = Film(USUAL, 0), set[str]()
         self._plots: dict[str, Plot] = {}
         self._filmed = 0.0
 
@@ -69,22 +79,41 @@ class Exports(QObject):
         fields |= {"logs": tab.state.view.logs, "dividers": tab.state.view.dividers}
         return lambda: compose.full_view(view.snapshot, **fields)
 
-    def _drawing(self, tab: Tab, panel: str | None) -> Callable[[str], bytes]:
-        view, state, dark = self._view(tab), tab.state.view, self._workspace.dark_exports
-        shown = tab.shown.panels
-        which = panel or (shown[0].key if len(shown) == 1 else shown[-1].sheet or compose.MAIN)
-        return lambda suffix: run_in_subprocess(
-            "mcviz.plots.figure:render",
-            compose.sheet(view(), which, state.pins, dark, state.zooms, findings=True),
-            suffix,
-        )
+    def _composer(self, tab: Tab, as_shown: bool = False) -> Composer:
+        """It makes figures of the run as it is now. Only a film's has the account of a step `as_shown`."""
+        view, state = cache(self._view(tab)), tab.state.view
+
+        def composed(panels: Sequence[Panel], options: FigureOptions) -> compose.Sheet:
+            seen = replace(view(), slow=view().slow if as_shown else options.explain, phase=1.0)
+            return compose.sheet(seen, panels, state.pins, options, state.zooms, findings=not as_shown)
+
+        return composed
+
+    def _ask(
+        self, tab: Tab, kind: str, offered: Sequence[Panel], chosen: Sequence[Panel], make: Composer
+    ) -> Choices | None:
+        explicable = tab.shown.view.slow and any(a is not WAITING for a in tab.board.strip.accounts)
+        dialog = FigureDialog(tab, self._jobs, kind, offered, chosen, make, explicable)
+        accepted = dialog.exec()
+        dialog.deleteLater()
+        return dialog.choices if accepted else None
 
     def figure(self, tab: Tab, panel: str | None = None) -> None:
-        draw = self._drawing(tab, panel)
+        make, shown = self._composer(tab), {each.key: each for each in tab.shown.panels}
+        offered = {each.key: each for each in compose.all_panels(tab.shown.snapshot)} | shown
+        chosen = [offered[panel]] if panel else list(shown.values())
+        if not (choices := self._ask(tab, "figure", list(offered.values()), chosen, make)):
+            return
+        draw = partial(_rendered, make, choices)
+        if choices.copied:
+            return self._copy_figure(draw)
         self._to_file(tab, "Export figure", panel or "", SUFFIXES, lambda path: write_whole(path, draw(path.suffix)))
 
     def copy_figure(self, tab: Tab, panel: str | None = None) -> None:
-        draw = self._drawing(tab, panel)
+        panels = [each for each in tab.shown.panels if panel in (None, each.key)]
+        self._copy_figure(partial(_rendered, self._composer(tab), Choices(panels, remembered("figure"))))
+
+    def _copy_figure(self, draw: Callable[[str], bytes]) -> None:
         self._jobs.start("Copying the figure", lambda: QImage.fromData(draw(".png")), self._copy)
 
     def _copy(self, what: str | QImage) -> None:
@@ -171,11 +200,14 @@ class Exports(QObject):
         self._jobs.start(f"Saving {path.name}", partial(self._workspace.prepare_save(every_page), path), done)
 
     def record(self, tab: Tab) -> None:
-        """Start filming the main picture, or stop and write the film."""
+        """Start filming plots that are on screen, or stop and write the film."""
         if self._recording:
-            self.stop_recording()
-        elif path := dialogs.ask_to_save(tab, "Record animation", tab.state.entry.name, (".gif",)):
-            self._recording, self._path, self._film, self._filmed = tab, path, [], 0.0
+            return self.stop_recording()
+        shown = tab.shown.panels
+        choices = self._ask(tab, "animation", shown, _main(shown), self._composer(tab, as_shown=True))
+        if choices and (path := dialogs.ask_to_save(tab, "Record animation", tab.state.entry.name, (".gif",))):
+            self._recording, self._path, self._filmed = tab, path, 0.0
+            self._film, self._keys = Film(choices.options, MOST_RECORDED), {panel.key for panel in choices.panels}
             self._plots = {key: view.plot for key, view in tab.board.views.items() if view.plot}
             tab.framed.connect(self._take)
             self._take(tab.shown)
@@ -184,24 +216,23 @@ class Exports(QObject):
 
     def _take(self, frame: Frame) -> None:
         self._plots |= frame.plots
-        panels = [panel for panel in frame.panels if panel.sheet is None] or frame.panels
+        panels = [panel for panel in frame.panels if panel.key in self._keys] or _main(frame.panels)
         now = perf_counter()
         if not self._recording or now < self._filmed + _GIF_FRAME or any(p.key not in self._plots for p in panels):
             return
-        self._filmed = max(self._filmed + _GIF_FRAME, now - _GIF_FRAME / 2)
-        told = caption(frame.snapshot, frame.view.burn_in), self._recording.state.page.warning(frame.view.params)
-        plots = [self._plots[panel.key] for panel in panels]
-        self._film.append(compose.Sheet("", plots, arrange(panels), *told, self._workspace.dark_exports).lightened())
-        if len(self._film) == _GIF_FRAMES:
+        self._filmed, state = max(self._filmed + _GIF_FRAME, now - _GIF_FRAME / 2), self._recording.state.view
+        view = replace(frame.view, logs=state.logs, dividers=state.dividers)
+        self._film.add(view, panels, state.pins, [self._plots[panel.key] for panel in panels], state.zooms)
+        if len(self._film) == MOST_RECORDED:
             self.stop_recording()
 
     def stop_recording(self) -> None:
         if self._recording:
             self._recording.framed.disconnect(self._take)
-            film, path, self._recording, self._film = self._film, self._path, None, []
+            film, path, self._recording, self._film = self._film, self._path, None, Film(USUAL, 0)
             self.recording_changed.emit(False)
             self._jobs.start(
                 f"Drawing {len(film)} frames of {path.name}",
-                lambda: write_whole(path, run_in_subprocess("mcviz.plots.animation:gif", film, _GIF_FRAME)),
+                lambda: write_whole(path, run_in_subprocess("mcviz.plots.animation:gif", film.sheets(), _GIF_FRAME)),
                 lambda _: self.said.emit(f"Wrote {path}"),
             )

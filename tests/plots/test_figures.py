@@ -13,6 +13,7 @@ from mcviz.core.subprocesses import run_in_subprocess
 from mcviz.engine import registry
 from mcviz.plots import captions, compose
 from mcviz.plots.figure import draw, render, save_figure
+from mcviz.plots.figure_options import figure_options
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.layout import GRID, arrange
 from mcviz.plots.marks import Axis, Curve, Plot
@@ -28,11 +29,11 @@ def view(**params):
 
 
 def test_a_figure_has_labels_a_legend_and_its_settings():
-    figure = draw(compose.sheet(view(alpha=0.5), "mean"))
+    figure = draw(compose.sheet(view(alpha=0.5), "mean", options=figure_options({"caption": "full"})))
     (axes,) = figure.axes
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("step n", "mean of x")
     assert {"chain", "independent draws", "exact limit"} <= {text.get_text() for text in axes.get_legend().texts}
-    assert re.search(r"α = 0\.5, .*seed = 3; 1,000 steps", figure.get_supxlabel())
+    assert re.search(r"α = 0\.5, .*seed = 3; 1,000 steps", figure.texts[-1].get_text())
 
 
 def test_exports_include_pinned_runs_named_by_what_differs():
@@ -96,7 +97,7 @@ def test_an_exported_figure_states_the_findings(tmp_path):
     run = mcviz.Run("pumps", seed=1)
     run.advance(2500)
     total = run.summary()["total"]
-    save_figure(tmp_path / "a.svg", compose.full_view(run.snapshot()), "forest")
+    save_figure(tmp_path / "a.svg", compose.full_view(run.snapshot()), "forest", caption="full")
     assert f"Total rate = {report.estimate(total.mean, total.mcse)}" in (tmp_path / "a.svg").read_text("utf-8")
 
 

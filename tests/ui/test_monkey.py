@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessa
 
 from mcviz.engine import registry
 from mcviz.ui.widgets.basic import Box, Combo, Slider
-from mcviz.workspace.history import History
 from mcviz.ui.widgets.figure_dialog import FigureDialog
+from mcviz.workspace.history import History
 from tests.ui.driver import choose, click, name_file, pick, type_into, wheel
 
 RUBBISH = ["", " ", "nan", "-inf", "1e999", "0", "-1", "2,5", "3", "1e-300", "9" * 30, "x^", "<b>", "$x$", "1:2:3"]

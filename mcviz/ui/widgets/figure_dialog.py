@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from PySide6.QtCore import QRect, QSize, Qt, QTimer
+from PySide6.QtCore import QPoint, QRect, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -38,6 +38,12 @@ _PAUSE = 250  # Milliseconds without a change before the preview is drawn.
 _SQUARE = 12  # Pixels, in the chequers behind a transparent figure.
 
 
+class Choices(NamedTuple):
+    panels: Sequence[Panel]
+    options: FigureOptions
+    copied: bool = False  # To the clipboard, in place of a file.
+
+
 def remembered(kind: str) -> FigureOptions:
     """The options last used for a "figure" or an "animation"."""
     try:
@@ -56,7 +62,7 @@ class _Preview(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.image.isNull():
             return
-        place = QRect(0, 0, *self.image.size().scaled(self.size() - QSize(2, 2), Qt.AspectRatioMode.KeepAspectRatio).toTuple())  # type: ignore[call-overload, misc]
+        place = QRect(QPoint(), self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio))
         place.moveCenter(self.rect().center())
         chequers = QImage(2, 2, QImage.Format.Format_RGB32)
         for x, y in ((0, 0), (0, 1), (1, 0), (1, 1)):
@@ -71,7 +77,7 @@ class _Preview(QWidget):
 
 
 class FigureDialog(QDialog):
-    """Once accepted, it holds the `panels` and `options`, and whether the figure is `copied` rather than saved."""
+    """`choices` are the latest that were valid."""
 
     def __init__(
         self, parent: QWidget, jobs: Jobs, kind: str, offered: Sequence[Panel], chosen: Sequence[Panel],
@@ -80,7 +86,7 @@ class FigureDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export figure" if kind == "figure" else "Record animation")
         self._jobs, self._kind, self._offered, self._compose = jobs, kind, offered, compose
-        self.panels, self.options, self.copied = list(chosen), remembered(kind), False
+        self.choices, self._valid = Choices(chosen, remembered(kind)), False
         self._helper, self._drawing, self._open = Helper(), False, True
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE)
         self._timer.timeout.connect(self._draw)
@@ -115,7 +121,7 @@ class FigureDialog(QDialog):
         self._changed()
 
     def _lay_out_options(self, form: QFormLayout, explicable: bool) -> None:
-        texts, old = as_texts(self.options), self.options
+        texts, old = as_texts(self.choices.options), self.choices.options
         typed = "" if texts["figure_size"] in _SIZES else texts["figure_size"]
         self.sizes = self._combo(_SIZES, "" if typed else texts["figure_size"])
         self.typed = QLineEdit(typed, self, placeholderText="1280x720, 12x8cm, 3.4in")
@@ -152,10 +158,10 @@ class FigureDialog(QDialog):
         made.currentIndexChanged.connect(self._changed)
         return made
 
-    def _read(self) -> None:
+    def _read(self) -> Choices:
         ticks = (self.plots.item(row).checkState() == Qt.CheckState.Checked for row in range(self.plots.count()))
-        self.panels = [panel for panel, ticked in zip(self._offered, ticks, strict=True) if ticked]
-        if not 0 < len(self.panels) <= MOST_PLOTS:
+        panels = [panel for panel, ticked in zip(self._offered, ticks, strict=True) if ticked]
+        if not 0 < len(panels) <= MOST_PLOTS:
             raise InputError(f"tick from 1 to {MOST_PLOTS} plots")
         given = {
             "figure_size": self.sizes.currentData() or self.typed.text(), "caption": self.captions.currentData(),
@@ -163,8 +169,8 @@ class FigureDialog(QDialog):
             "dark": self.themes.currentData(), "transparent": self.transparent.isChecked(),
             "explain": self.explained.isChecked(),
         }  # fmt: skip
-        self.options = figure_options(given)
-        check_length(self.options, MOST_RECORDED * (self._kind == "animation"))
+        check_length(options := figure_options(given), MOST_RECORDED * (self._kind == "animation"))
+        return Choices(panels, options)
 
     def _say(self, text: str, refused: bool = False) -> None:
         text = text.replace("figure_size", "the size").replace("type_size", "the type size")
@@ -177,25 +183,27 @@ class FigureDialog(QDialog):
         self.preview.current = False
         self.preview.update()
         try:
-            self._read()
+            self.choices, self._valid = self._read(), True
         except InputError as error:
             self._timer.stop()
-            self._wanted = None
+            self._valid = False
             self._say(str(error), refused=True)
         else:
-            self._wanted: tuple[Sequence[Panel], FigureOptions] | None = self.panels, self.options
             self._say("Drawing the preview…")
             self._timer.start()
 
     def _draw(self) -> None:
         """One preview is drawn at a time, and then the newest that is wanted."""
-        if self._drawing or not (wanted := self._wanted):
+        if self._drawing or not self._valid:
             return
+        wanted = self.choices
         room, compose, helper = self.preview.size() * self.devicePixelRatioF(), self._compose, self._helper
 
         def work() -> tuple[QImage | None, str]:
             try:
-                png, words = helper.call("mcviz.plots.figure:preview", compose(*wanted), room.toTuple())
+                png, words = helper.call(
+                    "mcviz.plots.figure:preview", compose(wanted.panels, wanted.options), room.toTuple()
+                )
             except Exception as error:
                 return None, explain(error)
             return QImage.fromData(png), words
@@ -207,15 +215,15 @@ class FigureDialog(QDialog):
         self._drawing, (image, words) = False, result
         if not self._open:
             return
-        if wanted is not self._wanted:
+        if wanted is not self.choices or not self._valid:
             return self._draw()
         self._say(words, refused=image is None)
         if image is not None:
-            self.preview.image, self.preview.dark, self.preview.current = image, self.options.dark, True
+            self.preview.image, self.preview.dark, self.preview.current = image, self.choices.options.dark, True
             self.preview.update()
 
     def _copy(self) -> None:
-        self.copied = True
+        self.choices = self.choices._replace(copied=True)
         self.accept()
 
     def done(self, result: int) -> None:
@@ -223,5 +231,5 @@ class FigureDialog(QDialog):
         self._timer.stop()
         self._helper.close()
         if result:  # The account belongs to one step, so the next figure starts without it.
-            settings.remember({self._kind: as_texts(self.options) | {"explain": "no"}})
+            settings.remember({self._kind: as_texts(self.choices.options) | {"explain": "no"}})
         super().done(result)
