@@ -55,8 +55,11 @@ class ExtendedTrace(Trace):
     def first(self, rows: int) -> Trace:
         return ExtendedTrace(self._recorded.first(rows), self._derived)
 
-    def envelope(self, name: str, first: int, last: int, bins: int = 400) -> tuple[np.ndarray, ...]:
-        return self._holder(name).envelope(name, first, last, bins)
+    def _drawn(self, name: str) -> Trace:
+        return self._holder(name)._drawn(name)
+
+    def envelope(self, name: str, first: int, last: int, bins: int = 400, width: int = 0) -> tuple[np.ndarray, ...]:
+        return self._holder(name).envelope(name, first, last, bins, width)
 
     def sums(self, name: str, ends: np.ndarray) -> np.ndarray:
         return self._holder(name).sums(name, ends)

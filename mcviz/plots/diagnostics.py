@@ -38,7 +38,7 @@ def selected_trace(view: View) -> Plot:
 
 
 def _reach(curves: Sequence[Curve]) -> tuple[float, float] | None:
-    values = np.concatenate([[], *(np.ravel(curve.spread or curve.y) for curve in curves if curve.scales)])
+    values = np.concatenate([[], *(y for curve in curves if curve.scales for y in curve.spread or [curve.y])])
     return (float(values.min()), float(values.max())) if (values := values[np.isfinite(values)]).size else None
 
 

@@ -102,11 +102,11 @@ def _draw_image(axes: Axes, mark: Image, plot: Plot, theme: Theme, zorder: float
 
 
 def _draw(axes: Axes, mark: Mark, plot: Plot, theme: Theme, zorder: float) -> Any:
-    style = _style(mark, theme) | {"zorder": zorder}
+    style: dict[str, Any] = _style(mark, theme) | {"zorder": zorder}
     match mark:
         case Curve():
-            if shade := mark.shade():
-                _draw(axes, shade, plot, theme, zorder)
+            if spread := mark.shade():
+                _draw(axes, spread, plot, theme, zorder)
             return axes.plot(scaled(mark.x, plot.x), scaled(mark.y, plot.y), **style)[0]
         case Band():
             edges = scaled(mark.low, plot.y), scaled(mark.high, plot.y)

@@ -46,7 +46,7 @@ def _usual(panels: Sequence[Panel]) -> list[Cell]:
         return _tile(main, min(main, 4), 0, GRID)
     if main > 2:  # Pictures in a row, with their supporting plots below.
         top, bottom = _tile(main, main, 0, GRID), _tile(side, side, 0, GRID)
-        return [(0, c, 36, w) for _, c, _, w in top] + [(36, c, 24, w) for _, c, _, w in bottom]
+        return [*((0, c, 36, w) for _, c, _, w in top), *((36, c, 24, w) for _, c, _, w in bottom)]
     wide = 34 if main == 1 else 40
     return _tile(main, main, 0, wide) + _tile(side, 1, wide, GRID - wide)
 

@@ -58,7 +58,7 @@ def _pinned(plot: Plot, run: int, styles: Mapping[str, int], known: Sequence[str
     """Only a series that the current run lacks keeps its entry in the legend."""
     names, marks = _series(plot), []
     for mark in (mark for mark in plot.marks if mark.compared):
-        if (name := names.get(mark.colour)) in styles:
+        if (name := names.get(mark.colour, "")) in styles:
             mark = _styled(mark, styles[name])
         if isinstance(mark, Bars):  # Filled bars would hide each other.
             mark = replace(mark, outline=True, alpha=1.0)
@@ -79,7 +79,8 @@ def overlay(plot: Plot, pinned: Sequence[Plot | None], labels: Sequence[str]) ->
     plots, names = [plot, *alike.values()], _series(plot) if alike else {}
     every = dict.fromkeys(name for each in plots for name in _series(each).values())
     styles = {name: i for i, name in enumerate(every)} if alike and any(map(_crowded, plots)) else {}
-    taken, mine, ground, front = dict(zip(PINS[: len(pinned)], _GIVING_WAY, strict=False)), _own(plot), [], []
+    taken, mine = dict(zip(PINS[: len(pinned)], _GIVING_WAY, strict=False)), _own(plot)
+    ground, front = list[Mark](), list[Mark]()
     for mark in plot.marks:
         if mark.colour in names and (mark in mine or (mark.colour != "exact" and names[mark.colour] in styles)):
             mark = replace(_styled(mark, styles[names[mark.colour]]) if styles else mark, colour=RUNS[0])

@@ -9,6 +9,7 @@ from mcviz.core.derivation import still_possible
 from mcviz.core.params import Text
 from mcviz.core.respelling import respelt, spellings
 from mcviz.core.spec import Finding, Snapshot
+from mcviz.files.saved import Contents
 from mcviz.plots.captions import FILES, differences
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Panel, View

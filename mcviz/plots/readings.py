@@ -173,6 +173,6 @@ def read_off(plot: Plot, across: Scale, up: Scale, pixel: tuple[float, float], p
             (left, right, bottom, top), (rows, columns) = mark.extent, mark.pixels.shape
             row, column = (top - point[1]) / (top - bottom) * rows, (point[0] - left) / (right - left) * columns
             if 0 <= row < rows and 0 <= column < columns:
-                value = _text(_levels(mark, mark.pixels[int(row), int(column)]))
+                value = _text(float(_levels(mark, mark.pixels[int(row), int(column)])))
                 plain.append(f"row {int(row) + 1}, column {int(column) + 1}: {value}")
     return Reading("\n".join(plain))

@@ -104,7 +104,8 @@ def named_curves(view: View, name: str, colour: str = "", label: str = "") -> tu
     curves = []
     for part in reversed(parts):
         for c in range(trace.chains):
-            style = chain_style(view, c) | {"alpha": 1.0 if trace.chains == 1 and not view.compared else 0.7}
+            style = chain_style(view, c)
+            style["alpha"] = 1.0 if trace.chains == 1 and not view.compared else 0.7
             style["name"] = ", ".join(filter(None, (label if label and colour else told, style["name"])))
             if part is not now:
                 style |= {"colour": "muted", "alpha": 0.55, "label": "earlier settings", "compared": False}

@@ -37,7 +37,7 @@ def test_a_figure_has_labels_a_legend_and_its_settings():
 
 def test_exports_include_pinned_runs_named_by_what_differs():
     sheet = compose.sheet(view(alpha=0.5), "mean", [compose.pin(view(alpha=0.1))])
-    assert {"chain: α = 0.5", "α = 0.1"} <= {mark.label for mark in sheet.plots[0].marks}
+    assert [text.get_text() for text in draw(sheet).axes[0].get_legend().texts][:2] == ["α = 0.5", "α = 0.1"]
     assert "Pinned: α = 0.1" in sheet.caption
 
 

@@ -55,7 +55,7 @@ class Board(QWidget):
                     view.hide()
                     view.forget()
             self._shown, self._pins, self._top = shown, len(state.pins), 0
-        plots = [frame.plots.get(view.panel.key, view.plot) or Plot("") for view in shown]
+        plots = [frame.plots.get(view.panel.key) or view.plot or Plot("") for view in shown]
         for view in shown:
             view.view = frame.view
             view.offer(view.panel.key == state.enlarged, len(shown) > 1)

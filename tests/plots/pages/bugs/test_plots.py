@@ -210,7 +210,7 @@ def test_a_pin_says_what_sets_it_apart_and_shares_no_chains_colour(pinned, curre
     sheet = compose.sheet(compose.full_view(new.snapshot()), "trace", pins)
     assert f"Pinned: {caption}" in sheet.caption
     colours = [each.colour for each in sheet.plots[0].marks if isinstance(each, Curve)]
-    assert colours == [PINS[0]] * old.chains + ["c0", "c1", "c2", "c4"]
+    assert colours == [PINS[0]] * old.chains + ["c0"] * new.chains
 
 
 def test_a_pin_of_another_model_shows_only_the_quantities_that_both_have():
