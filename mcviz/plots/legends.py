@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from mcviz.plots.marks import Bars, Curve, Mark, Plot, Points, Rules
@@ -22,14 +23,17 @@ def look(mark: Mark) -> tuple[object, ...]:
     return mark.symbol if isinstance(mark, Points) else "area", mark.colour
 
 
-def _meanings(plot: Plot) -> list[Mark]:
-    """One mark for each label. Lines and symbols that every run has in its own colour are shown in none."""
-    labelled = {mark.label: mark for mark in plot.marks if mark.label}.values()
-    coloured = {RUNS[run] for run in plot.runs}
-    return [
-        replace(mark, colour="exact") if mark.colour in coloured and isinstance(mark, Curve | Points | Rules) else mark
-        for mark in labelled
-    ]
+def _plain(mark: Mark, plot: Plot) -> Mark:
+    """Lines and symbols that every run has in its own colour are shown in none."""
+    coloured = any(mark.colour == RUNS[run] for run in plot.runs) and isinstance(mark, Curve | Points | Rules)
+    return replace(mark, colour="exact") if coloured else mark
+
+
+def _meanings(plot: Plot) -> tuple[list[Mark], set[tuple]]:
+    """One mark for each label, and the looks of the run's own marks that have none."""
+    entries = [_plain(mark, plot) for mark in {mark.label: mark for mark in plot.marks if mark.label}.values()]
+    bare = {look(m): m for m in plot.marks if not plot.bare and not m.label and m.alpha and m.colour == RUNS[0]}
+    return entries, {look(_plain(mark, plot)) for mark in bare.values()} - {*map(look, entries)}
 
 
 def _runs(plots: Sequence[Plot]) -> list[Mark]:
@@ -39,17 +43,12 @@ def _runs(plots: Sequence[Plot]) -> list[Mark]:
 
 def legends(plots: Sequence[Plot]) -> Legends:
     """A lone plot keeps the whole legend to itself."""
-    meanings = list(map(_meanings, plots))
+    meanings, unnamed = zip(*map(_meanings, plots), strict=True) if plots else ((), ())
     if len(plots) == 1:
         return Legends((), [[*_runs(plots), *meanings[0]]])
-    uses: dict[object, set[str]] = {}  # All that each look stands for, anywhere on the sheet.
-    for plot, entries in zip(plots, meanings, strict=True):
-        named = {look(entry) for entry in entries}
-        for entry in entries:
-            uses.setdefault(look(entry), set()).add(entry.label)
-        for mark in plot.marks if not plot.bare else ():
-            if not mark.label and not mark.run and mark.alpha and mark.colour == RUNS[0] and look(mark) not in named:
-                uses.setdefault(look(mark), set()).add("")
+    uses = {each: {""} for looks in unnamed for each in looks}  # All that each look stands for on the sheet.
+    for entry in chain(*meanings):
+        uses.setdefault(look(entry), set()).add(entry.label)
     shared = {(m.label, look(m)): m for entries in meanings for m in entries if len(uses[look(m)]) == 1}
     own = [[entry for entry in entries if len(uses[look(entry)]) > 1] for entries in meanings]
     return Legends([*_runs(plots), *shared.values()], own)

@@ -55,7 +55,7 @@ class LegendStrip(QWidget):
         if (shown := ([(mark.label, look(mark)) for mark in entries], style, width)) != self._shown:
             self._shown, self.entries, self._style = shown, entries, style
             self._placed, bottom = place_entries(entries, QFontMetrics(style.font(SMALL)), width)
-            self._wanted = round(bottom) * bool(entries)
+            self._wanted = round(bottom + 3) * bool(entries)
             self.setAccessibleName("Legend: " + "; ".join(mark.label for mark in entries))
             self.update()
         return self._wanted
