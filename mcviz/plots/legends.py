@@ -50,6 +50,9 @@ def legends(plots: Sequence[Plot]) -> Legends:
     for entry in chain(*meanings):
         uses.setdefault(look(entry), set()).add(entry.label)
     shared = {(m.label, look(m)): m for entries in meanings for m in entries if len(uses[look(m)]) == 1}
+    spared = sum(len(uses[look(entry)]) == 1 for entry in chain(*meanings)) - len(shared)
+    if not spared and not _runs(plots):  # The plots have nothing in common, so a line above them would be wasted.
+        return Legends((), meanings)
     own = [[entry for entry in entries if len(uses[look(entry)]) > 1] for entries in meanings]
     return Legends([*_runs(plots), *shared.values()], own)
 

@@ -100,7 +100,7 @@ def test_contours_follow_the_correlation(launch):
     for text, sign in (("0.9", 1), ("-0.9", -1)):
         app.enter("rho", text)
         app.pause()
-        rows, columns = np.nonzero(app.inside()[60:].max(axis=2) < 185)
+        rows, columns = np.nonzero(app.inside().max(axis=2) < 170)
         assert sign * np.corrcoef(columns, -rows)[0, 1] > 0.5
 
 
