@@ -66,7 +66,8 @@ class Helper:
         request = pickle.dumps((name, arguments))
         with self._calling:
             child = self._child = self._child or _start()
-            assert child.stdin and child.stdout
+            assert child.stdin
+            assert child.stdout
             try:
                 if self._closed:
                     raise EOFError

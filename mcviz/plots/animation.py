@@ -16,7 +16,6 @@ from mcviz.plots.figure import SETTINGS, draw, laid_out
 from mcviz.plots.figure_files import pixels
 from mcviz.plots.figure_options import PIXELS_AN_INCH, FigureOptions
 from mcviz.plots.fitting import Fit, fit
-from mcviz.plots.legends import legends
 from mcviz.plots.theme import DARK, LIGHT
 
 _DPI = 110  # Where no size is asked for. A whole sheet is then 1,210 pixels wide.
@@ -67,7 +66,7 @@ def _palette(samples: Sequence[PIL.Image.Image]) -> tuple[PIL.Image.Image, bytes
 def _fits(sheets: Sequence[Sheet]) -> list[tuple[list[Sheet], Fit]]:
     """Each stretch of frames that have the same panels, with a layout that has room for its longest words."""
     found = []
-    for _, group in groupby(sheets, lambda sheet: (sheet.cells, bool(legends(sheet.plots).shared))):
+    for _, group in groupby(sheets, lambda sheet: sheet.cells):
         alike = list(group)
         wordiest = max(alike, key=lambda sheet: len(sheet.caption) + len(sheet.warning))
         explained = next((sheet for sheet in reversed(alike) if accounts_of(sheet.plots)), alike[-1])

@@ -102,7 +102,11 @@ def brief(run: Snapshot, pinned: Sequence[Snapshot] = ()) -> Brief:
     alike = [settings(other, brief=True) for other in pinned if other.spec is run.spec]
     shared = [d for d in run.spec.declared(p) if d.name in told and all(o.get(d.name) == told[d.name] for o in alike)]
     changed = [told[d.name] for d in shared if p[d.name] != d.default]
-    leading = [told[d.name] for d in shared if p[d.name] == d.default and p[d.name] and not d.advanced]
+    leading = [
+        told[d.name]
+        for d in shared
+        if p[d.name] == d.default and getattr(d.default, "arrays", d.default) and not d.advanced
+    ]
     length = ""
     if run.draws and all(other.step == run.step for other in pinned):
         chains = run.draws.trace.chains

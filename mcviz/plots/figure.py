@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.text import Text
+from matplotlib.transforms import Affine2D
 
 from mcviz.core.errors import InputError
 from mcviz.files.atomic import write_whole
@@ -26,7 +28,7 @@ from mcviz.plots.accounts import accounts_of, strip
 from mcviz.plots.compose import SUFFIXES, Sheet
 from mcviz.plots.figure_files import WRITERS, About, png
 from mcviz.plots.figure_options import PIXELS_AN_INCH, TYPE, figure_options
-from mcviz.plots.fitting import CAPTION, CHARACTER, HEADING, MARGIN, Fit, caption, fit, heading
+from mcviz.plots.fitting import CAPTION, CHARACTER, HEADING, MARGIN, Fit, caption, fit, heading, legend_rows
 from mcviz.plots.layout import GRID, limits, scaled
 from mcviz.plots.legends import legends
 from mcviz.plots.marks import DASHES, Band, Bars, Curve, Image, Label, Mark, Plot, Points, Rules, Shape, Span
@@ -59,6 +61,20 @@ class _ScaledText(Text):
         (_, low), (_, high) = self.get_transform().transform([(0, 0), (0, self.units)])
         self.set_fontsize(abs(high - low) / renderer.points_to_pixels(1.0))
         super().draw(renderer)
+
+
+class _SlidingText(Text):
+    """As on screen, it slides into its plot sooner than be cut off. If it is wider than that, it shrinks."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        assert self.axes
+        place, room = self.get_transform(), self.axes.bbox
+        if room.contains(*place.transform(self.get_position())):
+            self.set_fontsize(float(self.get_fontsize()) * min(1, room.width / (self.get_window_extent().width + 1)))
+            own = self.get_window_extent(renderer)
+            self.set_transform(place + Affine2D().translate(max(room.x0 - own.x0, min(room.x1 - own.x1, 0)), 0))
+        super().draw(renderer)
+        self.set_transform(place)
 
 
 def _style(mark: Mark, theme: Theme) -> dict[str, Any]:
@@ -105,11 +121,11 @@ def _draw_image(axes: Axes, mark: Image, plot: Plot, theme: Theme, zorder: float
 
 
 def _draw(axes: Axes, mark: Mark, plot: Plot, theme: Theme, zorder: float) -> Any:
-    style = _style(mark, theme) | {"zorder": zorder}
+    style: dict[str, Any] = _style(mark, theme) | {"zorder": zorder}
     match mark:
         case Curve():
-            if shade := mark.shade():
-                _draw(axes, shade, plot, theme, zorder)
+            if spread := mark.shade():
+                _draw(axes, spread, plot, theme, zorder)
             return axes.plot(scaled(mark.x, plot.x), scaled(mark.y, plot.y), **style)[0]
         case Band():
             edges = scaled(mark.low, plot.y), scaled(mark.high, plot.y)
@@ -144,7 +160,8 @@ def _draw(axes: Axes, mark: Mark, plot: Plot, theme: Theme, zorder: float) -> An
                 text = _ScaledText(at[0], at[1], mark.text, in_layout=False, **style)
                 text.units = mark.size
                 return axes.add_artist(text)
-            return axes.text(at[0], at[1], mark.text, size=TYPE * mark.size * 0.9, clip_on=True, ma="left", **style)
+            style |= {"size": TYPE * mark.size * 0.9, "clip_on": True, "ma": "left", "in_layout": False}
+            return axes.add_artist(_SlidingText(at[0], at[1], mark.text, **style))
 
 
 def _draw_axes(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]) -> None:
@@ -169,9 +186,9 @@ def _draw_axes(axes: Axes, plot: Plot, theme: Theme, inches: tuple[float, float]
         spine.set_visible(pictured or (side in ("left", "bottom") and not plot.bare))
 
 
-def _draw_legend(axes: Axes, entries: Sequence[Mark], theme: Theme, inches: float, **place: Any) -> int:
+def _draw_legend(axes: Axes | Figure, entries: Sequence[Mark], theme: Theme, inches: float, **place: Any) -> int:
     """Returns how many rows it takes."""
-    labels, rows = _legend(entries, inches)
+    labels, rows = legend_rows(entries, inches)
     if entries:
         axes.legend(
             [_swatch(mark, theme) for mark in entries], labels, ncols=-(-len(entries) // rows), frameon=False,
@@ -188,9 +205,10 @@ def _draw_plot(axes: Axes, plot: Plot, entries: Sequence[Mark], theme: Theme, in
     _draw_axes(axes, plot, theme, (width, inches[1]))
     rows = _draw_legend(axes, entries, theme, inches[0], loc="lower left", bbox_to_anchor=(0, 1))
     title = textwrap.fill(plot.title, max(12, int((inches[0] - 0.55 * (not plot.bare)) / (1.15 * CHARACTER))))
-    axes.set_title(title, loc="left", color=theme["ink"], size=1.05 * TYPE, weight="bold", pad=6 + 11.5 * rows)
+    side: Any = "center" if plot.bare and not (entries or plot.note) else "left"
+    axes.set_title(title, loc=side, color=theme["ink"], size=1.05 * TYPE, weight="bold", pad=6 + 11.5 * rows, wrap=True)
     if plot.note:
-        lines = (textwrap.fill(line, int(inches[0] / (0.85 * CHARACTER))) for line in plot.note.splitlines())
+        lines = (textwrap.fill(line, int((inches[0] - 0.5) / (0.85 * CHARACTER))) for line in plot.note.splitlines())
         axes.set_xlabel("\n".join(lines), loc="left", ma="left", size=0.85 * TYPE, color=theme["ink"])
         # A narrow diagram must keep the width of its cell, or the note and the legend would start in mid-air.
         (left, right), tall = axes.get_xlim(), abs(np.diff(axes.get_ylim())[0])
@@ -201,27 +219,12 @@ def _draw_plot(axes: Axes, plot: Plot, entries: Sequence[Mark], theme: Theme, in
         axes.text(0.5, 0.5, message, transform=axes.transAxes, ha="center", va="center", color=theme["muted"])
 
 
-def _legend(entries: Sequence[Mark], inches: float) -> tuple[list[str], int]:
-    """The labels, cut to a plot's width, and how many rows they need."""
-    room = int((inches - 0.6) / (0.8 * CHARACTER))
-    most = max(8, room - 5)
-    labels = [mark.label if len(mark.label) <= most else f"{mark.label[: most - 1]}…" for mark in entries]
-    lengths = [len(label) + 4.5 for label in labels]
-    return labels, next((r for r in range(1, len(labels)) if _legend_width(lengths, r) <= room), len(labels))
-
-
-def _legend_width(lengths: Sequence[float], rows: int) -> float:
-    return sum(max(column) for column in np.array_split(lengths, -(-len(lengths) // rows)))
-
-
 def _draw_plots(figure: Figure, sheet: Sheet, fitted: Fit, theme: Theme) -> None:
     width, cells, (shared, own) = fitted.width, fitted.cells, legends(sheet.plots)
-    top = 0.17 * _legend(shared, width)[1]
-    height = fitted.plots_height - top
+    height = fitted.plots_height
     # Constrained layout slows with the number of grid lines, so keep only those that cells use.
     rows = sorted({edge for r, _, n, _ in cells for edge in (r, r + n)})
     columns = sorted({edge for _, c, _, n in cells for edge in (c, c + n)})
-    rows[:0] = [-1e-3] * bool(shared)  # The sheet's legend hangs above the plots, from a row of no height.
     grid = figure.add_gridspec(
         len(rows) - 1, len(columns) - 1, height_ratios=np.diff(rows), width_ratios=np.diff(columns),
         hspace=0.02, wspace=0.04,
@@ -230,8 +233,8 @@ def _draw_plots(figure: Figure, sheet: Sheet, fitted: Fit, theme: Theme) -> None
         place = grid[rows.index(r) : rows.index(r + high), columns.index(c) : columns.index(c + wide)]
         _draw_plot(figure.add_subplot(place), plot, entries, theme, (width * wide / GRID, height * high / GRID))
     if shared:
-        (above := figure.add_subplot(grid[0, :])).set_axis_off()
-        _draw_legend(above, shared, theme, width, loc="lower left")
+        above = MARGIN / width, 1 - fitted.top / fitted.height
+        _draw_legend(figure, shared, theme, width + 0.4, loc="lower left", bbox_to_anchor=above)
 
 
 def draw(sheet: Sheet, fitted: Fit | None = None) -> Figure:
@@ -247,11 +250,10 @@ def draw(sheet: Sheet, fitted: Fit | None = None) -> Figure:
         across, tall = width - 2 * MARGIN, fitted.strip - MARGIN
         axes = figure.add_axes((MARGIN / width, (fitted.bottom + MARGIN / 2) / height, across / width, tall / height))
         _draw_plot(axes, strip(accounts_of(sheet.plots), across / tall), (), theme, (across, tall))
-    for lines, y, size, look in (
-        (heading(sheet, width), height - MARGIN, HEADING, {"weight": "bold", "c": theme["bad" if sheet.warning else "ink"]}),
-        (caption(sheet, width), fitted.bottom, CAPTION, {"c": theme["ink"]}),
-    ):  # fmt: skip
-        figure.text(MARGIN / width, y / height, "\n".join(lines), look, size=size * TYPE, va="top")
+    colour = theme["bad" if sheet.warning else "ink"]
+    write = partial(figure.text, MARGIN / width, va="top")
+    write(1 - MARGIN / height, "\n".join(heading(sheet, width)), size=HEADING * TYPE, color=colour, weight="bold")
+    write(fitted.bottom / height, "\n".join(caption(sheet, width)), size=CAPTION * TYPE, color=theme["ink"])
     if sheet.options.transparent:
         for part in (figure, *figure.axes):
             part.patch.set_facecolor("none")

@@ -14,14 +14,15 @@ from mcviz.plots.accounts import accounts_of
 from mcviz.plots.captions import unbroken
 from mcviz.plots.compose import Sheet
 from mcviz.plots.figure_options import PIXELS_AN_INCH, TYPE, Size
-from mcviz.plots.layout import GRID, Cell
+from mcviz.plots.layout import GRID, Cell, limits
 from mcviz.plots.legends import legends
-from mcviz.plots.marks import Plot
+from mcviz.plots.marks import Mark, Plot
 
 CHARACTER = 0.6 * TYPE / 72
 CAPTION, HEADING = 0.85, 1.2  # Their type, as multiples of TYPE.
 CAPTION_LINE, HEADING_LINE, MARGIN = 0.145, 0.21, 0.06
 _LEGEND_LINE = 0.16
+_PAGE = 10.5  # The height to which a stack of plots is squeezed, if it can be: about 21 cm in print.
 _NARROW = 7.0  # A figure that has only a width, and less than this, has its plots one under another.
 
 
@@ -30,7 +31,7 @@ class Fit(NamedTuple):
     height: float
     scale: float
     cells: Sequence[Cell]
-    top: float  # The room for the heading, and below the plots for the strip and then the caption.
+    top: float  # The room for the heading and the sheet's legend, and below the plots for the strip and the caption.
     strip: float
     bottom: float
 
@@ -82,23 +83,32 @@ def _tiled(count: int, columns: int) -> list[Cell]:
     return [(i // columns * high, i % columns * wide, high, wide) for i in range(count)]
 
 
-def _legend_lines(labels: Sequence[str], width: float) -> int:
-    return min(len(labels), math.ceil(sum(len(label) + 5 for label in labels) * 0.95 * CHARACTER / width))
+def legend_rows(entries: Sequence[Mark], inches: float) -> tuple[list[str], int]:
+    """The labels, cut to a plot's width, and how many rows they need."""
+    room = int((inches - 0.6) / (0.8 * CHARACTER))
+    most = max(8, room - 5)
+    labels = [mark.label if len(mark.label) <= most else f"{mark.label[: most - 1]}…" for mark in entries]
+    lengths = [len(label) + 4.5 for label in labels]
+    return labels, next((r for r in range(1, len(labels)) if _legend_width(lengths, r) <= room), len(labels))
+
+
+def _legend_width(lengths: Sequence[float], rows: int) -> float:
+    return sum(max(column) for column in np.array_split(lengths, -(-len(lengths) // rows)))
 
 
 def _legends(sheet: Sheet, cells: Sequence[Cell], width: float) -> float:
-    """About the height that they take."""
-    shared, own = legends(sheet.plots)
+    """The height that the plots' own take."""
     rows: dict[float, int] = {}
-    for entries, (row, _, _, wide) in zip(own, cells, strict=True):
-        rows[row] = max(rows.get(row, 0), _legend_lines([mark.label for mark in entries], 0.85 * width * wide / GRID))
-    return _LEGEND_LINE * (sum(rows.values()) + _legend_lines([mark.label for mark in shared], width))
+    for entries, (row, _, _, wide) in zip(legends(sheet.plots).own, cells, strict=True):
+        rows[row] = max(rows.get(row, 0), legend_rows(entries, width * wide / GRID)[1])
+    return _LEGEND_LINE * sum(rows.values())
 
 
 def _around(sheet: Sheet, width: float) -> tuple[float, float, float]:
     top, bottom = HEADING_LINE * len(heading(sheet, width)), CAPTION_LINE * len(caption(sheet, width))
+    top += _LEGEND_LINE * legend_rows(legends(sheet.plots).shared, width + 0.4)[1]
     strip = max(0.6, width / 8) if accounts_of(sheet.plots) else 0.0
-    return top + MARGIN * bool(top), strip, bottom + MARGIN * bool(bottom)
+    return top + 1.5 * MARGIN * bool(top), strip, bottom + MARGIN * bool(bottom)
 
 
 def _largest_scale(sheet: Sheet, cells: Sequence[Cell], width: float, height: float, scale: float) -> float:
@@ -111,14 +121,22 @@ def _largest_scale(sheet: Sheet, cells: Sequence[Cell], width: float, height: fl
     return scale
 
 
+def _shape(plot: Plot) -> float:
+    """Its height for a width of 1."""
+    if not plot.equal:
+        return 0.55 if plot.grid else 0.95
+    across, down = (abs(high - low) for low, high in (limits(plot, which) for which in "xy"))
+    return min(0.1 + 0.85 * down / across, 1.2) + 0.1 * bool(plot.note)
+
+
 def _stacked(sheet: Sheet, width: float) -> tuple[list[Cell], float]:
     """Cells one under another, or two abreast if they fit, and the height that they need."""
     count = len(sheet.plots)
     columns = 2 if count > 1 and all(2 * _least(plot)[0] <= width for plot in sheet.plots) else 1
     each = width / columns
-    shapes = [0.55 if not plot.equal and plot.grid else 0.95 for plot in sheet.plots]
-    tall = [max(shape * each, _least(plot)[1]) for shape, plot in zip(shapes, sheet.plots, strict=True)]
+    tall = [max(_shape(plot) * each, _least(plot)[1]) for plot in sheet.plots]
     rows = [max(tall[i : i + columns]) for i in range(0, count, columns)]
+    rows = [max(row * min(1, _PAGE / sum(rows)), min(row, 1.7)) for row in rows]
     edges = np.round(np.cumsum([0, *rows]) / sum(rows) * GRID).astype(int).tolist()
     wide = GRID // columns
     cells = [(edges[r], c * wide, edges[r + 1] - edges[r], wide) for r, c in (divmod(i, columns) for i in range(count))]
@@ -130,7 +148,7 @@ def _usual_type(size: Size) -> float:
     if not size.width:
         return TYPE
     printed = size.width < 7.5 and size.dpi != PIXELS_AN_INCH
-    return 8.0 if printed else max(8.0, min(1.35 * size.width, 3 * (size.height or math.inf)))
+    return 8.0 if printed else max(6.0, min(1.35 * size.width, 3 * (size.height or math.inf)))
 
 
 def fit(sheet: Sheet) -> Fit:
@@ -140,9 +158,7 @@ def fit(sheet: Sheet) -> Fit:
     if size.width and size.height:
         options = [cells, *(_tiled(len(cells), n) for n in (1, 2, 3, 4) if n <= len(cells))]
         scales = [_largest_scale(sheet, each, size.width, size.height, scale) for each in options]
-        best = int(
-            np.argmax([1.12 * scales[0], *scales[1:]])
-        )  # The window's arrangement, unless another is far better.
+        best = int(np.argmax([1.3 * scales[0], *scales[1:]]))  # The window's arrangement, unless another is far better.
         scale = scale if points else scales[best]
         return Fit(size.width / scale, size.height / scale, scale, options[best], *_around(sheet, size.width / scale))
     if size.width:
