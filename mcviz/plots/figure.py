@@ -204,9 +204,10 @@ def _draw_plot(axes: Axes, plot: Plot, entries: Sequence[Mark], theme: Theme, in
     width = min(inches) if plot.equal and not plot.bare else inches[0]
     _draw_axes(axes, plot, theme, (width, inches[1]))
     rows = _draw_legend(axes, entries, theme, inches[0], loc="lower left", bbox_to_anchor=(0, 1))
-    title = textwrap.fill(plot.title, max(12, int((inches[0] - 0.55 * (not plot.bare)) / (1.15 * CHARACTER))))
+    room = min(inches[0] - 0.55 * (not plot.bare), (inches[0] + width) / 2)  # A square plot is centred in its cell.
+    title = textwrap.fill(plot.title, max(12, int((room) / (1.15 * CHARACTER))))
     side: Any = "center" if plot.bare and not (entries or plot.note) else "left"
-    axes.set_title(title, loc=side, color=theme["ink"], size=1.05 * TYPE, weight="bold", pad=6 + 11.5 * rows, wrap=True)
+    axes.set_title(title, loc=side, color=theme["ink"], size=1.05 * TYPE, weight="bold", pad=6 + 11.5 * rows)
     if plot.note:
         lines = (textwrap.fill(line, int((inches[0] - 0.5) / (0.85 * CHARACTER))) for line in plot.note.splitlines())
         axes.set_xlabel("\n".join(lines), loc="left", ma="left", size=0.85 * TYPE, color=theme["ink"])
@@ -255,8 +256,8 @@ def draw(sheet: Sheet, fitted: Fit | None = None) -> Figure:
     write(1 - MARGIN / height, "\n".join(heading(sheet, width)), size=HEADING * TYPE, color=colour, weight="bold")
     write(fitted.bottom / height, "\n".join(caption(sheet, width)), size=CAPTION * TYPE, color=theme["ink"])
     if sheet.options.transparent:
-        for part in (figure, *figure.axes):
-            part.patch.set_facecolor("none")
+        for patch in (figure.patch, *(axes.patch for axes in figure.axes)):
+            patch.set_facecolor("none")
     return figure
 
 

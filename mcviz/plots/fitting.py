@@ -129,7 +129,7 @@ def _shape(plot: Plot) -> float:
     return min(0.1 + 0.85 * down / across, 1.2) + 0.1 * bool(plot.note)
 
 
-def _stacked(sheet: Sheet, width: float) -> tuple[list[Cell], float]:
+def _stacked(sheet: Sheet, width: float) -> tuple[Sequence[Cell], float]:
     """Cells one under another, or two abreast if they fit, and the height that they need."""
     count = len(sheet.plots)
     columns = 2 if count > 1 and all(2 * _least(plot)[0] <= width for plot in sheet.plots) else 1

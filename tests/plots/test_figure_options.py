@@ -115,7 +115,7 @@ def test_a_journal_column_is_legible_and_unclipped_and_its_run_can_be_made_again
     for axes in figure.axes:
         words += [each for each in (*axes.get_children(), axes.xaxis.label, axes.yaxis.label) if type(each) is Text]
         words += [*filter(None, [axes.get_legend()]), *axes.get_xticklabels(), *axes.get_yticklabels()]
-    for box in (each.get_window_extent() for each in words):
+    for box in (each.get_window_extent() for each in words if getattr(each, "get_text", lambda: "a legend")()):
         assert -1 <= box.x0 <= box.x1 <= image.width + 1
         assert -1 <= box.y0 <= box.y1 <= image.height + 1
     assert np.array_equal(again(json.loads(made.source)).trace.array, view.snapshot.trace.array)
