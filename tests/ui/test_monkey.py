@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessa
 
 from mcviz.engine import registry
 from mcviz.ui.widgets.basic import Box, Combo, Slider
+from mcviz.ui.widgets.figure_dialog import FigureDialog
 from mcviz.workspace.history import History
 from tests.ui.driver import choose, click, name_file, pick, type_into, wheel
 
@@ -97,6 +98,8 @@ class Monkey:
         elif isinstance(dialog, QFileDialog) and dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
             self.files += 1
             name_file(self.folder / f"export{self.files}")(dialog)
+        elif isinstance(dialog, FigureDialog):
+            click(dialog.answers.buttons()[0])
         elif dialog:
             dialog.reject()
 

@@ -127,6 +127,8 @@ class Annealing(Model[Params, State]):
             findings["gap"] = Finding("Gap", scene.best_energy - lowest.energy, figures=3)
         if (original := scene.problem.original) is not None:
             findings["error_rate"] = Finding("Error rate", float(np.mean(scene.best != original)), figures=3)
+        elif (noisy := scene.problem.noisy) is not None:
+            findings["changed"] = Finding("Share of pixels changed", float(np.mean(scene.best != noisy)), figures=3)
         return findings
 
 

@@ -37,7 +37,7 @@ class ProblemParams(Values):
     couplings = Choice("Couplings", "The law of the spin glass's couplings.",
                        "gaussian", {"gaussian": "Gaussian", "plus-minus": "±1"}, effect="restart",
                        when=problem.among("spin-glass"))  # fmt: skip
-    noise = Number("Noise", "The probability that a pixel is inverted.",
+    noise = Number("Noise to add", "The probability that a pixel is inverted. Your own picture gets none unless told.",
                    0.15, 0, 0.5, when=problem.among("picture"))  # fmt: skip
     picture = Data("Picture", "A picture to restore in place of the bundled one.",
                    None, pictures.read, pictures.check, pictures.PATTERNS, effect="restart",
@@ -56,12 +56,20 @@ def implied(changes: Mapping[str, Any], current: ProblemParams) -> dict[str, Any
     new = {name: value for name, value in changes.items() if value != current[name]}
     chosen = "custom" if new.get("instance") else "picture" if new.get("picture") else current.problem
     problem = changes.get("problem", chosen)
+    own: dict[str, Any] = {}
     if problem == "custom":
         data = new.get("instance")
-        return {"problem": problem, "picture": None} | ({"t0": instances.warm(data)} if data else {})
-    if problem == current.problem:
-        return {}
-    return {"problem": problem, "instance": None, "picture": None, **OWN_SETTINGS[problem]}
+        own = {"problem": problem, "picture": None} | ({"t0": instances.warm(data)} if data else {})
+    elif problem != current.problem:
+        own = {"problem": problem, "instance": None, "picture": None, **OWN_SETTINGS[problem]}
+    if (picture := {**current, **own, **changes}["picture"]) != current.picture:  # A user's has its own noise.
+        own["noise"] = 0.0 if picture else ProblemParams.noise.default
+    return own
+
+
+def is_noisy(p: ProblemParams) -> bool:
+    """Whether the picture came with its noise, so that its original is unknown."""
+    return p.picture is not None and not p.noise
 
 
 def check(p: ProblemParams) -> None:
@@ -75,7 +83,7 @@ def check(p: ProblemParams) -> None:
 @dataclass(frozen=True, eq=False)
 class Problem:
     instance: Instance
-    original: np.ndarray | None = None  # A picture's spins, before and after the noise.
+    original: np.ndarray | None = None  # A picture's spins, before the noise (if that is known) and after it.
     noisy: np.ndarray | None = None
 
 
@@ -99,7 +107,7 @@ def _build(p: ProblemParams) -> Problem:
         original = pictures.spins(p.picture, p.size)
         noisy = np.where(rng.random_sample(original.shape) < p.noise, -original, original)
         ones = np.ones(original.shape)
-        return Problem(Instance.of(ones, ones, p.field * noisy, periodic), original, noisy)
+        return Problem(Instance.of(ones, ones, p.field * noisy, periodic), None if is_noisy(p) else original, noisy)
     couplings, field = np.ones((2, p.size, p.size)), np.full((p.size, p.size), p.field)
     if p.problem == "random-field":
         field = (field * rng.standard_normal(field.shape)).round(DECIMALS)

@@ -64,9 +64,7 @@ class Tour(Model[Params, State]):
             Quantity("temperature", "temperature T", "That of the step, in the unit of length.", monitor=True),
             Quantity("length", "length", "The length of the closed tour."),
             Quantity("best_length", "best so far", "The least length so far."),
-            Quantity(
-                "acceptance", "share accepted", "That of the step's plain 2-opt moves.", monitor=True
-            ),
+            Quantity("acceptance", "share accepted", "That of the step's plain 2-opt moves.", monitor=True),
         )
 
     def stationary(self, p: Params) -> bool:

@@ -41,12 +41,14 @@ class Answer:
 
 
 def _good_tour(problem: Problem) -> np.ndarray:
-    """By a quick annealing of its own, so that the answer depends on the cities alone."""
-    rng, small = np.random.Generator(np.random.SFC64(0)), problem.size <= MOST_PROVEN
-    route = Route.start(rng.permutation(problem.size), rng)
-    for step, temperature in enumerate(np.geomspace(*problem.temperatures, 3 * problem.size if small else 60)):
-        take_step(problem.distances, problem.lists, route, rng, step, temperature, 15 * problem.size, steady=False)
-    return route.order.astype(np.int64)
+    """By annealing of its own, so that the answer depends on the cities alone. A better one shortens the proof."""
+    rng, n, distances = np.random.Generator(np.random.SFC64(0)), problem.size, problem.distances
+    route, tours = Route.start(rng.permutation(n), rng), []
+    for steps in [3 * n] * (1 + n // 40) if n <= MOST_PROVEN else [60]:
+        for step, temperature in enumerate(np.geomspace(*problem.temperatures, steps)):
+            take_step(distances, problem.lists, route, rng, step, temperature, min(30 * n, 60_000), steady=False)
+        tours.append(route.order.astype(np.int64))
+    return min(tours, key=lambda tour: length_of(distances, tour))
 
 
 @lru_cache(maxsize=4)
