@@ -75,7 +75,7 @@ class Stage:
     def show(self, name: str, speed: float, sheet: str | None = None, **values: Any) -> Any:
         """A page that has compiled its kernels and shown its first statistics."""
         tab = self.window.show_page(name)
-        tab.begin(None, values, {"steps": None}, wanted=True)
+        tab.state.begin(None, values, {"steps": None}, wanted=True)
         tab.state.set_view(sheet=sheet, speed=1000)
         self.until(lambda: self.settled() and tab.frame.fresh and tab.frame.analysis.step > 100)
         tab.state.set_view(speed=speed)
@@ -122,7 +122,7 @@ def _unlimited(stage: Stage) -> Iterator[Figure]:
     for work, (name, values) in SCENES.items():
         tab = stage.show(name, float("inf"), **values)
         gaps, rate = stage.watch()
-        tab.begin(None, {}, {"steps": 0}, wanted=False)
+        tab.state.begin(None, {}, {"steps": 0}, wanted=False)
         stage.wait(COOLING)
         large = "size" in values
         yield Figure(f"{work}, unlimited speed", "frames/s", len(gaps) / sum(gaps), at_least=30 if large else 55)
@@ -184,7 +184,7 @@ def _busy(stage: Stage) -> Iterator[Figure]:
             gaps += stage.watch(60, lambda: not window.jobs.doing)[0]
     yield from _smoothness("exporting a figure, 3×10⁶ rows and a saved run", gaps)
     scan = window.show_page("scan")
-    scan.begin(None, {}, {}, wanted=True)
+    scan.state.begin(None, {}, {}, wanted=True)
     stage.until(lambda: scan.frame and scan.frame.snapshot.step > 1)
     stage.show("ising", 600)
     yield from _smoothness("a scan running behind", stage.watch(done=lambda: scan.frame.finished)[0])

@@ -37,7 +37,7 @@ def wait(seconds: float) -> None:
 def stage(window: Window, name: str, steps: int, chains: int = 1, **values: Any) -> Tab:
     """A page paused after `steps` steps, with its statistics worked out."""
     tab = window.show_page(name, resume=False)
-    tab.begin(None, values, {"steps": 0, "chains": chains}, wanted=True)
+    tab.state.begin(None, values, {"steps": 0, "chains": chains}, wanted=True)
     tab.worker.post(Player.run_for, steps)
     while not (f := tab.frame) or not tab.settled or not f.fresh or f.analysis.step < steps:
         wait(FRAME)

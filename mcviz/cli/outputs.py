@@ -160,7 +160,7 @@ class Outputs:
         export.write(self._view, Path(path))
 
     def _table(self, path: str) -> None:
-        table = tables.table_of(self._view, self._pins, self._listed)
+        table = tables.exported(self._view, self._pins, self._listing)
         if table is None:
             raise InputError(f"cannot write {path}: there are no results to put in a table")
         write_table(table, path)

@@ -212,9 +212,10 @@ class Numbers(Param[tuple[Any, ...]]):
 
 @dataclass(frozen=True)
 class Choice(Param[str]):
-    """One of `options`, which maps each value to its label."""
+    """One of `options`, which maps each value to its label. A menu adds the `hints` of those that may mislead."""
 
     options: Mapping[str, str]
+    hints: Mapping[str, str] = field(default_factory=dict, kw_only=True)
 
     def parse(self, value: Any) -> str:
         key = str(value).strip()

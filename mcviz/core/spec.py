@@ -27,6 +27,7 @@ class Preset:
     speed: float | None = None  # Steps a second in the window.
     chains: int = 1
     sheet: str | None = None  # Which supporting plots to show.
+    slow_start: bool = False  # The window explains the first steps one by one, and then gathers speed.
 
 
 @dataclass(frozen=True)

@@ -153,7 +153,8 @@ class Page(ABC, Generic[P]):
 
     notes: str = ""
     exports: Sequence[Export] = ()
-    speed: float = 60.0  # Steps a second when the window opens.
+    speed: float = 60.0  # Steps a second, unless a preset has its own.
+    opening: str | None = None  # The preset that it opens on, where the defaults do not show its idea.
     highlights: Sequence[tuple[str, str]] = ()  # For an editor: patterns, each with a colour. The later one wins.
 
     @abstractmethod

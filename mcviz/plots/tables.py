@@ -24,14 +24,15 @@ def listed(view: View, pins: Sequence[Pin], listing: Listing) -> list[Listed]:
     return arranged(labels, ChainMap(*(summary for _, summary in summaries)), listing)  # type: ignore[arg-type]
 
 
-def _table(view: View, rows: Sequence[Listed]) -> Table | None:
+def _table(view: View, rows: Sequence[Listed], findings: bool) -> Table | None:
     if (own := page_for(view.snapshot.spec.name).table(view)) is not None:
         return own
     if not (view.snapshot.draws and (summary := summarise_draws(view.draws, view.burn_in))):
         return None
     rows = [row for row in rows if row.name in summary]
     table = report.summary_table(view.draws, {row.name: summary[row.name] for row in rows})
-    return replace(table, rows=list(map(_folded, table.rows, rows)))
+    more = report.finding_rows(view.snapshot.result(view.burn_in)) if findings else []
+    return replace(table, rows=[*map(_folded, table.rows, rows), *more])
 
 
 def _folded(row: report.Row, entry: Listed) -> report.Row:
@@ -42,8 +43,13 @@ def _folded(row: report.Row, entry: Listed) -> report.Row:
     return replace(row, cells=(label, *row.cells[1:]), help=f"{told} {row.help}".strip())
 
 
-def table_of(view: View, pins: Sequence[Pin], rows: Sequence[Listed]) -> Table | None:
+def table_of(view: View, pins: Sequence[Pin], rows: Sequence[Listed], findings: bool = False) -> Table | None:
     """The page's own table, or else the statistics of these rows. Slow, unless they have been worked out before."""
-    tables = [_table(one, rows) for one in (view, *(pin.asked_like(view) for pin in pins))]
+    tables = [_table(one, rows, findings) for one in (view, *(pin.asked_like(view) for pin in pins))]
     named = {name: table for name, table in zip(pinning.names(view.snapshot, pins), tables, strict=True) if table}
     return pinning.stack(list(named.values()), list(named), [row.name for row in rows]) if named else None
+
+
+def exported(view: View, pins: Sequence[Pin], listing: Listing) -> Table | None:
+    """Every row that is asked for, also of a table that the window shows a page at a time, and the findings."""
+    return table_of(view, pins, listed(view, pins, listing), findings=not listing.search)

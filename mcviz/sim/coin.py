@@ -137,6 +137,12 @@ class Coin(Model[Params, State]):
     title = "Bayesian inference for a coin"
     params = Params
     presets = {
+        "compromise": Preset(
+            "Prior meets data", {"tosses": 20, "heads": 16, "prior_a": 8, "prior_b": 8},
+            "The prior expects a fair coin and the tosses say 0.8, so the posterior lies between them. Press Toss 10 "
+            "a few times, and the data take over.",
+            speed=1500,
+        ),
         "paper": Preset(
             "Uniform prior",
             watch="With a uniform prior the posterior has the likelihood's shape, and the mean settles at "

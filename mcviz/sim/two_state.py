@@ -95,6 +95,12 @@ class TwoState(Model[Params, State]):
     dtype = np.uint8
     params = Params
     presets = {
+        "memory": Preset(
+            "A chain with a memory", {"alpha": 0.15, "beta": 0.05},
+            "The chain tends to stay where it is, so its mean wanders more than that of independent draws, yet both "
+            "reach 3/4. It starts slowly, and gathers speed.",
+            speed=300, slow_start=True,
+        ),
         "figure-1": Preset(
             "Figure 1",
             watch="The running mean settles at 3/4. Here λ = 0, so the chain does as well as independent draws.",

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from mcviz.core.draws import Draws, Interval, Remedy
 from mcviz.core.spec import Finding
@@ -23,6 +24,8 @@ class Column:
     help: str = ""  # One sentence, for the tooltip.
     numeric: bool = True
     width: int = 9  # Characters to reserve, so that live columns hold still.
+    folded: bool = False  # The window shows it only once the table is unfolded.
+    plain: str = ""  # Its title until then.
 
 
 @dataclass(frozen=True)
@@ -41,23 +44,27 @@ class Table:
     rows: Sequence[Row]
 
 
+_Folded = partial(Column, folded=True)
 COLUMNS = (
     Column("quantity", "What is being averaged: click a row to see its diagnostics.", False, 14),
-    Column("mean", "The average over all chains after burn-in, rounded to its Monte Carlo error.", width=10),
-    Column("± MCSE", "The Monte Carlo standard error: how far this mean typically is from the true one.", width=8),
-    Column("sd", "The spread of single draws, which does not shrink as the run goes on.", width=7),
-    Column("2.5%", "One draw in forty lies below this.", width=7),
-    Column("50%", "The median: half of the draws lie below this.", width=7),
-    Column("97.5%", "One draw in forty lies above this.", width=7),
-    Column("τ", "The autocorrelation time: how many steps are worth one independent draw.", width=5),
-    Column("ESS", "The bulk effective sample size: how many independent draws would find the centre as well.", width=6),
-    Column("tail ESS", "How many independent draws would find the 5% and 95% quantiles as well.", width=6),
-    Column("ESS/s", "Effective draws for each second of sampling: the fair way to compare samplers.", width=6),
-    Column("R̂", "Compares the halves of all chains, by rank: it tends to 1 when they agree.", width=5),
+    Column("mean", "The average over all chains after burn-in, rounded to its Monte Carlo error.", width=10,
+           plain="estimate"),
+    Column("± MCSE", "The Monte Carlo standard error: how far this mean typically is from the true one.", width=8,
+           plain="± error"),
+    _Folded("sd", "The spread of single draws, which does not shrink as the run goes on.", width=7),
+    _Folded("2.5%", "One draw in forty lies below this.", width=7),
+    _Folded("50%", "The median: half of the draws lie below this.", width=7),
+    _Folded("97.5%", "One draw in forty lies above this.", width=7),
+    _Folded("τ", "The autocorrelation time: how many steps are worth one independent draw.", width=5),
+    Column("ESS", "The bulk effective sample size: how many independent draws would find the centre as well.", width=6,
+           plain="effective draws"),
+    _Folded("tail ESS", "How many independent draws would find the 5% and 95% quantiles as well.", width=6),
+    _Folded("ESS/s", "Effective draws for each second of sampling: the fair way to compare samplers.", width=6),
+    _Folded("R̂", "Compares the halves of all chains, by rank: it tends to 1 when they agree.", width=5),
     Column("exact", "The true mean, where it is known.", width=10),
-    Column("gap", "Mean minus exact, in MCSEs: within ±2 nineteen times in twenty.", width=5),
+    _Folded("gap", "Mean minus exact, in MCSEs: within ±2 nineteen times in twenty.", width=5),
     Column("status", "Only an estimate that is “ok” has an error bar.", False, 13),
-)
+)  # fmt: skip
 
 
 def _exponent(value: float, digits: int) -> int:
@@ -153,9 +160,8 @@ def columns_for(interval: Interval) -> Sequence[Column]:
             title, meaning = f"{percent(level)} HDI {side}", f"An end of the shortest interval with {percent(level)}"
         else:
             title, meaning = percent(share), f"Below this lie {percent(share)}"
-        ends.append(
-            Column(title, f"{meaning} of the draws{', and its Monte Carlo error' * interval.asked}.", width=width)
-        )
+        meaning += f" of the draws{', and its Monte Carlo error' * interval.asked}."
+        ends.append(Column(title, meaning, width=width, folded=not interval.asked))
     return (*COLUMNS[:4], ends[0], COLUMNS[5], ends[1], *COLUMNS[7:])
 
 
@@ -164,6 +170,18 @@ def summary_table(draws: Draws, summary: Mapping[str, Summary]) -> Table:
     named, shown = draws.declared, (draws.trace.thin, draws.interval.asked)
     rows = [summary_row(key, named[key].label, summary[key], named[key].help, *shown) for key in summary]
     return Table(columns_for(draws.interval), rows)
+
+
+def finding_rows(findings: Mapping[str, Finding]) -> list[Row]:
+    """Those that are numbers, in the columns of a summary. A table that is taken elsewhere must stand alone."""
+    rows = []
+    for key, one in findings.items():
+        if one.value is not None or one.exact is not None:
+            value = one.value if one.mcse or one.value is None else float(f"{one.value:.{one.figures}g}")
+            cells = {"quantity": one.label, "mean": number(value, one.mcse), "± MCSE": number(one.mcse, one.mcse)}
+            cells |= {"exact": number(one.exact, one.mcse), "status": one.note or verdict.OK * bool(one.mcse)}
+            rows.append(Row([cells.get(column.title, MISSING) for column in COLUMNS], f"finding {key}"))
+    return rows
 
 
 def finding_text(finding: Finding) -> str:

@@ -49,7 +49,10 @@ def open_window(
         window.show_saved(file)
     elif name or setup:
         tab = window.show_page(name or registry.models()[0], resume=False)
-        tab.begin(preset, values, setup, wanted=bool(preset or values))
+        if preset or values or setup:
+            tab.state.begin(preset, values, setup, wanted=bool(preset or values))
+        else:
+            tab.state.open()
     else:
         window.show_page(window.workspace.front)
     window.show()

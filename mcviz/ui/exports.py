@@ -28,6 +28,7 @@ from mcviz.plots.layout import arrange
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Export, View
 from mcviz.stats import report
+from mcviz.stats.report import Table
 from mcviz.ui.tab import Tab
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets import dialogs
@@ -132,11 +133,10 @@ class Exports(QObject):
         self._to_file(tab, export.label, export.key, export.suffixes, lambda path: export.write(view(), path))
 
     def table(self, tab: Tab) -> None:
-        """Every row that is asked for, also of a table that the window shows a page at a time."""
         view, state = tab.shown.view, tab.state.view
 
         def write(path: Path) -> None:
-            table = tables.table_of(view, state.pins, tables.listed(view, state.pins, state.listing))
+            table = tables.exported(view, state.pins, state.listing)
             assert table
             write_table(table, path)
 
@@ -144,7 +144,8 @@ class Exports(QObject):
 
     def copy_table(self, tab: Tab, suffix: str) -> None:
         if tab.results.table:
-            self._copy(report.FORMATS[suffix][1](tab.results.table))
+            whole = partial(tables.exported, tab.shown.view, tab.state.view.pins, tab.state.view.listing)
+            self._jobs.start("Copying", lambda: report.FORMATS[suffix][1](whole() or Table((), ())), self._copy)
 
     def copy_settings(self, tab: Tab, describe: Callable[[Experiment], str]) -> None:
         copied = tab.state.borrow(copy)  # Finding the fewest settings may mean compiling, which would hold up the run.

@@ -77,6 +77,7 @@ def sheet(style: Style) -> str:
             background: {t["paper"]}; border: 1px solid {edge}; border-radius: 4px; padding: 3px 8px;
         }}
         QToolButton {{ padding: 0; font-size: {round(11 * k)}px; color: {t["c0"]}; border: none; }}
+        QFileDialog QToolButton {{ background: {LIGHT["window"]}; padding: 3px; }} /* Its icons are always dark. */
         QLineEdit {{ padding: 1px 3px; }}
         QPushButton:hover, QToolButton:hover, QPushButton:checked {{ background: {tint}; }}
         QPushButton:checked {{ border-color: {t["c0"]}; }}

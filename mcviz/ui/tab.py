@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from mcviz.core.errors import InputError
 from mcviz.core.params import PAIR, Data
 from mcviz.core.reading import Question
+from mcviz.core.spec import Preset
 from mcviz.plots import choosing
 from mcviz.plots.page import Button, Change, Request
 from mcviz.plots.pins import Pin
@@ -54,7 +55,7 @@ class Tab(TabLayout):
         self._undone = False
         self._asking: str | None = None  # The latest question about data.
         self._drafts: dict[object, Mapping[str, Any]] = {}  # Text that was never accepted, by the values in force.
-        state.changed = self.show_view
+        state.changed, state.began = self.show_view, self._began
         self.worker = Worker(state)
         state.in_background, state.refused = Preparer(self, self.worker.compiling).start, self._refuse
         if self.editor:
@@ -81,6 +82,7 @@ class Tab(TabLayout):
         self.results.pager.arranged.connect(self._list)
         self.results.searched.connect(lambda text: self._list(replace(state.view.listing, search=text)))
         self.results.asking.derived.connect(lambda name: state.set_view(quantity=name, first_row=0))
+        self.results.grid.unfold_wanted.connect(lambda unfolded: state.set_view(unfolded=unfolded, table_height=None))
         self.results.paired.connect(self._pair)
         self.worker.start()
 
@@ -94,9 +96,7 @@ class Tab(TabLayout):
         """Whether the frame on screen answers all that has been asked."""
         return bool(self.frame and self.frame.handled == self.worker.posted and not self.state.preparing)
 
-    def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
-        self.state.begin(preset, values, setup, wanted)
-        chosen = self.state.spec.preset(preset)
+    def _began(self, chosen: Preset) -> None:
         self.start_over(chosen.watch)
         folded = [d for d in self.state.spec.declared(chosen.values) if d.advanced and d.name in chosen.values]
         if any(d.label.lower() in chosen.watch.lower() for d in folded):  # The text asks for it.
@@ -110,7 +110,7 @@ class Tab(TabLayout):
         self.notice.say(notice)
 
     def choose_preset(self, name: str | None) -> None:
-        self.begin(name, {}, {"seed": self.frame.snapshot.seed} if self.frame else {}, name is not None)
+        self.state.begin(name, {}, {"seed": self.frame.snapshot.seed} if self.frame else {}, name is not None)
 
     def request(self, request: Request) -> None:
         if isinstance(request, Change) and any(
@@ -204,6 +204,8 @@ class Tab(TabLayout):
         self.state.show(frame)
         self.display(frame, settled)
         if settled:
+            self.state.gather_speed()
+            self.notice.expire(frame.snapshot)
             self.form.show_frame(frame, self._overwrite)
             self.results.asking.show_snapshot(frame.snapshot, self._overwrite)
             drafts = self._drafts.pop(frame.snapshot.params, {}) if self._undone else {}

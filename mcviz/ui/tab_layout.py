@@ -15,7 +15,7 @@ from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets.basic import Box, Line, Segments, button, label, stack, tip
 from mcviz.ui.widgets.editor import Editor
 from mcviz.ui.widgets.form import Form
-from mcviz.ui.widgets.notes import Notes
+from mcviz.ui.widgets.notes import WIDTH, Notes
 from mcviz.ui.widgets.notice import NoticeBar
 from mcviz.ui.widgets.results import Results
 from mcviz.ui.widgets.transport import Commands, Transport
@@ -23,8 +23,9 @@ from mcviz.workspace import sources
 from mcviz.workspace.messages import Frame
 from mcviz.workspace.page_state import PageState
 
-_LEFT = 262  # Pixels for the parameters.
-_EDITOR = 0.32  # With an editor among them, their share of the width until the divider is dragged.
+_LEFT = 262  # Pixels for the parameters, until their divider is dragged.
+_EDITOR = 0.32  # With an editor among them, their share of the width.
+_NARROWEST = 220  # Pixels.
 _EDITOR_SHARES = [2450, 1350, 1700]  # Of its height: the program, its data and the other parameters.
 _HEADLINE = 440  # Pixels that the headline keeps beside the choice of plots.
 _MOST_RESULTS = 0.27  # The share of the height that the table takes unasked.
@@ -36,7 +37,9 @@ class TabLayout(QWidget):
         self.state, entry = state, state.entry
         self.style_now = Style()
         self.transport = Transport(self, entry.spec.presets, commands)
-        body, self._left, centre = QWidget(self), QWidget(self), QWidget(self)
+        self._divider = body = QSplitter(self, childrenCollapsible=False, handleWidth=3)
+        self._left, centre = QWidget(body), QWidget(body)
+        self._left.setMinimumWidth(_NARROWEST)
 
         siblings = [(other.name, other.label) for other in registry.entries().values() if other.tab == entry.tab]
         self.pages = Segments(self._left, "The pages of this tab.")
@@ -79,18 +82,12 @@ class TabLayout(QWidget):
 
         self._centre = centre
         self.notes = Notes(body, state.spec, state.page.notes, jobs)
-        if self.editor:  # Only a column of text is worth widening.
-            self._divider = QSplitter(body, childrenCollapsible=False, handleWidth=3)
-            for part in (self._left, centre):
-                self._divider.addWidget(part)
-            self._divider.setStretchFactor(1, 1)
-            self._divider.splitterMoved.connect(self._divide)
-            stack(body, self._divider, self.notes, across=True, grow=self._divider)
-        else:
-            stack(body, self._left, centre, self.notes, across=True, grow=centre)
+        body.setStretchFactor(1, 1)
+        body.splitterMoved.connect(self._divide)
         stack(self, self.transport, body, grow=body)
         self._shape: object = None
-        self._share = _EDITOR
+        self._share: float | None = None  # Of the width, for the parameters, once their divider has been dragged.
+        self._notes_width = WIDTH
 
     def set_style(self, style: Style) -> None:
         self.style_now = style
@@ -99,12 +96,10 @@ class TabLayout(QWidget):
         self.form.set_presenting(style.presenting)
         if self.editor:
             self.editor.set_style(style)
-        else:
-            self._left.setFixedWidth(round(_LEFT * (1.3 if style.presenting else 1)))
         for widget in (self.pages, self._footer, self.sheets):
             widget.setVisible(not style.presenting)
         self._shape = None
-        self._fit()
+        self._share_width()
         self.show_view()
 
     def show_view(self) -> None:
@@ -115,11 +110,12 @@ class TabLayout(QWidget):
         self.log_steps.setChecked(view.log_steps)
         self.board.show_zooms(view)
         self.results.pager.show_listing(view.listing)
+        self.results.set_unfolded(view.unfolded)
         self.transport.show_speed(view.speed)
         self.transport.buttons["toggle_notes"].setChecked(view.notes)
         if (shown := view.notes and not view.presenting) == self.notes.isHidden():
-            self._fit()
             self.notes.setVisible(shown)
+            self._share_width()
 
     def order_focus(self, first: QWidget) -> None:
         """Make the Tab key go through each part in reading order, whenever its widgets were made."""
@@ -136,13 +132,20 @@ class TabLayout(QWidget):
         for before, after in pairwise(order):
             self.setTabOrder(before, after)
 
-    def _divide(self, position: int) -> None:
-        self._share = position / self.width()
+    def _divide(self) -> None:
+        left, _, notes = self._divider.sizes()
+        self._share, self._notes_width = left / self.width(), notes or self._notes_width
         self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self.editor:
-            self._divider.setSizes([left := round(self._share * self.width()), max(self._divider.width() - left, 1)])
+        self._share_width()
+
+    def _share_width(self) -> None:
+        share = self._share or (_EDITOR if self.editor else None)
+        left = round(share * self.width() if share else _LEFT * (1.3 if self.style_now.presenting else 1))
+        notes = 0 if self.notes.isHidden() else min(self._notes_width, self.width() // 3)
+        handles = self._divider.handleWidth() * (2 if notes else 1)
+        self._divider.setSizes([left, max(self.width() - left - notes - handles, 1), notes])
         self._fit()
 
     def _fit(self) -> None:
@@ -152,12 +155,7 @@ class TabLayout(QWidget):
             wanted, round(_MOST_RESULTS * self.height()) + self.results.bars_height()
         )
         self.splitter.setSizes([max(room - height, 1), height])
-        self.sheets.fit(
-            self.width()
-            - (self._left.width() if self.editor else _LEFT)
-            - self.state.view.notes * self.notes.width()
-            - _HEADLINE
-        )
+        self.sheets.fit(self._centre.width() - _HEADLINE)
 
     def display(self, frame: Frame, settled: bool) -> None:
         snapshot, draws, view = frame.snapshot, frame.snapshot.draws, self.state.view

@@ -1,5 +1,6 @@
 """When a tab takes its steps: play and pause, speed, and where to stop."""
 
+import math
 from time import perf_counter
 
 from mcviz.core.params import UNLIMITED
@@ -54,3 +55,10 @@ class Clock:
     def pay(self, steps: int) -> None:
         self._stepped = perf_counter()
         self._paid = self._stepped if self.unlimited else self._paid + steps / self.speed
+
+
+def gathering_speed(step: int, final: float) -> float:
+    """For a slow start. A speed in proportion to the steps taken grows tenfold in about five seconds."""
+    wanted = max(2.0, step / 2)
+    decade = 10.0 ** math.floor(math.log10(wanted))
+    return min(final, max(first * decade for first in (1, 2, 3, 5, 7) if first * decade <= wanted))

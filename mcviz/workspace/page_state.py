@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
 from mcviz.core.params import BURN_IN, Data, Param, Text, Values, parse_all
-from mcviz.core.spec import Snapshot
+from mcviz.core.spec import Preset, Snapshot
 from mcviz.engine import saving
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.registry import Entry
@@ -20,6 +20,7 @@ from mcviz.plots.page import Act, Request, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.workspace import sources
 from mcviz.workspace.budget import MOST_PINNED, PIN_SHARE, budget
+from mcviz.workspace.clock import gathering_speed
 from mcviz.workspace.history import LONG_WORK
 from mcviz.workspace.messages import Analysis, Notice, WorkerState
 from mcviz.workspace.pinning import read_pinned
@@ -67,7 +68,9 @@ class PageState:
         self.player = Player(entry, self.notices.append)
         self.post: Callable[..., None] = self._call
         self.changed: Callable[[], None] = lambda: None  # Hears of each new view.
+        self.began: Callable[[Preset], None] = lambda preset: None  # And of each fresh start.
         self.view = ViewState(speed=self.page.speed)
+        self._gathering: float | None = None  # The speed that a slow start is heading for.
         self.latest: WorkerState | None = None
         self.player.restored = self.restore_view
         self._kept: set[object] = set()  # Data and results that are saved.
@@ -94,6 +97,8 @@ class PageState:
         return future
 
     def set_view(self, **changes: Any) -> None:
+        if "speed" in changes:
+            self._gathering = None
         self.view = replace(self.view, **changes)
         self.post(Player.set_view, self.view)
         self.changed()
@@ -108,22 +113,38 @@ class PageState:
             self._typed |= {name: text for name, text in texts.items() if text not in self._opened_text}
         self.latest = state
 
+    def gather_speed(self) -> None:
+        """During a slow start, which ends when anything else sets the speed."""
+        if not ((final := self._gathering) and self.latest and self.latest.playing):
+            return
+        if (speed := gathering_speed(self.latest.snapshot.step, final)) != self.view.speed:
+            self.set_view(speed=speed)
+            self._gathering = final if speed < final else None
+
     def _own_text(self, p: Mapping[str, Any]) -> dict[str, str]:
         return {d.name: p[d.name] for d in self.spec.declared(p) if _is_typed(d) and p[d.name] != d.default}
 
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh, from a preset and changes to it. A long job starts at once only if `wanted`."""
         chosen = self.spec.preset(preset)
-        own = {"sheet": chosen.sheet, "burn_in": setup.get("burn_in"), "speed": chosen.speed or self.page.speed}
+        final = chosen.speed or self.page.speed
+        speed = gathering_speed(0, final) if chosen.slow_start else final
+        own = {"sheet": chosen.sheet, "burn_in": setup.get("burn_in"), "speed": speed}
 
         def start(_: object = None) -> None:
             self.post(Player.begin, preset, values, setup, wanted)
             self.set_view(**{**OF_THE_RUN, **own})
+            self._gathering = final if chosen.slow_start else None
+            self.began(replace(chosen, watch="") if values else chosen)
 
         self._prepare(
             {}, lambda _: self.spec.initial(preset, values), start
         ) if self._compiles and self._begun else start()
         self._begun = True
+
+    def open(self) -> None:
+        """Start on the settings that show the page's idea."""
+        self.begin(self.page.opening, {}, {}, wanted=bool(self.page.opening))
 
     @property
     def preparing(self) -> bool:
@@ -280,7 +301,8 @@ class PageState:
             values = dict(self._typed)
         setup = {**self.latest.setup, "thin": self.latest.chosen_thin}
         setup = {d.name: setup[d.name] for d in self.spec.setup if d.name != "memory" and not own_data}
-        shown = {"speed": view.speed, "sheet": view.sheet, "notes": view.notes, "table_height": view.table_height}
+        shown = {name: vars(view)[name] for name in ("sheet", "notes", "table_height", "unfolded")}
+        shown["speed"] = self._gathering or view.speed
         editor = {"texts": {} if own_data else texts, "written": written, "drafting": self.drafting or own_data}
         return {"values": values, "setup": setup, **shown, **(editor if self._compiles else {})}
 
@@ -294,14 +316,14 @@ class PageState:
             self._typed = self._own_text(kept["values"])
 
     def resume(self, kept: Any) -> None:
-        """Start as it was left, or with the defaults if those settings no longer hold."""
+        """Start as it was left, or afresh if it never was or those settings no longer hold."""
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             values = {**kept["values"], **sources.recalled(self.spec, kept.get("texts", {}))}
             setup = parse_all(self.spec.setup, self.spec.initial_setup(None, kept["setup"]))
             view, self.drafting, self._begun = read_view(kept), bool(kept.get("drafting")), True
             self.post(Player.resume, values, setup)  # Checking them may mean compiling, so the player does it.
             return self.set_view(**view)
-        self.begin(None, {}, {}, wanted=False)
+        self.open()
 
 
 def _is_typed(param: Param) -> bool:

@@ -222,9 +222,11 @@ class Player:
         self.clock.end = None if experiment.step else self.clock.end
 
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
-        """Start afresh. A long job waits unless it is `wanted`."""
+        """Start afresh. A long job waits unless it is `wanted`, or is the one that the page opens on."""
         spec = self._entry.spec
         new = self._entry.start(spec.initial(preset, values), **spec.initial_setup(preset, setup))
+        if new.background and self._page.opening:
+            wanted |= new.params == spec.initial(self._page.opening, {})
         steps = None if new.background else setup.get("steps", spec.preset(preset).steps)
         self._take(new, wanted or not new.background, steps, "the preset", [*OF_THE_RUN, "sheet", "speed"])
 

@@ -14,7 +14,7 @@ OF_THE_RUN: Mapping[str, Any] = {"enlarged": None, "quantity": None, "burn_in": 
 _SAVED: Sequence[Param] = (
     BURN_IN,
     *(Text("", "", "", name=name) for name in ("sheet", "enlarged", "quantity")),
-    *(Flag("", "", False, name=name) for name in ("log_steps", "notes")),
+    *(Flag("", "", False, name=name) for name in ("log_steps", "notes", "unfolded")),
     Number("", "", 1.0, 1, UNLIMITED, name="speed"),
     Integer("", "", None, 0, 10**5, name="table_height"),
 )
@@ -36,6 +36,7 @@ class ViewState:
     pins: Sequence[Pin] = ()
     speed: float = field(default=1.0, compare=False)  # Steps a second.
     notes: bool = field(default=False, compare=False)
+    unfolded: bool = field(default=False, compare=False)  # Whether the table has all its columns.
     table_height: int | None = field(default=None, compare=False)  # In pixels, once the user has dragged the divider.
 
     def zoom(self, key: str) -> Zoom:

@@ -7,18 +7,23 @@ from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
 from mcviz.ui.app import open_window
+from mcviz.workspace.page_state import PageState
 from tests.ui.driver import Driver
+
+OPEN = PageState.open
 
 
 @pytest.fixture
-def launch(qtbot, tmp_path):
+def launch(qtbot, tmp_path, monkeypatch):
     """Opens windows with settings of their own. A test fails if it leaves a thread or a widget behind."""
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     threads, interval, windows = set(threading.enumerate()), sys.getswitchinterval(), []
     widgets = len(QApplication.allWidgets())
 
-    def launch(name=None, preset=None, setup=None, file=None, **values):
+    def launch(name=None, preset=None, setup=None, file=None, openings=False, **values):
+        """Pages start on the library's defaults, unless their `openings` are wanted."""
+        monkeypatch.setattr(PageState, "open", OPEN if openings else lambda page: page.begin(None, {}, {}, False))
         windows.append(open_window(name, preset, values, setup or {}, file))
         windows[-1].showNormal()  # On a small screen it opens maximised.
         windows[-1].resize(1280, 720)

@@ -133,7 +133,9 @@ def _law(view: RunView[Params]) -> Plot:
         Bars(left[:1], right[:1], law[:1], colour="c2", alpha=0.9, label="minima"),
         Rules("x", [scene.energy], colour="c1", label="the chain now", compared=False),
     ]
-    return Plot(f"{title} at T = {temperature:.3g}", marks, Axis(_ENERGY), Axis("probability", 0, 1.05))
+    return Plot(
+        f"Equation (10): P ∝ exp(−H/T) at T = {temperature:.3g}", marks, Axis(_ENERGY), Axis("probability", 0, 1.05)
+    )
 
 
 @lru_cache(maxsize=4)
@@ -162,7 +164,7 @@ def _write_best(view: RunView[Params], path: Path) -> None:
 
 
 class AnnealingPage(Page[Params]):
-    speed = 400.0
+    speed, opening = 400.0, "picture"
     notes = r"""
 Annealing looks for the spins with the least energy (§5 of the paper):
 

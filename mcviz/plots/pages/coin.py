@@ -142,7 +142,7 @@ def _toss(count: int, view: RunView[Params]) -> Change:
 
 
 class CoinPage(Page[Params]):
-    speed = 600.0
+    speed, opening = 600.0, "compromise"
     notes = r"""
 A coin gives heads with an unknown chance θ (§3 of the paper). The **prior** Beta(a, b) says what is believed
 before any toss. After s heads in m tosses, Bayes' rule multiplies it by the **likelihood**:
@@ -154,7 +154,7 @@ so the **posterior** is Beta(a + s, b + m − s). With the paper's uniform prior
 $$E(\theta \mid s) = \frac{s + 1}{m + 2}$$
 
 The bars are Metropolis-Hastings draws, which need only the product above and not its integral. A proposal θ′ is
-a normal step in log(θ/(1 − θ)), so it never leaves (0, 1). By equation (4) it is accepted with probability
+a normal step in log(θ/(1 − θ)), so it never leaves (0, 1). It is accepted with probability
 
 $$\min\left(1,\ \frac{p(\theta' \mid s)\ \theta'(1-\theta')}{p(\theta \mid s)\ \theta(1-\theta)}\right)$$
 

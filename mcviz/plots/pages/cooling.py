@@ -74,6 +74,7 @@ def _runs(view: CoolingView) -> Plot:
 
 
 class CoolingPage(Page[Params]):
+    opening = "random-field"
     notes = r"""
 One run of annealing proves little: it may have been lucky. Here many seeds anneal the same problem at each
 geometric rate r (§5 of the paper), all from T₀ down to the same final temperature:

@@ -52,6 +52,7 @@ def _drop_burn_in(view: View) -> Change | None:
 
 
 class DiagnosePage(Page[Params]):
+    opening = "healthy"
     notes = r"""
 Open the output of your own sampler, and it gets the statistics of any run here. The verdict says whether it
 ran long enough and, if not, what to do. Nothing is left out as burn-in until you ask: drag the handle at the

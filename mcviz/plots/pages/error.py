@@ -17,8 +17,8 @@ from mcviz.studies.error.results import ErrorSnapshot, Params, finite
 _COLUMNS = (
     Column("n", "How many steps each replicate has averaged.", width=11),
     Column("actual error", "The root mean square of the replicates' misses.", width=19),
-    Column("equation (9)", "The error that the variance and the autocovariances predict.", width=11),
-    Column("independent", "The first term alone: the error of as many independent draws.", width=11),
+    Column("predicted", "The error that the variance and the autocovariances predict.", width=11),
+    Column("independent", "The error of as many independent draws.", width=11),
     Column("bias", "The replicates' average miss, which shows too short a burn-in.", width=20),
     Column("naive covers, %", "How often mean ± 1.96 sd/√n holds the truth.", width=14),
     Column("MCSE covers, %", "How often mean ± 1.96 MCSE, which heeds autocorrelation, holds the truth.", width=14),
@@ -44,7 +44,7 @@ def _error(view: View[ErrorSnapshot]) -> Plot:
     shown = _among(n, [10, 15, 20, 30, 50, 70]) & (error > 0)
     bars = Z95 * columns["error_mcse"][shown]
     predicted = np.where(columns["equation_9"] > 0, columns["equation_9"], np.nan)
-    label = "eq. (9)" if study.inflation is not None else "eq. (9), estimated"
+    label = "predicted" if study.inflation is not None else "predicted, roughly"
     marks: list[Mark] = [Curve(n, predicted, 1.5, colour="exact", label=label)]
     if independent[0] > 0:
         marks.append(Curve(n[[0, -1]], independent[[0, -1]], 1.5, True, colour="c1", label="independent"))
@@ -91,7 +91,7 @@ class ErrorPage(Page[Params]):
     notes = r"""
 One run gives one estimate, and cannot show how wrong it is. Here the same chain runs hundreds of times with
 different random numbers, so the error can simply be measured (§4 of the paper). For a chain in equilibrium,
-equation (9) predicts it from the autocovariances γᵢ:
+the paper's equation (9) predicts it from the autocovariances γᵢ:
 
 $$\mathrm{var}\,\bar{h}_n = \frac{\gamma_0}{n} + \frac{2}{n} \sum_{i=1}^{n-1} \left(1 - \frac{i}{n}\right) \gamma_i$$
 

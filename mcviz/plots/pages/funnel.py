@@ -93,7 +93,7 @@ def funnel(view: View[ErrorSnapshot]) -> Plot:
         at = np.unique(MARKS.searchsorted(np.geomspace(max(ends[0], 1), max(ends[1], 2), 80)).clip(0, len(MARKS) - 1))
         n, half = MARKS[at], Z95 * study.exact.sd * np.sqrt(study.inflation[at] / MARKS[at])
         edges = np.r_[study.exact.mean + half, np.nan, study.exact.mean - half]
-        marks.append(Curve(np.r_[n, n[-1], n], edges, 1.5, colour="exact", label="95% by equation (9)"))
+        marks.append(Curve(np.r_[n, n[-1], n], edges, 1.5, colour="exact", label="predicted 95% limits"))
     marks.append(Rules("y", [study.truth or 0], label="exact" if study.exact else "mean of all"))
     return Plot(title, marks, x, Axis(label, low, high))
 

@@ -142,6 +142,7 @@ def _panel(name: str, sheet: str | None = None) -> Panel:
 
 
 class ScanPage(Page[Params]):
+    opening = "crossing"
     notes = r"""
 The Ising lattice of §2, with periodic edges and no field, is run at every size and temperature. Bars are one
 Monte Carlo error; a cross marks a point that has not converged. The lines through the energy and the specific

@@ -104,7 +104,7 @@ def _approach(p: Params, seed: int) -> Plot:
 
 
 class TwoStatePage(Page[Params]):
-    speed = 30.0
+    speed, opening = 30.0, "memory"
     notes = r"""
 A chain hops between two states (§1 of the paper). From 0 it moves with probability α, and from 1 with
 probability β. Wherever it starts, the chance of finding it in state 1 tends to

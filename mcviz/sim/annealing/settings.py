@@ -8,7 +8,8 @@ from mcviz.sim.annealing.schedule import ScheduleParams
 
 class Params(ProblemParams, ScheduleParams):
     algorithm = Choice("Rule", "The paper's rule proposes ±1 at random; the heat bath draws from the conditional law.",
-                       "metropolis", {"metropolis": "Metropolis", "heat-bath": "Heat bath"}, advanced=True)  # fmt: skip
+                       "metropolis", {"metropolis": "Metropolis", "heat-bath": "Heat bath"}, advanced=True,
+                       hints={"metropolis": "the paper's: proposes ±1, not a flip"})  # fmt: skip
     start = Choice("Start", "The spins before the first step.",
                    "random", {"random": "Random", "down": "All −1", "up": "All +1"}, effect="restart",
                    advanced=True)  # fmt: skip
@@ -34,6 +35,7 @@ PRESETS = {
     "picture": Preset(
         "Restore a picture", {"problem": "picture"},
         "15% of the pixels were inverted; under 2% stay wrong. Lower the field and reheat: fine detail melts away.",
+        speed=80,
     ),
     "spin-glass": Preset(
         "Spin glass", {"problem": "spin-glass", "size": 64},
@@ -41,7 +43,8 @@ PRESETS = {
         "of the spins differ from it.",
     ),
     "equation-10": Preset(
-        "Equation (10)", {"problem": "spin-glass", "couplings": "plus-minus", "size": 4, "t0": 6, "rate": 0.997},
+        "Freezing onto the minima",
+        {"problem": "spin-glass", "couplings": "plus-minus", "size": 4, "t0": 6, "rate": 0.997},
         "Every state of 16 spins can be listed. As T falls, the exact law of the energy moves onto the minima.",
         steps=1200, speed=100, sheet="Equation (10)",
     ),

@@ -5,6 +5,10 @@ from mcviz.core.spec import Preset
 from mcviz.sim.ising.exact import CRITICAL
 
 LARGEST = 4096  # The limit on the side.
+RULE_HINTS = {
+    "metropolis": "the paper's: proposes ±1, so flips half as often as the textbook's",
+    "flip": "what physics courses call Metropolis",
+}
 _REACH = (-100 * LARGEST, 100 * LARGEST)  # A stroke may begin or end far outside the lattice.
 
 
@@ -19,6 +23,7 @@ class Params(Values):
         "Metropolis is the paper's rule; the textbook flip always visits sites at random.",
         "metropolis", {"metropolis": "Metropolis", "heat-bath": "Heat bath", "flip": "Textbook flip",
                        "wolff": "Wolff", "swendsen-wang": "Swendsen-Wang"},
+        hints=RULE_HINTS,
     )  # fmt: skip
     size = Integer("Size L", "The lattice has L × L spins.",
                    256, 2, LARGEST, slider=(2, LARGEST), log=True, effect="restart")  # fmt: skip
@@ -56,6 +61,12 @@ class Stroke(Values):
 
 
 PRESETS = {
+    "domains": Preset(
+        "Just above Tc", {"size": 128, "temperature": 2.7, "algorithm": "heat-bath", "start": "random"},
+        "Neighbours like to agree, so patches of one colour form and melt. Drag T below Tc = 2.27, and one colour "
+        "takes over.",
+        speed=1000,
+    ),
     "figure-2": Preset(
         "Figure 2", {"boundary": "free", "order": "sequential", "stages": True},
         "From all white, black islands appear and grow. After 100 steps 85% of the spins are still white: "

@@ -23,7 +23,8 @@ class Example:
 EXAMPLES = {
     "healthy": Example(
         "Long enough",
-        "Four chains overlap in one fuzzy band, and the ESS grows in proportion to their length.",
+        "An example of all being well: four chains overlap in one fuzzy band, and the ESS grows in proportion to their "
+        "length. Open your own files, or drop them here.",
         starts=(-2, -1, 1, 2),
     ),
     "small-steps": Example(

@@ -47,7 +47,7 @@ class MonteCarloError(ExperimentSpec[Params]):
     presets = {
         "independent": Preset(
             "Independent draws", {"model": "two-state", "alpha": 0.75, "beta": 0.25},
-            "Figure 1's chain has no memory: the error is the first term of equation (9) alone, a hundred times "
+            "Figure 1's chain has no memory: the error is that of independent draws, a hundred times "
             "the steps buy one more digit, and even the naive interval covers 95%.",
         ),
         "sticky": Preset(
@@ -62,7 +62,7 @@ class MonteCarloError(ExperimentSpec[Params]):
         ),
         "no-burn-in": Preset(
             "No burn-in", {"model": "gibbs", "rho": 0.99, "start1": -6, "start2": -6, "burn_in": 0},
-            "Every replicate starts far out, so the funnel bends and the error begins well above equation (9). "
+            "Every replicate starts far out, so the funnel bends and the error begins well above the prediction. "
             "That bias fades as 1/n, faster than the noise.",
         ),
         "ising": Preset(

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
     QComboBox,
+    QDialog,
     QHBoxLayout,
     QLabel,
     QLineEdit,
@@ -26,12 +27,17 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSlider,
     QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QVBoxLayout,
     QWidget,
 )
 
 from mcviz.plots.captions import unbroken
-from mcviz.ui.keys import spelled
+from mcviz.ui.keys import is_command, spelled
+
+_MOST_DIGITS = 13  # To which a box widens for a long number.
+_HINT = "  –  "  # Between an option and its hint.
 
 
 def tip(widget: QWidget, name: str, text: str = "") -> None:
@@ -128,7 +134,12 @@ class Line(QWidget):
             painter.drawText(self.rect(), self._flags | Qt.TextFlag.TextWordWrap, text)
 
 
-class Box(QLineEdit):
+class TextBox(QLineEdit):
+    def event(self, event: QEvent) -> bool:
+        return not is_command(event) and super().event(event)
+
+
+class Box(TextBox):
     """A box to type a value in. Qt's spin boxes misread decimal commas and overflow on seeds."""
 
     entered = Signal(str)
@@ -145,11 +156,14 @@ class Box(QLineEdit):
     def sizeHint(self) -> QSize:
         size = super().sizeHint()
         if self._digits:
-            size.setWidth(self.fontMetrics().horizontalAdvance("0" * self._digits) + 12)
+            digits = min(max(self._digits, len(self._shown)), _MOST_DIGITS)
+            size.setWidth(self.fontMetrics().horizontalAdvance("0" * digits) + 12)
         return size
 
     def show_text(self, text: str, force: bool = False) -> None:
         """Show the value in force, unless the user is typing or correcting another."""
+        if len(text) != len(self._shown) and max(len(text), len(self._shown)) > self._digits > 0:
+            self.updateGeometry()
         changed, self._shown = text != self._shown, text
         if force or not (self.isModified() or (self.property("refused") and not changed)):
             restyle(self, "refused", False)
@@ -182,18 +196,24 @@ class Box(QLineEdit):
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            if event.key() == Qt.Key.Key_Space and self._digits and not self.isModified():
+            stepping = event.key() == Qt.Key.Key_Right and event.modifiers() == Qt.KeyboardModifier.ControlModifier
+            if (stepping or event.key() == Qt.Key.Key_Space) and self._digits and not self.isModified():
                 return False
             undoing = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
             if undoing and not (self.text() != self._shown and self.isUndoAvailable()):  # It is the window's, then.
                 return False
-            if event.key() == Qt.Key.Key_Escape and self.text() != self._shown:
+            if self._reverts(event):
                 event.accept()
                 return True
         return super().event(event)
 
+    def _reverts(self, event: QKeyEvent) -> bool:
+        """Escape puts the old value back, except in a dialog, which it closes."""
+        typed = self.text() != self._shown and not isinstance(self.window(), QDialog)
+        return typed and event.key() == Qt.Key.Key_Escape
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape and self.text() != self._shown:
+        if self._reverts(event):
             self.show_text(self._shown, force=True)
             self.entered.emit(self._shown)
         else:
@@ -240,6 +260,17 @@ class Combo(QComboBox):
         super().__init__(parent, maxVisibleItems=20)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def add_option(self, text: str, value: object, hint: str = "") -> None:
+        self.addItem(_HINT.join(filter(None, (text, hint))), value)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Only the open list has room for the hints."""
+        self.initStyleOption(option := QStyleOptionComboBox())
+        option.currentText = self.currentText().partition(_HINT)[0]
+        with (painter := QStylePainter(self)):
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)

@@ -21,6 +21,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTextEdit, QWidget
 
+from mcviz.ui.keys import is_command
 from mcviz.ui.style import Style
 from mcviz.workspace.sources import LONGEST
 
@@ -174,6 +175,8 @@ class CodeBox(QPlainTextEdit):
             super().insertFromMimeData(source)
 
     def event(self, event: QEvent) -> bool:
+        if is_command(event):
+            return False
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             keys, document = QKeySequence.StandardKey, self.document()
             if event.matches(keys.Undo) and not document.isUndoAvailable():  # It is the window's, then.

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -61,7 +62,8 @@ class Control(QWidget):
 
     def show_value(self, value: Any, force: bool = False) -> None:
         if self.box:
-            self.box.show_text("" if value is None else self.param.text(value), force)
+            written = self.param.show if isinstance(value, float) else self.param.text
+            self.box.show_text("" if value is None else written(value), force)
         if force or (self.box and not self.box.property("refused")):
             self.complaint.hide()
 
@@ -123,11 +125,13 @@ class NumberControl(Control):
 
 
 class ChoiceControl(Control):
-    def __init__(self, parent: QWidget, param: Choice) -> None:
+    def __init__(
+        self, parent: QWidget, param: Param, options: Mapping[str, str], hints: Mapping[str, str] = {}
+    ) -> None:
         super().__init__(parent, param)
         self.combo = Combo(self)
-        for value, text in param.options.items():
-            self.combo.addItem(text, value)
+        for value, text in options.items():
+            self.combo.add_option(text, value, hints.get(value, ""))
         tip(self.combo, param.label, self.help)
         self.combo.activated.connect(lambda index: self.emit_value(self.combo.itemData(index)))
         self.grid.setColumnStretch(1, 2)
@@ -136,7 +140,9 @@ class ChoiceControl(Control):
     def show_value(self, value: Any, force: bool = False) -> None:
         if force:
             self.complaint.hide()
-        self.combo.setCurrentIndex(max(self.combo.findData(value), 0))  # A name that has gone counts as the default.
+        self.combo.setCurrentIndex(
+            max(self.combo.findData(str(value)), 0)
+        )  # A name that has gone counts as the default.
 
 
 class FlagControl(Control):
@@ -200,10 +206,13 @@ class DataControl(Control):
 
 def control(parent: QWidget, param: Param, wide: bool = False) -> Control:
     match param:
+        case Integer() if param.high - param.low == 1:  # Two values make a poor slider.
+            options = {str(value): str(value) for value in range(int(param.low), int(param.high) + 1)}
+            return ChoiceControl(parent, param, options)
         case Number():
             return NumberControl(parent, param, wide)
         case Choice():
-            return ChoiceControl(parent, param)
+            return ChoiceControl(parent, param, param.options, param.hints)
         case Flag():
             return FlagControl(parent, param)
         case Data():

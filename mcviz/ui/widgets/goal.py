@@ -24,6 +24,7 @@ class GoalDialog(QDialog):
         self.steps_box, self.mcse_box = Box(self, 12), Box(self, 12)
         self._complaint = label(self, role="bad", wrap=True)
         grid = QGridLayout(self)
+        grid.setSizeConstraint(QGridLayout.SizeConstraint.SetFixedSize)  # It grows to hold a complaint.
         grid.addWidget(label(self, "Run at full speed until"), 0, 0)
         target = f"{10.0 ** math.floor(math.log10(mcse / 2)):g}" if mcse else "0.01"
         rows = ((self._by_steps, self.steps_box, STEPS, "10000"), (self._by_error, self.mcse_box, TARGET, target))

@@ -17,7 +17,7 @@ from mcviz.ui.style import Style
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets.basic import button, label, stack
 
-_WIDTH = 340  # Pixels.
+WIDTH = 340  # Pixels, until its divider is dragged.
 _FORMULA_PIXELS = 17  # The height of their type.
 
 
@@ -28,7 +28,7 @@ class Notes(QScrollArea):
         super().__init__(parent, widgetResizable=True)
         self.setAccessibleName("Notes")
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFixedWidth(_WIDTH)
+        self.setMinimumWidth(WIDTH - 40)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._jobs, self._style = jobs, Style()
         self._typeset_for: object = None
@@ -94,7 +94,7 @@ class Notes(QScrollArea):
         for place, picture in zip(self.pictures, pictures, strict=True):
             pixmap = QPixmap()
             pixmap.loadFromData(picture)
-            if pixmap.width() > (room := round((_WIDTH - 40) * ratio)):
+            if pixmap.width() > (room := round((WIDTH - 60) * ratio)):
                 pixmap = pixmap.scaledToWidth(room, Qt.TransformationMode.SmoothTransformation)
             pixmap.setDevicePixelRatio(ratio)
             place.setPixmap(pixmap)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
+from mcviz.core.params import Values
+from mcviz.core.spec import Snapshot
 from mcviz.plots.captions import unbroken
 from mcviz.ui.widgets.basic import button, clear, label, restyle, stack
 
@@ -13,6 +15,7 @@ class NoticeBar(QFrame):
     def __init__(self, parent: QWidget, closable: bool = True) -> None:
         super().__init__(parent)
         self.setObjectName("notice")
+        self._about: Values | None = None  # The settings that the message was about.
         self.text = label(self, wrap=True)
         self.text.setMinimumWidth(1)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -33,4 +36,13 @@ class NoticeBar(QFrame):
         clear(self.offers)
         for title, press in (offers or {}).items():
             self._offer_row.addWidget(button(self.offers, title, "", press))
+        self._about = None
         self.setVisible(bool(text))
+
+    def expire(self, snapshot: Snapshot) -> None:
+        """A message goes with the settings that it was about, unless it waits for an answer."""
+        old, self._about = self._about, snapshot.params
+        if old is None or old is self._about or self._offer_row.count():
+            return
+        if snapshot.spec.effects(old, self._about) - {"view"}:
+            self.hide()

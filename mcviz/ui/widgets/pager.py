@@ -3,11 +3,11 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from mcviz.plots.compose import SUMMARISED
 from mcviz.stats.listing import GROUP, SEARCH, WORST_FIRST, Listing
-from mcviz.ui.widgets.basic import button, label, stack, tip
+from mcviz.ui.widgets.basic import TextBox, button, label, stack, tip
 
 
 class Pager(QWidget):
@@ -22,7 +22,7 @@ class Pager(QWidget):
             button(self, text, "Show other quantities.", partial(self._turn, pages), True)
             for text, pages in (("◂◂", -30), ("◂ Previous", -1), ("Next ▸", 1), ("▸▸", 30))
         ]
-        self.search = QLineEdit(self, placeholderText=SEARCH.label)
+        self.search = TextBox(self, placeholderText=SEARCH.label)
         self.search.setMaximumWidth(220)
         self.search.textEdited.connect(self._arrange)
         self.group, self.worst = QCheckBox(GROUP.label, self), QCheckBox(WORST_FIRST.label, self)

@@ -8,12 +8,12 @@ from itertools import islice
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from mcviz.core.errors import InputError
 from mcviz.core.reading import DECIMALS, Choices, Pasted, Question, ReadAs, Reading
 from mcviz.core.table_data import DECIMAL, FOLLOW, WALKERS, TableData
-from mcviz.ui.widgets.basic import Box, Combo, Line, clear, label, stack, tip
+from mcviz.ui.widgets.basic import Box, Combo, Line, TextBox, clear, label, stack, tip
 from mcviz.ui.widgets.notice import NoticeBar
 
 _MOST = 8  # Columns that are shown. A box finds the others.
@@ -40,7 +40,7 @@ class ReadingPanel(QWidget):
         self._param, self._across = param, across
         self._reading: Reading | None = None
         self.roles: dict[str, Combo] = {}
-        self.search = QLineEdit(self, clearButtonEnabled=True)
+        self.search = TextBox(self, clearButtonEnabled=True)
         tip(self.search, "Find a column", "Type part of a name or of a role, to show those columns.")
         self.search.textChanged.connect(self._fill)
         self._cells = QWidget(self)

@@ -63,6 +63,7 @@ class Transport(QWidget):
         moving = [b[name] for name in ("toggle", "step", "reset", "ask_goal")]
         keeping = [self.presets, b["pin"], b["unpin"], b["toggle_notes"]]
         row = stack(self, *moving, *self._pacing, *self._seeding, *keeping, across=True, gap=5, margins=(10, 6))
+        row.setStretchFactor(self.speed, 100)
         row.insertStretch(row.indexOf(self.presets), 1)
         row.insertSpacing(len(moving), 10)
         self._style = Style()
@@ -85,7 +86,8 @@ class Transport(QWidget):
         for name in ("step", "reset"):
             self.buttons[name].setIcon(icon(name, style))
         self.buttons["toggle"].setFixedWidth(round(82 * style.scale))
-        self.speed.setFixedWidth(round(150 * style.scale))
+        self.speed.setMinimumWidth(50)
+        self.speed.setMaximumWidth(round(150 * style.scale))
         self._speed_text.setFixedWidth(round(105 * style.scale))
         self._arrange()
 

@@ -31,7 +31,7 @@ def acceptance(run: RunSnapshot[Params]) -> str:
 
 
 class GibbsPage(Page[Params]):
-    speed = 2.0
+    speed, opening = 2.0, "in-turn"
     notes = r"""
 The **Gibbs sampler** (§3 of the paper) draws each coordinate in turn from its law given the other. For the
 normal with correlation ρ that is

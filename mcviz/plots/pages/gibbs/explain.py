@@ -86,7 +86,7 @@ def account(move: Move, method: Sampler, p: Params) -> list[str]:
     """What was proposed, the ratio, and the verdict."""
     ratio = _factor(move.log_target + move.log_hastings)
     if method.proposes == "slice":
-        return [_proposed(move, method), "Flat under the curve, so ratio (4) = 1", "Always accepted"]
+        return [_proposed(move, method), "Flat under the curve, so the ratio is 1", "Always accepted"]
     factors = f"{_factor(move.log_target)} × {_factor(move.log_hastings)}"
     terms = f"P′/P × q/q′ = {factors} = {ratio}"
     if method.certain:

@@ -33,7 +33,7 @@ def _write_loop(view: RunView[Params], path: Path) -> None:
 
 
 class IsingPage(Page[Params]):
-    speed = 600.0
+    speed, opening = 600.0, "domains"
     notes = r"""
 Each site holds a spin, −1 (white) or +1 (black), and neighbours like to agree (§2 of the paper):
 

@@ -1,0 +1,158 @@
+"""A table of results, whose columns hold still while its numbers change."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontMetrics, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+
+from mcviz.stats.report import MISSING, Column, Row, Table
+from mcviz.stats.verdict import TOO_SHORT
+from mcviz.ui.style import Style
+from mcviz.ui.widgets.basic import button, rich
+
+_PADDING = 8, 30  # Pixels, at least and at most.
+_LONGEST = 44  # Characters. A longer cell is cut short, and whole in its tooltip.
+_UNFOLDING = "Show or hide the spread, quantiles and diagnostics, and the boxes for derived quantities and intervals."
+
+
+def _alignment(column: Column) -> Qt.AlignmentFlag:
+    flags = Qt.AlignmentFlag
+    return flags.AlignVCenter | (flags.AlignRight if column.numeric else flags.AlignLeft)
+
+
+class TableGrid(QTableWidget):
+    unfold_wanted = Signal(bool)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.table: Table | None = None
+        self.chosen = ""  # The key of the rows that are tinted.
+        self.unfolded = self._overflows = False
+        self._style = Style()
+        self._widths: list[int] = []
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setAccessibleName("Statistics")
+        self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        # Qt's own selection would hide the colour of a warning, and cannot take in a pinned run's rows.
+        self.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        self.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
+        self.setAutoScroll(False)
+        self.setMinimumHeight(44)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(10)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.horizontalHeader().setHighlightSections(False)
+        self.fold = button(self, "More ▸", _UNFOLDING, lambda: self.unfold_wanted.emit(not self.unfolded), plain=True)
+        self.set_style(self._style)
+        self.hide()
+
+    def wanted_height(self) -> float:
+        rows = 0 if self.table is None else len(self.table.rows) + 1.3 + self._overflows
+        return rows * self.verticalHeader().defaultSectionSize()
+
+    def set_style(self, style: Style) -> None:
+        self._style = style
+        self.setStyleSheet("* { font-size: 12px; }")
+        self._metrics = QFontMetrics(Style().font(12 / 13))
+        self.verticalHeader().setDefaultSectionSize(self._metrics.height() + 4)
+        self.show_table(self.table, afresh=True)
+
+    def set_unfolded(self, unfolded: bool) -> None:
+        self.unfolded = unfolded
+        self.fold.setText("◂ Less" if unfolded else "More ▸")
+        self.show_table(self.table, afresh=True)
+
+    def dim(self, stale: bool) -> None:
+        palette = self.palette()
+        palette.setColor(palette.ColorRole.Text, self._style.colour("muted" if stale else "ink"))
+        self.setPalette(palette)
+
+    def reveal(self, row: int) -> None:
+        index = self.model().index(row, max(self.columnAt(0), 0))
+        place = self.visualRect(index)
+        if place.top() < 0 or place.bottom() > self.viewport().height():
+            self.scrollTo(index, QTableWidget.ScrollHint.PositionAtCenter)
+
+    def show_table(self, table: Table | None, afresh: bool = False) -> None:
+        old, self.table = None if afresh else self.table, table
+        self.setVisible(table is not None)
+        if table is None:
+            return
+        self.blockSignals(True)
+        if old is None or old.columns != table.columns:
+            self._show_columns(table.columns)
+            old = None
+        self.setRowCount(len(table.rows))
+        for i, row in enumerate(table.rows):
+            if old is None or i >= len(old.rows) or old.rows[i] != row:
+                self._show_row(i, row, table.columns)
+        self.fold.setVisible(folds := any(column.folded for column in table.columns))
+        for j, column in enumerate(table.columns):
+            unknown = column.title == "exact" and all(row.cells[j] == MISSING for row in table.rows)
+            self.setColumnHidden(j, folds and not self.unfolded and (column.folded or unknown))
+        self._spread()
+        self.blockSignals(False)
+
+    def _show_columns(self, columns: Sequence[Column]) -> None:
+        header = self.horizontalHeader()
+        header.moveSection(header.visualIndex(header.count() - 1), header.count() - 1)
+        self.setColumnCount(len(columns))
+        self._widths = [0] * len(columns)
+        for j, column in enumerate(columns):
+            title = column.title if self.unfolded else column.plain or column.title
+            item = QTableWidgetItem(title if column.numeric else f" {title}")
+            item.setToolTip(rich(column.help))
+            item.setTextAlignment(_alignment(column))
+            self.setHorizontalHeaderItem(j, item)
+            self._fit(j, "0" * (column.width * 3 // 4))
+            self._fit(j, title)
+
+    def _fit(self, column: int, text: str) -> None:
+        """Within a segment columns only widen, so they hold still."""
+        self._widths[column] = max(self._widths[column], self._metrics.horizontalAdvance(text[:_LONGEST]))
+
+    def _spread(self) -> None:
+        """Share the spare width out between the columns."""
+        shown = {j: width for j, width in enumerate(self._widths) if not self.isColumnHidden(j)}
+        room = self.width() - self.verticalScrollBar().sizeHint().width()
+        spare = room - sum(shown.values())
+        padding = min(max(spare // max(len(shown), 1), _PADDING[0]), _PADDING[1])
+        self._overflows = padding * len(shown) > spare
+        for column, width in shown.items():
+            self.setColumnWidth(column, width + padding)
+        size = self.fold.sizeHint()
+        self.fold.setGeometry(room - size.width(), 0, size.width(), self.horizontalHeader().sizeHint().height() - 1)
+        if self.table:
+            self._place_status(self.table.columns)
+
+    def _place_status(self, columns: Sequence[Column]) -> None:
+        """A warning must never be out of sight: in a table too wide to fit, it goes before the numbers."""
+        header, last = self.horizontalHeader(), len(columns) - 1
+        early = self._overflows and not columns[last].numeric
+        place = next((j for j, column in enumerate(columns) if j and column.numeric), last) if early else last
+        header.moveSection(header.visualIndex(last), place)
+        header.setStretchLastSection(not early and not columns[last].numeric)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._spread()
+
+    def _show_row(self, i: int, row: Row, columns: Sequence[Column]) -> None:
+        tint = self._style.colour("c0", 0.13) if row.key and row.key == self.chosen else None
+        warning = self._style.colour("muted" if row.cells[-1] == TOO_SHORT else "bad")  # Being young is no fault.
+        for j, (text, column) in enumerate(zip(row.cells, columns, strict=False)):
+            item = self.item(i, j)
+            if item is None:
+                item = QTableWidgetItem()
+                self.setItem(i, j, item)
+            item.setTextAlignment(_alignment(column))
+            if not column.numeric:
+                text = f" {text}"
+                item.setToolTip(rich(f"{text.strip()}: {row.help}" if row.help else text))
+            item.setText(text)
+            self._fit(j, text)
+            item.setData(Qt.ItemDataRole.ForegroundRole, warning if row.warning and j == len(columns) - 1 else None)
+            item.setData(Qt.ItemDataRole.BackgroundRole, tint)
