@@ -63,9 +63,9 @@ class Stroke(Values):
 PRESETS = {
     "domains": Preset(
         "Just above Tc", {"size": 128, "temperature": 2.7, "algorithm": "heat-bath", "start": "random"},
-        "Neighbours like to agree, so patches of one colour form and melt. Drag T below Tc = 2.27, and one colour "
+        "Neighbours like to agree, so patches form and melt, ever faster. Drag T below Tc = 2.27, and one colour "
         "takes over.",
-        speed=1000,
+        speed=1500, slow_start=True,
     ),
     "figure-2": Preset(
         "Figure 2", {"boundary": "free", "order": "sequential", "stages": True},

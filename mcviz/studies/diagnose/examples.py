@@ -23,8 +23,8 @@ class Example:
 EXAMPLES = {
     "healthy": Example(
         "Long enough",
-        "An example of all being well: four chains overlap in one fuzzy band, and the ESS grows in proportion to their "
-        "length. Open your own files, or drop them here.",
+        "In this example all is well: four chains overlap, and the ESS grows with their length. Drop your own files "
+        "here.",
         starts=(-2, -1, 1, 2),
     ),
     "small-steps": Example(

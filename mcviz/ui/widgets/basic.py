@@ -126,12 +126,15 @@ class Line(QWidget):
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        room = int(self.width() * (1 + 0.9 * (self._lines - 1)))
+        metrics, flags = self.fontMetrics(), self._flags | Qt.TextFlag.TextWordWrap
+        for used in (0.9, 0.6, 0.3, 0):  # How much of each line but the last the words may fill.
+            room = int(self.width() * (1 + used * (self._lines - 1)))
+            text = metrics.elidedText(unsplit(unbroken(self.text)), Qt.TextElideMode.ElideRight, room)
+            if self._lines == 1 or metrics.boundingRect(self.rect(), flags, text).height() <= self.height():
+                break
         with QPainter(self) as painter:
             painter.setPen(self.palette().color(QPalette.ColorRole.WindowText))
-            text = unsplit(unbroken(self.text))
-            text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, room)
-            painter.drawText(self.rect(), self._flags | Qt.TextFlag.TextWordWrap, text)
+            painter.drawText(self.rect(), flags, text)
 
 
 class TextBox(QLineEdit):

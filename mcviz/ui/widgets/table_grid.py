@@ -55,7 +55,7 @@ class TableGrid(QTableWidget):
 
     def set_style(self, style: Style) -> None:
         self._style = style
-        self.setStyleSheet("* { font-size: 12px; }")
+        self.setStyleSheet(f"* {{ font-size: 12px; }} QPushButton {{ background: {style.theme['paper']}; }}")
         self._metrics = QFontMetrics(Style().font(12 / 13))
         self.verticalHeader().setDefaultSectionSize(self._metrics.height() + 4)
         self.show_table(self.table, afresh=True)
@@ -107,7 +107,7 @@ class TableGrid(QTableWidget):
             item.setToolTip(rich(column.help))
             item.setTextAlignment(_alignment(column))
             self.setHorizontalHeaderItem(j, item)
-            self._fit(j, "0" * (column.width * 3 // 4))
+            self._fit(j, "0" * (column.width * 3 // 4 if column.numeric else 8))
             self._fit(j, title)
 
     def _fit(self, column: int, text: str) -> None:
