@@ -19,7 +19,8 @@ def titles(grid):
 def test_the_first_screen_is_a_chain_with_a_memory_that_gathers_speed_until_told_otherwise(launch):
     app = launch(openings=True)
     assert app.snapshot.params["alpha"] + app.snapshot.params["beta"] < 0.5
-    assert app.tab.frame.view.slow and "stay put" in app.tab.notice.text.text()
+    assert app.tab.frame.view.slow
+    assert "stay put" in app.tab.notice.text.text()
     app.run_for(100)
     app.press("toggle")
     app.until(lambda: app.tab.state.view.speed >= 50)
@@ -31,7 +32,8 @@ def test_the_first_screen_is_a_chain_with_a_memory_that_gathers_speed_until_told
 
 def test_a_setting_on_the_command_line_starts_from_the_librarys_defaults(launch):
     app = launch("two-state", openings=True, beta=0.5)
-    assert app.snapshot.params["alpha"] == 0.75 and app.tab.notice.isHidden()
+    assert app.snapshot.params["alpha"] == 0.75
+    assert app.tab.notice.isHidden()
 
 
 def test_a_presets_words_go_with_its_settings_but_not_with_a_change_of_view(launch):
@@ -121,7 +123,8 @@ def test_every_page_fits_1024_by_768_with_its_notes(launch):
         app.settle()
         app.press("toggle_notes")
         least = app.window.minimumSizeHint()
-        assert least.width() <= 1000 and least.height() <= 700, name  # The frame and a task bar need the rest.
+        assert least.width() <= 1000, name  # The frame needs the rest,
+        assert least.height() <= 700, name  # and so does a task bar.
 
 
 def test_the_dividers_beside_the_plots_drag(launch):
