@@ -13,7 +13,7 @@ from mcviz.cli import printing
 from mcviz.cli.flags import Parser, complain, expanded, flag
 from mcviz.cli.progress import new_bar
 from mcviz.core.errors import InputError, UnknownName
-from mcviz.core.params import Integer
+from mcviz.core.params import Flag, Integer
 from mcviz.engine.experiment import Experiment
 from mcviz.files.archive import is_saved
 from mcviz.files.atomic import check_writable, write_whole
@@ -21,8 +21,11 @@ from mcviz.files.coda import coda_paths, write_coda
 from mcviz.files.csv import write_csv, write_table
 from mcviz.files.netcdf import write_netcdf
 from mcviz.plots import compose, tables
-from mcviz.plots.page import Export, Page, View, page_for
+from mcviz.plots.figure_options import PARAMS, figure_options
+from mcviz.plots.film import Film
+from mcviz.plots.page import Export, Page, Panel, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
+from mcviz.plots.readings import write_numbers
 from mcviz.stats import listing, report
 from mcviz.stats.listing import Listed, Listing
 from mcviz.workspace.pinning import read_pinned
@@ -30,6 +33,7 @@ from mcviz.workspace.pinning import read_pinned
 FRAMES = Integer("Frames", "How many frames the animation has.", 60, 2, 1000, name="frames")
 _FRAME_SECONDS = 0.1  # For which the animation shows each frame.
 _SUFFIXES = {"plot": compose.SUFFIXES, "animation": (".gif",), "table": tuple(report.FORMATS), "netcdf": (".nc",)}
+_SUFFIXES["plot_csv"] = (".csv",)
 # Any other name will do for these, but one that promises another format is a mistake, and may replace a result.
 _MISLEADING = {
     "save": (".csv", ".txt", ".json", ".npy", ".npz", ".png", ".svg", ".pdf", ".gif"),
@@ -44,6 +48,7 @@ def declare(parser: Parser, page: Page | None, trace: bool) -> None:
         ("csv", "FILE", "Write the full trace." if trace else "Write the results at full precision."),
         ("table", "FILE", "Write the table as it is printed: .txt, .csv or .tex."),
         ("plot", "FILE", "Write the figure: .png, .svg or .pdf."),
+        ("plot_csv", "FILE", "Write the numbers of the main plot, or of the one that --panel names."),
         ("animation", "FILE", "Write the main picture as it develops: .gif."),
         *([("coda", "STEM", "Write the trace in CODA files whose names start with STEM.")] if trace else []),
         ("netcdf", "FILE", "Write the chains for ArviZ: .nc."),
@@ -54,12 +59,13 @@ def declare(parser: Parser, page: Page | None, trace: bool) -> None:
     ):  # fmt: skip
         parser.option("outputs", name, metavar, text)
     parser.declare("table", listing.PARAMS, defaults=False)
-    parser.option("figures", "panel", "NAME", "Draw only `main`, one sheet or one plot. `--panel list` names them.")
+    parser.option("figures", "panel", "NAME", "Draw `main`, a sheet, or plots with commas between; see `--panel list`.")
     parser.option("figures", "quantity", "NAME", "The quantity that the diagnostics and --mcse are about.")
     parser.option("figures", "pin", "FILE", "A saved run, or chains, to compare with. It may be repeated.", repeat=True)
     parser.option("figures", "log_steps", None, "Use a logarithmic step axis.")
-    parser.option("figures", "dark", None, "Use the dark theme.")
-    parser.declare("figures", [FRAMES])
+    for switch in [param for param in PARAMS if isinstance(param, Flag)]:
+        parser.option("figures", switch.name, None, switch.help)
+    parser.declare("figures", [*PARAMS, FRAMES])
 
 
 def _check_path(name: str, text: str, suffixes: Iterable[str]) -> None:
@@ -90,6 +96,7 @@ class Outputs:
             **{name: partial(self._export, export) for name, export in exports.items()},
             "table": self._table,
             "plot": self._plot,
+            "plot_csv": self._plot_csv,
             "animation": self._animation,
         }
         self.paths = {name: options[name] for name in self._writers if options.get(name) is not None}
@@ -101,20 +108,30 @@ class Outputs:
                 check_writable(file)
                 if (other := taken.setdefault(Path(file).resolve(), flag(name))) != flag(name):
                     raise InputError(f"{flag(name)} would overwrite {file}, which is also {other}")
+        if "save" in self.paths:
+            experiment.check_save(self.paths["save"])
         if "netcdf" in self.paths and not snapshot.draws:
             raise InputError("--netcdf is for chains, and this study records none")
         if "table" in self.paths and snapshot.draws and not snapshot.draws.stationary:
             raise InputError("this run is not stationary, so it has no table of statistics: --json has its findings")
         if options["panel"] != "list":
             compose.select(compose.all_panels(snapshot, possible=True), options["panel"])
+            if "plot_csv" in self.paths:
+                self._one_panel()
         known = compose.quantity_names(snapshot)
         if options["quantity"] not in (None, *known):
             raise UnknownName("quantity", options["quantity"], known)
         self._fields = {name: options[name] for name in ("quantity", "burn_in", "log_steps")}
         self._pins = self._load_pins(options["pin"] or ())
         self._listing = Listing.read(options)
-        self._sheets: list[compose.Sheet] = []
-        self._phases = 1
+        self._look = figure_options({param.name: options[param.name] for param in PARAMS})
+        self._frames = options["frames"] or FRAMES.default
+        self._film, self._phases = Film(self._look, self._frames * ("animation" in self.paths)), 1
+
+    @property
+    def explains(self) -> bool:
+        """Whether a figure or an animation will explain a step."""
+        return self._look.explain or self._phases > 1
 
     def _load_pins(self, words: Iterable[str]) -> list[Pin]:
         """A wildcard gives a pin for each saved run, but one for all its files of chains."""
@@ -131,7 +148,7 @@ class Outputs:
         """The steps at which `film` should see the experiment."""
         if "animation" not in self.paths:
             return []
-        frames = self.options["frames"] or FRAMES.default
+        frames = self._frames
         first += self.experiment.background and first < last  # Before its first job, a study has nothing to show.
         self._phases = min(12, frames // max(1, last - first)) or 1  # Frames for one step.
         spacing = np.geomspace if self._fields["log_steps"] else np.linspace
@@ -144,8 +161,7 @@ class Outputs:
         view = compose.full_view(snapshot, None if any(panel.heavy for panel in panels) else [], **self._fields)
         phases = self._phases if snapshot.step and any(panel.animated for panel in panels) else 1
         for phase in range(1, phases + 1):
-            moment = replace(view, slow=self._phases > 1, phase=phase / phases)
-            self._sheets.append(compose.sheet(moment, which, self._pins, self.options["dark"]).lightened())
+            self._film.add(replace(view, slow=self.explains, phase=phase / phases), panels, self._pins)
 
     @cached_property
     def _listed(self) -> list[Listed]:
@@ -171,14 +187,24 @@ class Outputs:
         compose.select(
             compose.all_panels(self._view.snapshot), self.options["panel"]
         )  # The steps may not have brought it.
-        save_figure(path, self._view, self.options["panel"], self._pins, self.options["dark"])
+        save_figure(path, self._view, self.options["panel"], self._pins, **self._look)
+
+    def _plot_csv(self, path: str) -> None:
+        write_numbers(compose.numbers(self._view, self._one_panel().key, self._pins), path)
+
+    def _one_panel(self) -> Panel:
+        every = compose.all_panels(self.experiment.snapshot(), possible=True)
+        panels = compose.select(every, self.options["panel"] or compose.MAIN)
+        if len(panels) > 1:
+            raise InputError(f"--plot-csv takes one plot: give --panel {' or '.join(panel.key for panel in panels)}")
+        return panels[0]
 
     def _animation(self, path: str) -> None:
         from mcviz.plots.animation import gif
 
         hidden = self.options["quiet"] or None  # None: unless stderr is a terminal.
-        with new_bar(desc=path, total=len(self._sheets), unit=" frames", delay=1, leave=False, disable=hidden) as bar:
-            write_whole(path, gif(self._sheets, _FRAME_SECONDS, bar.update))
+        with new_bar(desc=path, total=len(self._film), unit=" frames", delay=1, leave=False, disable=hidden) as bar:
+            write_whole(path, gif(self._film.sheets(), _FRAME_SECONDS, bar.update))
 
     def fail(self, message: object) -> None:
         complain(message)

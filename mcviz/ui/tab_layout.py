@@ -84,10 +84,13 @@ class TabLayout(QWidget):
         self.notes = Notes(body, state.spec, state.page.notes, jobs)
         body.setStretchFactor(1, 1)
         body.splitterMoved.connect(self._divide)
-        stack(self, self.transport, body, grow=body)
+        self.aside = QWidget(self)  # For the list of a lesson's scenes, which goes with the page in front.
+        self._aside_column = stack(self.aside)
+        stack(row := QWidget(self), body, self.aside, across=True, grow=body)
+        stack(self, self.transport, row, grow=row)
         self._shape: object = None
         self._share: float | None = None  # Of the width, for the parameters, once their divider has been dragged.
-        self._notes_width = WIDTH
+        self._notes_width, self._middle = WIDTH, 0  # Pixels.
 
     def set_style(self, style: Style) -> None:
         self.style_now = style
@@ -108,7 +111,7 @@ class TabLayout(QWidget):
             self.editor.show_status()
         self.burn_in.show_text("" if view.burn_in is None else str(view.burn_in))
         self.log_steps.setChecked(view.log_steps)
-        self.board.show_zooms(view)
+        self.board.show_view(view)
         self.results.pager.show_listing(view.listing)
         self.results.set_unfolded(view.unfolded)
         self.transport.show_speed(view.speed)
@@ -125,15 +128,21 @@ class TabLayout(QWidget):
             return at.y(), at.x()
 
         order = [first]
-        for part in (self.transport, self._left, self._centre, self.notes):
+        for part in (self.transport, self._left, self._centre, self.notes, self.aside):
             found = [w for w in part.findChildren(QWidget) if w.focusPolicy() & Qt.FocusPolicy.TabFocus]
             found = [w for w in found if w.isVisible() and not w.focusProxy()]
             order += sorted(found, key=QWidget.x if part is self.transport else place)
         for before, after in pairwise(order):
             self.setTabOrder(before, after)
 
+    def hold_aside(self, widget: QWidget, shown: bool) -> None:
+        if widget.parentWidget() is not self.aside or shown == widget.isHidden():
+            self._aside_column.addWidget(widget)
+            widget.setVisible(shown)
+            self._share_width()
+
     def _divide(self) -> None:
-        left, _, notes = self._divider.sizes()
+        left, self._middle, notes = self._divider.sizes()
         self._share, self._notes_width = left / self.width(), notes or self._notes_width
         self._fit()
 
@@ -144,8 +153,9 @@ class TabLayout(QWidget):
         share = self._share or (_EDITOR if self.editor else None)
         left = round(share * self.width() if share else _LEFT * (1.3 if self.style_now.presenting else 1))
         notes = 0 if self.notes.isHidden() else min(self._notes_width, self.width() // 3)
-        handles = self._divider.handleWidth() * (2 if notes else 1)
-        self._divider.setSizes([left, max(self.width() - left - notes - handles, 1), notes])
+        taken = self._divider.handleWidth() * (2 if notes else 1) + max(self.aside.sizeHint().width(), 0)
+        self._middle = max(self.width() - left - notes - taken, 1)
+        self._divider.setSizes([left, self._middle, notes])
         self._fit()
 
     def _fit(self) -> None:
@@ -155,7 +165,7 @@ class TabLayout(QWidget):
             wanted, round(_MOST_RESULTS * self.height()) + self.results.bars_height()
         )
         self.splitter.setSizes([max(room - height, 1), height])
-        self.sheets.fit(self._centre.width() - _HEADLINE)
+        self.sheets.fit(self._middle - _HEADLINE)
 
     def display(self, frame: Frame, settled: bool) -> None:
         snapshot, draws, view = frame.snapshot, frame.snapshot.draws, self.state.view

@@ -39,6 +39,8 @@ from mcviz.ui.keys import is_command, spelled
 _MOST_DIGITS = 13  # To which a box widens for a long number.
 _HINT = "  –  "  # Between an option and its hint.
 
+_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
+
 
 def tip(widget: QWidget, name: str, text: str = "") -> None:
     """Give a widget its accessible name and a tooltip that wraps."""
@@ -201,6 +203,8 @@ class Box(TextBox):
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             stepping = event.key() == Qt.Key.Key_Right and event.modifiers() == Qt.KeyboardModifier.ControlModifier
             if (stepping or event.key() == Qt.Key.Key_Space) and self._digits and not self.isModified():
+                return False
+            if event.key() in _ARROWS and not self.isModified():  # While presenting, they are a clicker's.
                 return False
             undoing = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
             if undoing and not (self.text() != self._shown and self.isUndoAvailable()):  # It is the window's, then.
