@@ -45,7 +45,7 @@ def declare(parser: Parser, page: Page | None, trace: bool) -> None:
         ("table", "FILE", "Write the table as it is printed: .txt, .csv or .tex."),
         ("plot", "FILE", "Write the figure: .png, .svg or .pdf."),
         ("animation", "FILE", "Write the main picture as it develops: .gif."),
-        *([("coda", "STEM", "Write the trace in CODA files whose names start with STEM.")] if trace else []),
+        ("coda", "STEM", "Write the chains in CODA files whose names start with STEM."),
         ("netcdf", "FILE", "Write the chains for ArviZ: .nc."),
         ("save", "FILE", "Write a .mcviz file, to open, resume or replay."),
         *((export.key.replace("-", "_"), "FILE", f"{export.label.rstrip('…')}: {', '.join(export.suffixes)}.")
@@ -93,6 +93,9 @@ class Outputs:
             "animation": self._animation,
         }
         self.paths = {name: options[name] for name in self._writers if options.get(name) is not None}
+        for name in self.paths.keys() & {"coda", "netcdf"} if not snapshot.draws else ():
+            raise InputError(f"{flag(name)} is for chains, and this study records none")
+        experiment.saved_burn_in = options["burn_in"]
         pinned = expanded(options["pin"] or ())
         taken = {Path(path).resolve(): "an input" for path in (*inputs, *pinned)}
         for name, path in self.paths.items():
@@ -101,8 +104,6 @@ class Outputs:
                 check_writable(file)
                 if (other := taken.setdefault(Path(file).resolve(), flag(name))) != flag(name):
                     raise InputError(f"{flag(name)} would overwrite {file}, which is also {other}")
-        if "netcdf" in self.paths and not snapshot.draws:
-            raise InputError("--netcdf is for chains, and this study records none")
         if "table" in self.paths and snapshot.draws and not snapshot.draws.stationary:
             raise InputError("this run is not stationary, so it has no table of statistics: --json has its findings")
         if options["panel"] != "list":
@@ -122,10 +123,14 @@ class Outputs:
         fits = [fit for paths in matches for fit in ([[path] for path in paths] if is_saved(paths[0]) else [paths])]
         if len(fits) > MOST_PINS:
             raise InputError(f"--pin takes at most {MOST_PINS} files")
-        others = [read_pinned(paths, self.experiment.snapshot()).snapshot() for paths in fits]
-        # A burn-in that suits a run says nothing of a file, which has most often lost its own already.
-        burn_ins = [self._fields["burn_in"] if other.spec is self.experiment.spec else None for other in others]
-        return [compose.pin(View(other, burn_in=own)) for other, own in zip(others, burn_ins, strict=True)]
+        others = [read_pinned(paths, self.experiment.snapshot()) for paths in fits]
+
+        def burn_in(other: Experiment) -> int | None:
+            """One that suits a run says nothing of a file, which has most often lost its own already."""
+            shared = self._fields["burn_in"] if other.spec is self.experiment.spec else None
+            return shared if other.saved_burn_in is None else other.saved_burn_in
+
+        return [compose.pin(View(other.snapshot(), burn_in=burn_in(other))) for other in others]
 
     def stops(self, first: int, last: int) -> list[int]:
         """The steps at which `film` should see the experiment."""

@@ -13,7 +13,7 @@ from mcviz.core.reading import Reading
 from mcviz.plots import tables
 from mcviz.plots.captions import caption
 from mcviz.plots.page import View, page_for
-from mcviz.plots.pins import Pin
+from mcviz.plots.pins import Pin, names
 from mcviz.stats import report, summarise_draws
 from mcviz.stats.listing import Listed, badness
 
@@ -73,5 +73,7 @@ def as_text(view: View, pins: Sequence[Pin], listed: Sequence[Listed]) -> str:
     parts.append("\n".join(advice.text for advice in page.advice(view)))
     if rest := listed[PRINTED:]:
         parts += _rest(view, pins, rest)
-    parts.append("\n".join(map(report.finding_text, snapshot.result(view.burn_in).values())))
+    results = [snapshot.result(view.burn_in).values(), *(pin.conclusions for pin in pins)]
+    for name, result in zip(names(snapshot, pins), results, strict=True):
+        parts.append("\n".join(f"[{name}] " * bool(pins) + report.finding_text(one) for one in result))
     return "\n\n".join(filter(None, parts))

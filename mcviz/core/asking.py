@@ -30,6 +30,8 @@ def values(declared: Sequence[Param], p: Mapping[str, Any]) -> dict[str, Any]:
 
 def settled(asked: Mapping[str, Any], changed: Mapping[str, Any], columns: Sequence[str], taken: Sequence[str]) -> str:
     """The definitions in force. New ones must be right, and old ones lapse with the quantities that they need."""
+    if not columns:  # A followed file has yet to say what they are.
+        return str(asked["derive"])
     if "derive" not in changed:
         return still_possible(asked["derive"], columns)
     for each in derivations(asked["derive"], tuple(columns)):

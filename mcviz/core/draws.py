@@ -116,6 +116,7 @@ class Draws:
     walkers: int = 1  # So many successive chains are one ensemble, and so are not independent runs.
     underived: "Draws | None" = None  # The same without the user's derived quantities, if there are any.
     notes: Sequence[str] = ()  # Whatever was left out, or is odd about them.
+    unused: Sequence[tuple[int, np.ndarray]] = ()  # What uneven chains lost: first rows, and arrays (rows, columns).
     # Other chains on the same target, for a run of so many steps, of which so many would be ample. Slow.
     witnesses: Callable[[int, int], "Draws | None"] = lambda steps, ample: None
     remedies: Callable[[], Sequence[Remedy]] = tuple  # May be slow.
@@ -157,6 +158,15 @@ class Draws:
             return draws
         present = [kept for chain in draws if (kept := chain[~np.isnan(chain)]).size]
         return np.array([chain[: min(map(len, present))] for chain in present]) if present else draws[:, :0]
+
+    def left_out(self, name: str, burn_in: int | None = None) -> list[np.ndarray]:
+        """The stretches of a column after burn-in that `kept` lacks, only because other chains are shorter."""
+        first, column = self.first_row(burn_in), self.trace.place(name)
+        found = [] if column is None else [rows[max(0, first - start) :, column] for start, rows in self.unused]
+        if name in self.gappy:
+            shortest = self.kept(name, burn_in).shape[1]
+            found += [chain[~np.isnan(chain)][shortest:] for chain in self.trace[name][:, first:]]
+        return found
 
     def divergences(self, burn_in: int | None = None) -> int:
         """How many transitions after burn-in diverged, in all chains."""

@@ -71,6 +71,16 @@ class Trace(Keyed[np.ndarray]):
         self.chains, self.rows = array.shape[:2]
         self.thin = thin
 
+    def place(self, name: str) -> int | None:
+        """Its column in `array`, if it is a recorded one."""
+        return self._columns.get(name)
+
+    def stacked(self, names: Sequence[str], rows: slice) -> np.ndarray:
+        """A copy of some rows of these columns: (chains, rows, names)."""
+        if all(name in self._columns for name in names):
+            return self.array[:, rows].take([self._columns[name] for name in names], axis=2)
+        return np.stack([self[name][:, rows] for name in names], axis=2)
+
     def __getitem__(self, name: str) -> np.ndarray:
         if name in self._columns:
             return self.array[:, :, self._columns[name]]

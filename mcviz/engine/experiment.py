@@ -32,6 +32,7 @@ class Experiment(ABC, Generic[P]):
     background: bool = False  # A long job: it waits to be started, and goes on while its tab is hidden.
     recorder: Recorder | None = None  # If it records its steps, within a budget of memory.
     part_of: Path | None = None  # The file that it came from, if a window saved pins or other pages there too.
+    saved_burn_in: int | None = None  # The one that it was being looked at with, in a file that it is in.
 
     def __init__(self, spec: ExperimentSpec[P], p: P, seed: int) -> None:
         self.spec, self.params, self.seed = spec, p, SEED.parse(seed)
@@ -157,7 +158,8 @@ class Experiment(ABC, Generic[P]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file from which `mcviz.load` carries on exactly."""
         self.check_save(path)
-        write(self.contents(), path)
+        view = {} if self.saved_burn_in is None else {"view": {"burn_in": self.saved_burn_in}}
+        write(self.contents() | view, path)
 
     def replay(self, advance: Advance) -> Self:
         """The same again, from the seed. It raises NotReproduced if the results differ."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mcviz.core.errors import InputError, UnknownName
-from mcviz.core.params import MEMORY
+from mcviz.core.params import BURN_IN, MEMORY
 from mcviz.engine import migrations, registry
 from mcviz.engine.experiment import Experiment
 from mcviz.files import archive
@@ -48,5 +48,7 @@ def load(path: str | os.PathLike[str], memory: float | str | None = None) -> Exp
     least = 0 if memory is None else MEMORY.parse(memory)
     with opened(path) as saved:
         experiment = restore(saved, least)
+        burn_in = saved.fields.get("view", {}).get("burn_in")
+        experiment.saved_burn_in = None if burn_in is None else BURN_IN.parse(burn_in)
     experiment.part_of = Path(path).resolve() if saved.fields.get("pins") or saved.fields.get("pages") else None
     return experiment

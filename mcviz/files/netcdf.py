@@ -19,11 +19,11 @@ _ELEMENT = re.compile(r"([^\[]+)\[(.+)\]|([^.]+)\.(\d+(?:\.\d+)*)")  # p[1,2] or
 
 
 class _Variable(NamedTuple):
-    columns: list[int]  # Of the trace, in C order.
+    columns: list[str]  # Of the trace, in C order.
     labels: list[list[str]]  # Along each axis of an array.
 
 
-def _variables(columns: Mapping[str, int]) -> dict[str, _Variable]:
+def _variables(columns: Mapping[str, object]) -> dict[str, _Variable]:
     """The elements of an array are one variable, if none is missing."""
     arrays: dict[str, dict[tuple[str, ...], str]] = {}
     for name in columns:
@@ -37,9 +37,9 @@ def _variables(columns: Mapping[str, int]) -> dict[str, _Variable]:
     for name, members in arrays.items():
         labels = [list(dict.fromkeys(axis)) for axis in zip(*members, strict=False)]
         if len(set(map(len, members))) == 1 and np.prod(list(map(len, labels)), dtype=float) == len(members):
-            found[name] = _Variable([columns[members[index]] for index in product(*labels)], labels)
+            found[name] = _Variable([members[index] for index in product(*labels)], labels)
         else:
-            found |= {member: _Variable([columns[member]], []) for member in members.values()}
+            found |= {member: _Variable([member], []) for member in members.values()}
     return found
 
 
@@ -63,7 +63,7 @@ def _write_group(group: Any, draws: Draws, rows: slice, variables: Mapping[str, 
         for axis, along in zip(axes, labels, strict=True):
             whole = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", label) for label in along)
             _coordinate(group, axis, np.array(along).astype(np.int64 if whole else object))
-        values = array.take(columns, axis=2).reshape(*array.shape[:2], *map(len, labels))
+        values = draws.trace.stacked(columns, rows).reshape(*array.shape[:2], *map(len, labels))
         if own == STATISTICS[DIVERGENT][0] and group.name.endswith("stats"):  # Truths, as xarray stores them.
             group.create_variable(name, ("chain", "draw"), data=(values == 1).view(np.int8)).attrs["dtype"] = "bool"
         else:
@@ -80,13 +80,11 @@ def write_netcdf(source: Any, path: str | os.PathLike[str], burn_in: int | None 
     first = draws.first_row(getattr(source, "burn_in", None) if burn_in is None and source is not draws else burn_in)
     if first >= draws.trace.rows:
         raise InputError(f"cannot write {path}: no step has been recorded after the burn-in")
-    columns = {name: column for column, name in enumerate(draws.trace)}
-    quantities = {each.name: columns[each.name] for each in draws.quantities if each.name in columns}
-    quantities.pop("lp__", None)
-    flags = {name: column for name, column in columns.items() if name not in quantities}
+    quantities = {each.name: each for each in draws.quantities if each.name != "lp__"}
+    flags = [name for name in draws.trace if name not in quantities]
     groups = {
         "posterior": _variables(quantities),
-        "sample_stats": {STATISTICS.get(name, [name])[0]: _Variable([column], []) for name, column in flags.items()},
+        "sample_stats": {STATISTICS.get(name, [name])[0]: _Variable([name], []) for name in flags},
     }
     stretches = {"": slice(first, None), "warmup_": slice(draws.start // draws.trace.thin, first)}
     with replacing(path) as raw, h5netcdf.File(raw, "w") as file:

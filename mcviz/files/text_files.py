@@ -15,6 +15,7 @@ from mcviz.core.errors import InputError
 _OTHERS = (
     (".rds .rda .rdata", "one of R's binary files", "write it with dump() or write.csv() instead"),
     (".pkl .pickle .joblib .dill .pt", "a pickle, which could run any code", "load it in Python and write CSV or NPZ"),
+    (".mcviz", "a saved run, not a table", "open it, or use `mcviz resume` or `--pin`"),
     (".mat", "a MATLAB file", "write it with writematrix() or writetable() instead"),
     (".jld .jld2 .jls", "a Julia file", "write it with CSV.write() instead"),
     (".parquet .feather .arrow", "an Arrow or Parquet table", "read it with pandas or polars, and write CSV"),

@@ -39,6 +39,9 @@ def _as_csv(path: str, most_bytes: int) -> str:
                 last_row, last_column = sheet.end or (0, 0)
                 check_size(name, 8 * (last_row + 1) * (last_column + 1), most_bytes)
                 found = sheet.to_python(skip_empty_area=False) if sheet.end else []
+                for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():  # As pandas writes an index.
+                    for row in found[top + 1 : bottom + 1] if left <= last_column else ():
+                        row[left] = found[top][left]
                 if sum(any(isinstance(cell, int | float) for cell in row) for row in found) > 1:
                     rows = found
                     break

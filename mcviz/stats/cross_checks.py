@@ -5,7 +5,7 @@ alone will do, and these checks ask what it has not seen.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +31,10 @@ _CUTS = np.array([0.05, 0.95])  # Those of the tail ESS.
 _ROUGH_LEVEL = 0.003  # How far from its level a quantile found by quadrature may be.
 _ROUGH_SD = 0.05  # An sd within this share of the exact one is not looked into.
 _KURTOSIS = 6.0  # Above this, an sd that is too small is to be expected: a long tail has values yet to be met.
+_STRAY, _FEW = 4.0, 10  # Sds beyond which a stretch is somewhere else, and the draws that make a stretch.
 
 _SELDOM = Doubt(verdict.TOO_SHORT, "It has seldom reached the rare values on which its mean depends.", 4)
+_STRAYED = Doubt(verdict.NOT_CONVERGED, "Draws that were cut, to even out the chains, lie far from the rest.")
 _MISSED = Doubt(verdict.INCOMPLETE, "The chain has missed part of the law.", 10)
 _OTHER_MODE = Doubt(verdict.INCOMPLETE, "Chains from other starts settle in a mode that this run has never visited.")
 
@@ -124,3 +126,14 @@ def on_witnesses(
         return None
     elsewhere = plain and reaches[derived.name].beyond(columns[derived.name]).all(axis=1).any()
     return _OTHER_MODE if elsewhere else _SELDOM
+
+
+def on_left_out(found: Measured, kept: np.ndarray, stretches: Sequence[np.ndarray]) -> Doubt | None:
+    """Draws that were cut to make chains equally long are witnesses too: a chain may have moved on just there."""
+    mean, sd = found.summary.mean or 0.0, found.summary.sd or math.inf
+    for stretch in stretches:
+        if len(stretch := stretch[np.isfinite(stretch)]) >= _FEW:
+            middle = float(np.median(stretch))
+            if abs(middle - mean) > _STRAY * sd and not kept.min() <= middle <= kept.max():
+                return _STRAYED
+    return None

@@ -124,6 +124,8 @@ class _Judge:
         if column and column.balance and (own_fault or not found.doubt):
             found = found.doubted(cross_checks.on_balance(found, self._measure(column.balance)))
         found = against_exact(found, exact)
+        if not found.doubt and column and (stretches := self._draws.left_out(name, self._burn_in)):
+            found = found.doubted(cross_checks.on_left_out(found, self._kept(name), stretches))
         if not found.doubt and exact and found.tally:
             found = found.doubted(cross_checks.on_exact_law(found, self._kept(name), exact))
         if not found.doubt and not (column and (column.monitor or column.apart)):

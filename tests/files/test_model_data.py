@@ -165,9 +165,15 @@ def workbook(path, *sheets):
         file.writestr("xl/workbook.xml", f'<workbook xmlns:r="{office}"><sheets>{listing}</sheets></workbook>')
         file.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
         for i, cells in enumerate(sheets):
-            rows = "".join(f"<row>{cell(*item)}</row>" for item in cells.items())
-            file.writestr(f"xl/worksheets/{i}.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
+            rows = "".join(f"<row>{cell(*item)}</row>" for item in cells.items() if ":" not in item[0])
+            merged = "".join(f'<mergeCells><mergeCell ref="{at}"/></mergeCells>' for at in cells if ":" in at)
+            file.writestr(f"xl/worksheets/{i}.xml", f"<worksheet><sheetData>{rows}</sheetData>{merged}</worksheet>")
     return path
+
+
+def test_a_cell_merged_down_a_column_counts_for_each_row(tmp_path):
+    cells = {"A1": "g", "B1": "y", "A2": 1, "B2": 5, "B3": 6, "A4": 2, "B4": 7, "A2:A3": None}
+    check(gather(workbook(tmp_path / "a.xlsx", cells)).arrays, {"g": [1, 1, 2], "y": [5, 6, 7]})
 
 
 def test_a_workbook_is_read_as_its_table(tmp_path):

@@ -64,10 +64,12 @@ def by_name(arrays: Mapping[str, Any], choices: Choices, nested: bool = True) ->
     if len(shapes) != 1:
         raise InputError("give one or more quantities, all with the same numbers of chains and draws")
     chains, rows = len(lengths := shapes.pop()), max(lengths)
+    if 1 < rows == choices.walkers != chains and all(isinstance(each, np.ndarray) for each in columns):
+        columns, chains, rows = [np.swapaxes(each, 0, 1) for each in columns], rows, chains  # As emcee has them.
     if chains > rows and not choices.walkers:
         raise InputError(
             f"the data has {chains:,} chains of {rows:,} draws: transpose it to (chains, draws), give its columns by "
-            f"name if they are quantities, or give walkers={chains} if those are walkers"
+            f"name if they are quantities, or give walkers={rows} or walkers={chains} if it is an ensemble"
         )
     check_size("your data", chains, rows, sum(each[0][0].size for each in columns))
     names = [name for key, each in zip(arrays, columns, strict=True) for name in numbered(str(key), each[0].shape[1:])]

@@ -83,7 +83,7 @@ def as_draws(data: Chains, segment: int = 0, chain: int = 0) -> Draws:
     chosen, notes = (slice(chain - 1, chain), []) if chain else _comparable(data.lengths)
     number = segment or max(data.segments)
     lengths = np.array(data.lengths)[chosen].tolist()
-    end = min((row for other, row in data.segments.items() if other > number), default=max(lengths))
+    end = min((row for other, row in data.segments.items() if other > number), default=max(data.lengths))
     draws = data.draws[chosen, : min(end, *lengths)]
     rows = draws.shape[1]
     starts = [min(row, rows) for other, row in data.segments.items() if other <= number]
@@ -110,9 +110,12 @@ def as_draws(data: Chains, segment: int = 0, chain: int = 0) -> Draws:
     segments = [Segment(row * data.thin, Values({})) for row in starts]
     # If some walkers were left out, the rest count as one ensemble, which claims the least.
     walkers = data.walkers if len(draws) % data.walkers == 0 else len(draws)
+    used: dict[int, int] = dict.fromkeys(np.arange(len(data.lengths))[chosen].tolist(), int(rows))
+    starts_and_ends = ((i, used.get(i, 0), min(end, length)) for i, length in enumerate(() if chain else data.lengths))
     found = Draws(
-        quantities, trace, rows * data.thin, segments, gappy=gappy, stationary=bool(quantities), walkers=walkers
-    )
+        quantities, trace, rows * data.thin, segments, gappy=gappy, stationary=bool(quantities), walkers=walkers,
+        unused=[(first, data.draws[i, first:last]) for i, first, last in starts_and_ends if first < last],
+    )  # fmt: skip
     if count := found.divergences():
-        notes.insert(0, f"Divergent transitions: {count:,}. The sampler may have missed part of the law.")
+        notes.insert(0, f"Divergent transitions: {count:,} in all. The sampler may have missed part of the law.")
     return replace(found, notes=notes)

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from mcviz.core import asking
 from mcviz.core.dataset import Dataset
+from mcviz.core.derivation import definitions, still_possible
 from mcviz.core.draws import Draws
 from mcviz.core.errors import InputError, listed
 from mcviz.core.keyed import Keyed
@@ -110,13 +111,26 @@ class Diagnosis(Experiment[Params]):
         self._take(p)
 
     def _take(self, p: Params) -> None:
-        # A followed file may have begun again, and have less to choose from.
-        chosen = (p.segment * (p.segment in p.files.segments), min(p.chain, len(p.files.lengths))) if p.files else ()
-        self._recorded = as_draws(data, *chosen) if (data := p.files or example(p.example, self.seed)) else NO_DRAWS
-        self.draws = asking.answered(self._recorded, self.spec.asked(p))
+        # A followed file may have less to choose from, for now.
+        data = p.files or example(p.example, self.seed)
+        if p.files and p.chain > len(p.files.lengths):
+            self._recorded = replace(NO_DRAWS, notes=[f"Waiting for chain {p.chain}."])
+        else:
+            chosen = (p.segment * (p.segment in p.files.segments), p.chain) if p.files else ()
+            self._recorded = as_draws(data, *chosen) if data else NO_DRAWS
+        self._answer(p)
         self.step = self.total = self.draws.step
         self.params, self._follower = p, p.files and p.files.follower
         self._followed = self._follower and (self._follower, self._follower.restarts)
+
+    def _answer(self, p: Params) -> None:
+        asked, draws = self.spec.asked(p), self._recorded
+        possible = still_possible(asked["derive"], list(draws.trace)) if asked["derive"] else ""
+        if draws.quantities and (
+            lacking := [d for d in definitions(asked["derive"]) if d not in definitions(possible)]
+        ):
+            draws = replace(draws, notes=[*draws.notes, f"These quantities cannot give {listed(lacking)}."])
+        self.draws = asking.answered(draws, asked | {"derive": possible})
 
     @property
     def following(self) -> bool:
@@ -148,7 +162,7 @@ class Diagnosis(Experiment[Params]):
 
     def _change(self, new: Params) -> None:
         if self.spec.asked(new) != self.spec.asked(self.params):  # The same draws keep their statistics.
-            self.draws = asking.answered(self._recorded, self.spec.asked(new))
+            self._answer(new)
         super()._change(new)
 
     def advance(self, steps: int = 1) -> None:
@@ -180,6 +194,8 @@ class Diagnose(ExperimentSpec[Params]):
         return {"segment": 0, "chain": 0} if "files" in changes else {}
 
     def check(self, p: Params) -> None:
+        if p.files and p.files.follower:  # They may yet come.
+            return
         if p.files and p.segment and p.segment not in p.files.segments:
             raise InputError(f"{p.files.name} has no segment {p.segment}, only {listed(p.files.segments, 8)}")
         if p.files and p.chain > len(p.files.lengths):
