@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mcviz.core.errors import InputError, UnknownName
-from mcviz.core.params import MEMORY
+from mcviz.core.params import BURN_IN, MEMORY
 from mcviz.engine import migrations, registry
 from mcviz.engine.experiment import Experiment
 from mcviz.files import archive
@@ -51,6 +51,8 @@ def load(path: str | os.PathLike[str], memory: float | str | None = None) -> Exp
     """
     least = 0 if memory is None else MEMORY.parse(memory)
     with opened(path) as saved:
-        experiment = restore(Saved.of(saved.scene(0, {})) if "scenes" in saved.fields else saved, least)
+        first = Saved.of(saved.scene(0, {})) if "scenes" in saved.fields else saved
+        experiment, burn_in = restore(first, least), first.fields.get("view", {}).get("burn_in")
+        experiment.saved_burn_in = None if burn_in is None else BURN_IN.parse(burn_in)
     experiment.part_of = Path(path).resolve() if any(map(saved.fields.get, ("pins", "pages", "scenes"))) else None
     return experiment
