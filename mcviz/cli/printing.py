@@ -73,7 +73,7 @@ def as_text(view: View, pins: Sequence[Pin], listed: Sequence[Listed]) -> str:
     parts.append("\n".join(advice.text for advice in page.advice(view)))
     if rest := listed[PRINTED:]:
         parts += _rest(view, pins, rest)
-    results = [snapshot.result(view.burn_in).values(), *(pin.conclusions for pin in pins)]
+    results = [snapshot.result(view.burn_in).values(), *(pin.conclusions(view) for pin in pins)]
     for name, result in zip(names(snapshot, pins), results, strict=True):
         parts.append("\n".join(f"[{name}] " * bool(pins) + report.finding_text(one) for one in result))
     return "\n\n".join(filter(None, parts))
