@@ -28,6 +28,7 @@ def test_derived_quantities_and_the_interval_are_typed_undone_and_saved(launch, 
     app = launch("gibbs", setup={"steps": 4000})
     app.pause()
     app.run_for(4000)
+    app.unfold()
     bar = app.tab.results.asking
     assert not {"derive", "level", "interval", "pair"} & app.tab.form.controls.keys()
     type_into(bar.derive, "gap = theta1 - theta2; wide = gap + * 2")

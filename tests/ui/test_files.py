@@ -80,6 +80,7 @@ def test_the_table_copies_and_exports(launch, tmp_path):
     app.run_for(5000)
     for entry, start in (("text", "quantity "), ("CSV", "quantity,mean"), ("LaTeX", r"\begin{tabular}")):
         pick(app.tab.copy_menu, f"Copy table as {entry}")
+        app.finish_jobs()
         assert QApplication.clipboard().text().startswith(start)
         assert app.cell(0, "mean") in QApplication.clipboard().text()
     app.export("Export table", tmp_path / "table.tex")

@@ -1,0 +1,38 @@
+"""Each page opens on settings that soon earn their error bars."""
+
+import pytest
+
+from mcviz.engine import registry
+from mcviz.stats import summarise_draws
+from mcviz.workspace.clock import gathering_speed
+from mcviz.workspace.page_state import PageState
+from mcviz.workspace.player import Player
+
+SECONDS = 40
+
+
+def steps_within(seconds, speed, slow_start):
+    steps = 0.0
+    for _ in range(10 * seconds):
+        steps += 0.1 * (gathering_speed(int(steps), speed) if slow_start else speed)
+    return int(steps)
+
+
+@pytest.mark.parametrize("name", [name for name in registry.BUILT_IN if name not in registry.STUDIES])
+def test_a_model_earns_its_error_bars_or_is_still_moving_well_into_its_first_minute(name):
+    page = PageState(registry.entry(name))
+    page.open()
+    preset = page.spec.preset(page.page.opening)
+    page.post(Player.advance, steps_within(SECONDS, preset.speed or page.page.speed, preset.slow_start))
+    draws = page.latest.snapshot.draws
+    if draws.stationary:
+        assert {summary.status for summary in summarise_draws(draws).values()} == {"ok"}
+    assert page.latest.playing
+
+
+@pytest.mark.parametrize("name", registry.STUDIES)
+def test_a_study_opens_on_something_to_see(name):
+    page = PageState(registry.entry(name))
+    page.open()
+    assert page.latest.playing or page.latest.snapshot.step
+    page.post(Player.pause)
