@@ -61,7 +61,7 @@ def _shared(params: Sequence[Param], **defaults: Any) -> list[Param]:
 
 def _least_energy(p: Any) -> float | None:
     lowest = minimum(problems.problem(p).instance)
-    return lowest and lowest.energy
+    return lowest.energy if lowest else None
 
 
 def _least_length(p: Any) -> float | None:
@@ -234,9 +234,9 @@ class CoolingStudy(Study[Params]):
     def work(self, p: Params, job: tuple[str, float, int], seed: int) -> Work:
         (name, rate, index), kind = job, annealer(p)
         steps, thin = _plan(p, rate)
-        shared = {param.name: p[param.name] for param in kind.shared} | (
-            {} if kind is _TOUR else {"problem": p.problem}
-        )
+        shared = {param.name: p[param.name] for param in kind.shared}
+        if kind is _LATTICE:
+            shared["problem"] = p.problem
         own = job_seed(seed, index, int(np.float64(rate).view(np.uint64)))
         run = Run(kind.model, seed=own, thin=thin, schedule=name, rate=rate, duration=int(steps[-1]), **shared)
         yield from advancing(run, int(steps[-1]))

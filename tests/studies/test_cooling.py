@@ -66,3 +66,32 @@ def test_a_gap_that_few_runs_have_gets_no_error_bar():
     columns = mcviz.compare_cooling(problem="spin-glass", size=4, rates=[0.3, 0.999], runs=30).columns()
     missed = [round(30 * (1 - share)) for share in columns["success"]]
     assert [error is None for error in columns["gap_mcse"]] == [count < 10 for count in missed] == [False, True]
+
+
+def test_every_schedule_gets_the_same_steps_as_the_preset_says():
+    study = mcviz.compare_cooling(preset="schedules", runs=10)
+    columns = study.columns()
+    assert columns["schedule"][::3] == ["geometric", "logarithmic", "linear", "manual"]
+    assert columns["steps"] == [33, 339, 3400] * 4
+    gaps = np.reshape(columns["gap"], (4, 3))
+    assert (gaps[:3] < gaps[3] / 3).all()
+    assert (np.diff(gaps[:3]) < 0).all()
+    assert mcviz.compare_cooling(schedule="linear", rates=[0.99], runs=10).columns()["gap"] == [gaps[2, 1]]
+    assert len(compose.sheet(view := compose.full_view(study)).plots[0].marks) == 8
+    assert PAGE.table(view).rows[-1].cells[0] == "constant, 0.999"
+
+
+def test_tours_are_compared_too_and_a_comparison_can_change_its_problem(tmp_path):
+    gaps = (study := mcviz.compare_cooling(preset="tour", runs=3, rates=[0.9, 0.999])).columns()["gap"]
+    assert gaps[1] < 0.01 * study.optimum < 0.02 * study.optimum < gaps[0]
+    square = mcviz.compare_cooling(cities=[[0, 0], [1, 1], [0, 1], [1, 0]], rates=[0.9], runs=2)
+    assert square.as_json()["result"] == {"best_length": 4, "optimum": 4}
+    assert square.columns()["success"] == [1]
+    tours = registry.entry(SPEC.name).start(square.params, seed=1)
+    tours.finish()
+    tours.save(tmp_path / "a.mcviz")
+    assert main(["replay", str(tmp_path / "a.mcviz"), "--quiet"]) == 0
+    spins = tours.restarted(problem="spin-glass")
+    spins.inherit(tours)
+    assert (spins.step, spins.params.size, spins.params.t0) == (0, 16, 2)
+    assert spins.restarted(problem="tour").params.size == 100

@@ -25,8 +25,8 @@ def _prim(rule: int, table: np.ndarray, tolls: np.ndarray, root: int, roads: np.
     while left:
         best, cheapest = 0, np.inf
         for i in range(left):
-            city = np.uint32(roads[1, i])
-            cost = distance(rule, table, newest, city) - tolls[newest] - tolls[city]
+            city = roads[1, i]
+            cost = distance(rule, table, newest, city) - tolls[np.uint32(newest)] - tolls[np.uint32(city)]
             if cost < least[i]:
                 least[i], roads[0, i] = cost, newest
             if least[i] < cheapest:
@@ -97,7 +97,7 @@ def held_karp(distances: Distances, near: np.ndarray, tolls: np.ndarray, tour: n
     roads = np.c_[driven, [cities.repeat(near[:, :_NEAREST].shape[1]), near[:, :_NEAREST].ravel()]]
     bound, drift = -math.inf, np.zeros(n)
     checks = int(np.clip(_ROADS / n**2, 8, 60))
-    for paces in [*np.array_split(np.geomspace(_FIRST, _LAST, min(_ASCENTS, 12 * n)), checks), ()]:
+    for paces in [*np.array_split(np.geomspace(_FIRST, _LAST, min(_ASCENTS, 12 * n)), checks), np.empty(0)]:
         tree = spanning_tree(distances, tolls, 1)
         value, slope = one_tree(tree, lengths := between(distances, *tree), tolls)
         bound = max(bound, value - 4e-16 * n * (abs(lengths).sum() + abs(value) + 4 * abs(tolls).sum()))  # Rounding.

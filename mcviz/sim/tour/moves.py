@@ -1,6 +1,7 @@
 """The kernels that change a tour. Each move is reversible with respect to exp(−L/T).
 
-A tour is `order`, the cities by position, with `place`, the positions by city. Both are (n) and unsigned.
+A tour is `order`, the cities by position, with `place`, the positions by city. Both are (n) and unsigned, and
+adding 0 to an entry makes it a signed integer for numba.
 """
 
 import math
@@ -16,20 +17,26 @@ U = np.uint32
 
 
 @inline
-def random_word(stream: np.ndarray) -> np.uint64:
+def _word(stream: np.ndarray) -> np.uint64:
     word, a, b, c, counter = sfc.next_word(*sfc.load(stream))
     sfc.store(stream, (a, b, c, counter))
     return word
 
 
 @inline
-def below(word: np.uint64, count: int) -> int:
+def _below(word: np.uint64, count: int) -> int:
     """From the word's upper half."""
     return np.int64(((word >> np.uint64(32)) * np.uint64(count)) >> np.uint64(32))  # type: ignore[return-value]
 
 
 @inline
-def uniform(word: np.uint64) -> float:
+def _side(word: np.uint64) -> int:
+    """A direction along the tour, from the word's second bit."""
+    return np.int64(word & np.uint64(2)) - 1  # type: ignore[return-value]
+
+
+@inline
+def _uniform(word: np.uint64) -> float:
     """Strictly between 0 and 1, from the word's lower half."""
     return (np.int64(word & np.uint64(2**32 - 1)) + 0.5) / 2**32
 
@@ -93,10 +100,10 @@ def two_opt(
     n, k = near.shape
     accepted = 0
     for left in range(count - 1, -1, -1):
-        word, other = random_word(stream), random_word(stream)
-        a, side, rank = below(word, n), np.int64(word & np.uint64(2)) - 1, ranks[(word >> np.uint64(2)) % U(TICKETS)]
-        c = near[U(a), rank] + 0 if rank < k else below(other, n)
-        b, d, u = _beside(order, place, a, side), _beside(order, place, c, side), uniform(other)
+        word, other = _word(stream), _word(stream)
+        a, side, rank = _below(word, n), _side(word), ranks[(word >> np.uint64(2)) % U(TICKETS)]
+        c = near[U(a), rank] + 0 if rank < k else _below(other, n)
+        b, d, u = _beside(order, place, a, side), _beside(order, place, c, side), _uniform(other)
         if c in (a, b) or d == a:  # The tour would be the same.
             if not left:
                 latest[:] = 0.0
@@ -136,18 +143,18 @@ def worms(
     n, k = near.shape
     undo, spent = np.empty((patience, 2), np.int32), 0
     while count and spent < budget:
-        word, count, spent = random_word(stream), count - 1, spent + 1
-        tail, side = below(word, n), np.int64(word & np.uint64(2)) - 1
+        word, count, spent = _word(stream), count - 1, spent + 1
+        tail, side = _below(word, n), _side(word)
         head = _beside(order, place, tail, side)
         cut = distance(rule, table, head, tail) - tolls[tail]
         ratio = math.exp(beta * (cut - tolls[head])) * chances[rank_of(near, reach, head, tail, cut)] / chances[0]
-        if uniform(random_word(stream)) >= ratio:
+        if _uniform(_word(stream)) >= ratio:
             continue
         made = 0
         for _ in range(patience):
-            word, spent = random_word(stream), spent + 1
-            rank, u = ranks[(word >> np.uint64(32)) % U(TICKETS)], uniform(word)
-            c = near[U(head), rank] + 0 if rank < k else below(random_word(stream), n)
+            word, spent = _word(stream), spent + 1
+            rank, u = ranks[(word >> np.uint64(32)) % U(TICKETS)], _uniform(word)
+            c = near[U(head), rank] + 0 if rank < k else _below(_word(stream), n)
             loose = _beside(order, place, c, -side)
             if c == head or loose == head:
                 continue

@@ -9,6 +9,7 @@ from PIL import Image
 
 from mcviz import InputError, Run
 from mcviz.files import instances, pictures
+from mcviz.plots import compose
 
 DARK = np.zeros((16, 40), bool)
 DARK[:8, :24] = DARK[8:, 32:] = True
@@ -127,3 +128,20 @@ def test_a_damaged_file_is_read_or_gets_one_line(tmp_path_factory, is_picture, w
     except InputError as error:
         outcome = len(str(error).splitlines())
     assert outcome in (1, DARK.shape, ONES.shape)
+
+
+def test_a_picture_that_is_already_noisy_gets_no_more_noise_and_no_error_rate(tmp_path):
+    clean = np.hypot(*np.indices((64, 64)) - 32) < 20
+    noisy = clean ^ (np.random.default_rng(0).random(clean.shape) < 0.15)
+    Image.fromarray(~noisy).save(tmp_path / "noisy.png")
+    run = Run("annealing", picture=tmp_path / "noisy.png")
+    run.advance(4000)
+    assert ((run.snapshot().picture.problem.noisy > 0) == noisy).all()
+    best = run.snapshot().picture.best > 0
+    assert (best != clean).mean() < 0.015
+    assert "error_rate" not in run.result()
+    assert run.result()["changed"].value == (best != noisy).mean()
+    given, restored = compose.sheet(compose.full_view(run.snapshot()), compose.MAIN).plots
+    assert (given.title, restored.title.split()[-1]) == ("Your picture", "changed")
+    assert "error_rate" in run.restarted(noise=0.1).result()
+    assert run.restarted(picture=None).params.noise == 0.15

@@ -8,7 +8,7 @@ import numpy as np
 
 from mcviz.core.dataset import Dataset
 from mcviz.core.transition import Transition
-from mcviz.plots.accounts import DECIDED, compared, factor, short, signed, told
+from mcviz.plots.accounts import DECIDED, box, compared, factor, short, signed, told
 from mcviz.plots.marks import Account, Axis, Curve, Label, Mark, Plot, Points
 from mcviz.plots.page import Change, Point, Request, RunView
 from mcviz.sim.tour import Params
@@ -71,14 +71,13 @@ def tour_map(view: RunView[Params], title: str, tour: np.ndarray, *over: Mark, c
         marks = [roads(problem, np.c_[tour, np.roll(tour, 1)][:: int(ink / _MOST_INK) + 1], 1.0, colour=colour)]
     marks += over
     if n <= 3000:  # More would hide the roads.
-        marks.append(Points(*places, float(np.clip(70 / n**0.5, 2.5, 10)), colour="ink"))
+        marks.append(Points(x[1:], y[1:], float(np.clip(70 / n**0.5, 2.5, 10)), colour="ink"))
     if n <= _MOST_NAMED:
         names = zip(*places, problem.cities["name"].tolist(), strict=True)
         marks += [Label(at, up, f" {name[:20]}", 0.95, (0, 0)) for at, up, name in names]
     if view.params.editing and editable(problem.cities) and not view.thorough:
-        marks.insert(
-            0, Curve(*np.array([low, high])[[[0, 1, 1, 0, 0], [0, 0, 1, 1, 0]], [[0], [1]]], 1.0, colour="grid")
-        )
+        around, up_and_down = box(*low, *(high - low))
+        marks.insert(0, Curve(around, up_and_down, 1.0, colour="grid"))
     note = "" if "x" in problem.cities.arrays else "The map is only a sketch of the matrix's distances."
     across, upright = (Axis("", *ends) for ends in zip(low.tolist(), high.tolist(), strict=True))
     return Plot(title, marks, across, upright, equal=True, bare=True, note=note)
@@ -92,10 +91,10 @@ def explain(view: RunView[Params], made: Transition[Params], plot: Plot) -> Plot
     a, b, c, d = (str(problem.cities["name"][city])[:12] for city in move[:4])
     heading = f"Step {made.step:,}" + (", its last move" if made.params.moves > 1 else "")
     heading += f": city {a} draws city {c} to be its neighbour"
-    places, accepted = _layout(problem.cities)[0], move.u < move.ratio
-    marks: list[Mark] = [Points(*places[:, cities], 20, "ring", colour="c1")]
+    (x, y), accepted = _layout(problem.cities)[0], move.u < move.ratio
+    marks: list[Mark] = [Points(x[cities], y[cities], 20, "ring", colour="c1")]
     if problem.size > _MOST_NAMED:
-        marks += [Label(*places[:, i], f"  {problem.cities['name'][i][:12]}", 1.0, (0, 0)) for i in cities]
+        marks += [Label(x[i], y[i], f"  {problem.cities['name'][i][:12]}", 1.0, (0, 0)) for i in cities]
     if not move.u:
         lines = ["It has drawn itself" if move.a == move.c else f"{a} and {c} are neighbours already", "ΔL = 0"]
         return told(plot, Account(heading, [*lines, "The tour stays as it is"]), view.phase, marks)
@@ -140,7 +139,8 @@ def add_city(view: RunView[Params], point: Point) -> Request:
     out = np.hypot(x - point[0], y - point[1])
     detours = out + np.roll(out, 1) - np.hypot(x - np.roll(x, 1), y - np.roll(y, 1))
     name = next(str(number) for number in range(len(tour) + 1, 2 * len(tour) + 2) if str(number) not in names)
-    arrays = {key: np.append(cities[key], new) for key, new in zip(("x", "y", "name"), (*point, name), strict=True)}
+    city: dict[str, Any] = {"x": point[0], "y": point[1], "name": name}
+    arrays = {key: np.append(cities[key], new) for key, new in city.items()}
     return _edited(view, arrays | {"start": np.insert(tour, detours.argmin(), len(tour))})
 
 
@@ -166,5 +166,6 @@ def grab_city(view: RunView[Params], point: Point) -> Callable[[Point], Request]
 
 
 def blank_map(view: RunView[Params]) -> Change:
-    arrays = {"x": [40, 60, 50], "y": [45, 45, 62], "start": [0, 1, 2], "frame": [[0.0, 0.0], [100.0, 100.0]]}
-    return Change({"cities": Dataset("your map, edited", arrays), "editing": True})
+    frame = np.array([[0.0, 0.0], [100.0, 100.0]])
+    cities = Dataset("your map, edited", {"x": [40, 60, 50], "y": [45, 45, 62], "start": [0, 1, 2], "frame": frame})
+    return Change({"cities": cities, "editing": True})
