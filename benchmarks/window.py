@@ -28,6 +28,7 @@ SCENES: dict[str, tuple[str, dict[str, Any]]] = {
     "Gibbs": ("gibbs", {}),
     "HMC on the banana": ("gibbs", {"sampler": "hmc", "target": "banana"}),
     "annealing": ("annealing", {"problem": "random-field", "schedule": "manual"}),
+    "10,000 cities": ("tour", {"size": 10_000}),
     "coin": ("coin", {}),
     "pumps": ("pumps", {}),
     "your own model": ("bugs", {}),

@@ -37,9 +37,7 @@ _WORDS = {
     "name": "name|names|city|town|place|label|location|site|stop",
     "number": "id|no|nr|number|index|node",
 }
-_ANGLE = re.compile(
-    r"([NSEW]?)\s*([-+−]?)([\d.]+)\s*[°º]?\s*(?:([\d.]+)\s*['′’]\s*(?:([\d.]+)\s*(?:[\"″”]|'')\s*)?)?([NSEW]?)"
-)
+_ANGLE = r"""(?:\b([NSEW]) ?)?([-−]?)({0}) ?[°º](?: ?({0}) ?['′’](?: ?({0}) ?(?:""?|''|[″”]))?)?(?: ?([NSEW])\b)?"""
 
 
 def _symmetric(source: str, table: np.ndarray, names: Sequence[str]) -> np.ndarray:
@@ -139,19 +137,16 @@ def _roles(grid: "Grid", choices: Choices, top: int) -> dict[str, int]:
     return {"name": labels[0]} | found if labels else found
 
 
-def _angles(grid: "Grid", column: int) -> np.ndarray:
-    """Degrees, which may also be written as 33.9°S or 48°51′24″N."""
-    if not grid.parsed.text[:, column].any():
-        return grid.numbers(column)
-    angles = np.empty(grid.rows)
-    for row, cell in enumerate(grid.text(column)):
-        try:
-            before, sign, *parts, after = _ANGLE.fullmatch(cell.upper().replace(",", ".")).groups("0")  # type: ignore[union-attr]
-            size = sum(float(part) / 60**i for i, part in enumerate(parts))
-        except (AttributeError, ValueError):
-            raise InputError(f"{grid.where(row)}: {quote(cell)} is not an angle in degrees") from None
-        angles[row] = -size if set(before + sign + after) & set("SW-−") else size
-    return angles
+def _in_degrees(text: str) -> str:
+    """With angles such as 33.9°S or 48°51′24″N written as plain numbers."""
+    marks = ".," if ";" in text or "\t" in text else "."
+
+    def plain(found: re.Match) -> str:
+        before, sign, *parts, after = found.groups("")
+        size = sum(float(part.replace(",", ".") or 0) / 60**i for i, part in enumerate(parts))
+        return f"{-size if sign or {before, after} & set('SW') else size:.10f}"
+
+    return re.sub(_ANGLE.format(rf"\b\d{{1,3}}(?:[{marks}]\d+)?"), plain, text) if re.search("[°º]", text) else text
 
 
 def _as_matrix(grid: "Grid", top: int) -> dict[str, Any] | None:
@@ -173,13 +168,12 @@ def read_text(text: str, source: str = "your cities", path: str | None = None, c
     if tsplib.is_tsplib(text):
         return check(Dataset(source, tsplib.parse(text, source), path))
     layout = {"is_header": _is_header, "several_columns": True, "comment": _COMMENT, "decimal": choices.decimal}
-    grid = parse_table(text, source, **layout)
+    grid = parse_table(_in_degrees(text), source, **layout)
     top = int(not grid.header and not grid.first[0] and _counts(grid.parsed.values[0, 1:]))  # Numbers as a header.
     if not choices.column and (square := _as_matrix(grid, top)):
         return check(Dataset(source, square, path))
     found = _roles(grid, choices, top)
-    readers: dict[str, Callable] = {"name": type(grid).text, "latitude": _angles, "longitude": _angles}
-    arrays = {role: readers.get(role, type(grid).numbers)(grid, column)[top:] for role, column in found.items()}
+    arrays = {role: (grid.text if role == "name" else grid.numbers)(column)[top:] for role, column in found.items()}
     arrays["name"] = np.array(arrays.get("name", [""] * (grid.rows - top)), f"U{_LONGEST_NAME}")
     roles = {column: role for role, column in found.items()}
     columns = {grid.names[c]: roles.get(c, IGNORED) for c in range(grid.width) if not grid.is_empty(c)}

@@ -58,7 +58,7 @@ def _solve(problem: Problem) -> Answer:
     if distances.whole:
         bound = float(math.ceil(bound))
     if length - bound <= 1e-10 * abs(length):
-        return Answer(min(bound, length), length, tour, "a tour meets the lower bound")
+        return Answer(length, length, tour, "a tour meets the lower bound")
     if problem.size > MOST_PROVEN:
         return Answer(bound, None, None, f"a proof is tried for up to {MOST_PROVEN} cities")
     try:

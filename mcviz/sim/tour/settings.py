@@ -10,7 +10,7 @@ from mcviz.sim.tour.problems import CityParams
 
 class Params(ScheduleParams, CityParams):
     t0 = replace(ScheduleParams.t0, default=3.5)
-    rate = replace(ScheduleParams.rate, default=0.99938)
+    rate = replace(ScheduleParams.rate, default=0.99939)
     moves = Integer("Moves in a step", "How many moves a step proposes. With 1, a step is a single 2-opt move.",
                     1500, 1, 10**6, slider=(1, 30_000), log=True)  # fmt: skip
     algorithm = Choice("Kinds of move", "Chains of 2-opt moves get out of traps that single ones cannot.",
