@@ -414,7 +414,10 @@ class Run(Experiment[P], HasFrames):
             run.threads = 1
             run.advance(0)
             began = thread_time()
-            run.advance(steps, watch)
+            explained = bool(steps) and run.step + steps == self.step  # As a scene may be paused on its last step.
+            run.advance(steps - explained, watch)
+            if explained:
+                run.advance_explained()
             left -= thread_time() - began
             del run.threads
 

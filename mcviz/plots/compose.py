@@ -72,6 +72,12 @@ def select(panels: Sequence[Panel], name: str | None = None) -> list[Panel]:
     raise UnknownName("plot", name, [MAIN, *sheets, *(panel.key for panel in panels)])
 
 
+def presented(selected: Sequence[Panel], key: str | None) -> list[Panel]:
+    """For a class, only one supporting panel stays: that with this key, or else the first."""
+    supporting = sorted((panel for panel in selected if panel.sheet), key=lambda panel: panel.key != key)
+    return [panel for panel in selected if not panel.sheet] + supporting[:1]
+
+
 def quantity_names(snapshot: Snapshot) -> list[str]:
     """The rows of the statistics table."""
     return list(snapshot.draws.declared) if snapshot.draws else []

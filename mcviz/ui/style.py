@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap, QPolygonF
 
 from mcviz.plots.theme import DARK, LIGHT, Theme
 
-PRESENTING = 1.6  # How much larger type is in presentation mode.
+_SLIDE = 790, 520  # The pixels that presentation mode needs at ordinary size. It is scaled to the screen from there.
 _FONT_PIXELS = 13  # The height of ordinary type.
 
 
@@ -17,16 +17,18 @@ _FONT_PIXELS = 13  # The height of ordinary type.
 class Style:
     dark: bool = False
     presenting: bool = False
+    scale: float = 1.0  # Of type and controls.
+
+    @classmethod
+    def on(cls, screen: QSize, dark: bool, presenting: bool) -> "Style":
+        fitting = min(screen.width() / _SLIDE[0], screen.height() / _SLIDE[1])
+        return cls(dark, presenting, round(max(fitting, 1.15), 2) if presenting else 1.0)
 
     @property
     def theme(self) -> Theme:
         return DARK if self.dark else LIGHT
 
-    @property
-    def scale(self) -> float:
-        return PRESENTING if self.presenting else 1.0
-
-    @lru_cache(maxsize=512)  # noqa: B019  There are only four styles.
+    @lru_cache(maxsize=512)  # noqa: B019  There are only a few styles.
     def colour(self, role: str, alpha: float = 1.0) -> QColor:
         colour = QColor(self.theme[role])
         colour.setAlphaF(min(1.0, max(0.0, alpha)))

@@ -165,7 +165,7 @@ class Window(QMainWindow):
     def _restyle(self) -> None:
         theme = self.workspace.theme
         dark = theme == "dark" or (theme == "system" and QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark)
-        self.style_now = new = style.Style(dark, self.workspace.presenting)
+        self.style_now = new = style.Style.on(self.screen().size(), dark, self.workspace.presenting)
         QApplication.setPalette(style.palette(new))
         self.setStyleSheet(style.sheet(new))
         for tab in self.tabs.values():

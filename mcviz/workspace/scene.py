@@ -87,10 +87,13 @@ def _recipe(run: Contents, seconds: float) -> Contents | None:
 
 
 def _shrunk(page: Contents, playback: Playback, thin: int | None) -> Kept:
-    """A paused run and pins are results, so their rows are only ever given up for a recipe."""
+    """A paused run and pins are results, so their rows are only ever given up for a recipe.
+
+    A step can be explained only by taking it, so a run that is paused on one is a recipe however short it is.
+    """
     runs, left = [page, *page["pins"]], RECOMPUTING
     for i, run in enumerate(runs):
-        if "trace" in run and run["trace"].nbytes > SMALL:
+        if "trace" in run and (run["trace"].nbytes > SMALL or (run is page and playback.stepped)):
             began = thread_time()
             if recipe := _recipe(run, left):
                 runs[i], left = recipe, left - (thread_time() - began)

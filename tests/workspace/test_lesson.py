@@ -80,6 +80,7 @@ def test_a_scene_pauses_where_its_preset_would_and_a_single_step_stays_explained
     playing, stepped = workspace.lesson.scenes
     assert (show(workspace, playing).latest.end, page.latest.slow) == (1000, False)
     assert (show(workspace, stepped).latest.playing, page.latest.slow) == (False, True)
+    assert page.latest.snapshot.latest.step == 1
 
 
 def test_a_long_run_that_is_quick_to_make_takes_no_room_and_goes_on_exactly(tmp_path):

@@ -78,9 +78,11 @@ class FrameBuilder:
         self._sheets = compose.sheet_names(panels)
         shown = state.view_state
         try:
-            self._panels = compose.select(panels, shown.enlarged or (compose.MAIN if shown.presenting else shown.sheet))
+            self._panels = compose.select(panels, shown.enlarged or shown.sheet)
         except InputError:  # The chosen sheet has gone with a change of parameters.
             self._panels = compose.select(panels)
+        if shown.presenting:
+            self._panels = compose.presented(self._panels, shown.beside)
         spec, p = state.snapshot.spec, state.snapshot.params
         own, unused = self._page.controls(p), {d.name for d in sources.edited(spec)}
         unused |= {name for panel in panels if panel not in self._panels for name in panel.settings}
