@@ -95,7 +95,7 @@ def sheet(style: Style) -> str:
         QSlider::groove:horizontal {{ height: 4px; background: {edge}; border-radius: 2px; }}
         QSlider::sub-page:horizontal {{ background: {t["c0"]}; border-radius: 2px; }}
         QSlider::handle:horizontal {{
-            background: {t["paper"]}; border: 2px solid {t["c0"]}; width: {round(14 * k) - 4}px;
+            background: {t["paper"]}; border: 2px solid {t["c0"]}; width: {2 * round(7 * k) - 4}px;
             margin: -{round(7 * k) - 2}px 0; border-radius: {round(7 * k)}px;
         }}
         QSlider::handle:horizontal:focus {{ background: {t["c0"]}; }}
@@ -129,6 +129,7 @@ def sheet(style: Style) -> str:
         QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
         QAbstractScrollArea::corner {{ background: transparent; border: none; }}
         QSplitter::handle {{ background: {t["grid"]}; }}
+        QStatusBar QWidget {{ font-size: {round(_FONT_PIXELS * max(1, 0.72 * k))}px; }}
         QStatusBar::item {{ border: none; }}
     """
 

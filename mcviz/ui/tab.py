@@ -78,6 +78,7 @@ class Tab(TabLayout):
         self.board.rescaled.connect(lambda *choice: state.set_view(**state.view.rescaling(*choice)))
         self.board.enlarged.connect(self.enlarge)
         self.sheets.chosen.connect(lambda sheet: state.set_view(sheet=sheet, enlarged=None))
+        self.beside.chosen.connect(lambda changes: state.set_view(**changes))
         self.log_steps.clicked.connect(self.toggle_log_steps)
         self.burn_in.entered.connect(lambda text: self.request(Change({"burn_in": text.strip() or None})))
         self.results.selected.connect(lambda quantity: state.set_view(quantity=quantity))

@@ -17,6 +17,7 @@ from mcviz.ui.widgets.editor import Editor
 from mcviz.ui.widgets.form import Form
 from mcviz.ui.widgets.notes import WIDTH, Notes
 from mcviz.ui.widgets.notice import NoticeBar
+from mcviz.ui.widgets.plot_chooser import PlotChooser
 from mcviz.ui.widgets.results import Results
 from mcviz.ui.widgets.transport import Commands, Transport
 from mcviz.workspace import sources
@@ -25,6 +26,7 @@ from mcviz.workspace.page_state import PageState
 
 _LEFT = 262  # Pixels for the parameters, until their divider is dragged.
 _EDITOR = 0.32  # With an editor among them, their share of the width.
+_PRESENTED = 225  # Pixels for them while presenting, before its scaling.
 _NARROWEST = 220  # Pixels.
 _EDITOR_SHARES = [2450, 1350, 1700]  # Of its height: the program, its data and the other parameters.
 _HEADLINE = 440  # Pixels that the headline keeps beside the choice of plots.
@@ -70,11 +72,13 @@ class TabLayout(QWidget):
         self.log_steps.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         tip(self.log_steps, "Logarithmic step axis", "Spread the early steps out, to see the burn-in (Ctrl+L).")
         self.sheets = Segments(top, "Choose the supporting plots.")
-        stack(top, self.headline, self.log_steps, self.sheets, across=True, grow=self.headline, gap=6, margins=(8, 2))
+        self.beside = PlotChooser(top)
+        choosers = self.log_steps, self.sheets, self.beside
+        stack(top, self.headline, *choosers, across=True, grow=self.headline, gap=6, margins=(8, 2))
         self.splitter = QSplitter(Qt.Orientation.Vertical, centre, childrenCollapsible=False, handleWidth=3)
         self.board, self.results = Board(self.splitter, self.style_now), Results(self.splitter)
         self.splitter.setStretchFactor(0, 1)
-        self.splitter.splitterMoved.connect(lambda: state.set_view(table_height=self.results.height()))
+        self.splitter.splitterMoved.connect(self._keep_table_height)
         self.results.grown.connect(self._fit)
         stack(centre, self.warning, self.notice, top, self.splitter, grow=self.splitter)
         centre.setBackgroundRole(QPalette.ColorRole.Base)
@@ -102,6 +106,7 @@ class TabLayout(QWidget):
             self.editor.set_style(style)
         for widget in (self.pages, self._footer, self.sheets):
             widget.setVisible(not style.presenting)
+        self.beside.setVisible(style.presenting)
         self._shape = None
         self._share_width()
         self.show_view()
@@ -114,7 +119,7 @@ class TabLayout(QWidget):
         self.log_steps.setChecked(view.log_steps)
         self.board.show_view(view)
         self.results.pager.show_listing(view.listing)
-        self.results.set_unfolded(view.unfolded)
+        self.results.set_unfolded(view.unfolded and not view.presenting)
         self.transport.show_speed(view.speed)
         self.transport.buttons["toggle_notes"].setChecked(view.notes)
         if (shown := view.notes and not view.presenting) == self.notes.isHidden():
@@ -144,15 +149,21 @@ class TabLayout(QWidget):
 
     def _divide(self) -> None:
         left, _, notes = self._divider.sizes()
-        self._share, self._notes_width = left / self.width(), notes or self._notes_width
+        if not self.style_now.presenting:
+            self._share, self._notes_width = left / self.width(), notes or self._notes_width
         self._fit()
+
+    def _keep_table_height(self) -> None:
+        if not self.style_now.presenting:
+            self.state.set_view(table_height=self.results.height())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_width()
 
     def _share_width(self) -> None:
         share = self._share or (_EDITOR if self.editor else None)
-        left = round(share * self.width() if share else _LEFT * (1.3 if self.style_now.presenting else 1))
+        left = round(share * self.width() if share else _LEFT)
+        left = round(_PRESENTED * self.style_now.scale) if self.style_now.presenting else left
         notes = 0 if self.notes.isHidden() else min(self._notes_width, self.width() // 3)
         taken = self._divider.handleWidth() * (2 if notes else 1) + self.aside.sizeHint().width()
         self._divider.setSizes([left, max(self.width() - left - notes - taken, 1), notes])
@@ -160,8 +171,8 @@ class TabLayout(QWidget):
 
     def _fit(self) -> None:
         wanted, room = self.results.wanted_height(), self.splitter.height()
-        self.results.setVisible(wanted > 0 and not self.style_now.presenting)
-        height = self.state.view.table_height or min(
+        self.results.setVisible(wanted > 0)
+        height = (not self.style_now.presenting and self.state.view.table_height) or min(
             wanted, round(_MOST_RESULTS * self.height()) + self.results.bars_height()
         )
         self.splitter.setSizes([max(room - height, 1), height])
@@ -178,11 +189,13 @@ class TabLayout(QWidget):
             self.burn_in.setPlaceholderText("first 20%" if draws.burn_in() or not snapshot.step else "none")
         sheet = next((panel.sheet for panel in frame.panels if panel.sheet), MAIN)
         table = frame.analysis.table
-        shape = (snapshot.params, frame.sheets, sheet, table and table.columns)
+        shape = (snapshot.params, frame.sheets, [panel.key for panel in frame.panels], table and table.columns)
         if shape != self._shape:
             self._shape = shape
             options = [*((name, name) for name in frame.sheets), (MAIN, "Picture only")]
             self.sheets.show_options(options if len(options) > 1 else [], sheet)
+            if self.style_now.presenting:
+                self.beside.show_frame(frame)
             self.warning.say(self.state.page.warning(snapshot.params), bad=True)
             self.log_steps.setVisible(bool(draws) and not self.style_now.presenting)
             for widget in (self._burn_in_title, self.burn_in):

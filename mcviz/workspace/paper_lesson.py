@@ -38,8 +38,9 @@ class Script:
         run, page = self._run({}), page_for(self.model)
         preset = run.spec.preset(self.preset)
         view: Contents = {"sheet": preset.sheet, "speed": preset.speed or page.speed, **self.view}
-        shown = {"view": view | {"speed": str(view["speed"])}, "pins": [self._run(pin).contents() for pin in self.pins]}
-        return Kept(run.contents() | shown, Playback(not self.steps, preset.steps))
+        view["speed"] = str(view["speed"])
+        pins = [self._run(changes).contents() | {"view": view} for changes in self.pins]
+        return Kept(run.contents() | {"view": view, "pins": pins}, Playback(not self.steps, preset.steps))
 
 
 SCRIPTS = (
@@ -48,14 +49,14 @@ SCRIPTS = (
         "This lesson follows A. Pievatolo's paper of 2002, and every scene is live. Page Down, or Next, moves on. "
         "Here is its Figure 1: a chain goes from 0 to 1 with probability α = 3/4, and back with probability β = 1/4. "
         "The mean of the states that it visits settles at α/(α + β) = 3/4, though it never works that ratio out.",
-        "two-state", "figure-1", view={"speed": 60},
+        "two-state", "figure-1", view={"speed": 60, "burn_in": 0},
     ),
     Script(
         "The price of dependence",
         "Both chains spend 3/4 of their time in state 1. The pinned one is that of Figure 1, whose steps happen to be "
         "independent. The other seldom moves: 49 of its steps are worth one independent draw, so its error is 7 times "
         "as large. Drag α or β, and watch the effective draws.",
-        "two-state", "sticky", steps=50_000, view={"log_steps": True, "beside": "approach"},
+        "two-state", "sticky", steps=50_000, view={"log_steps": True, "burn_in": 0, "beside": "approach"},
         pins=[{"alpha": 0.75, "beta": 0.25}],
     ),
     Script(
@@ -63,7 +64,7 @@ SCRIPTS = (
         "A chain forgets its start if it is ergodic: it can reach every state, keeps coming back, and follows no fixed "
         "cycle. With α = β = 1 it alternates. The mean still reaches 1/2, but the chance of being in state 1 swings "
         "for ever. Lower α a little, and the swings die out.",
-        "two-state", "periodic", view={"beside": "approach"},
+        "two-state", "periodic", view={"speed": 8, "burn_in": 0, "beside": "approach"},
     ),
     Script(
         "Metropolis and the Ising model",
@@ -99,7 +100,7 @@ SCRIPTS = (
         "Figure 3: a normal pair with correlation ρ = 0.7, and ten steps from (−2, −2). Each step draws θ₁ given θ₂, "
         "and then θ₂ given θ₁, so every move is parallel to an axis. It is Metropolis–Hastings with a proposal that is "
         "always accepted.",
-        "gibbs", "figure-3",
+        "gibbs", "figure-3", view={"sheet": "main"},
     ),
     Script(
         "Correlation slows it down",
@@ -112,7 +113,7 @@ SCRIPTS = (
         "Run the same chain many times, and the spread of its means is the Monte Carlo error. For independent draws "
         "with variance γ₀, the mean of n has variance γ₀/n. So the funnel narrows as 1/√n, and one more digit costs a "
         "hundred times the steps.",
-        "error", "independent",
+        "error", "independent", {"burn_in": 0},
     ),
     Script(
         "Dependence changes the constant",
@@ -130,9 +131,9 @@ SCRIPTS = (
     ),
     Script(
         "The same model, in BUGS",
-        "The paper used BUGS: you write down the model, and the program chooses the samplers. These few lines give the "
-        "same total of 6.491. Drag alpha up to pull the ten rates together. Outside presentation mode, you can edit "
-        "the model or its data and press Run.",
+        "The paper used BUGS: you write down the model, and the program chooses the samplers. A few lines of text "
+        "give the same total of 6.491. Drag alpha up to pull the ten rates together. Outside presentation mode, you "
+        "can edit the model or its data and press Run.",
         "bugs", "pumps", view={"quantity": "total"},
     ),
     Script(
@@ -147,14 +148,14 @@ SCRIPTS = (
         "Metropolis runs while the temperature falls by a fixed factor at each step. Early on it climbs out of local "
         "minima; later it settles. For the Ising model in a field the answer is known, with every spin along the "
         "field, and this slow cooling finds it.",
-        "annealing", "paper", view={"speed": 100},
+        "annealing", "paper",
     ),
     Script(
         "Cool too fast, and it freezes",
-        "Halve the temperature at each step, and the spins freeze against the field, far above the minimum. Only a "
-        "cooling as slow as 1/log n is sure to succeed, and that is too slow to use. This ends the paper. The Presets "
-        "of each page have more to try, and Help ▸ Notes explains them.",
-        "annealing", "quench", view={"speed": 10},
+        "The same problem, with the temperature halved at each step: whole domains freeze against the field, in a "
+        "local minimum. Only a cooling as slow as 1/log n is sure to succeed, and that is too slow to use. Here the "
+        "paper ends. The Presets of each page have more to try.",
+        "annealing", "paper", {"rate": 0.5}, view={"speed": 20},
     ),
 )  # fmt: skip
 

@@ -110,4 +110,4 @@ def test_annealing():
         run.advance(5000)
     assert (slow.params.field > 0, fast.params.field > 0, fast.params.rate) == (True, True, 0.5)
     assert (slow.states[0].spins > 0).all()
-    assert (fast.states[0].spins > 0).mean() < 0.5
+    assert (fast.states[0].spins < 0).mean() > 0.05

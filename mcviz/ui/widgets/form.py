@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
-from mcviz.core.params import CHAINS, THIN, Number, Param, Text
+from mcviz.core.params import CHAINS, THIN, Choice, Flag, Number, Param, Text
 from mcviz.plots.page import Button, page_for, split_name
 from mcviz.ui.widgets.basic import button, clear, stack
 from mcviz.ui.widgets.controls import Control, NumberControl, control
@@ -66,7 +66,7 @@ class Form(QScrollArea):
         if values != self._values or force:
             self._values = values
             self._show_buttons(page_for(snapshot.spec.name).buttons(p))
-            if (relevant := {d.name for d in declared if d.when(p)}) != self._relevant:
+            if (relevant := {d.name for d in declared if d.when(p)}) != self._relevant or force:
                 self._relevant = relevant
                 self._arrange()
         for name, one in self.controls.items():
@@ -146,15 +146,24 @@ class Form(QScrollArea):
             for one in self.controls.values():
                 one.align(min(longest + 4, round(_NAMES * self.width())))
 
+    def _presented(self, relevant: Sequence[Control]) -> list[Control]:
+        """The choices and the live sliders or, in a study where every change restarts it, all of its sliders."""
+
+        def wanted(d: Param) -> bool:
+            changed = d.effect == "live" and self._values.get(d.name, d.default) != d.default
+            return d.effect != "view" and d not in _SETUP and (not d.advanced or self.fold.isChecked() or changed)
+
+        main = [one for one in relevant if wanted(one.param) and isinstance(one.param, Number | Choice | Flag | Text)]
+        live = any(isinstance(one.param, Number) and one.param.effect == "live" for one in main)
+        return [one for one in main if not (live and isinstance(one.param, Number) and one.param.effect == "restart")]
+
     def _arrange(self) -> None:
         shown = [one for name, one in self.controls.items() if name in self._relevant]
-        if self._presenting:  # The live sliders or, in a study where every change restarts it, all of them.
-            shown = [one for one in shown if isinstance(one.param, Number) and not one.param.advanced]
-            shown = [one for one in shown if one.param.effect != "restart"] or shown
+        shown = self._presented(shown) if self._presenting else shown
         for one in self.controls.values():
             one.setVisible(one in shown)
         self._align()
         folded = any(one.param.advanced and name in self._relevant for name, one in self.controls.items())
         self.fold.setVisible(folded and not self._presenting)
         self.fold.setText(("▾" if self.fold.isChecked() else "▸") + " Advanced")
-        self._advanced.setVisible(self.fold.isChecked() and not self._presenting)
+        self._advanced.setVisible(self.fold.isChecked() or self._presenting)

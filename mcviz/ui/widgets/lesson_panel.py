@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QApplication, QListWidget, QPlainTextEdit, QWidget
 
+from mcviz.ui.keys import is_command
 from mcviz.ui.widgets.basic import Box, Line, button, label, rich, stack, tip
 from mcviz.ui.widgets.transport import Commands
 from mcviz.workspace.lesson import Lesson
@@ -69,6 +70,8 @@ class SceneList(QListWidget):
 
 class _NoteBox(QPlainTextEdit):
     def event(self, event: QEvent) -> bool:
+        if is_command(event):
+            return False
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             keys, text = QKeySequence.StandardKey, self.document()
             if (event.matches(keys.Undo) and not text.isUndoAvailable()) or (

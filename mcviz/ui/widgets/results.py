@@ -1,6 +1,7 @@
 """The findings and the table under the plots."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
@@ -30,6 +31,7 @@ class Results(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._analysis = Analysis()
+        self._findings: Sequence[str] = ()
         self._findings_height = 0
         self.findings = label(self, wrap=True)
         self.findings.setAccessibleName("Findings")
@@ -43,7 +45,7 @@ class Results(QWidget):
         self.advice, self.pager, self.asking = AdviceBar(self), Pager(self), AskingBar(self)
         stack(self, self.advice, self.findings, self.grid, self.pager, self.asking, grow=self.grid)
         self.findings.hide()
-        self._seeking = self._stationary = False
+        self._seeking = self._stationary = self._presenting = False
         self._stretch: object = None
         self._fresh = True
 
@@ -60,7 +62,8 @@ class Results(QWidget):
         return sum(bar.sizeHint().height() for bar in (self.pager, self.asking) if not bar.isHidden())
 
     def set_style(self, style: Style) -> None:
-        self.findings.setStyleSheet("* { font-size: 12px; }")
+        self.findings.setStyleSheet(f"* {{ font-size: {style.font(12 / 13).pixelSize()}px; }}")
+        self._presenting, self._analysis, self._findings_height = style.presenting, Analysis(), 0
         self.grid.set_style(style)
 
     def set_unfolded(self, unfolded: bool) -> None:
@@ -98,11 +101,18 @@ class Results(QWidget):
         self._analysis, draws = frame.analysis, frame.snapshot.draws
         self._stationary = stationary = bool(draws and draws.stationary)
         self.asking.setVisible(stationary and self.grid.unfolded)
-        self.pager.setVisible(stationary and (frame.analysis.quantities > SUMMARISED or listing != Listing()))
+        paged = frame.analysis.quantities > SUMMARISED or listing != Listing()
+        self.pager.setVisible(stationary and paged and not self._presenting)
         self.pager.show_range(*frame.analysis.listed)
-        self._show_findings(frame.analysis.findings)
-        self.advice.show_advice(frame.analysis.advice)
-        table = frame.analysis.table
+        table, self._findings, rows = frame.analysis.table, frame.analysis.findings, None
+        if self._presenting:  # Only the key numbers: one quantity in every run, or else the findings.
+            rows = max(2, 1 + len(frame.view_state.pins))
+            table = None if table and self._findings and not stationary and len(table.rows) > rows else table
+            self._findings = () if stationary else self._findings[: 1 if table else None]
+        self._seeking |= rows != self.grid.most_rows
+        self.grid.most_rows = rows
+        self._show_findings(self._findings)
+        self.advice.show_advice(None if self._presenting else frame.analysis.advice)
         chosen = frame.view.quantity or (draws.quantities[0].name if draws and stationary else "")
         moved, another = chosen != self.grid.chosen, frame.analysis.stretch != self._stretch
         self.grid.chosen, self._stretch = chosen, frame.analysis.stretch
@@ -110,7 +120,7 @@ class Results(QWidget):
         self._seeking |= moved
         if table and self._seeking and chosen in (keys := [row.key for row in table.rows]):
             self._seeking = False  # It may have been chosen in a plot, or typed.
-            self.grid.reveal(keys.index(chosen))
+            QTimer.singleShot(0, self, partial(self.grid.reveal, keys.index(chosen)))  # Once it has its height.
         if self.wanted_height() != before:
             self.grown.emit()
 
@@ -126,5 +136,5 @@ class Results(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
             self._findings_height = 0
-            self._show_findings(self._analysis.findings)
+            self._show_findings(self._findings)
             QTimer.singleShot(0, self, self.grown.emit)

@@ -28,6 +28,7 @@ class TableGrid(QTableWidget):
         super().__init__(parent)
         self.table: Table | None = None
         self.chosen = ""  # The key of the rows that are tinted.
+        self.most_rows: int | None = None  # That it asks room for.
         self.unfolded = self._overflows = False
         self._style = Style()
         self._widths: list[int] = []
@@ -50,13 +51,14 @@ class TableGrid(QTableWidget):
         self.hide()
 
     def wanted_height(self) -> float:
-        rows = 0 if self.table is None else len(self.table.rows) + 1.3 + self._overflows
+        rows = 0 if self.table is None else len(self.table.rows[: self.most_rows]) + 1.3 + self._overflows
         return rows * self.verticalHeader().defaultSectionSize()
 
     def set_style(self, style: Style) -> None:
         self._style = style
-        self.setStyleSheet(f"* {{ font-size: 12px; }} QPushButton {{ background: {style.theme['paper']}; }}")
-        self._metrics = QFontMetrics(Style().font(12 / 13))
+        font, paper = style.font(12 / 13), style.theme["paper"]
+        self.setStyleSheet(f"* {{ font-size: {font.pixelSize()}px; }} QPushButton {{ background: {paper}; }}")
+        self._metrics = QFontMetrics(font)
         self.verticalHeader().setDefaultSectionSize(self._metrics.height() + 4)
         self.show_table(self.table, afresh=True)
 
@@ -73,7 +75,9 @@ class TableGrid(QTableWidget):
     def reveal(self, row: int) -> None:
         index = self.model().index(row, max(self.columnAt(0), 0))
         place = self.visualRect(index)
-        if place.top() < 0 or place.bottom() > self.viewport().height():
+        if self.most_rows:  # There is just room for this quantity in every run.
+            self.scrollTo(index, QTableWidget.ScrollHint.PositionAtTop)
+        elif place.top() < 0 or place.bottom() > self.viewport().height():
             self.scrollTo(index, QTableWidget.ScrollHint.PositionAtCenter)
 
     def show_table(self, table: Table | None, afresh: bool = False) -> None:
@@ -89,7 +93,8 @@ class TableGrid(QTableWidget):
         for i, row in enumerate(table.rows):
             if old is None or i >= len(old.rows) or old.rows[i] != row:
                 self._show_row(i, row, table.columns)
-        self.fold.setVisible(folds := any(column.folded for column in table.columns))
+        folds = any(column.folded for column in table.columns)
+        self.fold.setVisible(folds and not self._style.presenting)
         for j, column in enumerate(table.columns):
             unknown = column.title == "exact" and all(row.cells[j] == MISSING for row in table.rows)
             self.setColumnHidden(j, folds and not self.unfolded and (column.folded or unknown))

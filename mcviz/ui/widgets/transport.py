@@ -110,5 +110,5 @@ class Transport(QWidget):
         b["unpin"].setEnabled(pinned)
         for part in self._pacing:
             part.setVisible(not background and not finished)
-        for part in (*self._seeding, b["ask_goal"], b["pin"], b["unpin"], b["toggle_notes"]):
+        for part in (*self._seeding, b["ask_goal"], b["toggle_notes"]):
             part.setVisible(full)
