@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap, QPo
 
 from mcviz.plots.theme import DARK, LIGHT, Theme
 
-_SLIDE = 790, 520  # The pixels that presentation mode needs at ordinary size. It is scaled to the screen from there.
+_SLIDE = 820, 520  # The pixels that presentation mode needs at ordinary size. It is scaled to the screen from there.
 _FONT_PIXELS = 13  # The height of ordinary type.
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
 from mcviz.plots.theme import LIGHT
 from mcviz.ui.widgets.goal import GoalDialog
-from tests.ui.driver import click, near, pixels, press_answer
+from tests.ui.driver import choose, click, near, pixels, press_answer
 
 
 def test_any_plot_can_have_all_the_room_even_when_presenting(launch, tmp_path):
@@ -28,7 +28,7 @@ def test_any_plot_can_have_all_the_room_even_when_presenting(launch, tmp_path):
     app.window.toggle_presenting()
     assert shown() == ["approach"]
     click(app.view("approach").enlarge)
-    assert shown() == ["mean"]
+    assert shown() == ["mean", "diagram"]
 
 
 def test_the_acceptance_rate_is_under_the_step_size_and_starts_afresh_with_it(launch):
@@ -45,7 +45,31 @@ def test_the_acceptance_rate_is_under_the_step_size_and_starts_afresh_with_it(la
 def test_a_study_keeps_its_sliders_when_presenting(launch):
     app = launch("race", "tune-random-walk")
     app.window.toggle_presenting()
-    assert {name for name, one in app.tab.form.controls.items() if one.isVisible()} == {"rho", "rival_scale"}
+    assert {name for name, one in app.tab.form.controls.items() if one.isVisible()} == {
+        "target", "rho", "sampler", "rival", "rival_scale",
+    }  # fmt: skip
+
+
+def test_presenting_keeps_the_choices_the_pins_the_key_numbers_and_one_supporting_plot(launch):
+    app = launch("gibbs", "high-correlation")
+    app.pause()
+    app.run_for(2000)
+    app.keys("F5")
+    app.press("pin")
+    app.finish_jobs()
+    app.choose("sampler", "random-walk")
+    app.pause()
+    assert [panel.key for panel in app.tab.frame.panels] == ["plane", "theta1"]
+    choose(app.tab.beside, app.tab.beside.findData("theta2"))
+    app.tab.state.set_view(quantity="theta2")
+    app.rest()
+    assert [key for key, view in app.tab.board.views.items() if view.isVisible()] == ["plane", "theta2"]
+    grid = app.tab.results.grid
+    titles = [grid.horizontalHeaderItem(j).text().strip() for j in range(grid.columnCount()) if grid.columnWidth(j)]
+    assert titles == ["quantity", "run", "estimate", "± error", "effective draws", "exact", "status"]
+    app.until(lambda: [grid.table.rows[grid.rowAt(1) + i].key for i in (0, 1)] == ["theta2"] * 2)
+    assert grid.isVisible()
+    assert grid.viewport().height() >= 2 * grid.rowHeight(0)
 
 
 def test_a_preset_unfolds_the_setting_that_it_asks_for_and_the_status_stays_in_sight(launch):

@@ -140,7 +140,10 @@ class Form(QScrollArea):
             self._align()
 
     def _align(self) -> None:
-        """The names are the user's own, so the longest decides."""
+        """The names are the user's own, so the longest decides. In large type, boxes leave them more of the line."""
+        for one in self.controls.values():
+            if isinstance(one, NumberControl) and one.box:
+                one.box.setMaximumWidth(self.fontMetrics().horizontalAdvance("0" * (7 if self._presenting else 99)))
         if self._wide and self.controls:
             longest = max(self.fontMetrics().horizontalAdvance(one.param.label) for one in self.controls.values())
             for one in self.controls.values():

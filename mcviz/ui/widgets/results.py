@@ -106,7 +106,7 @@ class Results(QWidget):
         self.pager.show_range(*frame.analysis.listed)
         table, self._findings, rows = frame.analysis.table, frame.analysis.findings, None
         if self._presenting:  # Only the key numbers: one quantity in every run, or else the findings.
-            rows = max(2, 1 + len(frame.view_state.pins))
+            rows = 2 if frame.slow else max(2, 1 + len(frame.view_state.pins))  # An explained step needs the room.
             table = None if table and self._findings and not stationary and len(table.rows) > rows else table
             self._findings = () if stationary else self._findings[: 1 if table else None]
         self._seeking |= rows != self.grid.most_rows
