@@ -4,15 +4,17 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pathlib import Path
+from time import perf_counter
 from typing import Any, Generic, NamedTuple, Self
 
 from mcviz.core.errors import InputError
-from mcviz.core.params import MOST_STEPS, SEED
+from mcviz.core.params import MOST_STEPS, SEED, STEPS
 from mcviz.core.spec import ExperimentSpec, P, Snapshot
 from mcviz.core.trace import Recorder
 from mcviz.files.replay import Advance, NotReproduced, agree
 from mcviz.files.saved import Contents, Saved, spare_lesson, write
 
+TOO_SLOW = "it takes too long to recompute"
 LOOK_SECONDS = 0.2  # Between looks at files that are followed.
 
 
@@ -155,8 +157,16 @@ class Experiment(ABC, Generic[P]):
         """Go from step 0 to where the saved experiment was, recomputing nothing."""
 
     def recompute(self, saved: Saved, seconds: float) -> Self:
-        """What `restore` would make of it, for one that was saved without its rows and state."""
-        raise InputError("only a single run can be recomputed")
+        """What `restore` would make of it, for one that was saved without its arrays, within about `seconds`."""
+        if self.total is not None:
+            raise InputError("this study cannot be recomputed")
+        self.advance(min(end := STEPS.parse(saved["step"]), 1))  # Compiling does not count.
+        deadline = perf_counter() + seconds
+        while self.step < end:
+            if perf_counter() > deadline:
+                raise InputError(TOO_SLOW)
+            self.advance(min(self.step, end - self.step))
+        return self
 
     def check_save(self, path: str | os.PathLike[str]) -> None:
         spare_lesson(path)

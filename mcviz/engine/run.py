@@ -25,7 +25,7 @@ from mcviz.core.spec import Finding, P
 from mcviz.core.trace import Recorder, Trace
 from mcviz.core.transition import Transition
 from mcviz.engine import registry, vetting
-from mcviz.engine.experiment import Experiment, Frozen
+from mcviz.engine.experiment import TOO_SLOW, Experiment, Frozen
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.frames import HasFrames
 from mcviz.files.replay import Advance, check_trace
@@ -409,7 +409,7 @@ class Run(Experiment[P], HasFrames):
         def advance(run: Run, steps: int) -> None:
             def watch(*_: object) -> None:
                 if thread_time() > began + left:
-                    raise InputError("its run takes too long to recompute")
+                    raise InputError(TOO_SLOW)
 
             nonlocal left
             run.threads = 1

@@ -46,7 +46,7 @@ class Lessons(QObject):
         self.panel, self.bar, self.corner = LessonPanel(parent, commands), SceneBar(parent, commands), QWidget(parent)
         self.offer = button(self.corner, "Start here ▸", "A lesson that walks through the paper.", self.open_paper)
         self.offer.setObjectName("offer")
-        self.offer.setVisible(offer)
+        self._offering = offer
         self.adding = button(self.corner, "Add scene", "Keep the page as it is now in a lesson (Ctrl+D).", self.add)
         self.editing = button(self.corner, "Lesson", "Show or hide the list of scenes (Ctrl+Shift+L).", self.refresh)
         self.editing.setCheckable(True)
@@ -72,6 +72,8 @@ class Lessons(QObject):
     def refresh(self) -> None:
         """The panel has the note too, so the bar gives its room to the plots meanwhile."""
         editing = self.editing.isChecked() and not self._style.presenting
+        self._offering &= not self.lesson.scenes
+        self.offer.setVisible(self._offering)
         self.panel.show_lesson(self.lesson)
         if self._tab:
             self._tab.hold_aside(self.panel, editing)
@@ -183,7 +185,6 @@ class Lessons(QObject):
 
         def replace() -> None:
             self._workspace.lesson, self._wanted = lesson, object()
-            self.offer.hide()
             self.editing.setChecked(False)
             self.refresh()
             self.show()

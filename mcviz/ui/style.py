@@ -70,7 +70,7 @@ def sheet(style: Style) -> str:
     return f"""
         QWidget {{ font-size: {round(_FONT_PIXELS * k)}px; }}
         QToolTip {{ color: {t["ink"]}; background: {t["paper"]}; border: 1px solid {edge}; padding: 4px; }}
-        QTabBar::tab {{ padding: 6px 16px; color: {t["muted"]}; border-bottom: 3px solid transparent; }}
+        QTabBar::tab {{ padding: 6px 12px; color: {t["muted"]}; border-bottom: 3px solid transparent; }}
         QTabBar::tab:hover {{ color: {t["ink"]}; }}
         QTabBar::tab:selected {{ color: {t["ink"]}; border-color: {t["c0"]}; }}
         QTabBar::tab:selected:focus {{ background: {tint}; }}

@@ -152,10 +152,10 @@ SCRIPTS = (
     ),
     Script(
         "Cool too fast, and it freezes",
-        "The same problem, with the temperature halved at each step: whole domains freeze against the field, in a "
-        "local minimum. Only a cooling as slow as 1/log n is sure to succeed, and that is too slow to use. Here the "
-        "paper ends. The Presets of each page have more to try.",
-        "annealing", "paper", {"rate": 0.5}, view={"speed": 20},
+        "With a field that differs from site to site, there are many local minima. Halve the temperature at each step, "
+        "and the spins freeze in one of them; those in orange differ from the true minimum. Only a cooling as slow as "
+        "1/log n is sure to succeed, and that is too slow to use. Here the paper ends.",
+        "annealing", "random-field", {"rate": 0.5, "differences": True}, view={"speed": 8},
     ),
 )  # fmt: skip
 

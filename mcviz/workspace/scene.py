@@ -73,15 +73,18 @@ class Scene:
             raise InputError("it is damaged") from error
 
 
+def _arrays(run: Contents) -> dict[str, np.ndarray]:
+    return {key: value for key, value in run.items() if isinstance(value, np.ndarray)}
+
+
 def _recipe(run: Contents, seconds: float) -> Contents | None:
-    """The run without its rows and state, if a trial shows that they come back exactly in so many seconds."""
-    recipe = {key: value for key, value in run.items() if key not in ("trace", "state", "streams")} | {
-        "recompute": True
-    }
-    if seconds > 0 and run["seconds"] < 10 * seconds:  # That time is by the clock, and the machine may have been busy.
+    """The run without its arrays and state, if a trial shows that they come back exactly in so many seconds."""
+    arrays = _arrays(run)
+    recipe = {key: value for key, value in run.items() if key not in (*arrays, "state")} | {"recompute": True}
+    if arrays and run.get("seconds", 0) < 10 * seconds:  # That time is by the clock, on a machine that may be busy.
         with suppress(InputError):
             again = saving.restore(Saved.of(recipe), seconds=seconds).contents()
-            if all(np.array_equal(again[key], run[key], equal_nan=True) for key in ("streams", "trace")):
+            if all(np.array_equal(again[key], array, equal_nan=True) for key, array in arrays.items()):
                 return recipe
     return None
 
@@ -93,7 +96,7 @@ def _shrunk(page: Contents, playback: Playback, thin: int | None) -> Kept:
     """
     runs, left = [page, *page["pins"]], RECOMPUTING
     for i, run in enumerate(runs):
-        if "trace" in run and (run["trace"].nbytes > SMALL or (run is page and playback.stepped)):
+        if sum(array.nbytes for array in _arrays(run).values()) > SMALL or (run is page and playback.stepped):
             began = thread_time()
             if recipe := _recipe(run, left):
                 runs[i], left = recipe, left - (thread_time() - began)

@@ -83,7 +83,8 @@ def test_a_scene_pauses_where_its_preset_would_and_a_single_step_stays_explained
     assert page.latest.snapshot.latest.step == 1
 
 
-def test_a_long_run_that_is_quick_to_make_takes_no_room_and_goes_on_exactly(tmp_path):
+def test_a_long_run_that_is_quick_to_make_takes_no_room_and_goes_on_exactly(tmp_path, monkeypatch):
+    monkeypatch.setattr(scenes, "RECOMPUTING", 60)
     page = chain(workspace := Workspace(), 300_000)
     page.add_pin(page.prepare_pin()())
     page.post(Player.change, {"alpha": 0.2})
@@ -96,6 +97,16 @@ def test_a_long_run_that_is_quick_to_make_takes_no_room_and_goes_on_exactly(tmp_
     np.testing.assert_array_equal(again.latest.snapshot.trace.array, page.latest.snapshot.trace.array)
     assert again.view.pins[0].view.summary["x"] == page.view.pins[0].view.summary["x"]
     assert mcviz.load(path).step == 1_000_000
+
+
+def test_so_do_replicates(tmp_path, monkeypatch):
+    monkeypatch.setattr(scenes, "RECOMPUTING", 60)
+    (page := (workspace := Workspace()).show("error", resume=False)).begin("independent", {}, {}, True)
+    page.post(Player.advance, 600)
+    workspace.lesson.add(page)()
+    again = show(Workspace(), reopened(workspace.lesson, path := tmp_path / "a.mcviz").scene)
+    assert path.stat().st_size < 2000
+    np.testing.assert_array_equal(again.latest.snapshot.means, page.latest.snapshot.means)
 
 
 @pytest.mark.parametrize("playing", [False, True])

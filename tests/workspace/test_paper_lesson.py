@@ -108,6 +108,7 @@ def test_annealing():
     (slow, _, _), (fast, _, _) = played("Simulated annealing"), played("Cool too fast, and it freezes")
     for run in (slow, fast):
         run.advance(5000)
-    assert (slow.params.field > 0, fast.params.field > 0, fast.params.rate) == (True, True, 0.5)
+    assert (slow.params.field > 0, fast.params.rate) == (True, 0.5)
     assert (slow.states[0].spins > 0).all()
-    assert (fast.states[0].spins < 0).mean() > 0.05
+    assert fast.result()["gap"].value > 0.01
+    assert len(set(fast.trace["energy"][0, 1000:])) == 1

@@ -7,6 +7,8 @@ from mcviz.plots import compose
 from mcviz.ui.widgets.basic import Combo, tip
 from mcviz.workspace.messages import Frame
 
+_LONGEST = 22  # Characters of a title for which the headline gives up room.
+
 
 class PlotChooser(Combo):
     chosen = Signal(object)  # Changes to the view.
@@ -14,7 +16,6 @@ class PlotChooser(Combo):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._options: list[tuple[str, str, str]] = []
-        self.setMinimumContentsLength(16)
         tip(self, "Supporting plot", "Choose the plot beside the picture.")
         self.activated.connect(self._choose)
         self.hide()
@@ -31,4 +32,5 @@ class PlotChooser(Combo):
             self.clear()
             for title, sheet, key in options:
                 self.add_option(title, key, sheet if key else "")
-        self.setCurrentIndex(max(self.findData(next((p.key for p in frame.panels if p.sheet), "")), 0))
+        self.setCurrentIndex(index := max(self.findData(next((p.key for p in frame.panels if p.sheet), "")), 0))
+        self.setMinimumContentsLength(min(len(options[index][0]), _LONGEST))

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from mcviz.core.params import SEED, UNLIMITED
@@ -85,6 +85,8 @@ class Transport(QWidget):
         self._style = style
         for name in ("step", "reset"):
             self.buttons[name].setIcon(icon(name, style))
+        for one in self.buttons.values():
+            one.setIconSize(QSize(16, 16) * style.scale)
         self.buttons["toggle"].setFixedWidth(round(82 * style.scale))
         self.speed.setMinimumWidth(50)
         self.speed.setMaximumWidth(round(150 * style.scale))
