@@ -88,14 +88,13 @@ class TabLayout(QWidget):
         self.notes = Notes(body, state.spec, state.page.notes, jobs)
         body.setStretchFactor(1, 1)
         body.splitterMoved.connect(self._divide)
-        row = QWidget(self)
-        self.aside = QWidget(row)  # For the list of a lesson's scenes, which goes with the page in front.
+        self.aside = QWidget(self)  # For the list of a lesson's scenes, which goes with the page in front.
         self._aside_column = stack(self.aside)
-        stack(row, body, self.aside, across=True, grow=body)
+        stack(row := QWidget(self), body, self.aside, across=True, grow=body)
         stack(self, self.transport, row, grow=row)
         self._shape: object = None
         self._share: float | None = None  # Of the width, for the parameters, once their divider has been dragged.
-        self._notes_width = WIDTH
+        self._notes_width, self._middle = WIDTH, 0  # Pixels.
 
     def set_style(self, style: Style) -> None:
         self.style_now = style
@@ -148,7 +147,7 @@ class TabLayout(QWidget):
             self._share_width()
 
     def _divide(self) -> None:
-        left, _, notes = self._divider.sizes()
+        left, self._middle, notes = self._divider.sizes()
         if not self.style_now.presenting:
             self._share, self._notes_width = left / self.width(), notes or self._notes_width
         self._fit()
@@ -165,8 +164,9 @@ class TabLayout(QWidget):
         left = round(share * self.width() if share else _LEFT)
         left = round(_PRESENTED * self.style_now.scale) if self.style_now.presenting else left
         notes = 0 if self.notes.isHidden() else min(self._notes_width, self.width() // 3)
-        taken = self._divider.handleWidth() * (2 if notes else 1) + self.aside.sizeHint().width()
-        self._divider.setSizes([left, max(self.width() - left - notes - taken, 1), notes])
+        taken = self._divider.handleWidth() * (2 if notes else 1) + max(self.aside.sizeHint().width(), 0)
+        self._middle = max(self.width() - left - notes - taken, 1)
+        self._divider.setSizes([left, self._middle, notes])
         self._fit()
 
     def _fit(self) -> None:
@@ -176,7 +176,7 @@ class TabLayout(QWidget):
             wanted, round(_MOST_RESULTS * self.height()) + self.results.bars_height()
         )
         self.splitter.setSizes([max(room - height, 1), height])
-        self.sheets.fit(self._centre.width() - _HEADLINE)
+        self.sheets.fit(self._middle - _HEADLINE)
 
     def display(self, frame: Frame, settled: bool) -> None:
         snapshot, draws, view = frame.snapshot, frame.snapshot.draws, self.state.view
