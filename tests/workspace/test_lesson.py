@@ -36,7 +36,8 @@ def reopened(lesson, path):
 
 
 def chain(workspace, steps, playing=False):
-    (page := workspace.show("two-state")).post(Player.advance, steps)
+    (page := workspace.show("two-state", resume=False)).begin(None, {}, {}, True)
+    page.post(Player.advance, steps)
     page.post(Player.play if playing else Player.pause)
     return page
 

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLineEdit,
+    QPlainTextEdit,
     QPushButton,
     QSizePolicy,
     QSlider,
@@ -141,6 +142,19 @@ class Line(QWidget):
 
 class TextBox(QLineEdit):
     def event(self, event: QEvent) -> bool:
+        return not is_command(event) and super().event(event)
+
+
+class TextArea(QPlainTextEdit):
+    """With nothing of its own to undo or redo, it leaves those keys to the window."""
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            keys, document = QKeySequence.StandardKey, self.document()
+            if event.matches(keys.Undo) and not document.isUndoAvailable():
+                return False
+            if event.matches(keys.Redo) and not document.isRedoAvailable():
+                return False
         return not is_command(event) and super().event(event)
 
 

@@ -21,8 +21,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTextEdit, QWidget
 
-from mcviz.ui.keys import is_command
 from mcviz.ui.style import Style
+from mcviz.ui.widgets.basic import TextArea
 from mcviz.workspace.sources import LONGEST
 
 _INDENT = "  "
@@ -57,7 +57,7 @@ class _Gutter(QWidget):
             self._box.paint_numbers(painter, self.rect())
 
 
-class CodeBox(QPlainTextEdit):
+class CodeBox(TextArea):
     """`rules` are patterns with the colour's role for each. Where two match, the later wins."""
 
     typed = Signal()
@@ -175,17 +175,10 @@ class CodeBox(QPlainTextEdit):
             super().insertFromMimeData(source)
 
     def event(self, event: QEvent) -> bool:
-        if is_command(event):
-            return False
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            keys, document = QKeySequence.StandardKey, self.document()
-            if event.matches(keys.Undo) and not document.isUndoAvailable():  # It is the window's, then.
-                return False
-            if event.matches(keys.Redo) and not document.isRedoAvailable():
-                return False
-            if event.matches(keys.Paste):
-                event.accept()
-                return True
+        overriding = event.type() == QEvent.Type.ShortcutOverride
+        if overriding and isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Paste):
+            event.accept()
+            return True
         return super().event(event)
 
     # Tab indents once the user is writing here. Someone who is only passing through by keyboard goes on.

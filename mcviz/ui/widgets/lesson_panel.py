@@ -1,11 +1,10 @@
 """The column in which a lesson is written: its scenes in order, and the title and note of the one in hand."""
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QMouseEvent
-from PySide6.QtWidgets import QApplication, QListWidget, QPlainTextEdit, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QApplication, QListWidget, QWidget
 
-from mcviz.ui.keys import is_command
-from mcviz.ui.widgets.basic import Box, Line, button, label, rich, stack, tip
+from mcviz.ui.widgets.basic import Box, Line, TextArea, button, label, rich, stack, tip
 from mcviz.ui.widgets.transport import Commands
 from mcviz.workspace.lesson import Lesson
 
@@ -68,19 +67,6 @@ class SceneList(QListWidget):
             event.ignore()
 
 
-class _NoteBox(QPlainTextEdit):
-    def event(self, event: QEvent) -> bool:
-        if is_command(event):
-            return False
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            keys, text = QKeySequence.StandardKey, self.document()
-            if (event.matches(keys.Undo) and not text.isUndoAvailable()) or (
-                event.matches(keys.Redo) and not text.isRedoAvailable()
-            ):
-                return False  # It is the window's, then.
-        return super().event(event)
-
-
 class LessonPanel(QWidget):
     typed = Signal(str, str)
 
@@ -101,7 +87,7 @@ class LessonPanel(QWidget):
         self.name, self.hint = Line(head), label(self, _EMPTY, "muted", wrap=True)
         stack(head, self.name, save, across=True, grow=self.name, gap=4)
         stack(tools, *editing, across=True, gap=4)
-        self.list, self.title, self.note = SceneList(self), Box(self), _NoteBox(self, tabChangesFocus=True)
+        self.list, self.title, self.note = SceneList(self), Box(self), TextArea(self, tabChangesFocus=True)
         tip(self.list, "Scenes", "Click a scene to show it. To move it, drag it, or press Ctrl+Up or Ctrl+Down.")
         for box, name in ((self.title, "Title"), (self.note, "Note")):
             box.setAccessibleName(f"{name} of the scene")
