@@ -35,12 +35,17 @@ def _doubted(view: View, names: Sequence[str]) -> np.ndarray:
     return np.array([name in summary and summary[name].status not in sound for name in names])
 
 
+def row_offset(view: View) -> float:
+    """Of a run's interval within its row. The plot's `layout` must change with the number of pins."""
+    return _PINNED * view.place / max(len(choosing.leader(view).pinned) + 1, view.place + 1)
+
+
 def forest(view: View, rows: Rows = usual_rows) -> Plot:
     lead = choosing.leader(view)
     names, title = rows(lead)
     if not (found := estimates(view, names)):
         return Plot(title, message=NO_DRAWS)
-    at = np.arange(len(names)) + _PINNED * view.place / (len(lead.pinned) + 1)
+    at = np.arange(len(names)) + row_offset(view)
     (low, lower, upper, high), gaps, few = found.quantiles, np.full(len(names), np.nan), len(names) <= _ROWS
     marks: list[Mark] = [
         Curve(np.c_[lower, upper, gaps].ravel(), at.repeat(3), 3.5 if few else 2.5, alpha=0.7, name="quartiles"),

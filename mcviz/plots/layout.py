@@ -141,7 +141,7 @@ def limits(plot: Plot, which: str) -> tuple[float, float]:
         margin = 0.5 if axis.log or not high else 0.1 * abs(high)
         low, high = low - margin, high + margin
     elif not any(isinstance(mark, Image) for mark in marks):
-        unit = 2.0 ** math.floor(math.log2((high - low) / 8))
+        unit = 2.0 ** math.floor(math.log2((high - low) / (24 if axis.log else 8)))
         grounded = low == 0 and which == "y" and any(isinstance(mark, Bars) for mark in marks)
         low, high = 0 if grounded else math.floor(low / unit - 0.25) * unit, math.ceil(high / unit + 0.25) * unit
     if given[0] == given[1]:

@@ -49,7 +49,8 @@ class Curve(Mark):
         return replace(self, y=y, spread=(spread[0], spread[1]) if spread else None)
 
     def shade(self) -> "Band | None":
-        return self.spread and Band(self.x, *self.spread, colour=self.colour, alpha=0.3 * self.alpha**2)
+        alpha = (0.12 if self.run else 0.27) * self.alpha**2  # Several lie one over another.
+        return self.spread and Band(self.x, *self.spread, colour=self.colour, alpha=alpha)
 
 
 @dataclass(frozen=True, eq=False)

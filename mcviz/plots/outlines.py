@@ -8,6 +8,7 @@ import numpy as np
 from mcviz.core.trace import Trace
 from mcviz.plots.page import View
 
+_COMPARED = 120  # Points for each of several runs.
 _SHARES = 100  # Points for a quantity with two values, which would fill the plot if drawn step by step.
 
 
@@ -57,6 +58,8 @@ def outline(view: View, trace: Trace, name: str, rows: tuple[int, int], visible:
     cuts = [low, *(4**k for k in range(3, 25) if view.log_steps and low < 4**k < high), high]
     points = max(100, 500 // max(len(cuts) - 1, (trace.chains + 1) // 2))
     pieces = [(max(a, first), min(b, last), b - a) for a, b in pairwise(cuts) if a < last and b > first]
+    if view.compared:  # Sparse lines can be followed through each other.
+        points = _COMPARED * min((high - low) // (last - first), 4)
     parts = [_stretches(trace, name, a, b, _width(span, points)) for a, b, span in pieces]
     spread = np.concatenate([part.reach for part in parts], axis=-1)
     x, y = (np.concatenate([part[i] for part in parts], axis=-1) for i in (0, 1))

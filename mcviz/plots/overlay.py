@@ -82,7 +82,7 @@ def overlay(plot: Plot, pinned: Sequence[Plot | None], labels: Sequence[str]) ->
     taken, mine = dict(zip(PINS[: len(pinned)], _GIVING_WAY, strict=False)), _own(plot)
     ground, front = list[Mark](), list[Mark]()
     for mark in plot.marks:
-        if mark.colour in names and (mark in mine or (mark.colour != "exact" and names[mark.colour] in styles)):
+        if mark.colour in names and (mark in mine or mark.colour != "exact"):
             mark = replace(_styled(mark, styles[names[mark.colour]]) if styles else mark, colour=RUNS[0])
         elif mark.colour in taken:
             mark = replace(mark, colour=taken[mark.colour])

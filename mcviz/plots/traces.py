@@ -105,7 +105,7 @@ def named_curves(view: View, name: str, colour: str = "", label: str = "") -> tu
     for part in reversed(parts):
         for c in range(trace.chains):
             style = chain_style(view, c)
-            style["alpha"] = 1.0 if trace.chains == 1 and not view.compared else 0.7
+            style["alpha"] = 1.0 if trace.chains == 1 else 0.7
             style["name"] = ", ".join(filter(None, (label if label and colour else told, style["name"])))
             if part is not now:
                 style |= {"colour": "muted", "alpha": 0.55, "label": "earlier settings", "compared": False}

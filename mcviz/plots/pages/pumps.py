@@ -12,6 +12,7 @@ import scipy
 from mcviz.core.transition import Transition
 from mcviz.plots import traces
 from mcviz.plots.accounts import DECIDED, short, told
+from mcviz.plots.forest import row_offset
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Account, Axis, Band, Curve, Label, Mark, Plot, Points, Rules
 from mcviz.plots.page import Button, Change, Page, Panel, RunView
@@ -73,9 +74,8 @@ def _forest_marks(view: RunView[Params], units: np.ndarray, at: np.ndarray, axis
     marks = []
     if found := _estimates(view, units, cells):
         bars = np.maximum(found.low, floor), np.maximum(found.high, floor)
-        marks.append(
-            Points(found.mean, at, size, x_bars=bars, label=f"posterior mean, {interval_name(view.draws.interval)}")
-        )
+        label = f"posterior mean, {interval_name(view.draws.interval)}"
+        marks.append(Points(found.mean, at + row_offset(view), size - 2 * view.compared, x_bars=bars, label=label))
     if view.exact:
         exact = view.exact["total"].detail.means[units + FIRST_RATE]
         marks.append(Points(exact, at, 1.7 * size, "ring", colour="exact", label="exact mean", compared=False))
@@ -92,11 +92,17 @@ def _forest(view: RunView[Params]) -> Plot:
     units = np.arange(len(data["time"]))
     axis = _rate_axis(view.params)
     marks = _forest_marks(view, units, units + 1.0, axis, _CELLS if view.thorough else _LIVE_CELLS)
-    if run.trace.rows > run.draws.first_row(0) and not view.thorough:
+    if run.trace.rows > run.draws.first_row(0) and not (view.thorough or view.compared):
         latest = np.maximum(run.trace.array[0, -1, FIRST_RATE:], axis.low or 0)
         marks.append(Points(latest, units + 1.28, 5, colour="muted", label="latest draw", scales=False, compared=False))
     ticks = {unit + 1.0: pumps.shortened(name, 24) for unit, name in enumerate(data["name"].tolist())}
-    return Plot("Failure rate of each unit", marks, axis, Axis("unit", len(units) + 0.7, 0.4, ticks=ticks))
+    return Plot(
+        "Failure rate of each unit",
+        marks,
+        axis,
+        Axis("unit", len(units) + 0.7, 0.4, ticks=ticks),
+        layout=len(view.pinned),
+    )
 
 
 def _ranked(view: RunView[Params]) -> Plot:
@@ -115,7 +121,8 @@ def _ranked(view: RunView[Params]) -> Plot:
     shown = f"{len(ranks)} of {last - first + 1:,} shown: zoom in for more" if len(ranks) <= last - first else ""
     label = ("unit, in order of rate" if ticks else "rank of the unit's rate") + (f" ({shown})" if shown else "")
     margin = max(0.7, count / 100)
-    return Plot("Failure rate of each unit", marks, Axis(label, 1 - margin, count + margin, ticks=ticks), axis)
+    x = Axis(label, 1 - margin, count + margin, ticks=ticks)
+    return Plot("Failure rate of each unit", marks, x, axis, layout=len(view.pinned))
 
 
 def _conditional(left: float, name: str, shape: float, rate: float, drawn: float, due: bool) -> list[Mark]:
