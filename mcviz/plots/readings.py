@@ -44,12 +44,12 @@ def _series(mark: Mark) -> Series | None:
     match mark:
         case _ if not mark.alpha or not name:
             return None
-        case Curve() | Points() | Image() if mark.real:
+        case Image() if mark.real:
             return Series(mark, name, *mark.real)
         case Curve():
-            return Series(mark, name, mark.x, mark.y)
+            return Series(mark, name, *(mark.real or (mark.x, mark.y)))
         case Points():
-            return Series(mark, name, mark.x, mark.y, mark.x_bars, mark.y_bars)
+            return Series(mark, name, *(mark.real or (mark.x, mark.y)), mark.x_bars, mark.y_bars)
         case Bars():
             return Series(mark, name, np.add(mark.left, mark.right) / 2, mark.height, (mark.left, mark.right))
         case Band():

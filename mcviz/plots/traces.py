@@ -98,7 +98,7 @@ def named_curves(view: View, name: str, colour: str = "", label: str = "") -> tu
     start = int(np.clip(draws.start // trace.thin * apart, first, last))
     stretches = [(start, last), *[(first, start)] * (start > first and not view.beside)]
     now, *_ = parts = [outline(view, trace, name, rows, (first, last)) for rows in stretches]
-    ends, told = _fitted(view, parts), draws.declared[name].label if name in draws.declared else name
+    ends, told = _fitted(view, parts[::-1]), draws.declared[name].label if name in draws.declared else name
     averaged = next((part.averaged for part in parts if part.averaged > 1), 0)
     told += f", mean of {averaged:,} steps" * bool(averaged)
     curves = []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mcviz.plots.choosing import leader
+from mcviz.plots.forest import row_offset
 from mcviz.plots.marks import Axis, Band, Curve, Mark, Plot, Points
 from mcviz.plots.page import Change, Point, RunView
 from mcviz.plots.pages.bugs.contents import Contents, contents, subscripts
@@ -105,7 +106,11 @@ def fit(view: RunView[Params]) -> Plot:
             marks += [Band(chosen.x, low, high, label=interval), Curve(chosen.x, found.mean, label="mean")]
         else:
             size = 7 if len(chosen.x) <= _SEPARATE else 4
-            marks.append(Points(chosen.x, found.mean, size, y_bars=(low, high), label=f"mean, {interval}"))
+            x = chosen.x + row_offset(view) * bool((np.diff(chosen.x) == 1).all())  # Only an index has room to spare.
+            real, label = (chosen.x, found.mean), f"mean, {interval}"
+            marks.append(Points(x, found.mean, size, y_bars=(low, high), label=label, real=real))
     marks += [chosen.observed] if chosen.observed else []
     title = chosen.title + (found.remark if found else "")
-    return Plot(title, marks, chosen.axis, Axis(chosen.name), message="" if marks else NO_DRAWS)
+    return Plot(
+        title, marks, chosen.axis, Axis(chosen.name), message="" if marks else NO_DRAWS, layout=len(view.pinned)
+    )
