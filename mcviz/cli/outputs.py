@@ -63,6 +63,8 @@ def declare(parser: Parser, page: Page | None, trace: bool) -> None:
     parser.option("figures", "quantity", "NAME", "The quantity that the diagnostics and --mcse are about.")
     parser.option("figures", "pin", "FILE", "A saved run, or chains, to compare with. It may be repeated.", repeat=True)
     parser.option("figures", "log_steps", None, "Use a logarithmic step axis.")
+    for axis in "xy":
+        parser.option("figures", f"log_{axis}", None, f"Use a logarithmic {axis} axis, in each plot that can have one.")
     for switch in [param for param in PARAMS if isinstance(param, Flag)]:
         parser.option("figures", switch.name, None, switch.help)
     parser.declare("figures", [*PARAMS, FRAMES])
@@ -122,6 +124,8 @@ class Outputs:
         if options["quantity"] not in (None, *known):
             raise UnknownName("quantity", options["quantity"], known)
         self._fields = {name: options[name] for name in ("quantity", "burn_in", "log_steps")}
+        if any(logs := (options["log_x"] or None, options["log_y"] or None)):
+            self._fields["logs"] = {panel.key: logs for panel in compose.all_panels(snapshot, possible=True)}
         self._pins = self._load_pins(options["pin"] or ())
         self._listing = Listing.read(options)
         self._look = figure_options({param.name: options[param.name] for param in PARAMS})

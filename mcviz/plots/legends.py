@@ -1,6 +1,7 @@
 """One legend for a sheet: first its runs by colour, and then what each kind of mark means."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
@@ -41,19 +42,32 @@ def _runs(plots: Sequence[Plot]) -> list[Mark]:
     return [Bars((), (), (), colour=RUNS[run], label=names[run], alpha=1.0) for run in sorted(names)]
 
 
+def _kept(entries: Sequence[Mark], meaning: Mapping[tuple, str]) -> list[Mark]:
+    """Those that mean something else on the sheet, each with the other series of its kind."""
+
+    def family(entry: Mark) -> object:
+        return type(entry) if entry.colour[1:].isdigit() else entry
+
+    apart = {family(entry) for entry in entries if meaning.get(look(entry)) != entry.label}
+    return [entry for entry in entries if family(entry) in apart]
+
+
 def legends(plots: Sequence[Plot]) -> Legends:
     """A lone plot keeps the whole legend to itself."""
     meanings, unnamed = zip(*map(_meanings, plots), strict=True) if plots else ((), ())
     if len(plots) == 1:
         return Legends((), [[*_runs(plots), *meanings[0]]])
-    uses = {each: {""} for looks in unnamed for each in looks}  # All that each look stands for on the sheet.
+    uses: dict[tuple, Counter[str]] = {}
     for entry in chain(*meanings):
-        uses.setdefault(look(entry), set()).add(entry.label)
-    shared = {(m.label, look(m)): m for entries in meanings for m in entries if len(uses[look(m)]) == 1}
-    spared = sum(len(uses[look(entry)]) == 1 for entry in chain(*meanings)) - len(shared)
-    if not spared and not _runs(plots):  # The plots have nothing in common, so a line above them would be wasted.
+        uses.setdefault(look(entry), Counter())[entry.label] += 1
+    # On the sheet, a look stands for what most of the plots mean by it, unless one has it without a word.
+    meaning = {each: label for each, told in uses.items() for label in told if 2 * told[label] > told.total()}
+    meaning |= dict.fromkeys(chain(*unnamed), "")
+    own = [_kept(entries, meaning) for entries in meanings]
+    given = [entry for entries, kept in zip(meanings, own, strict=True) for entry in entries if entry not in kept]
+    shared = {(entry.label, look(entry)): entry for entry in given}
+    if len(shared) == len(given) and not _runs(plots):  # A line above the plots would spare them nothing.
         return Legends((), meanings)
-    own = [[entry for entry in entries if len(uses[look(entry)]) > 1] for entries in meanings]
     return Legends([*_runs(plots), *shared.values()], own)
 
 

@@ -9,6 +9,7 @@ from mcviz.core.trace import Trace
 from mcviz.plots.page import View
 
 _COMPARED = 120  # Points for each of several runs.
+_SPIKES = 3  # On each side.
 _SHARES = 100  # Points for a quantity with two values, which would fill the plot if drawn step by step.
 
 
@@ -25,6 +26,15 @@ class Outline(NamedTuple):
         return np.array([self.y] * 2) if self.spread is None else self.spread
 
 
+def _peak(trace: Trace, name: str, first: int, last: int, side: int) -> int:
+    """The row at which any chain is lowest (side 0) or highest, found by narrowing down."""
+    while last - first > 1:
+        starts, *extremes = trace.envelope(name, first, last, width=(width := _width(int(last - first), 256)))
+        at = starts[np.argmax(extremes[1].max(axis=0)) if side else np.argmin(extremes[0].min(axis=0))]
+        first, last = max(at, first), min(at + width, last)
+    return first
+
+
 def _stretches(trace: Trace, name: str, first: int, last: int, width: int) -> Outline:
     """Rows `first` to `last` in stretches `width` long, a power of two."""
     if width == 1 or last <= first:
@@ -36,6 +46,13 @@ def _stretches(trace: Trace, name: str, first: int, last: int, width: int) -> Ou
             own[:, 0] = extreme
     # A row from anywhere in each, as a fixed stride would turn an alternating chain into a flat line.
     rows = starts + ((starts // width * 0.618034) % 1 * np.diff(starts, append=last)).astype(np.int64)
+    ends = np.r_[starts, last]
+    lows, highs = spread[0].min(axis=0).astype(float), spread[1].max(axis=0).astype(float)
+    usual = np.sort(highs - lows)[len(starts) // 2]
+    for side, heights in enumerate((-lows, highs)):  # The line itself goes through the worst spikes.
+        order = np.argsort(heights)
+        for i in order[-_SPIKES:][heights[order[-_SPIKES:]] > heights[order[len(order) // 2]] + usual]:
+            rows[i] = _peak(trace, name, ends[i], ends[i + 1], side)
     rows[-1] = last - 1
     return Outline(trace.steps(rows), trace.rows_of(name, rows), np.array(spread))
 

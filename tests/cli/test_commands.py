@@ -297,3 +297,10 @@ def test_excel_is_told_the_encoding_of_a_csv_that_needs_it(cli):
     cli("run coin --steps 50 --table table.csv --csv trace.csv")
     assert Path("table.csv").read_bytes().startswith(codecs.BOM_UTF8 + b"quantity,")
     assert Path("trace.csv").read_bytes().startswith(b"chain,")
+
+
+def test_a_plots_numbers_and_scales_can_be_asked_for(cli):
+    cli("run coin --steps 2000 --panel histogram --log-y --plot-csv a.csv --plot a.svg")
+    bars = polars.read_csv("a.csv").filter(series="draws")
+    assert (bars["density"] * (bars["θ, to"] - bars["θ, from"])).sum() == pytest.approx(1)
+    assert "<!-- 0.1 -->" in Path("a.svg").read_text("utf-8")  # A plain axis has a tick at every half.

@@ -159,6 +159,13 @@ def test_an_outline_is_real_draws_within_the_true_extremes_of_its_own_rows(first
     np.testing.assert_array_equal([found.reach[0].min(1), found.reach[1].max(1)], [own.min(1), own.max(1)])
 
 
+def test_the_line_of_a_long_trace_goes_through_a_spike():
+    draws = RNG.normal(size=(2, 300_000))
+    draws[0, 1234], draws[1, 222_222] = -40, 70
+    first, second = lines(plot(mcviz.diagnose({"x": draws}).snapshot, "trace"))
+    assert (first.x[first.y.argmin()], second.x[second.y.argmax()]) == (1235, 222_223)
+
+
 def test_independent_chains_look_independent_and_an_indicator_shows_its_share():
     flag = RNG.random((4, 5000)) < np.linspace(0.1, 0.9, 5000)
     draws = {"a": RNG.normal(size=(4, 5000)), "flag": 1.0 * flag, "a_long_name_of_an_array[12]": RNG.random((4, 5000))}
@@ -170,6 +177,9 @@ def test_independent_chains_look_independent_and_an_indicator_shows_its_share():
     np.testing.assert_allclose(lines(shares)[2].y[: 78 - 1], flag[2, : 77 * 64].reshape(77, 64).mean(axis=1))
     stacked = plot(snapshot, "traces")
     assert [entry.label for entry in legend(stacked)] == ["chain 1", "chain 2", "chain 3", "chain 4"]
+    shared, own = legends(compose.sheet(compose.full_view(snapshot)).plots)
+    assert [entry.label for entry in shared][:4] == ["chain 1", "chain 2", "chain 3", "chain 4"]
+    assert [[entry.label for entry in entries] for entries in own] == [[], [], ["bulk", "tail"]]
     assert not [mark for mark in stacked.marks if isinstance(mark, Label)]  # Names are on the axis, and cover nothing.
     assert [text for _, text in ticks(stacked.y, (0, 3), 14, False)] == ["a_long_na…ay[12]", "mean flag", "a"]
     assert len(ticks(stacked.y, (0, 3), 60, False)) == 9

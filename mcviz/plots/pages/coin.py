@@ -117,6 +117,7 @@ def _posterior(view: RunView[Params]) -> Plot:
     tallest = view.layout or max([top, *(_backdrop(other.params).top for other in view.pinned)])
     if view.compared:  # Each run's interval has a line of its own, and its prior the run's colour.
         interval = replace(interval, y=[0.05 * tallest * (1 + view.place)] * 2)
+        over = [replace(mark, y=0.98 * tallest) if isinstance(mark, Label) else mark for mark in over]
         under = [replace(mark, colour="c0") if mark.label == "prior" else mark for mark in under]
     draws = view.draws.kept("theta", view.burn_in)
     if not view.thorough:
