@@ -294,9 +294,14 @@ class PageState:
         setup = {**self.latest.setup, "thin": self.latest.chosen_thin}
         setup = {d.name: setup[d.name] for d in self.spec.setup if d.name != "memory" and not own_data}
         shown = {"speed": view.speed, "sheet": view.sheet, "notes": view.notes, "table_height": view.table_height}
-        shown["dividers"] = dict(view.dividers)
         editor = {"texts": {} if own_data else texts, "written": written, "drafting": self.drafting or own_data}
-        return {"values": values, "setup": setup, **shown, **(editor if self._compiles else {})}
+        return {
+            "values": values,
+            "setup": setup,
+            "dividers": dict(view.dividers),
+            **shown,
+            **(editor if self._compiles else {}),
+        }
 
     def _stored(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {d.name: sources.stored(d, values[d.name]) for d in sources.edited(self.spec) if d.name in values}
