@@ -141,13 +141,7 @@ class Outputs:
         if len(fits) > MOST_PINS:
             raise InputError(f"--pin takes at most {MOST_PINS} files")
         others = [read_pinned(paths, self.experiment.snapshot()) for paths in fits]
-
-        def burn_in(other: Experiment) -> int | None:
-            """One that suits a run says nothing of a file, which has most often lost its own already."""
-            shared = self._fields["burn_in"] if other.spec is self.experiment.spec else None
-            return shared if other.saved_burn_in is None else other.saved_burn_in
-
-        return [compose.pin(View(other.snapshot(), burn_in=burn_in(other))) for other in others]
+        return [compose.pin(View(other.snapshot(), burn_in=other.saved_burn_in)) for other in others]
 
     def stops(self, first: int, last: int) -> list[int]:
         """The steps at which `film` should see the experiment."""

@@ -72,6 +72,8 @@ def show(*sources: Any, burn_in: int | None = None, **params: Any) -> None:
     It returns without waiting for the window, which has a copy of its own and outlives this process.
     """
     burn_in = None if burn_in is None else BURN_IN.parse(burn_in)
+    if params.get("follow"):
+        raise InputError("show copies its files, so cannot follow them: use `mcviz --files FILE… --follow`")
     if len(sources) == 1 and isinstance(path := sources[0], str | os.PathLike) and archive.is_saved(path):
         if params or burn_in is not None:
             raise InputError("a saved file is shown as it was saved, and takes no settings")

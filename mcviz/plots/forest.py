@@ -30,9 +30,9 @@ def usual_rows(view: View) -> tuple[Sequence[str], str]:
 
 def _doubted(view: View, names: Sequence[str]) -> np.ndarray:
     """Whose draws the table does not vouch for. A frame has no time to find out."""
-    summary = summarise_draws(view.draws, view.burn_in) if view.thorough and not view.beside else {}
+    summary = summarise_draws(view.draws, view.burn_in) if choosing.leader(view).thorough else {}
     sound = (verdict.OK, verdict.HEAVY_TAILS)
-    return np.array([name in summary and summary[name].status not in sound for name in names])
+    return np.array([name in summary and summary[name].status not in sound for name in names], bool)
 
 
 def forest(view: View, rows: Rows = usual_rows) -> Plot:
@@ -46,9 +46,10 @@ def forest(view: View, rows: Rows = usual_rows) -> Plot:
         Curve(np.c_[lower, upper, gaps].ravel(), at.repeat(3), 3.5 if few else 2.5, alpha=0.7, name="quartiles"),
         Points(found.mean, at, 7 if few else 4, x_bars=(low, high), name="mean and interval"),
     ]
-    if (doubted := _doubted(view, names)).any():
+    doubted = _doubted(view, names)
+    if doubted.any() or (view.thorough and any(_doubted(pin, names).any() for pin in view.pinned)):  # For the legend.
         ringed = found.mean[doubted], at[doubted]
-        marks.append(Points(*ringed, 13, "ring", colour="alarm", label="not yet reliable", compared=False))
+        marks.append(Points(*ringed, 13, "ring", colour="alarm", label="not yet reliable"))
     y = Axis("", len(names) - 0.3, -0.7, ticks={i: choosing.label(lead, name)[:32] for i, name in enumerate(names)})
     x = Axis(
         f"mean, quartiles and {interval_name(view.draws.interval)}{' interval' * (not view.draws.interval.highest)}"

@@ -94,3 +94,11 @@ def test_a_pin_with_two_readings_says_how_to_settle_it(tmp_path, capsys):
     weighted = write(tmp_path / "w.csv", weight=np.exp(NOISE[0]), a=NOISE[1])
     assert main(["diagnose", write(tmp_path / "a.csv", a=NOISE[2]), "--pin", weighted]) == 2
     assert "pin the saved file" in capsys.readouterr().err
+
+
+def test_a_forest_rings_a_pins_unreliable_estimates_and_says_what_the_rings_mean(tmp_path):
+    drifting, figure = write(tmp_path / "drift.csv", a=NOISE[0].cumsum()), tmp_path / "forest.csv"
+    words = ["diagnose", write(tmp_path / "a.csv", a=NOISE[1]), "--pin", drifting, "--panel", "forest"]
+    assert main([*words, "--plot-csv", str(figure), "--plot", str(tmp_path / "forest.svg")]) == 0
+    assert any("drift" in line and "not yet reliable" in line for line in figure.read_text("utf-8").splitlines())
+    assert "not yet reliable" in (tmp_path / "forest.svg").read_text("utf-8")
