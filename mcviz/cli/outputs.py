@@ -63,6 +63,8 @@ def declare(parser: Parser, page: Page | None, trace: bool) -> None:
     parser.option("figures", "quantity", "NAME", "The quantity that the diagnostics and --mcse are about.")
     parser.option("figures", "pin", "FILE", "A saved run, or chains, to compare with. It may be repeated.", repeat=True)
     parser.option("figures", "log_steps", None, "Use a logarithmic step axis.")
+    for axis in "xy":
+        parser.option("figures", f"log_{axis}", None, f"Use a logarithmic {axis} axis, in each plot that can have one.")
     for switch in [param for param in PARAMS if isinstance(param, Flag)]:
         parser.option("figures", switch.name, None, switch.help)
     parser.declare("figures", [*PARAMS, FRAMES])
@@ -123,6 +125,8 @@ class Outputs:
         if options["quantity"] not in (None, *known):
             raise UnknownName("quantity", options["quantity"], known)
         self._fields = {name: options[name] for name in ("quantity", "burn_in", "log_steps")}
+        if any(logs := (options["log_x"] or None, options["log_y"] or None)):
+            self._fields["logs"] = {panel.key: logs for panel in compose.all_panels(snapshot, possible=True)}
         self._pins = self._load_pins(options["pin"] or ())
         self._listing = Listing.read(options)
         self._look = figure_options({param.name: options[param.name] for param in PARAMS})
@@ -141,13 +145,7 @@ class Outputs:
         if len(fits) > MOST_PINS:
             raise InputError(f"--pin takes at most {MOST_PINS} files")
         others = [read_pinned(paths, self.experiment.snapshot()) for paths in fits]
-
-        def burn_in(other: Experiment) -> int | None:
-            """One that suits a run says nothing of a file, which has most often lost its own already."""
-            shared = self._fields["burn_in"] if other.spec is self.experiment.spec else None
-            return shared if other.saved_burn_in is None else other.saved_burn_in
-
-        return [compose.pin(View(other.snapshot(), burn_in=burn_in(other))) for other in others]
+        return [compose.pin(View(other.snapshot(), burn_in=other.saved_burn_in)) for other in others]
 
     def stops(self, first: int, last: int) -> list[int]:
         """The steps at which `film` should see the experiment."""

@@ -81,11 +81,10 @@ class MarkPainter:
         match mark:
             case Curve():
                 if shade := mark.shade():
-                    self.draw(shade)
+                    self._band(shade, smooth=False)
                 self.line(mark, self.x(mark.x), self.y(mark.y), mark.width, mark.dashed)
             case Band():
-                x = self.x(mark.x)
-                self._fill(mark, np.r_[x, x[::-1]], np.r_[self.y(mark.low), self.y(mark.high)[::-1]], len(x) < 120)
+                self._band(mark, len(mark.x) < 120)
             case Shape():
                 self._fill(mark, self.x(mark.x), self.y(mark.y))
             case Points():
@@ -155,6 +154,10 @@ class MarkPainter:
         if known.sum() > 2:
             self._painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
             self._painter.fillPath(pg.arrayToQPath(x[known], y[known], finiteCheck=False), self._colour(mark))
+
+    def _band(self, mark: Band, smooth: bool) -> None:
+        x, y = self.x(np.concatenate([mark.x, mark.x[::-1]])), self.y(np.concatenate([mark.low, mark.high[::-1]]))
+        self._fill(mark, x, y, smooth)
 
     def _bars(self, mark: Bars) -> None:
         left, right = self.x(mark.left).round(), self.x(mark.right).round()
