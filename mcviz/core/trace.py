@@ -139,7 +139,7 @@ class Trace(Keyed[np.ndarray]):
         if last <= first:
             return starts[:0], column[:, :0], column[:, :0]
         whole = last // _BLOCK if width >= _BLOCK else 0
-        if not whole:
+        if whole * _BLOCK <= starts[0]:
             part, cuts = column[:, starts[0] : last], starts - starts[0]
             return starts, np.minimum.reduceat(part, cuts, axis=1), np.maximum.reduceat(part, cuts, axis=1)
         starts = starts[starts < whole * _BLOCK]

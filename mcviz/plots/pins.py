@@ -13,7 +13,7 @@ from mcviz.files.saved import Contents
 from mcviz.plots.captions import FILES, differences
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Panel, View
-from mcviz.plots.theme import PINS
+from mcviz.plots.theme import PINS, RUNS
 from mcviz.stats import summarise_draws
 from mcviz.stats.report import Column, Table
 
@@ -139,14 +139,14 @@ def names(current: Snapshot, pins: Sequence[Pin]) -> list[str]:
     ]
 
 
-def stack(tables: Sequence[Table], labels: Sequence[str], keys: Sequence[str] = ()) -> Table:
+def stack(every: Sequence[Table | None], labels: Sequence[str], keys: Sequence[str] = ()) -> Table | None:
     """One table, in which each quantity's rows from all the runs stand together. Any `keys` give the order."""
-    if len(tables) == 1:
-        return tables[0]
+    if len(tables := [table for table in every if table]) < 2:
+        return next(iter(tables), None)
     rows = [
-        replace(row, cells=(row.cells[0], name, *row.cells[1:]))
-        for table, name in zip(tables, labels, strict=True)
-        if table.columns == tables[0].columns
+        replace(row, cells=(row.cells[0], name, *row.cells[1:]), colour=colour)
+        for table, name, colour in zip(every, labels, RUNS, strict=False)
+        if table and table.columns == tables[0].columns
         for row in table.rows
     ]
     order = {key: i for i, key in enumerate(dict.fromkeys([*keys, *(row.key for row in rows)]))}

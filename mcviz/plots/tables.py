@@ -46,10 +46,4 @@ def _folded(row: report.Row, entry: Listed) -> report.Row:
 def table_of(view: View, pins: Sequence[Pin], rows: Sequence[Listed], findings: bool = False) -> Table | None:
     """The page's own table, or else the statistics of these rows. Slow, unless they have been worked out before."""
     tables = [_table(one, rows, findings) for one in (view, *(pin.asked_like(view) for pin in pins))]
-    named = {name: table for name, table in zip(pinning.names(view.snapshot, pins), tables, strict=True) if table}
-    return pinning.stack(list(named.values()), list(named), [row.name for row in rows]) if named else None
-
-
-def exported(view: View, pins: Sequence[Pin], listing: Listing) -> Table | None:
-    """Every row that is asked for, also of a table that the window shows a page at a time, and the findings."""
-    return table_of(view, pins, listed(view, pins, listing), findings=not listing.search)
+    return pinning.stack(tables, pinning.names(view.snapshot, pins), [row.name for row in rows])

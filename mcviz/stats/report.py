@@ -34,6 +34,7 @@ class Row:
     key: str = ""  # The quantity that clicking the row selects.
     help: str = ""
     warning: bool = False  # Its last cell says why not to trust it.
+    colour: str = ""  # Of its run in the plots, if the table has several.
 
 
 @dataclass(frozen=True)

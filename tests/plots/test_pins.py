@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import mcviz
@@ -149,6 +149,7 @@ def test_a_step_axis_ends_within_a_tenth_of_the_data(steps):
     assert steps <= traces.rounded_up(steps) <= 1.1 * steps
 
 
+@example(256, 1, 256)
 @given(st.integers(0, 9000), st.integers(1, 9000), st.sampled_from([1, 2, 64, 256, 1024]))
 def test_an_outline_is_real_draws_within_the_true_extremes_of_its_own_rows(first, rows, width):
     values = np.random.default_rng(0).normal(size=(2, 18_000))

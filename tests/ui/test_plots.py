@@ -36,6 +36,7 @@ def test_four_pins_are_named_once_and_leave_every_plot_its_room(launch):
     for role in RUNS:
         assert near(pixels(board.legend), LIGHT[role], 5).sum() > 50
         assert near(app.inside("trace"), LIGHT[role], 40).sum() > 20
+    assert all(near(pixels(app.tab.results.grid), LIGHT[role], 5).sum() > 50 for role in RUNS[:2])
     for view in (view for view in board.views.values() if view.isVisible()):
         assert view.box.height() > 105
         assert view.box.top() < 35  # Nothing but one line stands above it.

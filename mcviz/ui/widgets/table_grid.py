@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
@@ -32,6 +32,7 @@ class TableGrid(QTableWidget):
         self._style = Style()
         self._widths: list[int] = []
         self.setShowGrid(False)
+        self.setIconSize(QSize(10, 10))
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self.setAccessibleName("Statistics")
@@ -153,6 +154,8 @@ class TableGrid(QTableWidget):
                 text = f" {text}"
                 item.setToolTip(rich(f"{text.strip()}: {row.help}" if row.help else text))
             item.setText(text)
-            self._fit(j, text)
+            chip = self._style.colour(row.colour) if row.colour and j == 1 else None
+            item.setData(Qt.ItemDataRole.DecorationRole, chip)
+            self._fit(j, text + "000" * bool(chip))
             item.setData(Qt.ItemDataRole.ForegroundRole, warning if row.warning and j == len(columns) - 1 else None)
             item.setData(Qt.ItemDataRole.BackgroundRole, tint)
