@@ -89,7 +89,8 @@ def gif(sheets: Sequence[Sheet], seconds_per_frame: float, tick: Callable[[], ob
         for frame in (frame for stretch in stretches for frame in _frames(*stretch)):
             frames.append(indexed := _flat(frame, paper).quantize(palette=rough, dither=PIL.Image.Dither.NONE))
             indexed.putpalette(palette)
-            indexed.paste(_CLEAR, mask=frame.getchannel("A").point(lambda alpha: 255 * (alpha < 24)))
+            if options.transparent:
+                indexed.paste(_CLEAR, mask=frame.getchannel("A").point(lambda alpha: 255 * (alpha < 24)))
             tick()
     first, *rest = frames
     each = max(20, round(100 * seconds_per_frame) * 10)  # GIF counts in hundredths, and players slow down 0 and 1.

@@ -47,6 +47,7 @@ def pdf(figure: Figure, scale: float, dpi: float, about: About) -> bytes:
     contents, (width, height) = io.BytesIO(), figure.get_size_inches().tolist()
     file = PdfFile(contents, {"Subject": about.caption, "Keywords": about.source, "CreationDate": None})
     file.newPage(width * scale, height * scale)
+    file.width, file.height = width, height  # Lines are cut off at these, before they are scaled.
     file.output(scale, 0, 0, scale, 0, 0, Op.concat_matrix)
     figure.set_dpi(72)
     renderer = MixedModeRenderer(figure, width, height, dpi * scale, RendererPdf(file, dpi * scale, height, width))

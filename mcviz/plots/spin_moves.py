@@ -39,19 +39,21 @@ def _spin(x: float, y: float, spin: int, chosen: bool = False) -> Iterator[Mark]
     return cell(x, y, signed(spin), fill, ink, chosen)
 
 
-def _inset(visit: Visit, decided: bool) -> Iterator[Mark]:
+def _inset(visit: Visit, margin: float, decided: bool) -> Iterator[Mark]:
     """The site among its neighbours, with any coupling other than 1 beside each, and then what it became."""
+    middle, end = 0.6 + margin, 1.54 + 2 * margin
     for (down, across), spin, coupling in zip(SIDES, visit.neighbours, visit.couplings, strict=True):
-        x, y = 0.6 + _CELL * across, 0.5 - _CELL * down
+        x, y = middle + _CELL * across, 0.5 - _CELL * down
         if spin:
             yield from _spin(x, y, spin)
-        if spin and coupling != 1:  # Each has the corner that follows it, clockwise.
-            at = (x - 0.18 * down, y - 0.06 * down) if down else (x + 0.06 * across, y - 0.24 * across)
-            yield Label(*at, f"×{short(coupling, 2)}", 0.115, ((down + 1) / 2, 0.5), scaled=True)
-    yield from _spin(0.6, 0.5, visit.spin, chosen=True)
+        if spin and coupling != 1:  # On the outer side of its neighbour.
+            side = across or 1
+            at = x + 0.2 * side, y + 0.04 * -down
+            yield Label(*at, f"J = {short(coupling, 2)}", 0.125, ((1 - side) / 2, 0.5), scaled=True)
+    yield from _spin(middle, 0.5, visit.spin, chosen=True)
     if decided:
-        yield Label(1.23, 0.5, "→", 0.2, scaled=True)
-        yield from _spin(1.54, 0.5, -visit.spin if visit.flipped else visit.spin, chosen=True)
+        yield Label(end - 0.31, 0.5, "→", 0.2, scaled=True)
+        yield from _spin(end, 0.5, -visit.spin if visit.flipped else visit.spin, chosen=True)
 
 
 def _chance(visit: Visit) -> str:
@@ -78,8 +80,9 @@ def explain_visit(plot: Plot, visit: Visit, step: int, phase: float) -> Plot:
         f"{compared(visit.u, visit.chance)}: {outcome}",
     ]
     heading = f"One visit of step {step:,}: the spin s at {place(visit.site)} and its neighbours x"
+    margin = 0.0 if plain else 0.6  # For the couplings.
     account = Account(
         f"{heading}, at T = {short(temperature, 4)}", lines, "good" if visit.flipped else "bad",
-        (visit.u, visit.chance), list(_inset(visit, phase >= DECIDED)), 1.8,
+        (visit.u, visit.chance), list(_inset(visit, margin, phase >= DECIDED)), 1.8 + 2 * margin,
     )  # fmt: skip
     return told(plot, account, phase, pointer(plot, visit.site))

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import zlib
 from html import unescape
 
 import numpy as np
@@ -15,7 +16,7 @@ import mcviz
 from mcviz.engine import registry
 from mcviz.plots import compose
 from mcviz.plots.figure import laid_out, render, save_figure
-from mcviz.plots.figure_files import pixels
+from mcviz.plots.figure_files import About, pdf, pixels
 from mcviz.plots.figure_options import figure_options
 from mcviz.plots.fitting import caption, fit
 
@@ -60,17 +61,26 @@ def test_every_format_has_the_size_and_the_settings(cli, tmp_path):
     line = "run two-state --alpha 0.123456789 --seed 77 --steps 40 --panel mean --caption none --figure-size 1001x563"
     for outputs in ("--plot a.png --animation a.gif --frames 2", "--plot a.svg", "--plot a.pdf"):
         cli(f"{line} {outputs}")
-    svg, pdf = (tmp_path / "a.svg").read_text("utf-8"), (tmp_path / "a.pdf").read_bytes().decode("latin-1")
+    svg, text = (tmp_path / "a.svg").read_text("utf-8"), (tmp_path / "a.pdf").read_bytes().decode("latin-1")
     for name in ("a.png", "a.gif"):
         with PIL.Image.open(tmp_path / name) as image:
             assert image.size == (1001, 563)
     assert 'width="500.50pt" height="281.50pt"' in svg
-    assert "/MediaBox [ 0 0 500.5 281.5 ]" in pdf
+    assert "/MediaBox [ 0 0 500.5 281.5 ]" in text
     found = [about(tmp_path / "a.png"), about(tmp_path / "a.gif")]
     found += [json.loads(unescape(re.search(r"<dc:source>(.*)</dc:source>", svg)[1]))]
-    found += [json.loads(re.search(r"/Keywords\s\((.*)\)", pdf)[1])]
+    found += [json.loads(re.search(r"/Keywords\s\((.*)\)", text)[1])]
     assert all(each == found[0] for each in found)
     assert (found[0]["seed"], found[0]["steps"], found[0]["params"]["alpha"]) == (77, 40, 0.123456789)
+
+
+def test_a_scaled_pdf_loses_nothing():
+    """Its page is the unscaled one, after one change of scale."""
+    made, pages = sheet(viewed(), "mean"), []
+    for scale in (1, 0.5):
+        contents = pdf(laid_out(made, fit(made)), scale, 100, About("", ""))
+        pages.append(zlib.decompress(re.search(rb"stream\n(.*?)\nendstream", contents, re.DOTALL)[1]))
+    assert pages[1] == pages[0].replace(b"1 0 0 1 0 0 cm", b"0.5 0 0 0.5 0 0 cm", 1) != pages[0]
 
 
 def again(told):

@@ -141,7 +141,7 @@ def _explain(view: RunView[Params], made: Transition[Params], plot: Plot) -> Plo
     first, last = ("Gamma({}, {}) gave {}".format(*(short(x, 4) for x in each)) for each in (own, shared))
     lines = [
         f"{name} | β = {short(old, 4)}:  {first}",
-        f"With every rate drawn so, Σθ = {short(row[0], 4)}",
+        f"Once every unit has its new rate, Σθ = {short(row[0], 4)}",
         f"β | θ:  {last}",
     ]
     heading = f"Step {made.step:,}: each θ from Gamma(y + α, t + β), then β from Gamma(γ + kα, δ + Σθ)"
