@@ -88,7 +88,9 @@ def _marks(account: Account, left: float, right: float, usual: int) -> Iterator[
 
 
 def accounts_of(plots: Sequence[Plot | None]) -> list[Account]:
-    return [plot.account for plot in plots if plot and plot.account]
+    """Two plots may tell of the same move, so that either does when it is enlarged."""
+    found = [plot.account for plot in plots if plot and plot.account]
+    return list({(account.heading, *account.lines): account for account in found}.values())
 
 
 def strip_height(width: float, height: float) -> float:

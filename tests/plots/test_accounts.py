@@ -20,6 +20,7 @@ from mcviz.sim.annealing import moves as annealing
 from mcviz.sim.annealing.problems import problem
 from mcviz.sim.ising import moves as ising
 from mcviz.sim.lattice import visits
+from tests.outside import Matrix
 
 SEEDS = st.integers(0, 1000)
 EDGES = st.sampled_from(["periodic", "free"])
@@ -217,3 +218,39 @@ def test_a_step_is_not_explained_under_other_settings():
     assert shown(run).account is not accounts.WAITING
     run.set(temperature=1)
     assert shown(run).account is accounts.WAITING
+
+
+@pytest.mark.parametrize("shape", [(1, 2), (1, 7), (5, 1), (3, 6), (4, 5)])
+@pytest.mark.parametrize("t0", [0, 1])
+def test_so_it_is_for_narrow_instances_and_at_zero_temperature(shape, t0):
+    right, down, field = np.random.default_rng(1).integers(-2, 3, (3, *shape))
+    run = mcviz.Run("annealing", instance={"right": right, "down": down, "field": field}, t0=t0)
+    for _ in range(5):
+        made = stepped(run)
+        found = [annealing.latest_move(made, site) for site in np.ndindex(shape)]
+        assert all(visit.flipped == (visit.u < visit.chance) for visit in found)
+        before, after = (problem(run.params).instance.energy_per_spin(s[0].spins) for s in (made.before, made.after))
+        assert sum(visit.rise for visit in found if visit.flipped) == pytest.approx((after - before) * right.size)
+        assert "nan" not in " ".join(shown(run).account.lines)
+
+
+def test_of_figure_2_s_pictures_the_one_that_moves_explains_the_step():
+    run = mcviz.Run("ising", preset="figure-2", size=8)
+    for step, pointed in ((1, True), (10, True), (11, True), (101, False)):
+        stepped(run, step - run.step)
+        plot = shown(run)
+        assert (plot.title.startswith(f"Step {step}:"), len(plot.marks) > 1) == (pointed, pointed)
+
+
+def test_two_plots_of_one_move_give_one_account():
+    stepped(run := mcviz.Run("two-state"))
+    for which in ("mean", "diagram", "Chain"):
+        assert len(accounts.accounts_of(compose.sheet(View(run.snapshot(), slow=True), which).plots)) == 1
+
+
+def test_a_model_from_outside_shows_its_old_and_new_values():
+    run = mcviz.Run(Matrix())
+    for _ in range(8):
+        stepped(run, 2)
+        values = numbers(shown(run).account.lines[0])
+        assert [values[0], values[-1]] == run.trace.array[0, -2:, 0].tolist()

@@ -261,6 +261,7 @@ def test_a_recording_becomes_a_moving_gif(launch, tmp_path):
     app.finish_jobs()
     with PIL.Image.open(tmp_path / "film.gif") as film:
         assert film.n_frames > 3
+        assert b'"size": 32' in film.info["comment"]
 
 
 def test_the_window_comes_back_as_it_was_left_unless_told_otherwise(launch):

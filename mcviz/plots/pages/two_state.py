@@ -143,7 +143,7 @@ $$\tau = \frac{1 + \lambda}{1 - \lambda}$$
     def panels(self, p: Params) -> Sequence[Panel]:
         return (
             Panel("mean", "Running mean", _running_mean, animated=True, explain=_explain, drags=traces.BURN_IN_DRAG),
-            Panel("diagram", "State diagram", _diagram, sheet="Chain", animated=True),
+            Panel("diagram", "State diagram", _diagram, sheet="Chain", animated=True, explain=_explain),
             Panel("approach", "Approach to equilibrium", lambda v: _approach(v.params, v.snapshot.seed), sheet="Chain"),
         )
 
