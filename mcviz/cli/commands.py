@@ -95,5 +95,7 @@ def reopen(command: str, words: Sequence[str]) -> int:
     over = resuming and options["save"] and Path(options["save"]).resolve() == Path(path).resolve()
     if stored.part_of and not options["quiet"]:
         complain(f"this is the first page or scene of {path} alone: `mcviz open` shows the rest, with pins and views")
+    if options["burn_in"] is None:
+        options = {**options, "burn_in": stored.saved_burn_in}
     job = Job(stored, options, [] if over else [path])
     return job.carry_out(0) if resuming else job.replay()

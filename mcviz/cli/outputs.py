@@ -50,7 +50,7 @@ def declare(parser: Parser, page: Page | None, trace: bool) -> None:
         ("plot", "FILE", "Write the figure: .png, .svg or .pdf."),
         ("plot_csv", "FILE", "Write the numbers of the main plot, or of the one that --panel names."),
         ("animation", "FILE", "Write the main picture as it develops: .gif."),
-        *([("coda", "STEM", "Write the trace in CODA files whose names start with STEM.")] if trace else []),
+        ("coda", "STEM", "Write the chains in CODA files whose names start with STEM."),
         ("netcdf", "FILE", "Write the chains for ArviZ: .nc."),
         ("save", "FILE", "Write a .mcviz file, to open, resume or replay."),
         *((export.key.replace("-", "_"), "FILE", f"{export.label.rstrip('…')}: {', '.join(export.suffixes)}.")
@@ -100,6 +100,9 @@ class Outputs:
             "animation": self._animation,
         }
         self.paths = {name: options[name] for name in self._writers if options.get(name) is not None}
+        for name in self.paths.keys() & {"coda", "netcdf"} if not snapshot.draws else ():
+            raise InputError(f"{flag(name)} is for chains, and this study records none")
+        experiment.saved_burn_in = options["burn_in"]
         pinned = expanded(options["pin"] or ())
         taken = {Path(path).resolve(): "an input" for path in (*inputs, *pinned)}
         for name, path in self.paths.items():
@@ -110,8 +113,6 @@ class Outputs:
                     raise InputError(f"{flag(name)} would overwrite {file}, which is also {other}")
         if "save" in self.paths:
             experiment.check_save(self.paths["save"])
-        if "netcdf" in self.paths and not snapshot.draws:
-            raise InputError("--netcdf is for chains, and this study records none")
         if "table" in self.paths and snapshot.draws and not snapshot.draws.stationary:
             raise InputError("this run is not stationary, so it has no table of statistics: --json has its findings")
         if options["panel"] != "list":
@@ -139,10 +140,14 @@ class Outputs:
         fits = [fit for paths in matches for fit in ([[path] for path in paths] if is_saved(paths[0]) else [paths])]
         if len(fits) > MOST_PINS:
             raise InputError(f"--pin takes at most {MOST_PINS} files")
-        others = [read_pinned(paths, self.experiment.snapshot()).snapshot() for paths in fits]
-        # A burn-in that suits a run says nothing of a file, which has most often lost its own already.
-        burn_ins = [self._fields["burn_in"] if other.spec is self.experiment.spec else None for other in others]
-        return [compose.pin(View(other, burn_in=own)) for other, own in zip(others, burn_ins, strict=True)]
+        others = [read_pinned(paths, self.experiment.snapshot()) for paths in fits]
+
+        def burn_in(other: Experiment) -> int | None:
+            """One that suits a run says nothing of a file, which has most often lost its own already."""
+            shared = self._fields["burn_in"] if other.spec is self.experiment.spec else None
+            return shared if other.saved_burn_in is None else other.saved_burn_in
+
+        return [compose.pin(View(other.snapshot(), burn_in=burn_in(other))) for other in others]
 
     def stops(self, first: int, last: int) -> list[int]:
         """The steps at which `film` should see the experiment."""
@@ -176,7 +181,7 @@ class Outputs:
         export.write(self._view, Path(path))
 
     def _table(self, path: str) -> None:
-        table = tables.table_of(self._view, self._pins, self._listed)
+        table = tables.exported(self._view, self._pins, self._listing)
         if table is None:
             raise InputError(f"cannot write {path}: there are no results to put in a table")
         write_table(table, path)
