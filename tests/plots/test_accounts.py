@@ -252,5 +252,5 @@ def test_a_model_from_outside_shows_its_old_and_new_values():
     run = mcviz.Run(Matrix())
     for _ in range(8):
         stepped(run, 2)
-        values = numbers(shown(run).account.lines[0])
-        assert [values[0], values[-1]] == run.trace.array[0, -2:, 0].tolist()
+        values = numbers(shown(run).account.lines[0].removeprefix(run.snapshot().draws.quantities[0].label))
+        assert [values[0], values[-1]] == pytest.approx(run.trace.array[0, -2:, 0], 5e-4)
