@@ -47,3 +47,8 @@ def table_of(view: View, pins: Sequence[Pin], rows: Sequence[Listed], findings: 
     """The page's own table, or else the statistics of these rows. Slow, unless they have been worked out before."""
     tables = [_table(one, rows, findings) for one in (view, *(pin.asked_like(view) for pin in pins))]
     return pinning.stack(tables, pinning.names(view.snapshot, pins), [row.name for row in rows])
+
+
+def exported(view: View, pins: Sequence[Pin], listing: Listing) -> Table | None:
+    """Every row that is asked for, also of a table that the window shows a page at a time, and the findings."""
+    return table_of(view, pins, listed(view, pins, listing), findings=not listing.search)
