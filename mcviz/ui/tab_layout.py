@@ -121,7 +121,7 @@ class TabLayout(QWidget):
         self.results.set_unfolded(view.unfolded and not view.presenting)
         self.transport.show_speed(view.speed)
         self.transport.buttons["toggle_notes"].setChecked(view.notes)
-        if (shown := view.notes and not view.presenting) == self.notes.isHidden():
+        if (shown := view.notes and not view.presenting and not self._crowded()) == self.notes.isHidden():
             self.notes.setVisible(shown)
             self._share_width()
 
@@ -140,10 +140,17 @@ class TabLayout(QWidget):
         for before, after in pairwise(order):
             self.setTabOrder(before, after)
 
+    def _crowded(self) -> bool:
+        """Whether the notes must wait for the list of scenes to close, or they would push the window off the screen."""
+        parts = (self._left, self._centre, self.notes)
+        needed = sum(max(part.minimumWidth(), part.minimumSizeHint().width()) + 3 for part in parts)
+        return (list_width := self.aside.sizeHint().width()) > 0 and needed + list_width > self.window().width()
+
     def hold_aside(self, widget: QWidget, shown: bool) -> None:
         if widget.parentWidget() is not self.aside or shown == widget.isHidden():
             self._aside_column.addWidget(widget)
             widget.setVisible(shown)
+            self.show_view()
             self._share_width()
 
     def _divide(self) -> None:

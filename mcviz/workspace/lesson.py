@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from mcviz.core.errors import InputError, listed, size_text
 from mcviz.files import saved
@@ -17,7 +18,6 @@ MOST_BYTES = 1 << 30  # For the scenes, and those that undoing would bring back.
 MOST_SCENES = 1000
 _DEEPEST = 100  # Changes that can be undone.
 _Source = Callable[[], Kept]
-_FAILED: dict[int, int] = {}  # In place of the sizes of a scene that could not be kept.
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class Lesson:
         self.future: list[_Step] = []
         self._typing: object = None  # The text that the latest change was to.
         self._sizes: dict[_Source, dict[int, int]] = {}
+        self._failed = WeakKeyDictionary[_Source, Scene | None]()  # Pages not kept, and what each was to replace.
 
     @classmethod
     def read(cls, file: saved.Saved, path: Path) -> "Lesson":
@@ -101,7 +102,7 @@ class Lesson:
                     raise InputError(f"The scene is not kept, as a lesson holds up to {size_text(MOST_BYTES)}.")
             except BaseException as error:
                 kept.set_exception(error)
-                self._sizes[source] = _FAILED
+                self._failed[source] = old if update else None
                 raise
             kept.set_result(done)
             return done.remark
@@ -114,16 +115,24 @@ class Lesson:
     def tidy(self) -> None:
         """After `add`'s work: take back a scene that could not be kept, and forget old changes if memory is short."""
 
-        def sound(scenes: Sequence[Scene]) -> bool:
-            return all(self._sizes.get(scene.kept) is not _FAILED for scene in scenes)
+        def mended(step: _Step) -> _Step:
+            scenes = []
+            for scene in step.scenes:
+                old: Scene | None = scene
+                while old and old.kept in self._failed:
+                    old = self._failed[old.kept]
+                if old:
+                    scenes.append(scene if old is scene else replace(scene, model=old.model, kept=old.kept))
+            return replace(step, scenes=tuple(scenes), current=min(step.current, len(scenes) - 1))
 
         def held() -> list[_Source]:
             earlier = (scene for step in (*self.past, *self.future) for scene in step.scenes)
             return [scene.kept for scene in (*self.scenes, *earlier)]
 
-        while not sound(self.scenes) and self.past:
-            self.undo()
-        self.past, self.future = ([step for step in steps if sound(step.scenes)] for steps in (self.past, self.future))
+        if self._failed:
+            self.past, self.future = list(map(mended, self.past)), list(map(mended, self.future))
+            now = mended(_Step("", self.scenes, self.current))
+            self.scenes, self.current = now.scenes, now.current
         while (steps := self.past or self.future) and self._bytes(held()) > MOST_BYTES:
             del steps[0]
         for source in set(self._sizes) - set(held()):

@@ -158,7 +158,7 @@ def test_the_dark_theme_reaches_the_plots(launch):
     assert pixels(app.window).mean() < 70
 
 
-def test_presentation_mode_shows_only_the_main_picture_with_heavier_lines(launch):
+def test_presentation_mode_shows_the_picture_and_one_plot_with_heavier_lines(launch):
     app = launch("two-state", "figure-1", {"steps": 300})
     app.rest()
     thin = near(app.inside(), LIGHT["c0"]).sum() / app.view().box.width()
@@ -166,13 +166,13 @@ def test_presentation_mode_shows_only_the_main_picture_with_heavier_lines(launch
     app.settle()
     app.qtbot.wait(50)
     assert app.window.isFullScreen()
-    assert [key for key, view in app.tab.board.views.items() if view.isVisible()] == ["mean"]
-    assert not app.tab.results.isVisible()
+    assert [key for key, view in app.tab.board.views.items() if view.isVisible()] == ["mean", "diagram"]
+    assert app.tab.results.isVisible()
     assert [name for name, one in app.tab.form.controls.items() if one.isVisible()] == ["alpha", "beta"]
     assert near(app.inside(), LIGHT["c0"]).sum() / app.view().box.width() > 1.4 * thin
     QTest.keyClick(app.window, Qt.Key.Key_Escape)
     app.settle()
-    assert app.view("diagram").isVisible()
+    assert app.view("approach").isVisible()
 
 
 def test_notes_typeset_their_formulas_and_set_up_experiments(launch):

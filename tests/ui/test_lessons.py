@@ -66,6 +66,16 @@ def test_scenes_are_added_reordered_updated_and_deleted_and_all_of_it_undone_in_
     assert titles(scenes) == ["0.1", "0.3"]
 
 
+def test_the_list_takes_the_place_of_the_notes_in_a_narrow_window(launch):
+    app = launch("two-state")
+    app.window.resize(1024, 768)
+    app.keys("F1")
+    for listed in (True, False):
+        click(app.window.lessons.editing)
+        app.pause()
+        assert (app.tab.notes.isVisible(), app.window.width()) == (not listed, 1024)
+
+
 def test_a_clicker_works_wherever_the_focus_is_and_text_stays_text(launch):
     app = launch(file=LESSON)
     done(app)

@@ -129,9 +129,15 @@ def test_a_scene_that_does_not_fit_is_taken_back_and_deleted_ones_give_way(monke
         lesson.add(page)()
     with pytest.raises(InputError, match="a lesson holds up to"):
         lesson.add(page)()
+    lesson.current = 0
     lesson.retype(title="typed meanwhile")
     lesson.tidy()
-    assert (len(lesson.scenes), lesson.future) == (2, [])
+    assert (len(lesson.scenes), lesson.scene.title) == (2, "typed meanwhile")
+    page.post(Player.advance, 9000)
+    with pytest.raises(InputError, match="a lesson holds up to"):
+        lesson.add(page, update=True)()
+    lesson.tidy()
+    assert show(workspace, lesson.scene).latest.snapshot.step == 10_000
     lesson.delete()
     lesson.add(page)()
     lesson.tidy()
