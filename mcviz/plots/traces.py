@@ -98,14 +98,14 @@ def named_curves(view: View, name: str, colour: str = "", label: str = "") -> tu
     start = int(np.clip(draws.start // trace.thin * apart, first, last))
     stretches = [(start, last), *[(first, start)] * (start > first and not view.beside)]
     now, *_ = parts = [outline(view, trace, name, rows, (first, last)) for rows in stretches]
-    ends, told = _fitted(view, parts), draws.declared[name].label if name in draws.declared else name
+    ends, told = _fitted(view, parts[::-1]), draws.declared[name].label if name in draws.declared else name
     averaged = next((part.averaged for part in parts if part.averaged > 1), 0)
     told += f", mean of {averaged:,} steps" * bool(averaged)
     curves = []
     for part in reversed(parts):
         for c in range(trace.chains):
             style = chain_style(view, c)
-            style["alpha"] = 1.0 if trace.chains == 1 and not view.compared else 0.7
+            style["alpha"] = 1.0 if trace.chains == 1 else 0.7
             style["name"] = ", ".join(filter(None, (label if label and colour else told, style["name"])))
             if part is not now:
                 style |= {"colour": "muted", "alpha": 0.55, "label": "earlier settings", "compared": False}

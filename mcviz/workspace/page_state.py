@@ -317,7 +317,13 @@ class PageState:
         shown = {name: vars(view)[name] for name in ("sheet", "notes", "table_height", "unfolded")}
         shown["speed"] = self._gathering or view.speed
         editor = {"texts": {} if own_data else texts, "written": written, "drafting": self.drafting or own_data}
-        return {"values": values, "setup": setup, **shown, **(editor if self._compiles else {})}
+        return {
+            "values": values,
+            "setup": setup,
+            "dividers": dict(view.dividers),
+            **shown,
+            **(editor if self._compiles else {}),
+        }
 
     def _stored(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {d.name: sources.stored(d, values[d.name]) for d in sources.edited(self.spec) if d.name in values}

@@ -36,7 +36,8 @@ def reopened(lesson, path):
 
 
 def chain(workspace, steps, playing=False):
-    (page := workspace.show("two-state")).post(Player.advance, steps)
+    (page := workspace.show("two-state", resume=False)).begin(None, {}, {}, True)
+    page.post(Player.advance, steps)
     page.post(Player.play if playing else Player.pause)
     return page
 
@@ -80,9 +81,11 @@ def test_a_scene_pauses_where_its_preset_would_and_a_single_step_stays_explained
     playing, stepped = workspace.lesson.scenes
     assert (show(workspace, playing).latest.end, page.latest.slow) == (1000, False)
     assert (show(workspace, stepped).latest.playing, page.latest.slow) == (False, True)
+    assert page.latest.snapshot.latest.step == 1
 
 
-def test_a_long_run_that_is_quick_to_make_takes_no_room_and_goes_on_exactly(tmp_path):
+def test_a_long_run_that_is_quick_to_make_takes_no_room_and_goes_on_exactly(tmp_path, monkeypatch):
+    monkeypatch.setattr(scenes, "RECOMPUTING", 60)
     page = chain(workspace := Workspace(), 300_000)
     page.add_pin(page.prepare_pin()())
     page.post(Player.change, {"alpha": 0.2})
@@ -95,6 +98,16 @@ def test_a_long_run_that_is_quick_to_make_takes_no_room_and_goes_on_exactly(tmp_
     np.testing.assert_array_equal(again.latest.snapshot.trace.array, page.latest.snapshot.trace.array)
     assert again.view.pins[0].view.summary["x"] == page.view.pins[0].view.summary["x"]
     assert mcviz.load(path).step == 1_000_000
+
+
+def test_so_do_replicates(tmp_path, monkeypatch):
+    monkeypatch.setattr(scenes, "RECOMPUTING", 60)
+    (page := (workspace := Workspace()).show("error", resume=False)).begin("independent", {}, {}, True)
+    page.post(Player.advance, 600)
+    workspace.lesson.add(page)()
+    again = show(Workspace(), reopened(workspace.lesson, path := tmp_path / "a.mcviz").scene)
+    assert path.stat().st_size < 2000
+    np.testing.assert_array_equal(again.latest.snapshot.means, page.latest.snapshot.means)
 
 
 @pytest.mark.parametrize("playing", [False, True])
@@ -116,9 +129,15 @@ def test_a_scene_that_does_not_fit_is_taken_back_and_deleted_ones_give_way(monke
         lesson.add(page)()
     with pytest.raises(InputError, match="a lesson holds up to"):
         lesson.add(page)()
+    lesson.current = 0
     lesson.retype(title="typed meanwhile")
     lesson.tidy()
-    assert (len(lesson.scenes), lesson.future) == (2, [])
+    assert (len(lesson.scenes), lesson.scene.title) == (2, "typed meanwhile")
+    page.post(Player.advance, 9000)
+    with pytest.raises(InputError, match="a lesson holds up to"):
+        lesson.add(page, update=True)()
+    lesson.tidy()
+    assert show(workspace, lesson.scene).latest.snapshot.step == 10_000
     lesson.delete()
     lesson.add(page)()
     lesson.tidy()
