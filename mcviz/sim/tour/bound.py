@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from mcviz.core.jit import kernel
-from mcviz.sim.tour.distances import Distances, between, distance
+from mcviz.sim.tour.distances import PLANE, Distances, between, distance
 
 _ASCENTS, _MOMENTUM, _FIRST, _LAST = 1200, 0.7, 1.5, 0.002  # The last two are shares of Polyak's step.
 _ROADS = 6e7  # That the checks of every road may look at together, within limits.
+_TOGETHER = 12  # Times the step's share of a mean road: cities that are closer move as one.
 _NEAREST = 6  # Neighbours of each city among which trees are sought between two checks of every road.
 
 
@@ -16,7 +17,7 @@ _NEAREST = 6  # Neighbours of each city among which trees are sought between two
 def _prim(rule: int, table: np.ndarray, tolls: np.ndarray, root: int, roads: np.ndarray) -> None:
     """The cheapest tree on the cities from `root` on, at the costs d(a, c) − tolls[a] − tolls[c], among all roads.
 
-    `roads` is (2, n − root − 1). Each is added from the first row's city, which is in the tree by then.
+    `roads` is (2, n − root − 1). The last was added first, and each from the first row's city.
     """
     left, newest = roads.shape[1], root
     least = np.full(left, np.inf)
@@ -77,11 +78,20 @@ def _boruvka(roads: np.ndarray, costs: np.ndarray, degrees: np.ndarray) -> float
     return total
 
 
+def _groups(tree: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """A label for each city, shared by those that the `kept` roads of a spanning tree join."""
+    group = list(range(len(kept) + 1))
+    for old, new in tree[:, kept].T[::-1].tolist():
+        group[new] = group[old]
+    return np.array(group)
+
+
 def held_karp(distances: Distances, near: np.ndarray, tolls: np.ndarray, tour: np.ndarray) -> float:
     """A tour is a tree on cities 1 to n − 1 with two roads from city 0, so no tour beats the cheapest such 1-tree.
 
     That holds under any tolls, which add 2Σ tolls to every tour. They are improved by subgradient ascent among a
     few roads (Held and Karp, 1971), but only a 1-tree that is the cheapest among all roads counts as a bound.
+    Cities that are close beside the length of a step move their tolls together, or clusters would hardly move.
     """
     n, cities = len(tour), np.arange(len(tour))
     driven = np.stack([tour, np.roll(tour, 1)])
@@ -95,19 +105,24 @@ def held_karp(distances: Distances, near: np.ndarray, tolls: np.ndarray, tour: n
         return cost + (home[two - 1] - tolls[two]).sum() + 2 * tolls[1:].sum(), 2 - degrees
 
     roads = np.c_[driven, [cities.repeat(near[:, :_NEAREST].shape[1]), near[:, :_NEAREST].ravel()]]
+    spans = between(distances, *(plain := spanning_tree(distances, np.zeros(n))))
     bound, drift = -math.inf, np.zeros(n)
     checks = int(np.clip(_ROADS / n**2, 8, 60))
     for paces in [*np.array_split(np.geomspace(_FIRST, _LAST, min(_ASCENTS, 12 * n)), checks), np.empty(0)]:
         tree = spanning_tree(distances, tolls, 1)
         value, slope = one_tree(tree, lengths := between(distances, *tree), tolls)
         bound = max(bound, value - 4e-16 * n * (abs(lengths).sum() + abs(value) + 4 * abs(tolls).sum()))  # Rounding.
-        if not slope.any() or value >= target:  # It can rise no further.
+        if not slope.any() or value >= target or not len(paces):
             break
         roads = np.sort(np.c_[roads, tree], axis=0)
         roads = np.stack(np.divmod(np.unique((n * roads[0] + roads[1])[roads[0] > 0]), n))
-        lengths = between(distances, *roads)
+        lengths, group = between(distances, *roads), _groups(plain, spans < _TOGETHER * paces[0] * spans.mean())
+        sizes = np.bincount(group)[group]
         for pace in paces:
             value, slope = one_tree(roads, lengths, tolls)
-            drift = slope + _MOMENTUM * drift  # Damps the zigzag.
-            tolls = tolls + pace * (target - value) / max((drift * drift).sum(), 1) * drift
+            drift = np.bincount(group, slope)[group] + _MOMENTUM * drift  # Damps the zigzag.
+            tolls = tolls + pace * (target - value) / max((drift * drift / sizes).sum(), 1) * drift
+    if distances.rule == PLANE:  # There and back, which the ascent is slow to find for cities in a line.
+        far = cities[home.argmax() + 1]
+        bound = max(bound, (2 - 1e-12) * between(distances, 0 * cities + far, cities).max())
     return float(bound)

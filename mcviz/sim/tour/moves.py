@@ -14,6 +14,7 @@ from mcviz.sim.tour.distances import Distances, distance
 from mcviz.sim.tour.neighbours import TICKETS, Neighbours, rank_of
 
 U = np.uint32
+_REVERSED = 64  # Reversing so many cities takes as long as a proposal, and is charged to the budget as one.
 
 
 @inline
@@ -171,6 +172,7 @@ def worms(
                 continue
             if u * forth < math.exp(-rise) * chances[rank_of(near, reach, loose, c, cut)]:
                 first, last = _span(place, head, loose, side)
+                spent += min(abs(last - first), n - abs(last - first)) // _REVERSED
                 undo[made, 0], undo[made, 1] = first, last
                 made += -1 if made and undo[made - 1, 0] == first and undo[made - 1, 1] == last else 1
                 head, side = loose, -side if _reverse(order, place, first, last) else side

@@ -17,6 +17,7 @@ from mcviz.sim.tour.problems import Problem
 from mcviz.sim.tour.step import Route, take_step
 
 MOST_PROVEN, SECONDS = 160, 30
+_QUICK = 25  # Cities, up to which a proof takes milliseconds.
 _ONE_AT_A_TIME = threading.Lock()  # A second thread that asks waits for the first one's answer.
 
 
@@ -51,6 +52,18 @@ def _good_tour(problem: Problem) -> np.ndarray:
     return min(tours, key=lambda tour: length_of(distances, tour))
 
 
+def _prove(table: np.ndarray, known: np.ndarray) -> np.ndarray | None:
+    """The solver cannot be interrupted, so all but the quickest proofs get a process that can be stopped."""
+    if len(table) <= _QUICK:
+        from mcviz.sim.tour.proof import shortest  # SciPy's optimisers are slow to import.
+
+        return shortest(table, known, SECONDS)
+    try:
+        return run_in_subprocess("mcviz.sim.tour.proof:shortest", table, known, SECONDS, timeout=SECONDS + 10)
+    except (subprocess.TimeoutExpired, InputError):
+        return None
+
+
 @lru_cache(maxsize=4)
 def _solve(problem: Problem) -> Answer:
     distances, tour = problem.distances, _good_tour(problem)
@@ -61,11 +74,7 @@ def _solve(problem: Problem) -> Answer:
         return Answer(length, length, tour, "a tour meets the lower bound")
     if problem.size > MOST_PROVEN:
         return Answer(bound, None, None, f"a proof is tried for up to {MOST_PROVEN} cities")
-    try:
-        arguments = matrix(distances), tour, SECONDS
-        proven = run_in_subprocess("mcviz.sim.tour.proof:shortest", *arguments, timeout=SECONDS + 10)
-    except (subprocess.TimeoutExpired, InputError):
-        proven = None
+    proven = _prove(matrix(distances), tour)
     if proven is None:
         return Answer(bound, None, None, f"no proof was found in {SECONDS} s")
     return Answer(bound, length_of(distances, proven), proven, "proven by integer programming")

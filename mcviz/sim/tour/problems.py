@@ -103,6 +103,5 @@ def implied(changes: Mapping[str, Any], current: CityParams) -> dict[str, Any]:
     hot, cold = (found := problem(new)).temperatures
     t0 = float(f"{hot:.2g}")
     rate = math.floor(1e5 * (cold / t0) ** (1 / _COOLING_STEPS)) / 1e5
-    # The moves grow slowly with the cities, and more so in a matrix, where each costs twice as much.
-    most = 4000 + found.size // 2 if "distances" in found.cities.arrays else 5000 + 3 * found.size
-    return {"t0": t0, "rate": rate, "moves": min(15 * found.size, most)}
+    most = 3000 if "distances" in found.cities.arrays else 5000  # Looking distances up is slower.
+    return {"t0": t0, "rate": rate, "moves": min(15 * found.size, most + 3 * found.size)}

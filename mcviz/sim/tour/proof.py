@@ -1,4 +1,4 @@
-"""The shortest tour by integer programming (Dantzig, Fulkerson and Johnson, 1954). It runs in another process.
+"""The shortest tour by integer programming (Dantzig, Fulkerson and Johnson, 1954).
 
 Each road is taken or not, every city has two, and at least two leave every set of cities. Those sets are too many
 to list, so one is added only when a solution breaks its rule.

@@ -22,7 +22,7 @@ class Params(ScheduleParams, CityParams):
 
 PRESETS = {
     "untangle": Preset(
-        "Untangle a tour", {"t0": 30, "rate": 0.999},
+        "Untangle a tour", {"t0": 15, "rate": 0.9992},
         "Hot, the tour is a tangle. As it cools the crossings go, and its length meets the proven optimum. "
         "Click to add a city, or drag one.",
         speed=60,
@@ -50,6 +50,6 @@ PRESETS = {
     ),
     "ten-thousand": Preset(
         "10,000 cities", {"size": 10_000},
-        "The tangle clears in the first steps. The rest of the run wins the last few per cent: zoom in to watch.",
+        "The tangle clears in the first few hundred steps. The rest of the run wins the last few per cent: zoom in to watch.",
     ),
 }  # fmt: skip

@@ -11,6 +11,7 @@ from mcviz.sim.tour.neighbours import Neighbours, neighbours_of
 
 _PLAIN_SHARE = 0.15  # Of the proposals that are plain 2-opt moves, when there are worms too.
 _PATIENCE = 8  # For each city, the proposals after which a worm is undone.
+_LONGEST = 4000  # And in all, so that no step holds up a frame.
 _STEADY_WORMS = 4  # Times as many as would fit in the budget if none of them closed.
 _REGROUPING = 8  # Steps between two regroupings.
 _RARITY = 3, 12  # A road of no length is freed with probability exp(−r), for some r between these.
@@ -60,7 +61,7 @@ def shake(
     temperature, where the law must be exact, their number is fixed instead.
     """
     order, place, stream, latest = route
-    plain, patience = max(1, int(_PLAIN_SHARE * effort)), min(_PATIENCE * len(order), effort)
+    plain, patience = max(1, int(_PLAIN_SHARE * effort)), min(_PATIENCE * len(order), effort, _LONGEST)
     count, budget = (_STEADY_WORMS * effort // patience, 2**62) if steady else (2**62, effort - plain)
     worms(distances, lists, order, place, stream, beta, count, budget, patience)
     return two_opt(distances, lists, order, place, stream, beta, plain, latest) / plain

@@ -74,7 +74,7 @@ def tour_map(view: RunView[Params], title: str, tour: np.ndarray, *over: Mark, c
         marks.append(Points(x[1:], y[1:], float(np.clip(70 / n**0.5, 2.5, 10)), colour="ink"))
     if n <= _MOST_NAMED:
         names = zip(*places, problem.cities["name"].tolist(), strict=True)
-        marks += [Label(at, up, f" {name[:20]}", 0.95, (0, 0)) for at, up, name in names]
+        marks += [Label(at, up, f"  {name[:20]}", 0.95, (0, 0)) for at, up, name in names]
     if view.params.editing and editable(problem.cities) and not view.thorough:
         around, up_and_down = box(*low, *(high - low))
         marks.insert(0, Curve(around, up_and_down, 1.0, colour="grid"))
@@ -94,7 +94,7 @@ def explain(view: RunView[Params], made: Transition[Params], plot: Plot) -> Plot
     (x, y), accepted = _layout(problem.cities)[0], move.u < move.ratio
     marks: list[Mark] = [Points(x[cities], y[cities], 20, "ring", colour="c1")]
     if problem.size > _MOST_NAMED:
-        marks += [Label(x[i], y[i], f"  {problem.cities['name'][i][:12]}", 1.0, (0, 0)) for i in cities]
+        marks += [Label(x[i], y[i], f"   {problem.cities['name'][i][:12]}", 1.0, (0, 0)) for i in cities]
     if not move.u:
         lines = ["It has drawn itself" if move.a == move.c else f"{a} and {c} are neighbours already", "ΔL = 0"]
         return told(plot, Account(heading, [*lines, "The tour stays as it is"]), view.phase, marks)
