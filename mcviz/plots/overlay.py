@@ -29,7 +29,11 @@ def _crowded(plot: Plot) -> bool:
     """Whether it has series that only their colours tell apart."""
     colours: dict[object, str] = {}
     for mark in _own(plot):
-        look = (mark.dashed, mark.width > 2.5) if isinstance(mark, Curve) else getattr(mark, "symbol", None)
+        look = (
+            (mark.dashed, mark.width > 1, mark.width > 2.5)
+            if isinstance(mark, Curve)
+            else getattr(mark, "symbol", None)
+        )
         if look and colours.setdefault(look, mark.colour) != mark.colour:
             return True
     return False

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import mcviz
 from mcviz.engine import registry
 from mcviz.plots import compose, layout
+from mcviz.plots.figure import draw
 from mcviz.plots.marks import Axis, Band, Bars, Curve, Image, Plot, Points
 from mcviz.plots.page import Panel, View
 from mcviz.plots.readings import has_numbers, read_off, write_numbers
@@ -120,6 +121,15 @@ def test_dragged_dividers_leave_every_plot_room_and_survive_saving(main, side, d
     assert min(min(cell[2:]) for cell in cells) > layout.GRID / 20
     view = ViewState(dividers=dragged, logs={"a": UP})
     assert [read_view(view.contents())[name] for name in ("dividers", "logs")] == [dragged, {"a": UP}]
+
+
+def test_a_figure_follows_the_dividers_and_scales():
+    seen = {"dividers": {"Inference": {"x": [0.25]}}, "logs": {"posterior": UP}}
+    figure = draw(compose.sheet(compose.full_view(ran("coin", 300).snapshot(), **seen), "Inference"))
+    figure.draw_without_rendering()
+    main, beside, _ = figure.axes
+    assert main.get_position().width < beside.get_position().width / 2
+    assert {"0.1", "1"} <= {text.get_text() for text in main.get_yticklabels()}
 
 
 @pytest.mark.parametrize("shares", [[0.5, 0.6], [1.0], []])

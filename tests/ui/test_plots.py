@@ -42,6 +42,15 @@ def test_four_pins_are_named_once_and_leave_every_plot_its_room(launch):
         assert view.box.top() < 35  # Nothing but one line stands above it.
 
 
+def test_an_explained_step_takes_no_room_from_the_supporting_plots(launch):
+    app = launch("gibbs", setup={"steps": 3})
+    app.until(lambda: app.tab.board.strip.isVisible())
+    board = app.tab.board
+    assert app.view().geometry().bottom() < board.strip.y()
+    assert app.view("theta2").geometry().bottom() == board.height() - 1
+    assert board.strip.geometry().right() < app.view("theta2").x()
+
+
 def test_dividers_and_scales_are_set_with_the_mouse_and_saved(launch, tmp_path):
     app = launch("coin", setup={"steps": 0})
     app.run_for(2000)

@@ -25,9 +25,9 @@ class AccountStrip(Canvas):
             self._draw()
         return bool(old) != bool(self.accounts)
 
-    def place(self, width: int, height: int) -> int:
+    def place(self, width: int, height: int, most: float) -> int:
         """Take the bottom of this room, if there is anything to tell. Returns the height that is left."""
-        own = round(strip_height(width, height)) if self.accounts else 0
+        own = round(min(strip_height(width, height), most)) if self.accounts else 0
         self.setVisible(bool(own))
         if own:
             self.setGeometry(0, height - own, width, own)

@@ -1,10 +1,12 @@
 """The grid of a tab's plots, with their legend and the dividers between them."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QPoint, QRect, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from mcviz.plots.layout import GRID, Divider, Dividers, arrange, dividers, drag
+from mcviz.plots.layout import GRID, Cell, Divider, Dividers, arrange, dividers, drag
 from mcviz.plots.legends import legends, look
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Panel
@@ -15,6 +17,8 @@ from mcviz.ui.render.panel_view import PanelView
 from mcviz.ui.style import Style
 from mcviz.workspace.messages import Frame
 from mcviz.workspace.view_state import ViewState
+
+_LOW_STRIP = 74  # Pixels.
 
 
 class Board(QWidget):
@@ -106,15 +110,25 @@ class Board(QWidget):
         top, bottom = (self._top + round(at * self._high / GRID) for at in (row, row + rows))
         return QRect(left, top, right - left, bottom - top)
 
+    def _place_strip(self, cells: Sequence[Cell]) -> int:
+        """Plots in rows are short already: the strip goes under the tall ones alone, or is low. Returns its top."""
+        tall = [column + columns for _, column, rows, columns in cells if rows == GRID]
+        beside = 0 < len(tall) < len(cells)
+        width = self._area(0, 0, GRID, max(tall)).width() - WIDTH // 2 if beside else self.width()
+        top = self.strip.place(width, self.height(), self.height() if tall else _LOW_STRIP * self._style.scale)
+        self._high = max((self.height() if beside else top) - self._top, 1)
+        return top
+
     def _place(self) -> None:
         self._top = max(self._top, self.legend.show_entries(self.legend.entries, self._style, self.width()))
-        self._high = max(self.strip.place(self.width(), self.height()) - self._top, 1)
         self.legend.setGeometry(0, 0, self.width(), self._top)
         cells, half = arrange([view.panel for view in self._shown], self._dragged) if self._shown else [], WIDTH // 2
+        floor = self._place_strip(cells)
         for view, (row, column, rows, columns) in zip(self._shown, cells, strict=True):
             edges = column > 0, row > 0, column + columns < GRID, row + rows < GRID
             left, top, right, bottom = (half * inner for inner in edges)
-            view.setGeometry(self._area(row, column, rows, columns).adjusted(left, top, -right, -bottom))
+            area = self._area(row, column, rows, columns).adjusted(left, top, -right, -bottom)
+            view.setGeometry(area.adjusted(0, 0, 0, min(floor - area.bottom() - 1, 0) if rows == GRID else 0))
             view.show()
         found = dividers(cells)
         if [each[:2] for each in found] != [handle.divider[:2] for handle in self.handles]:

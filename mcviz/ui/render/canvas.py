@@ -111,7 +111,7 @@ class Canvas(pg.GraphicsView):
         x, y = (limits(plot.zoomed(self.zoom), which) for which in "xy")
         line, framed = self._metrics.height(), bool(plot.marks) and not plot.bare
         top = self._place_legend(plot) + (0.5 * line if framed else 2)
-        bottom = self.height() - (2.1 * line + 8 if framed and plot.x.label else line + 10 if framed else 6)
+        bottom = self.height() - (2 * line + 4 if framed and plot.x.label else line + 10 if framed else 6)
         self._lowered = 0
         if plot.note:
             room = QRect(8, 0, self.width() - 16, self.height())
@@ -202,7 +202,7 @@ class Canvas(pg.GraphicsView):
         if plot.note:
             painter.drawText(self._note, _WRAPPED, plot.note)
         if plot.marks and not plot.bare:
-            below = QRectF(box.left(), box.bottom() + 1.1 * line + 5, box.width(), line)
+            below = QRectF(box.left(), box.bottom() + line + 3, box.width(), line)
             painter.drawText(below, _CENTRED, plot.x.label)
             room = 2 * min(box.center().y() - line, self.height() - box.center().y())
             label = self._metrics.elidedText(plot.y.label, Qt.TextElideMode.ElideRight, int(room))

@@ -113,7 +113,7 @@ class MarkPainter:
         middle = box.center()
         if isinstance(mark, Curve | Rules):
             x, y = np.array([box.left(), box.right()]), np.full(2, middle.y())
-            self.line(mark, x, y, max(mark.width, 1.5), mark.dashed)
+            self.line(mark, x, y, mark.width if mark.colour == "exact" else max(mark.width, 1.5), mark.dashed)
         elif isinstance(mark, Points):
             self._stamp(mark, np.array([middle.x()]), np.array([middle.y()]), min(max(mark.size, 5), 9))
         else:

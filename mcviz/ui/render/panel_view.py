@@ -77,7 +77,7 @@ class PanelView(Canvas):
         self.enlarge.setText("Back to all plots" if alone else "Enlarge")
         self.enlarge.setVisible(alone or (among_others and self.underMouse()))
         self._tools.adjustSize()
-        self._tools.move(self.width() - self._tools.width() - 4, self.height() - self._tools.height())
+        self._tools.move(self.width() - self._tools.width() - 4, self.height() - self._tools.height() + 2)
 
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
