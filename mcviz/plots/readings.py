@@ -118,7 +118,8 @@ def _text(value: float) -> str:
 
 
 def _reading(plot: Plot, one: Series, i: int) -> str:
-    lines = [": ".join(filter(None, (plot.runs.get(one.mark.run), one.name * (one.name not in _KINDS.values()))))]
+    telling = one.name not in (*_KINDS.values(), *_titles(plot))
+    lines = [": ".join(filter(None, (plot.runs.get(one.mark.run), one.name * telling)))]
     for title, axis, at, ends in zip(_titles(plot), (plot.x, plot.y), one[2:4], one[4:6], strict=True):
         span = " to ".join(_text(end[i]) for end in ends or ())
         if at is not None and (named := _categories(axis, one.mark, [at[i]])) is not None:

@@ -129,7 +129,7 @@ def test_a_figure_follows_the_dividers_and_scales():
     figure.draw_without_rendering()
     main, beside, _ = figure.axes
     assert main.get_position().width < beside.get_position().width / 2
-    assert {"0.1", "1"} <= {text.get_text() for text in main.get_yticklabels()}
+    assert {"0.2", "0.5", "1", "2"} <= {text.get_text() for text in main.get_yticklabels()}
 
 
 @pytest.mark.parametrize("shares", [[0.5, 0.6], [1.0], []])

@@ -42,9 +42,10 @@ def test_four_pins_are_named_once_and_leave_every_plot_its_room(launch):
         assert view.box.top() < 35  # Nothing but one line stands above it.
 
 
-def test_an_explained_step_takes_no_room_from_the_supporting_plots(launch):
+def test_an_explained_step_takes_no_room_from_pinned_runs_supporting_plots(launch):
     app = launch("gibbs", setup={"steps": 3})
-    app.until(lambda: app.tab.board.strip.isVisible())
+    app.press("pin")
+    app.until(lambda: app.tab.board.strip.isVisible() and app.view().plot.runs)
     board = app.tab.board
     assert app.view().geometry().bottom() < board.strip.y()
     assert app.view("theta2").geometry().bottom() == board.height() - 1

@@ -111,11 +111,14 @@ class Board(QWidget):
         return QRect(left, top, right - left, bottom - top)
 
     def _place_strip(self, cells: Sequence[Cell]) -> int:
-        """Plots in rows are short already: the strip goes under the tall ones alone, or is low. Returns its top."""
+        """Pinned runs need their plots' height, so it then goes under the tall ones alone, or is low. Gives its top."""
         tall = [column + columns for _, column, rows, columns in cells if rows == GRID]
-        beside = 0 < len(tall) < len(cells)
+        tight = bool(self._pins) and len(tall) < len(cells)
+        beside = tight and bool(tall) and not any(account.inset for account in self.strip.accounts)
         width = self._area(0, 0, GRID, max(tall)).width() - WIDTH // 2 if beside else self.width()
-        top = self.strip.place(width, self.height(), self.height() if tall else _LOW_STRIP * self._style.scale)
+        top = self.strip.place(
+            width, self.height(), _LOW_STRIP * self._style.scale if tight and not beside else self.height()
+        )
         self._high = max((self.height() if beside else top) - self._top, 1)
         return top
 
