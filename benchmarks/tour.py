@@ -70,7 +70,7 @@ def measure() -> Iterator[Ratio | Figure]:
     if not (find_spec("python_tsp") and find_spec("fast_tsp")):
         return print(f"The tour's rows need: {_COMMAND}", file=sys.stderr)
     mcviz.Run("tour").advance(20)  # Loads the kernels.
-    for n in (50, 100, 200):
+    for n in (50, 100):
         yield _against_python_tsp(n)
     yield from _default("uniform", 150)
     for kind in KINDS:

@@ -18,6 +18,7 @@ from mcviz.core.errors import InputError, listed, quote
 from mcviz.core.reading import IGNORED, Choices, Question, Reading
 from mcviz.core.table_data import TableData
 from mcviz.files import tsplib
+from mcviz.files.names import is_total
 
 if TYPE_CHECKING:
     from mcviz.files.grid import Grid
@@ -175,9 +176,11 @@ def read_text(text: str, source: str = "your cities", path: str | None = None, c
     found = _roles(grid, choices, top)
     arrays = {role: (grid.text if role == "name" else grid.numbers)(column)[top:] for role, column in found.items()}
     arrays["name"] = np.array(arrays.get("name", [""] * (grid.rows - top)), f"U{_LONGEST_NAME}")
+    notes = ["The last row is left out, as a total."] * is_total(arrays["name"][-1])
+    arrays = {role: values[: len(values) - len(notes)] for role, values in arrays.items()}
     roles = {column: role for role, column in found.items()}
     columns = {grid.names[c]: roles.get(c, IGNORED) for c in range(grid.width) if not grid.is_empty(c)}
-    data = Dataset(source, arrays, path, Reading(columns, ROLES, grid.decimal))
+    data = Dataset(source, arrays, path, Reading(columns, ROLES, grid.decimal, notes=notes))
     return check(data, lambda row: grid.where(row + top))
 
 

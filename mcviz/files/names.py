@@ -1,5 +1,6 @@
 """Names for columns and for the elements of arrays."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import product
 
@@ -14,6 +15,11 @@ def distinct(names: Iterable[str]) -> list[str]:
             new = f"{name} ({kept[name]})"
         kept[new] = 1
     return list(kept)
+
+
+def is_total(name: str) -> bool:
+    """Whether a spreadsheet's last row of this name holds sums."""
+    return re.fullmatch(r"(grand )?(totals?|totale|sum|summe|gesamt):?", name.lower()) is not None
 
 
 def elements(name: str, labels: Sequence[Iterable[object]]) -> list[str]:

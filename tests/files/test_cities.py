@@ -81,6 +81,7 @@ def test_each_layout_of_a_matrix(forms, numbers):
         "My towns\n\nTown;Y (km);People;X (km)\nA;1,25;10;0,5\nB;4;20;-3,5\n\nC;2,5;30;10\nD;-6;40;7,75\n",
         "id,across,up\n7,0.5,1.25\n9,-3.5,4\n3,10,2.5\n4,7.75,-6\n",
         '"A, b",0.5,1.25\nB,-3.5,4\nC,10,2.5\nD,7.75,-6\n',
+        "name,x,y\nA,0.5,1.25\nB,-3.5,4\nC,10,2.5\nD,7.75,-6\nTotal,14.75,1.75\n",
         np.array(POINTS),
         pd.DataFrame(POINTS),
         pd.DataFrame(POINTS, columns=["x", "y"]),

@@ -11,6 +11,7 @@ import numpy as np
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError, listed, quote
 from mcviz.core.reading import IGNORED, Choices, Question, Reading
+from mcviz.files.names import is_total
 
 if TYPE_CHECKING:
     from mcviz.files.grid import Grid
@@ -173,7 +174,7 @@ def read_text(text: str, source: str = "your table", path: str | None = None, ch
 
 def _ends_in_totals(names: Sequence[str], failures: np.ndarray, time: np.ndarray) -> bool:
     """A spreadsheet's row of sums is not one more unit."""
-    if re.fullmatch(r"(grand )?(totals?|totale|sum|summe|gesamt):?", names[-1].lower()):
+    if is_total(names[-1]):
         return True
     with np.errstate(all="ignore"):
         sums = failures[-1] == failures[:-1].sum() and abs(time[-1] / time[:-1].sum() - 1) < 1e-9

@@ -23,7 +23,7 @@ class Params(ScheduleParams, CityParams):
 PRESETS = {
     "untangle": Preset(
         "Untangle a tour", {"t0": 15, "rate": 0.9992},
-        "Hot, the tour is a tangle. As it cools the crossings go, and its length meets the proven optimum. "
+        "Hot, the tour is a tangle. As it cools the crossings go, and its length closes on the proven optimum. "
         "Click to add a city, or drag one.",
         speed=60,
     ),
@@ -35,7 +35,7 @@ PRESETS = {
     ),
     "quench": Preset(
         "A quench gets stuck", {"algorithm": "2-opt", "t0": 30, "rate": 0.5},
-        "Cooled in a few steps, the tour freezes several per cent above the optimum, though no roads cross. "
+        "Cooled in a few steps, the tour freezes well above the optimum. "
         "Set the rate to 0.999 and press Reheat: now it ends within 1.5%.",
     ),
     "clusters": Preset(
@@ -50,6 +50,6 @@ PRESETS = {
     ),
     "ten-thousand": Preset(
         "10,000 cities", {"size": 10_000},
-        "The tangle clears in the first few hundred steps. The rest of the run wins the last few per cent: zoom in to watch.",
+        "The tangle clears in the first hundred steps. The rest of the run wins the last few per cent: zoom in to watch.",
     ),
 }  # fmt: skip
