@@ -126,8 +126,8 @@ class Lessons(QObject):
             if isinstance(remark, Exception):
                 raise remark
             self.said.emit(told)
-            if remark and self._tab:
-                self._tab.notice.say(remark)
+            if self._tab and (remark or not self._tab.notice.offers.children()[1:]):  # Unless it waits for an answer,
+                self._tab.notice.say(remark)  # a preset's banner gives way to the scene's own note.
 
         self._jobs.start("Keeping the scene", attempt, done)
         self._wanted = object()  # A scene that is still on its way would take the place of this one.
