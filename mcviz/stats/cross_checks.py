@@ -99,6 +99,8 @@ def on_exact_law(found: Measured, draws: np.ndarray, exact: Exact) -> Doubt | No
 
 def on_balance(found: Measured, balance: Measured) -> Doubt | None:
     """`balance` has mean zero at equilibrium. It counts once it is both real and large beside the quantity's error."""
+    if found.doubt and found.summary.draws < verdict.ENOUGH_ESS:  # It has hardly had the chance to cross.
+        return None
     off, error = abs(balance.summary.mean or 0), balance.summary.mcse or 0
     if found.summary.mcse and off > verdict.FAR * error and off > _UNBALANCED * found.summary.mcse:
         return Doubt(verdict.TRAPPED, "The chain has stayed on one side of a barrier that it should cross.")

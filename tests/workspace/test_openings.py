@@ -2,6 +2,7 @@
 
 import pytest
 
+import mcviz
 from mcviz.engine import registry
 from mcviz.stats import summarise_draws
 from mcviz.workspace.clock import gathering_speed
@@ -36,3 +37,9 @@ def test_a_study_opens_on_something_to_see(name):
     page.open()
     assert page.latest.playing or page.latest.snapshot.step
     page.post(Player.pause)
+
+
+def test_a_magnet_that_has_only_just_started_is_young_rather_than_trapped():
+    for seed in range(10):
+        (run := mcviz.Run("ising", preset="domains", seed=seed)).advance(50)
+        assert "trapped" not in {summary.status for summary in run.summary().values()}

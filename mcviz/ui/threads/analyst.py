@@ -44,8 +44,10 @@ def analyse(view: View, shown: ViewState, panels: Sequence[Panel]) -> Analysis:
     wanted = [row.name for row in rows]
     view = compose.full_view(snapshot, wanted, quantity=view.quantity, burn_in=view.burn_in, log_steps=view.log_steps)
     view = replace(view, logs=shown.logs)
+    own = list(snapshot.result(view.burn_in).values())
+    # The table needs the room, so a pin has no notes, and no line that says nothing new.
     pinned = ([one for one in pin.conclusions(view) if one.label != "Note"] for pin in shown.pins)
-    results = [list(snapshot.result(view.burn_in).values()), *pinned]
+    results = [own, *(result if any(one not in own for one in result) else [] for result in pinned)]
     findings = [
         (f"[{name}]  " if shown.pins else "") + (" " * 9).join(_unbroken(report.finding_text(one)) for one in result)
         for name, result in zip(names, results, strict=True)
