@@ -95,6 +95,8 @@ class Bars(Mark):
 
     def tops(self) -> Curve:
         x, y = np.stack([self.left, self.right], axis=1).ravel(), np.repeat(self.height, 2)
+        if len(self.height) <= 10 and (x[2::2] > x[1:-1:2]).all():  # A few levels, with nothing between them.
+            x, y = (np.insert(each.astype(float), slice(2, None, 2), np.nan) for each in (x, y))
         return Curve(x, y, 1.0, colour=self.colour, alpha=self.alpha)
 
 

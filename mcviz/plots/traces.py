@@ -99,8 +99,8 @@ def named_curves(view: View, name: str, colour: str = "", label: str = "") -> tu
     stretches = [(start, last), *[(first, start)] * (start > first and not view.beside)]
     now, *_ = parts = [outline(view, trace, name, rows, (first, last)) for rows in stretches]
     ends, told = _fitted(view, parts[::-1]), draws.declared[name].label if name in draws.declared else name
-    averaged = next((part.averaged for part in parts if part.averaged > 1), 0)
-    told += f", mean of {averaged:,} steps" * bool(averaged)
+    if averaged := max(part.averaged for part in parts):  # Other runs, and a logarithmic axis, have other stretches.
+        told += ", local mean" if view.compared or view.log_steps else f", mean of {averaged:,} steps"
     curves = []
     for part in reversed(parts):
         for c in range(trace.chains):

@@ -82,7 +82,7 @@ def _running_mean(view: RunView[Params]) -> Plot:
         x, means = traces.running_mean(view, name, first := run.draws.first_row(view.burn_in))
         if first > (start := run.draws.first_row(0)) and not view.compared:  # As the paper draws it.
             early, whole = traces.running_mean(view, name, start)
-            marks.append(Curve(early, whole.mean(axis=0), 1, colour=colour, alpha=0.6, dashed=2, compared=False,
+            marks.append(Curve(early, whole.mean(axis=0), 1.5, colour=colour, alpha=0.9, dashed=2, compared=False,
                                name=f"{label} with the burn-in", label="with the burn-in" * (name == "x")))  # fmt: skip
         marks.append(Curve(x, means.mean(axis=0), colour=colour, label=label, compared=name == "x"))
         if name == "x" and len(means) > 1:

@@ -40,6 +40,8 @@ def forgetting(view: RunView[Params]) -> Plot:
     times, values = found[0][1:] * row_ms, found[1][1:]
     text = f"{count(summary.ess_per_second)} ESS/s" if summary.tau else summary.status
     speed = Label(times[0], max(0, values[0]), text, 0.9, (0, 0), colour="c0", compared=True)
+    if view.compared:  # A list in the corner, as the curves may start close together.
+        speed = replace(speed, x=1, y=1 - 0.13 * view.place, anchor=(1, 1), fixed=True, size=0.85)
     return Plot(title, [_zero("y"), Curve(times, values), speed], x, y)
 
 
