@@ -184,6 +184,7 @@ class TabLayout(QWidget):
         )
         self.splitter.setSizes([max(room - height, 1), height])
         self.sheets.fit(self._middle - _HEADLINE)
+        self.pages.fit(self._left.width() - 17, piled=True)
 
     def display(self, frame: Frame, settled: bool) -> None:
         snapshot, draws, view = frame.snapshot, frame.snapshot.draws, self.state.view

@@ -15,9 +15,10 @@ from mcviz.sim import schedule
 from mcviz.sim.schedule import Cooling, Reheat
 from mcviz.sim.tour import problems
 from mcviz.sim.tour.distances import length_of
+from mcviz.sim.tour.moves import Move, Route
 from mcviz.sim.tour.optimum import answer
 from mcviz.sim.tour.settings import PRESETS, Params
-from mcviz.sim.tour.step import Move, Route, take_step
+from mcviz.sim.tour.step import take_step
 
 
 class State(NamedTuple):

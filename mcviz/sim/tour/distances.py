@@ -48,6 +48,7 @@ def _across(rule: int, x: float, y: float, z: float) -> float:
 
 @inline
 def distance(rule: int, table: np.ndarray, a: int, b: int) -> float:
+    """Between two different cities. The commonest rules are worked out in line."""
     i, j = np.uint32(a), np.uint32(b)  # Unsigned indices spare numba's test for negative ones.
     if rule == MATRIX:
         return table[i, j]

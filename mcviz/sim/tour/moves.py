@@ -1,10 +1,7 @@
-"""The kernels that change a tour. Each move is reversible with respect to exp(−L/T).
-
-A tour is `order`, the cities by position, with `place`, the positions by city. Both are (n) and unsigned, and
-adding 0 to an entry makes it a signed integer for numba.
-"""
+"""The kernels that change a tour. Each move is reversible with respect to exp(−L/T)."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +14,45 @@ U = np.uint32
 _REVERSED = 64  # Reversing so many cities takes as long as a proposal, and is charged to the budget as one.
 
 
+class Move(NamedTuple):
+    """A 2-opt proposal: the roads ab and cd were to give way to ac and bd. It was accepted if u < ratio."""
+
+    a: int
+    b: int
+    c: int
+    d: int
+    change: float  # Of the length.
+    correction: float  # Hastings's: q(a, b)/q(a, c).
+    ratio: float
+    u: float  # Zero if the new roads are the old ones, so that there was nothing to decide.
+
+    @classmethod
+    def of(cls, latest: np.ndarray) -> "Move":
+        return cls(*latest[:4].astype(int).tolist(), *latest[4:].tolist())
+
+
+class Route(NamedTuple):
+    """A tour that is being changed. Its entries are unsigned, and adding 0 to one makes it signed for numba."""
+
+    order: np.ndarray  # The cities by position.
+    place: np.ndarray  # The positions by city.
+    stream: np.ndarray
+    latest: np.ndarray  # The fields of the last `Move`.
+
+    @classmethod
+    def of(cls, order: np.ndarray, stream: np.ndarray, latest: np.ndarray) -> "Route":
+        place = np.empty_like(order)
+        place[order] = np.arange(len(order))
+        return cls(order, place, stream, latest)
+
+    @classmethod
+    def start(cls, tour: np.ndarray, rng: np.random.Generator) -> "Route":
+        return cls.of(tour.astype(np.uint32), sfc.seed_streams(rng, 1), np.zeros(len(Move._fields)))
+
+
 @inline
 def _word(stream: np.ndarray) -> np.uint64:
+    """64 random bits."""
     word, a, b, c, counter = sfc.next_word(*sfc.load(stream))
     sfc.store(stream, (a, b, c, counter))
     return word
@@ -44,6 +78,7 @@ def _uniform(word: np.uint64) -> float:
 
 @inline
 def _beside(order: np.ndarray, place: np.ndarray, city: int, side: int) -> int:
+    """The next city in the direction `side`, which is ±1."""
     at, n = place[U(city)] + side, len(order)
     return np.int64(order[U(0 if at == n else n - 1 if at < 0 else at)])  # type: ignore[return-value]
 
@@ -87,18 +122,15 @@ def _span(place: np.ndarray, start: int, end: int, side: int) -> tuple[int, int]
 
 
 @kernel
-def two_opt(
-    distances: Distances, lists: Neighbours, order: np.ndarray, place: np.ndarray, stream: np.ndarray, beta: float,
-    count: int, latest: np.ndarray,
-) -> int:  # fmt: skip
+def two_opt(distances: Distances, lists: Neighbours, route: Route, beta: float, count: int) -> int:
     """`count` Metropolis-Hastings moves, of which it returns how many were accepted. β is 1/T.
 
     A city a and a direction are uniform, and c is drawn with probability q(a, c), by its rank among a's neighbours.
     With b after a and d after c, the roads ab and cd give way to ac and bd. Drawing b for a would undo that, so the
-    move is accepted if u < exp(−βΔL) q(a, b)/q(a, c). `latest` gets the last one's fields, as in `Move`.
+    move is accepted if u < exp(−βΔL) q(a, b)/q(a, c). The route keeps the last one.
     """
     (rule, table), (near, tolls, reach, ranks, chances) = distances, lists
-    n, k = near.shape
+    (order, place, stream, latest), (n, k) = route, near.shape
     accepted = 0
     for left in range(count - 1, -1, -1):
         word, other = _word(stream), _word(stream)
@@ -129,9 +161,8 @@ def two_opt(
 
 @kernel
 def worms(
-    distances: Distances, lists: Neighbours, order: np.ndarray, place: np.ndarray, stream: np.ndarray, beta: float,
-    count: int, budget: int, patience: int,
-) -> int:  # fmt: skip
+    distances: Distances, lists: Neighbours, route: Route, beta: float, count: int, budget: int, patience: int
+) -> int:
     """Up to `count` chains of 2-opt moves, begun while fewer than `budget` proposals have been made. Returns those.
 
     A road is cut, which leaves a path from a head to a tail. The head joins a neighbour c, the road that led on to
@@ -141,7 +172,7 @@ def worms(
     move from tour to tour is reversible.
     """
     (rule, table), (near, tolls, reach, ranks, chances) = distances, lists
-    n, k = near.shape
+    (order, place, stream, _), (n, k) = route, near.shape
     undo, spent = np.empty((patience, 2), np.int32), 0
     while count and spent < budget:
         word, count, spent = _word(stream), count - 1, spent + 1

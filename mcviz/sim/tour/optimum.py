@@ -13,8 +13,9 @@ from mcviz.core.errors import InputError
 from mcviz.core.subprocesses import run_in_subprocess
 from mcviz.sim.tour.bound import held_karp
 from mcviz.sim.tour.distances import length_of, matrix
+from mcviz.sim.tour.moves import Route
 from mcviz.sim.tour.problems import Problem
-from mcviz.sim.tour.step import Route, take_step
+from mcviz.sim.tour.step import take_step
 
 MOST_PROVEN, SECONDS = 160, 30
 _QUICK = 25  # Cities, up to which a proof takes milliseconds.

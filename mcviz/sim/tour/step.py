@@ -1,12 +1,9 @@
 """One step of the annealer: which moves it makes, and how many of each."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from mcviz.sim import sfc
 from mcviz.sim.tour.distances import MATRIX, Distances, between, matrix
-from mcviz.sim.tour.moves import two_opt, worms
+from mcviz.sim.tour.moves import Route, two_opt, worms
 from mcviz.sim.tour.neighbours import Neighbours, neighbours_of
 
 _PLAIN_SHARE = 0.15  # Of the proposals that are plain 2-opt moves, when there are worms too.
@@ -18,40 +15,6 @@ _RARITY = 3, 12  # A road of no length is freed with probability exp(−r), for 
 _MOST_FREED = 400
 
 
-class Move(NamedTuple):
-    """A 2-opt proposal: the roads ab and cd were to give way to ac and bd. It was accepted if u < ratio."""
-
-    a: int
-    b: int
-    c: int
-    d: int
-    change: float  # Of the length.
-    correction: float  # Hastings's: q(a, b)/q(a, c).
-    ratio: float
-    u: float  # Zero if the new roads are the old ones, so that there was nothing to decide.
-
-    @classmethod
-    def of(cls, latest: np.ndarray) -> "Move":
-        return cls(*latest[:4].astype(int).tolist(), *latest[4:].tolist())
-
-
-class Route(NamedTuple):
-    order: np.ndarray  # The cities by position.
-    place: np.ndarray  # The positions by city.
-    stream: np.ndarray
-    latest: np.ndarray  # The fields of the last `Move`.
-
-    @classmethod
-    def of(cls, order: np.ndarray, stream: np.ndarray, latest: np.ndarray) -> "Route":
-        place = np.empty_like(order)
-        place[order] = np.arange(len(order))
-        return cls(order, place, stream, latest)
-
-    @classmethod
-    def start(cls, tour: np.ndarray, rng: np.random.Generator) -> "Route":
-        return cls.of(tour.astype(np.uint32), sfc.seed_streams(rng, 1), np.zeros(len(Move._fields)))
-
-
 def shake(
     distances: Distances, lists: Neighbours, route: Route, beta: float, effort: int, steady: bool
 ) -> float:  # fmt: skip
@@ -60,11 +23,10 @@ def shake(
     Stopping worms when a budget is spent would favour the tours from which they are long. So at a `steady`
     temperature, where the law must be exact, their number is fixed instead.
     """
-    order, place, stream, latest = route
-    plain, patience = max(1, int(_PLAIN_SHARE * effort)), min(_PATIENCE * len(order), effort, _LONGEST)
+    plain, patience = max(1, int(_PLAIN_SHARE * effort)), min(_PATIENCE * len(route.order), effort, _LONGEST)
     count, budget = (_STEADY_WORMS * effort // patience, 2**62) if steady else (2**62, effort - plain)
-    worms(distances, lists, order, place, stream, beta, count, budget, patience)
-    return two_opt(distances, lists, order, place, stream, beta, plain, latest) / plain
+    worms(distances, lists, route, beta, count, budget, patience)
+    return two_opt(distances, lists, route, beta, plain) / plain
 
 
 def regroup(
@@ -112,7 +74,7 @@ def take_step(
     """It ends with a plain 2-opt move, and returns the share of those that were accepted."""
     beta = 1 / max(temperature, 1e-300)
     if not chained or effort == 1:
-        return two_opt(distances, lists, *route[:3], beta, effort, route.latest) / effort
+        return two_opt(distances, lists, route, beta, effort) / effort
     if step % _REGROUPING == 0 and temperature > 1e-300:
         regroup(distances, route, rng, temperature, effort, steady)
     return shake(distances, lists, route, beta, effort, steady)

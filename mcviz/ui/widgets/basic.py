@@ -319,10 +319,13 @@ class Segments(QWidget):
         self._row = stack(self._strip, across=True, gap=3)
         stack(self, self._strip, self.combo, across=True)
 
-    def fit(self, room: int) -> None:
+    def fit(self, room: int, piled: bool = False) -> None:
+        """`piled` buttons that do not fit go one under another, so that all stay in sight."""
         crowded = sum(one.sizeHint().width() + 3 for one in self.buttons.values()) > max(room, 0)
-        self._strip.setVisible(not crowded)
-        self.combo.setVisible(crowded)
+        down, across = QBoxLayout.Direction.TopToBottom, QBoxLayout.Direction.LeftToRight
+        self._row.setDirection(down if crowded and piled else across)
+        self._strip.setVisible(piled or not crowded)
+        self.combo.setVisible(crowded and not piled)
 
     def show_options(self, options: Sequence[tuple[str, str]], current: str) -> None:
         if [key for key, _ in options] != list(self.buttons):

@@ -6,7 +6,7 @@ import pytest
 import mcviz
 from mcviz.sim.tour import neighbours, step
 from mcviz.sim.tour.distances import MATRIX, Distances
-from mcviz.sim.tour.moves import two_opt, worms
+from mcviz.sim.tour.moves import Route, two_opt, worms
 from tests.exactness import assert_frequencies, assert_mean
 from tests.sim.tour.instances import every_tour, instance, length
 
@@ -31,15 +31,15 @@ def test_a_move_takes_exact_draws_to_exact_draws(move, draws, kind, temperature,
     monkeypatch.setattr(step, "_RARITY", (0.5, 2))
     table, rng = instance(kind, 7, 1)[1], np.random.default_rng(2)
     distances, exact = Distances(MATRIX, table), law(table, temperature)
-    lists, first = neighbours.neighbours_of(distances)[0], step.Route.start(TOURS[0], rng)
+    lists, first = neighbours.neighbours_of(distances)[0], Route.start(TOURS[0], rng)
     before = TOURS[rng.choice(len(TOURS), draws, p=exact)].astype(np.uint32)
     after = before.copy()
     for tour in after:
-        route = step.Route.of(tour, first.stream, first.latest)
+        route = Route.of(tour, first.stream, first.latest)
         if move == "2-opt":
-            two_opt(distances, lists, *route[:3], 1 / temperature, 60, route.latest)
+            two_opt(distances, lists, route, 1 / temperature, 60)
         elif move == "worm":
-            worms(distances, lists, *route[:3], 1 / temperature, 60, 2**62, 6)
+            worms(distances, lists, route, 1 / temperature, 60, 2**62, 6)
         else:
             step.regroup(distances, route, rng, temperature, 20, steady=True)
     assert (keys(after) != keys(before)).mean() > 0.1
