@@ -63,7 +63,7 @@ def _default(kind: str, n: int) -> Iterator[Figure]:
     work = f"{n:,} cities, {kind}"
     yield Figure(f"{work}: time", "s", seconds, at_most=3)
     yield Figure(f"{work}: above the {name}", "%", round(100 * (ours / least - 1), 2), at_most=1.5)
-    yield Figure(f"{work}: fast-tsp in that time, above the {name}", "%", round(100 * (theirs / least - 1), 2))
+    yield Figure(f"{work}: fast-tsp in that time, above the {name}", "%", round(100 * (theirs / least - 1), 2) + 0)
 
 
 def measure() -> Iterator[Ratio | Figure]:

@@ -112,7 +112,7 @@ def test_the_checks_of_nuts_are_offered_only_where_it_reports():
         assert checks & keys(View(run.snapshot())) == expected
 
 
-@pytest.mark.parametrize("name", [name for name in registry.models() if name != "annealing"])
+@pytest.mark.parametrize("name", [name for name in registry.models() if registry.model(name).summarised])
 def test_every_plot_of_every_model_takes_a_derived_quantity_and_a_pinned_file(name):
     run = mcviz.Run(name, chains=2, **({"size": 8} if name == "ising" else {}))
     run.advance(1400)

@@ -2,7 +2,6 @@
 
 import math
 import subprocess
-import threading
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -19,7 +18,6 @@ from mcviz.sim.tour.step import take_step
 
 MOST_PROVEN, SECONDS = 160, 30
 _QUICK = 25  # Cities, up to which a proof takes milliseconds.
-_ONE_AT_A_TIME = threading.Lock()  # A second thread that asks waits for the first one's answer.
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,5 +81,5 @@ def _solve(problem: Problem) -> Answer:
 
 def answer(problem: Problem) -> Answer:
     """May take seconds the first time."""
-    with _ONE_AT_A_TIME:
+    with problem.solving:
         return _solve(problem)

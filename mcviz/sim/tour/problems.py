@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class Problem:
     distances: Distances
     lists: Neighbours
     spread: np.ndarray  # For each city, how much more its tenth neighbour costs than its second.
+    solving: Lock = field(default_factory=Lock)  # A second thread that wants its optimum waits for the first.
 
     @property
     def size(self) -> int:
@@ -66,7 +68,8 @@ class Problem:
         # A few very long roads find their places at any temperature.
         coarse = min(ranked[np.searchsorted(ranked.cumsum(), 0.9 * ranked.sum())], ranked[-4:][0]) or ranked[-1]
         cold = max(0.1 * np.quantile(fine if len(fine) else sizes / 2, 0.25), 0.0015 * sizes.mean())
-        hot = min(0.19 * float(coarse), 1e15)
+        # Fewer cities need less heat to find their way round, and then have a good tour sooner.
+        hot = min(0.19 * min(self.size / 1000, 1) ** 0.2 * float(coarse), 1e15)
         return hot, min(float(cold), hot / 7)
 
 

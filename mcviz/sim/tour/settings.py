@@ -9,8 +9,8 @@ from mcviz.sim.tour.problems import CityParams
 
 
 class Params(ScheduleParams, CityParams):
-    t0 = replace(ScheduleParams.t0, default=3.5)
-    rate = replace(ScheduleParams.rate, default=0.99939)
+    t0 = replace(ScheduleParams.t0, default=2.2)
+    rate = replace(ScheduleParams.rate, default=0.99951)
     moves = Integer("Moves in a step", "How many moves a step proposes. With 1, a step is a single 2-opt move.",
                     1500, 1, 10**6, slider=(1, 30_000), log=True)  # fmt: skip
     algorithm = Choice("Kinds of move", "Chains of 2-opt moves get out of traps that single ones cannot.",
@@ -50,6 +50,6 @@ PRESETS = {
     ),
     "ten-thousand": Preset(
         "10,000 cities", {"size": 10_000},
-        "The tangle clears in the first hundred steps. The rest of the run wins the last few per cent: zoom in to watch.",
+        "The tangle clears in the first hundred steps. The rest win the last few per cent: zoom in to watch.",
     ),
 }  # fmt: skip
