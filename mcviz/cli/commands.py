@@ -97,7 +97,8 @@ def reopen(command: str, words: Sequence[str]) -> int:
         stored.check_save(options["save"])
     if stored.part_of and not options["quiet"]:
         complain(f"this is the first page of {path} alone: `mcviz open` shows its pins, views and other pages")
-    if options["burn_in"] is None:
+    draws = stored.snapshot().draws
+    if options["burn_in"] is None and draws and (stored.saved_burn_in or 0) < draws.length + (options["steps"] or 0):
         options = {**options, "burn_in": stored.saved_burn_in}
     job = Job(stored, options, [] if over else [path])
     return job.carry_out(0) if resuming else job.replay()
