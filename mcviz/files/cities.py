@@ -134,7 +134,9 @@ def _roles(grid: "Grid", choices: Choices, top: int) -> dict[str, int]:
         found |= dict(zip(wanted, numeric, strict=True))
     if pair[0] == "x" and len(free("z")) == 1:
         found.setdefault("z", free("z")[0])
-    labels = [*free("name"), *(c for c in free() if not grid.is_numeric(c)), *free("number")]
+    labels = sorted(
+        [*free("name"), *(c for c in free() if not grid.is_numeric(c)), *free("number")], key=grid.is_numeric
+    )
     return {"name": labels[0]} | found if labels else found
 
 
