@@ -44,8 +44,8 @@ PRESETS = {
     ),
     "thousand": Preset(
         "1,000 cities", {"size": 1000},
-        "There are too many to prove an optimum, but no tour can beat the dashed bound, and this one ends within "
-        "1.5% of it.",
+        "There are too many to prove an optimum, but no tour can beat the dashed bound, and this one ends "
+        "under 2% above it.",
         speed=200,
     ),
     "ten-thousand": Preset(

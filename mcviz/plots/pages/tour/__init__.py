@@ -103,7 +103,7 @@ A step makes many such moves, and also chains of them, which can carry a whole c
 keep the law above. Press Step to have the last one explained.
 
 Up to 160 cities, the dashed line is the optimum, proven by integer programming. Beyond, it is Held and Karp's
-lower bound, which no tour can beat. On scattered cities the optimum lies about 0.8% above that.
+lower bound, which no tour can beat. On scattered cities the optimum lies about 1% above that.
 
 **Click** in the frame to add a city, **drag** one to move it, and drag it out of the frame to remove it.
 """
