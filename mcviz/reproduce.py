@@ -10,7 +10,7 @@ import numpy as np
 
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
-from mcviz.core.params import SEED, CodeText, Overrides
+from mcviz.core.params import SEED, CodeText, Expression, Overrides
 from mcviz.core.reading import Choices
 from mcviz.engine.experiment import Experiment
 
@@ -56,6 +56,8 @@ def as_command(experiment: Experiment, windows: bool = os.name == "nt") -> str:
         if isinstance(value, CodeText) and not value.path and windows:  # There, no quotes span several lines.
             raise _has_no_file(name)
         flag, text = "--" + name.replace("_", "-"), params[name].text(value) if name in params else str(value)
+        if windows and isinstance(formula := params.get(name), Expression):
+            text = formula.one_line(text)
         if name not in params and name in vars(Choices()):
             words += Choices(**{name: value}).flags()
         elif isinstance(value, Dataset):  # Several files are one to a line.

@@ -142,9 +142,13 @@ def bounds(formula: Formula, *ranges: Range) -> Range:
     def of(operand: Operand) -> Range:
         return known[operand] if isinstance(operand, str) else (np.float64(operand), np.float64(operand))
 
+    last_use = {arg: result for (_, args), result in formula.steps.items() for arg in args}
     for (operation, args), result in formula.steps.items():
         low, high = _RULES[operation](*map(of, args))
         # Only one end is NaN where infinities cancel.
         void = np.isnan(low) & np.isnan(high)
         known[result] = _where(void, (np.nan, np.nan), (np.fmax(low, -np.inf), np.fmin(high, np.inf)))
+        for arg in args:  # A long formula over many boxes would otherwise fill the memory.
+            if isinstance(arg, str) and last_use[arg] == result and arg not in formula.results:
+                known.pop(arg, None)
     return of(formula.results[0])

@@ -13,7 +13,7 @@ import scipy
 
 from mcviz.core.errors import InputError, quote
 
-LONGEST = 500  # Characters: it bounds the work of compiling a formula.
+LONGEST = 5000  # Characters: it bounds the work of compiling a formula.
 DEEPEST = 40  # Levels of nesting: the parser recurses, and must stay within Python's stack.
 _DENSITY = "log_density"  # What messages call a formula, unless told.
 
@@ -70,7 +70,7 @@ _ON_ARRAYS: dict[str, Callable[..., Any]] = {
     "lgamma": lambda a: np.where(a >= 0, scipy.special.gammaln(a), np.nan), "erf": lambda a: scipy.special.erf(a),
 }  # fmt: skip
 
-_TOKEN = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?|[A-Za-z_][A-Za-z_0-9]*|\*\*|[<>=!]=|\S")
+_TOKEN = re.compile(r"#.*|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?|[A-Za-z_][A-Za-z_0-9]*|\*\*|[<>=!]=|\S")
 _SPELLINGS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="}
 _SUPERSCRIPTS = {"²": 2.0, "³": 3.0, "⁴": 4.0}
 _NUMBER = re.compile(r"\.?[0-9]")
@@ -103,14 +103,18 @@ class _Parser:
         functions: Mapping[str, int] = FUNCTIONS,
         subject: str = _DENSITY,
     ) -> None:
-        found = [(_SPELLINGS.get(m[0], m[0].lower() if m[0].isascii() else m[0]), m) for m in _TOKEN.finditer(text)]
+        words = (match for match in _TOKEN.finditer(text) if not match[0].startswith("#"))
+        found = [(_SPELLINGS.get(m[0], m[0].lower() if m[0].isascii() else m[0]), m) for m in words]
         self.tokens = [token for token, _ in found] + [""]
         self.positions = [match.start() for _, match in found] + [len(text)]
         self.names, self.steps, self.functions, self.subject = names, steps, functions, subject
         self.at = self.depth = 0
+        self.text, self.defining = text, ""
 
     def fail(self, problem: str, at: int) -> NoReturn:
-        raise InputError(f"{self.subject}, character {self.positions[at] + 1}: {problem}", self.positions[at])
+        *above, line = self.text[: self.positions[at]].split("\n")
+        where = f"line {len(above) + 1}, " * ("\n" in self.text) + f"character {len(line) + 1}"
+        raise InputError(f"{self.subject}, {where}: {problem}", self.positions[at])
 
     def take(self, *wanted: str) -> str:
         if self.tokens[self.at] not in wanted:
@@ -131,6 +135,17 @@ class _Parser:
             with np.errstate(all="ignore"):
                 return float(ARITHMETIC[operation](args[0], args[1]))
         return self.steps.setdefault((operation, args), f"#{len(self.steps)}")
+
+    def definitions(self) -> None:
+        """Any number of `name = value;`."""
+        while (name := self.tokens[self.at]).isidentifier() and self.tokens[self.at + 1] == "=":
+            if name in self.names or name in self.functions or name in CONSTANTS:
+                self.fail(f"{quote(name)} already has a meaning, so '=' cannot give it one", self.at + 1)
+            self.at, self.defining = self.at + 2, name
+            value = self.comparison()
+            if not self.take(";"):
+                self.fail(f"expected an operator, or a ; to end the definition of {name}", self.at)
+            self.names, self.defining = {**self.names, name: value}, ""
 
     def whole(self) -> Operand:
         value = self.comparison()
@@ -189,6 +204,8 @@ class _Parser:
             return number if math.isfinite(number) else self.fail("this number is too large", self.at - 1)
         if token.isidentifier() and self.tokens[self.at + 1] == "(":
             self.fail(f"unknown function {quote(token)}; choose from: {', '.join(sorted(FUNCTIONS))}", self.at)
+        if token and token == self.defining:
+            self.fail(f"{quote(token)} is not yet defined: end its definition with ;", self.at)
         if token.isidentifier():
             known = " and ".join(", ".join(self.names).rsplit(", ", 1))
             self.fail(f"unknown name {quote(token)}; the variables are {known}", self.at)
@@ -216,10 +233,12 @@ def parse(
 ) -> Formula:  # fmt: skip
     """Raise InputError, with the position of the mistake, for anything but a formula in these lower-case names."""
     if len(text) > LONGEST:
-        raise InputError(f"{subject} is longer than {LONGEST} characters", LONGEST)
+        raise InputError(f"{subject} is longer than {LONGEST:,} characters", LONGEST)
     steps: dict[Step, str] = {}
-    value = _Parser(text, {name: name for name in variables + constants}, steps, functions, subject).whole()
-    return Formula(variables, constants, steps, (value,))
+    parser = _Parser(text, {name: name for name in variables + constants}, steps, functions, subject)
+    if subject == _DENSITY:
+        parser.definitions()
+    return Formula(variables, constants, steps, (parser.whole(),))
 
 
 def on_arrays(operation: str) -> Callable[..., Any]:

@@ -33,6 +33,7 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
     dtype: type = np.float64
     actions: Mapping[str, type[Values]] = {}  # Interventions and their arguments.
     flags: Sequence[str] = ()  # The sampler's own columns, such as DIVERGENT. They follow the quantities.
+    live_flags: bool = False  # Live parameters decide how many are among the `columns`. `out` may have room for more.
     summarised = True
     setup = (SEED, CHAINS, THIN, MEMORY)
 

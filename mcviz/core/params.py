@@ -262,6 +262,18 @@ class Text(Param[str]):
         return str(value)  # Not NumPy's own kind of text.
 
 
+@dataclass(frozen=True)
+class Expression(Text):
+    """A formula, which may have several lines and comments."""
+
+    def one_line(self, value: str) -> str:
+        return re.sub(r"\s*(#.*|[\r\n])(\s|#.*)*", " ", value).strip()
+
+    def show(self, value: Any) -> str:
+        line = self.one_line(value)
+        return line if len(line) <= 500 else f"{line[:499]}…"
+
+
 class CodeText(str):
     """A program's text, which is never taken for a path. `path` is the file that it was read from, if any."""
 

@@ -196,6 +196,13 @@ class Recorder:
         self.space(rows.shape[1])[...] = rows
         self.rows += rows.shape[1]
 
+    def widened(self, names: Sequence[str], blank: Sequence[float]) -> "Recorder":
+        """A copy with further columns, which hold `blank` in the rows so far. It may be over its budget."""
+        wider = Recorder([*self.names, *names], self._array.dtype.type, len(self._array), self.thin, self.budget)
+        rows, wider.rows = wider.space(self.rows), self.rows
+        rows[..., : len(self.names)], rows[..., len(self.names) :] = self._array[:, : self.rows], blank
+        return wider
+
     def thinned(self, factor: int, most: int | None = None) -> "Recorder":
         """A copy of every `factor`-th row. With `most`, it copies only that many, and the next call goes on."""
         thin = THIN.parse(self.thin * factor)

@@ -16,7 +16,7 @@ import numpy as np
 from mcviz.core import asking
 from mcviz.core.batch_sizer import BatchSizer
 from mcviz.core.derivation import Derivation
-from mcviz.core.draws import Draws, Remedy, Segment
+from mcviz.core.draws import DIVERGENT, Draws, Remedy, Segment
 from mcviz.core.errors import InputError, UnknownName, listed
 from mcviz.core.extended import extended
 from mcviz.core.model import Model, Witnesses
@@ -79,6 +79,11 @@ def witness_draws(
             kept.pop(old, None)
         draws = kept[wanted] = replace(run._recorded(), exact=dict)
     return draws
+
+
+def _unreported(flags: Sequence[str]) -> list[float]:
+    """What these flags hold in the steps of a sampler that has none."""
+    return [0.0 if flag == DIVERGENT else np.nan for flag in flags]
 
 
 class Run(Experiment[P], HasFrames):
@@ -149,6 +154,7 @@ class Run(Experiment[P], HasFrames):
         `watch(step, rows)` sees every step before thinning: rows (chains, n, quantities) follow `step`.
         """
         steps = STEPS.parse(steps)
+        self._make_room_for_flags()
         if steps > self.room:
             raise InputError(
                 f"{steps:,} more steps do not fit in the trace's {self.recorder.budget:g} MiB, which has room for "
@@ -183,6 +189,12 @@ class Run(Experiment[P], HasFrames):
             self.step += count
             if watch:
                 watch(self.step - count, rows)
+
+    def _make_room_for_flags(self) -> None:
+        """Once a sampler has brought a flag, the trace keeps its column."""
+        if self.spec.live_flags and (new := self.spec.columns(self.params)[len(self.recorder.names) :]):
+            self.recorder = self.recorder.widened(new, _unreported(new))
+            self.recorder.allow_for(len(self._derived(self.params)))
 
     def measure_step_cost(self) -> None:
         state, rng, sizer = deepcopy(self.states[0]), deepcopy(self.streams[0]), BatchSizer()
@@ -230,9 +242,11 @@ class Run(Experiment[P], HasFrames):
         else:
             for chain in range(self.chains):
                 fill(chain)
+        if self.spec.live_flags and (used := len(self.spec.columns(self.params))) < rows.shape[2]:
+            rows[..., used:] = _unreported(self.recorder.names[used:])
 
     def _retune(self, new: P) -> None:
-        if self.spec.columns(new) != self.spec.columns(self.params):
+        if not self.spec.live_flags and self.spec.columns(new) != self.spec.columns(self.params):
             raise InputError('a parameter that changes the quantities must be declared with effect="restart"')
         for chain, state in enumerate(self.states):
             self.spec.retune(state, self.params, new, self.step, chain)
@@ -360,11 +374,12 @@ class Run(Experiment[P], HasFrames):
             stream.bit_generator.state = {"bit_generator": "SFC64", **state}
         rows = self.step // self.thin
         own = [quantity.name for quantity in self._quantities]
-        if self._trial == _NO_STATE and saved["quantities"] in (own, [*own, *self.spec.flags]):  # By another sampler.
+        flagged = [[*own, *self.spec.flags[:count]] for count in range(len(self.spec.flags) + 1)]
+        if (self._trial == _NO_STATE or self.spec.live_flags) and saved["quantities"] in flagged:  # By another sampler.
             self.recorder = Recorder(saved["quantities"], self.spec.dtype, self.chains, self.thin, self.recorder.budget)
         if saved["quantities"] != self.recorder.names:
             raise InputError(f"its quantities are {listed(saved['quantities'])}, not {listed(self.recorder.names)}")
-        if rows * self.recorder.row_bytes > self.recorder.budget * 2**20:
+        if rows * self.recorder.row_bytes * len(own) / len(self.recorder.names) > self.recorder.budget * 2**20:
             raise InputError("its trace does not fit its settings")
         self.recorder.allow_for(len(self._derived(self.params)))
         saved.array("trace", self.recorder.space(rows))
@@ -400,7 +415,8 @@ class Run(Experiment[P], HasFrames):
                 run.act(event.action, **event.arguments)
         advance(run, self.step - run.step)
         run.set(**self.params)  # Changes of view are not events.
-        if not check_trace(self.trace, run.trace):  # Keep the saved rounding, so that its CSV is the same.
+        flags = self.spec.flags if self.spec.live_flags else ()
+        if not check_trace(self.trace, run.trace, flags):  # Keep the saved rounding, so that its CSV is the same.
             run.recorder = self.recorder.thinned(1)
         return run
 

@@ -1,7 +1,7 @@
 """Recomputing a saved experiment, and checking it against what was saved."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,14 +28,18 @@ def replay(stored: Any, advance: Advance = lambda experiment, steps: experiment.
     return stored.replay(advance)
 
 
-def check_trace(old: Trace, new: Trace) -> bool:
-    """Whether they are the same bit for bit. They need not be: systems round exp and log differently."""
-    bits, identical = f"u{old.array.itemsize}", True
+def check_trace(old: Trace, new: Trace, flags: Sequence[str] = ()) -> bool:
+    """Whether they are the same bit for bit. They need not be: systems round exp and log differently.
+
+    Nor need they agree in these `flags`, which the old trace may have begun to record later, or never.
+    """
+    bits, identical = f"u{old.array.itemsize}", old.array.shape[2] == new.array.shape[2]
+    own = sum(name not in flags for name in list(old)[: old.array.shape[2]])
     for first in range(0, old.rows, _ROWS):
         theirs, ours = (trace.array[:, first : first + _ROWS] for trace in (old, new))
-        if (ours.view(bits) == theirs.view(bits)).all():
+        if identical and (ours.view(bits) == theirs.view(bits)).all():
             continue
-        identical = False
+        identical, theirs, ours = False, theirs[..., :own], ours[..., :own]
         # Near zero, rounding errors are those of the column's other values.
         floor = _DIGITS * np.nan_to_num(np.median(abs(theirs), axis=(0, 1)), posinf=0)
         if (differs := ~np.isclose(ours, theirs, _DIGITS, floor, equal_nan=True).all(axis=(0, 2))).any():

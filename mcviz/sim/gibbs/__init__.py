@@ -10,16 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from mcviz.core.draws import Draws, Exact, Law, Quantity
+from mcviz.core.draws import DIVERGENT, ENERGY, TREE_DEPTH, Draws, Exact, Law, Quantity
 from mcviz.core.errors import InputError
 from mcviz.core.model import Model
 from mcviz.core.spec import Finding
 from mcviz.sim.gibbs import settings
-from mcviz.sim.gibbs.moves import KEPT, MOST_LEAPS
-from mcviz.sim.gibbs.samplers import GIBBS, exact_gibbs
-from mcviz.sim.gibbs.settings import Params, sampler, target
+from mcviz.sim.gibbs.presets import PRESETS
+from mcviz.sim.gibbs.samplers import GIBBS, exact_gibbs, to_funnel
+from mcviz.sim.gibbs.settings import Params, non_centred, sampled, sampler, target, to_sampled, to_target
+from mcviz.sim.gibbs.state import State, advance
 from mcviz.sim.gibbs.targets import Target
-from mcviz.sim.samplers.chain import State, Tuning, new_state
+from mcviz.sim.samplers.chain import Tuning
 
 COORDINATES = {"theta1": "θ₁", "theta2": "θ₂"}
 
@@ -34,7 +35,7 @@ def _law(aim: Target, axis: int) -> Law:
 
 
 def _place(state: State, p: Params, chain: int) -> None:
-    state.point[:] = target(p).dispersed(chain) if chain else (p.start1, p.start2)
+    state.point[:] = sampled(p).dispersed(chain) if chain else to_sampled(p, p.start1, p.start2)
     state.made[0] = 0
 
 
@@ -42,12 +43,14 @@ class Gibbs(Model[Params, State]):
     name = "gibbs"
     title = "Gibbs sampler"
     params = Params
-    presets = settings.PRESETS
+    presets = PRESETS
+    flags = DIVERGENT, ENERGY, TREE_DEPTH
+    live_flags = True
     implied = staticmethod(settings.implied)
     witnesses, remedies = staticmethod(settings.witnesses), staticmethod(settings.remedies)
 
     def check(self, p: Params) -> None:
-        if not target(p).allows(p.start1, p.start2):
+        if not (target(p).allows(p.start1, p.start2) and sampled(p).allows(*to_sampled(p, p.start1, p.start2))):
             raise InputError(
                 f"the start ({p.start1:g}, {p.start2:g}) is outside the target's support: "
                 "choose start1 and start2 where the density is positive and finite"
@@ -61,8 +64,14 @@ class Gibbs(Model[Params, State]):
                      follows=list(COORDINATES)),
         )  # fmt: skip
 
+    def columns(self, p: Params) -> list[str]:
+        return [*COORDINATES, "acceptance", *self.flags[: sampler(p).flags]]
+
+    def warm_up(self, p: Params) -> int:
+        return p.adapt if sampler(p).adapts else 0
+
     def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
-        state = new_state(2, KEPT, MOST_LEAPS + 1)
+        state = State.blank()
         _place(state, p, chain)
         return state
 
@@ -70,24 +79,36 @@ class Gibbs(Model[Params, State]):
         moved = chain == 0 and (old.start1, old.start2) != (new.start1, new.start2)
         if moved or not settings.same_target(old, new):
             _place(state, new, chain)
-        elif old.sampler != new.sampler:
+        elif non_centred(old) != non_centred(new):
+            state.point[:], state.made[0] = to_sampled(new, *to_target(old, *state.point)), 0
+            if not sampled(new).allows(*state.point):  # It was so far out that the change overflowed.
+                _place(state, new, chain)
+        elif old.sampler != new.sampler or sampler(new).adapts:
             state.made[0] = 0
 
     def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
-        if run := sampler(p).run:
-            code = target(p).code  # Held here, so that it outlives the kernel.
-            scale, centre = np.array([p.scale, p.scale * p.stretch]), np.array([p.centre1, p.centre2])
-            run(code.density(p), state, Tuning(scale, centre, p.leaps, p.hastings), rng, out)
+        method = sampler(p)
+        if method is GIBBS:
+            exact_gibbs(p.rho, state.walk, rng, out)
         else:
-            exact_gibbs(p.rho, state, rng, out)
+            code = sampled(p).code  # Held here, so that it outlives the kernel.
+            if method.run:
+                scale, centre = np.array([p.scale, p.scale * p.stretch]), np.array([p.centre1, p.centre2])
+                method.run(code.density(p), state.walk, Tuning(scale, centre, p.leaps, p.hastings), rng, out)
+            else:
+                advance(code.density(p), state, p, rng, out)
+        if non_centred(p):
+            to_funnel(out)
 
     def snapshot(self, states: Sequence[State], p: Params) -> State:
         return State(*(part.copy() for part in states[0]))
 
     def check_state(self, state: State, p: Params) -> None:
         x, y = state.point.tolist()
-        if not (abs(x) + abs(y) < 1e100 and target(p).allows(x, y) and 0 <= state.made[0] < 2**62):
+        if not (abs(x) + abs(y) < 1e100 and sampled(p).allows(x, y) and 0 <= state.made[0] < 2**62):
             raise InputError("the saved chain is at a point that its target rules out")
+        if sampler(p).adapts and state.made[0] and not state.could_be(p):
+            raise InputError("the saved chain's tuning is not possible")
 
     def exact(self, p: Params) -> Mapping[str, Exact]:
         aim, method = target(p), sampler(p)

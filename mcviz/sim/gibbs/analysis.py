@@ -19,6 +19,7 @@ PROBABILITIES = (0.5, 0.9, 0.99)  # What the contours enclose.
 _EMPTY = -1e300  # A log total below this is of no mass at all.
 _TRACE = 1e-12  # A share of the mass that is always negligible.
 _DEPTH = 60.0  # So far below its peak, a log-density holds nothing worth a search.
+_MOST_NAMED = 130  # Numbers of a formula that the search starts from. Its work grows with their square.
 
 
 class Contour(NamedTuple):
@@ -86,17 +87,18 @@ class DensityAnalysis:
         self._code, self._formula = compiled(text, ()), parse(text)
         # Narrow modes and the ends of the support tend to lie at numbers that the formula mentions.
         named = np.array([c for c in self._formula.numbers if abs(c) <= 2 * FAR])
+        named = np.sort(named)[:: len(named) // _MOST_NAMED + 1]
         edges = np.unique(np.r_[EDGES, np.outer(named, [-1, 1]).ravel()])
         self.marginals, self.trusted = self._integrate([edges, edges], search(self._formula, self._log_f, edges))
         self.view = self._view(0), self._view(1)
-        (self._x, self._dx), (self._y, self._dy) = self._grid(0), self._grid(1)
+        (self.x, self.dx), (self.y, self.dy) = self._grid(0), self._grid(1)
         if self._overflows():
             raise InputError("log_density cannot be normalised: it is +∞, or overflows, beside its mass")
-        self._logs = self._log_f(self._x, self._y[:, None])
-        if not np.isfinite(self._logs.max()):
+        self.logs = self._log_f(self.x, self.y[:, None])
+        if not np.isfinite(self.logs.max()):
             raise InputError("log_density has its mass in too thin a region to sample")
-        self._density = np.exp(self._logs - self._logs.max())
-        self._mass = self._density * self._dx * self._dy[:, None]
+        self._density = np.exp(self.logs - self.logs.max())
+        self.mass = self._density * self.dx * self.dy[:, None]
 
     def _log_f(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         values = self._code.over(x, y)
@@ -169,13 +171,13 @@ class DensityAnalysis:
     @cached_property
     def _ranked(self) -> tuple[np.ndarray, np.ndarray]:
         """The grid's points from the densest down, and the share of the mass down to each."""
-        order = np.argsort(-self._logs, axis=None, kind="stable")
-        held = np.cumsum(self._mass.flat[order])
+        order = np.argsort(-self.logs, axis=None, kind="stable")
+        held = np.cumsum(self.mass.flat[order])
         return order, held / held[-1]
 
     def _places(self, indices: np.ndarray) -> np.ndarray:
-        rows, columns = np.unravel_index(indices, self._logs.shape)
-        return np.c_[self._x[columns], self._y[rows]]
+        rows, columns = np.unravel_index(indices, self.logs.shape)
+        return np.c_[self.x[columns], self.y[rows]]
 
     @cached_property
     def contours(self) -> Sequence[Contour]:
@@ -183,10 +185,10 @@ class DensityAnalysis:
         from contourpy import contour_generator
 
         order, held = self._ranked
-        depths = np.minimum(self._logs.max() - self._logs, 1e3)  # Finite, for the contouring.
-        lines = contour_generator(self._x, self._y, depths, line_type="ChunkCombinedNan")
+        depths = np.minimum(self.logs.max() - self.logs, 1e3)  # Finite, for the contouring.
+        lines = contour_generator(self.x, self.y, depths, line_type="ChunkCombinedNan")
         # The grid is coarser than the quadrature: it may state probabilities only if its total is within 1%.
-        gap = np.log(self._mass.sum()) + self._logs.max() - self.marginals[0].log_total
+        gap = np.log(self.mass.sum()) + self.logs.max() - self.marginals[0].log_total
         contours = {}
         for probability in PROBABILITIES:
             level = float(depths.flat[order[np.searchsorted(held, probability)]]) + 1e-9  # Just outside any plateau.
@@ -232,18 +234,18 @@ class DensityAnalysis:
         It is the median of a line's integral over the density on it, which for a normal is √(2π) exp(z²/2) sd at the
         median |z| of 0.6745: sd/0.3178.
         """
-        held = self._mass > 1e-6 * self._mass.max()  # Cells that carry weight.
+        held = self.mass > 1e-6 * self.mass.max()  # Cells that carry weight.
         widths = []
-        for lines in (self._density @ self._dx)[:, None], self._dy @ self._density:
+        for lines in (self._density @ self.dx)[:, None], self.dy @ self._density:
             ratios = np.broadcast_to(lines, held.shape)[held] / self._density[held]
-            widths.append(0.3178 * float(np.quantile(ratios, 0.5, weights=self._mass[held], method="inverted_cdf")))
+            widths.append(0.3178 * float(np.quantile(ratios, 0.5, weights=self.mass[held], method="inverted_cdf")))
         return widths[0], widths[1]
 
     def covers(self, x: float, y: float) -> bool:
         """Whether a chain that starts here is in view, and within a factor of e⁵ of the outer contour's density."""
         (left, right), (bottom, top) = self.view
         order, held = self._ranked
-        floor = self._logs.flat[order[np.searchsorted(held, PROBABILITIES[-1])]] - 5
+        floor = self.logs.flat[order[np.searchsorted(held, PROBABILITIES[-1])]] - 5
         return left < x < right and bottom < y < top and floor < self._code.at(x, y) < np.inf
 
 

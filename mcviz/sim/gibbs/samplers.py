@@ -32,16 +32,25 @@ def exact_gibbs(rho: float, state: State, rng: Generator, out: np.ndarray) -> No
         out[i, 0], out[i, 1], out[i, 2] = now[0], now[1], 1.0
 
 
+@kernel
+def to_funnel(rows: np.ndarray) -> None:
+    """θ₁ = z exp(θ₂/2), in place, for `rows` that begin with z and θ₂. NumPy's rounding could vary with their number."""
+    for i in range(len(rows)):
+        rows[i, 0] *= math.exp(rows[i, 1] / 2)
+
+
 class Sampler(NamedTuple):
     title: str
-    run: Callable[[Density, State, Tuning, Generator, np.ndarray], None] | None  # None for the exact draw.
+    run: Callable[[Density, State, Tuning, Generator, np.ndarray], None] | None  # None if it is called otherwise.
     reach: float  # A good scale, as a multiple of the target's size as `gauge` measures it.
     gauge: Callable[[Target], Pair]
-    proposes: Literal["normal", "slice", "trajectory"] = "normal"
+    proposes: Literal["normal", "slice", "trajectory", "tree", "swaps"] = "normal"
     moves: int = 1  # In one step.
     certain: bool = False  # Its ratio is always 1.
     local: bool = True  # Its proposal follows the chain.
     asymmetric: bool = False  # Leaving out the Hastings correction would bias it.
+    adapts: bool = False  # It tunes itself in a warm-up.
+    flags: int = 0  # How many of the model's it reports.
 
 
 GIBBS = Sampler("Gibbs", None, 3.0, Target.spreads, moves=2, certain=True)
@@ -52,6 +61,10 @@ SAMPLERS = {
     "random-walk": Sampler("Random-walk Metropolis", random_walk, 2.0, lambda aim: aim.strides()),
     "independence": Sampler("Independence sampler", independence, 1.5, Target.spreads, local=False, asymmetric=True),
     "mala": Sampler("MALA", mala, 1.2, lambda aim: aim.widths(), asymmetric=True),
-    "hmc": Sampler("HMC", hmc, 0.4, lambda aim: aim.widths(), "trajectory"),
+    "hmc": Sampler("HMC", hmc, 0.4, lambda aim: aim.widths(), "trajectory", flags=1),
+    "nuts": Sampler("NUTS", None, 0.8, lambda aim: aim.widths(), "tree", adapts=True, flags=3),
+    "adaptive": Sampler("Adaptive Metropolis", None, 1.0, lambda aim: aim.widths(), adapts=True),
+    "tempering": Sampler("Parallel tempering", None, 1.7, lambda aim: aim.widths(), "swaps", adapts=True),
 }
-LABELS = dict(zip(SAMPLERS, ("Gibbs", "Component-wise", "Random walk", "Independence", "MALA", "HMC"), strict=True))
+_SHORT = "Gibbs", "Component-wise", "Random walk", "Independence", "MALA", "HMC", "NUTS", "Adaptive", "Tempering"
+LABELS = dict(zip(SAMPLERS, _SHORT, strict=True))

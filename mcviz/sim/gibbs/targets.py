@@ -84,6 +84,7 @@ class Known(Target):
     first: Pair  # The start.
     width: float  # What `widths` gives on both axes.
     hop: Pair | None = None  # What `strides` gives, if it differs.
+    modes: int = 1
 
     def start(self) -> Pair:
         return self.first
@@ -145,13 +146,14 @@ BUILT_IN = {
     "ring": Known("-8*(hypot(x, y) - 2)^2", ((0.0, math.sqrt(67 / 32)),) * 2, START, 0.4, (1.0, 1.0)),
     # An even mixture of normals at (±3, 0), with sd 1/2 in x and 1 in y.
     "two-modes": Known(
-        "logaddexp(-2*(x + 3)^2, -2*(x - 3)^2) - y^2/2", ((0.0, math.sqrt(9.25)), (0.0, 1.0)), START, 0.5, (2.5, 0.7)
+        "logaddexp(-2*(x + 3)^2, -2*(x - 3)^2) - y^2/2", ((0.0, math.sqrt(9.25)), (0.0, 1.0)), START, 0.5, (2.5, 0.7), 2
     ),
     # y is N(0, 9), and x given y is N(0, eʸ).
     "funnel": Known("-y^2/18 - y/2 - x^2*exp(-y)/2", ((0.0, math.exp(2.25)), (0.0, 3.0)), (-2.0, 2.0), 0.5, (2.5, 1.5)),
 }
+NON_CENTRED = Target("-x^2/2 - y^2/18")  # The funnel in z = θ₁ exp(−θ₂/2) and θ₂, which are independent.
 
 
 def normal(rho: float) -> Normal:
     width = min(0.7, math.sqrt(1 - rho**2))  # The conditional sd, capped near its value at ρ = 0.7.
-    return Normal("-(x^2 + (y - rho*x)^2/(1 - rho^2))/2", ((0.0, 1.0),) * 2, START, width, (0.7, 0.7), rho)
+    return Normal("-(x^2 + (y - rho*x)^2/(1 - rho^2))/2", ((0.0, 1.0),) * 2, START, width, (0.7, 0.7), 1, rho)

@@ -39,6 +39,7 @@ class Tuning(NamedTuple):
     hastings: bool = True  # False leaves the correction out, to show the bias.
     warm_up: int = 0  # How many of the chain's first steps adapt.
     acceptance: float = 0.5  # The rate that they aim for.
+    halving: bool = True  # Whether NUTS takes a step that it finds too rough again, in parts.
 
 
 def new_state(d: int, moves: int = 0, trajectory: int = 0) -> State:
@@ -87,6 +88,26 @@ def move_along(state: State, axes: Axes, axis: int, line: Line, verdict: Verdict
 
 
 @inline
+def arrive(state: State, axes: Axes, new: ndarray, gain: float, out: ndarray, i: int) -> None:
+    """Move the chain by a step that has no single verdict, and fill row i of `out`. `gain` is log P(x′)/P(x)."""
+    d = len(axes)
+    if len(out) - i <= len(state.moves):  # Earlier records would be overwritten.
+        row = state.moves[state.made[0] % len(state.moves)]
+        for j in range(d):
+            row[j], row[d + j], row[2 * d + j], row[3 * d + j] = state.point[j], new[j], state.point[j], 0.0
+        row[-4], row[-3], row[-2], row[-1] = gain, -gain, 0.0, True
+    for j in range(d):
+        out[i, j] = state.point[j] = new[j]
+    state.made[0] += 1
+
+
+@inline
+def nudge(tuning: Tuning, step: int, rate: float) -> float:
+    """The factor by which `adapt` changes a step's size."""
+    return math.exp((rate - tuning.acceptance) / step**_COOLING)
+
+
+@inline
 def adapt(tuning: Tuning, axes: Axes, step: int, rate: float) -> None:
     """The hook after each step, counted from 1, of which `rate` is the share of proposals accepted.
 
@@ -94,6 +115,6 @@ def adapt(tuning: Tuning, axes: Axes, step: int, rate: float) -> None:
     the tuning is frozen, and only those later steps are a Markov chain that keeps the target.
     """
     if step <= tuning.warm_up:
-        factor = math.exp((rate - tuning.acceptance) / step**_COOLING)
+        factor = nudge(tuning, step, rate)
         for j in range(len(axes)):
             tuning.scale[j] *= factor

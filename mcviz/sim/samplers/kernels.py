@@ -13,6 +13,7 @@ from numpy.random import Generator
 from mcviz.compiler.native import Axes, Density, log_density, log_density_and_gradient
 from mcviz.core.jit import inline, kernel
 from mcviz.sim.samplers.chain import State, Tuning, adapt, judge, log_uniform, move_along
+from mcviz.sim.samplers.nuts import DIVERGENT
 
 _MOST_WIDTHS = 100  # How far a slice's bracket may step out.
 _MOST_SHRINKS = 4000  # Enough to shrink any bracket to one floating-point number.
@@ -167,6 +168,7 @@ def hmc(density: Density, state: State, tuning: Tuning, rng: Generator, out: nda
     """Leapfrog steps from a fresh momentum p = z (Duane et al. 1987; Neal 2011). `out` is (steps, d + 1).
 
     Each is p += (h/2) ∇log P, x += hp, p += (h/2) ∇log P. The fall in |p|²/2 takes the place of log q/q′.
+    If `out` has a further column, that says whether the trajectory diverged. Ending at a wall is not diverging.
     """
     now, axes, move, work = state.point, density.axes, np.empty((4, len(state.point))), np.empty((4, len(state.point)))
     new, momentum, step, slopes, new_slopes, path = move[1], work[0], work[1], work[2], work[3], state.trajectory
@@ -188,6 +190,9 @@ def hmc(density: Density, state: State, tuning: Tuning, rng: Generator, out: nda
         for j in range(len(axes)):
             after += (momentum[j] + step[j] / 2 * new_slopes[j]) ** 2
         accepted = judge(state, axes, move, (there - here, before / 2 - after / 2), rng, out, i)
+        if out.shape[1] > len(axes) + 1:
+            rise = (after - before) / 2 + (here - there if there > -np.inf else 0.0)
+            out[i, len(axes) + 1] = not rise < DIVERGENT
         if accepted:
             here = there
             _copy(axes, now, new)

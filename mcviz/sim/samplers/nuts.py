@@ -16,7 +16,7 @@ from mcviz.sim.sfc import Stream
 from mcviz.sim.variates import normal, uniform
 
 DEEPEST = 10  # Doublings.
-_DIVERGENT = 1000.0  # A rise in energy over a trajectory.
+DIVERGENT = 1000.0  # A rise in energy over a trajectory.
 _TOLERATED, _HALVINGS = 2.5, 8  # A change of energy in one step, and how often that may be halved.
 _JITTER = 0.2  # Of the step, so that no orbit closes on itself unseen.
 
@@ -110,9 +110,19 @@ def _turned(work: ndarray, first: int, before: int, middle: int, last: int) -> b
 
 
 @inline
+def _note(trail: ndarray | None, leaps: int, work: ndarray, row: int, doubling: int) -> None:
+    """Record a leapfrog step. A negative count of `leaps` says that the step could not be kept."""
+    if trail is not None:  # Decided when compiling.
+        trail[0, 0], trail[abs(leaps), -1] = leaps, doubling
+        for j in range(work.shape[1]):
+            trail[abs(leaps), j] = work[row, j]
+
+
+@inline
 def transition(
-    density: Density, work: ndarray, here: float, tuning: ndarray, deepest: int, halving: bool, stream: Stream
-) -> tuple[float, float, bool, Stream]:
+    density: Density, work: ndarray, here: float, tuning: ndarray, deepest: int, halving: bool, stream: Stream,
+    trail: ndarray | None,
+) -> tuple[float, float, bool, Stream]:  # fmt: skip
     """One draw. `work` is (ROWS, d), with the position and its gradient on top, and `here` is their log-density.
 
     Leapfrog steps double the trajectory at either end until some half, quarter and so on of it turns back. A point
@@ -120,6 +130,9 @@ def transition(
     and leaves the point's energy and the number of doublings in `tuning`.
     Where the density is zero the trajectory just ends, as a wall is no fault of the integrator.
     A chain that starts far out does better without `halving`, as it must lose much energy at every step.
+
+    Row n of any `trail`, of shape (2^deepest, d + 1), gets the position after leapfrog step n and the number of its
+    doubling, which is negative backwards in time. Row 0 begins with the count of steps, negative if the last one failed.
     """
     energy = -here
     for j in range(work.shape[1]):
@@ -138,11 +151,13 @@ def transition(
         u, stream = uniform(stream)
         end, h, latest = (behind, -step, energy_behind) if u < 0.5 else (ahead, step, energy_ahead)
         new_weight, there, its_energy, marks = 0.0, here, energy, _MARKS
+        doubling = -depth - 1 if u < 0.5 else depth + 1
         for j in range(work.shape[1]):
             work[_NEW_SUM, j] = 0.0
         for leap in range(1 << depth):
             value, new = _leap(density, work, end, spare, h)
             leaps, halved = leaps + 1, halving and not abs(new - latest) <= _TOLERATED
+            _note(trail, -leaps, work, spare, doubling)
             if halved:
                 halvings, value, new = _refined(density, work, end, spare, h, latest, (1, _HALVINGS))
                 if halvings == _HALVINGS:
@@ -150,8 +165,9 @@ def transition(
                 # The way back must be found to be the same step.
                 if _refined(density, work, spare, _BACK, -h, new, (0, halvings))[0] < halvings:
                     return here, accepted / leaps, False, stream
-            if not -math.inf < new - energy < _DIVERGENT:
+            if not -math.inf < new - energy < DIVERGENT:
                 return here, accepted / leaps, value > -math.inf, stream
+            _note(trail, leaps, work, spare, doubling)
             end, spare, latest, own = spare, end, new, math.exp(min(energy - new, 600.0))
             accepted, new_weight = accepted + (0.0 if halved else min(own, 1.0)), new_weight + own
             u, stream = uniform(stream)

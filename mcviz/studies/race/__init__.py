@@ -18,8 +18,9 @@ from mcviz.sim.gibbs.settings import sampler
 from mcviz.studies.race.efficiency import Rate, Score, score, step_time
 
 SIDES = {"A": "", "B": "rival_"}  # Each side's prefix to the names of its own parameters.
-_SHARED = [param.name for param in (Side.target, Side.rho, Side.log_density, Side.start1, Side.start2)]
+_SHARED = [param.name for param in (Side.target, Side.rho, Side.form, Side.log_density, Side.start1, Side.start2)]
 _OWN = [param.name for param in (Side.sampler, Side.scale, Side.leaps, Side.stretch, Side.centre1, Side.centre2)]
+_OWN += [param.name for param in (Side.halving, Side.rungs, Side.peaks, Side.adapt, Side.adapt_delta)]
 _DEFAULTS = {"A": GIBBS.resolve({}), "B": GIBBS.resolve({"sampler": "random-walk"})}
 
 
@@ -148,7 +149,7 @@ class Race(Experiment[Params]):
 
     def _check_replay(self, again: Self) -> None:
         for side, run in self.runs.items():
-            check_trace(run.trace, again.runs[side].trace)
+            check_trace(run.trace, again.runs[side].trace, GIBBS.flags)
 
 
 class RaceStudy(ExperimentSpec[Params]):

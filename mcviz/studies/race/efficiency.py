@@ -44,8 +44,12 @@ def _per_step(ess: float, steps: int, blocks: int) -> Rate:
 
 @lru_cache(maxsize=16)
 def step_time(p: Params) -> Rate:
-    """Seconds for one step. It is timed apart, as a run shown step by step spends its time on other things."""
-    run, rows, sizer = Run(SPEC, **p), np.ones((_MOST_TIMED, 3)), BatchSizer()
+    """Seconds for one step. It is timed apart, as a run shown step by step spends its time on other things.
+
+    A step of tempering moves all its rungs, and one of NUTS takes its whole trajectory, so each pays for those.
+    """
+    run, rows, sizer = Run(SPEC, **p), np.ones((_MOST_TIMED, len(SPEC.columns(p)))), BatchSizer()
+    run.advance(min(SPEC.warm_up(p), _MOST_TIMED))  # The tuning sets what a step costs.
     times = []
     for _ in range(12):
         steps, began = min(sizer.batch(_BURST), _MOST_TIMED), perf_counter()
@@ -83,7 +87,7 @@ def score(run: RunSnapshot[Params], burn_in: int | None, cost: Rate) -> Score:
 def pilot(p: Params, seed: int) -> Rate | None:
     """ESS per step from one short run, unless that is too short to tell or misses the exact mean."""
     run = Run(SPEC, seed=seed, **p)
-    run.advance(_PILOT)
+    run.advance(_PILOT + SPEC.warm_up(p))
     recorded, exact, sizes = run.snapshot().draws, SPEC.exact(p), []
     for name in COORDINATES:
         draws = recorded.kept(name, _PILOT // 20)[0]

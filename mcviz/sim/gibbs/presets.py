@@ -1,0 +1,42 @@
+"""The Gibbs tab's presets."""
+
+from mcviz.core.spec import Preset
+
+PRESETS = {
+    "figure-3": Preset(
+        "Figure 3",
+        watch="Ten steps from (−2, −2). Each draws θ₁ given θ₂, then θ₂ given θ₁, so every move is parallel to an "
+        "axis. Click anywhere to start again from there.",
+        steps=10, speed=1,
+    ),
+    "high-correlation": Preset(
+        "ρ = 0.99", {"rho": 0.99},
+        "Gibbs creeps along the ridge: τ is near 100, and after 1,000 steps the table still distrusts the mean. "
+        "Drag ρ down to see it recover.",
+        steps=1000, speed=100,
+    ),
+    "small-steps": Preset(
+        "Steps too small", {"sampler": "random-walk", "scale": 0.03},
+        "Nearly every proposal is accepted, yet the chain has seen little of the target, and the table says so. "
+        "Raise the step size until about a third are accepted.",
+        steps=5000, speed=500,
+    ),
+    "large-steps": Preset(
+        "Steps too large", {"sampler": "random-walk", "scale": 25},
+        "Nearly every proposal lands where there is no mass, so the chain sits still for hundreds of steps, and "
+        "the table distrusts it.",
+        steps=5000, speed=500,
+    ),
+    "missed-mode": Preset(
+        "A missed mode", {"target": "two-modes", "sampler": "random-walk", "scale": 0.6, "stretch": 1},
+        "Each chain mixes well inside one mode, and alone would have R̂ near 1. Only their disagreement gives the "
+        "other mode away. A step size of 5 lets them cross.",
+        steps=20_000, speed=1000, chains=4,
+    ),
+    "no-hastings": Preset(
+        "No Hastings correction", {"sampler": "independence", "hastings": False, "centre1": 1, "centre2": 1},
+        "The chain mixes well and is wrong: it leans towards its proposal, centred on (1, 1), and disagrees with "
+        "the exact mean. Turn the correction back on.",
+        steps=10_000, speed=1000,
+    ),
+}  # fmt: skip
