@@ -15,16 +15,18 @@ MOST_RUNGS = 32  # It sets the shapes of a saved state.
 _DIP, _DIPS = 1.5, 24  # How far the log-density is lowered at a time, and how often.
 _MOST_PEAKS = 64
 _TRACE = 1e-5  # A share of the mass that the reference need not reach.
+_SLIGHT = 0.02  # The top of an island that holds less is left to the island as a whole.
 _BROAD = 0.25  # The share of the broad law in a reference that has peaks.
 # The broad law alone will do if the highest peak is within so many times of what is typical, the mass within so many
-# views, and P positive on so much of that range.
-_TALL, _FAR, _COVERED = 6.0, 3.0, 0.1
+# views, P positive on so much of that range, and modes joined by so many rungs.
+_TALL, _FAR, _COVERED, _LONG = 2.5, 3.0, 0.1, 12
 
 
 class Peak(NamedTuple):
     share: float  # Of the mass, near its top.
     centre: np.ndarray
     root: np.ndarray  # The Cholesky factor of that mass's covariance.
+    apart: bool = True  # It is not the foot of another.
 
 
 def _rounded(values: np.ndarray, size: np.ndarray) -> np.ndarray:
@@ -45,29 +47,33 @@ def _measured(found: DensityAnalysis, cells: np.ndarray) -> Peak:
 
 @lru_cache(maxsize=8)
 def peaks(formula: str) -> list[Peak]:
-    """The heaviest first. As a level is lowered, each is an island that stays apart from all higher ones for a step."""
-    found, peaks = analysis(formula), []
-    depths, least = found.logs.max() - found.logs, _TRACE * found.mass.sum()
-    tops: list[int] = []  # Each island's highest cell.
-    young: list[int] = []
+    """The heaviest first. As a level is lowered, each is an island that stays apart from all higher ones for a step.
+
+    An island whose mass doubles is measured again, so a spike on a slab gives both.
+    """
+    found = analysis(formula)
+    depths, mass = found.logs.max() - found.logs, found.mass / found.mass.sum()
+    measured = np.zeros(mass.shape, bool)
+    kept: list[tuple[np.intp, Peak]] = []  # Each with a cell of its island.
+    labels = np.zeros(mass.shape, int)
     for depth in _DIP * np.arange(1, _DIPS):
-        labels, count = scipy.ndimage.label(depths <= depth, np.ones((3, 3)))
-        masses, taken = np.bincount(labels.ravel(), found.mass.ravel()), set(labels.flat[tops].tolist())
-        for top in young:
-            if (label := labels.flat[top]) not in taken and masses[label] > least:
-                peaks.append(_measured(found, labels == label))
-                tops.append(top)
-            taken.add(label)
-        new = [label for label in np.argsort(-masses)[: 2 * _MOST_PEAKS] if label and label not in taken]
-        young = [np.where(labels == label, depths, np.inf).argmin() for label in new if masses[label] > least / 10]
-        young.sort(key=lambda top: depths.flat[top])
-        if len(peaks) >= _MOST_PEAKS or (not young and masses[0] < least):
+        earlier, (labels, count) = labels > 0, scipy.ndimage.label(depths <= depth, np.ones((3, 3)))
+        now, before, known = (np.bincount(labels[at], mass[at], count + 1) for at in (labels > 0, earlier, measured))
+        grown = np.flatnonzero((before > 0) & (now > np.maximum(2 * known, _TRACE)))
+        for label in grown[np.argsort(-now[grown], kind="stable")][:_MOST_PEAKS]:
+            cells = labels == label
+            inner = [peak for cell, peak in kept if cells.flat[cell] and peak.share > _SLIGHT]
+            kept = [(cell, peak) for cell, peak in kept if not cells.flat[cell] or peak.share > _SLIGHT]
+            kept.append((cells.argmax(), _measured(found, cells)._replace(apart=not inner)))
+            measured |= cells
+        if len(kept) >= _MOST_PEAKS or mass[~measured & (labels == 0)].sum() + (now - before).sum() < _TRACE:
             break
-    return sorted(peaks or [_measured(found, depths <= _DIP)], key=lambda peak: -peak.share)[:_MOST_PEAKS]
+    every = [peak for _, peak in kept] or [_measured(found, mass > 0)]
+    return sorted(every, key=lambda peak: -peak.share)[:_MOST_PEAKS]
 
 
 def has_modes(aim: Target) -> bool:
-    return aim.modes > 1 if isinstance(aim, Known) else len(peaks(aim.formula)) > 1
+    return (aim.modes if isinstance(aim, Known) else sum(peak.apart for peak in peaks(aim.formula))) > 1
 
 
 def _broad(aim: Target) -> Peak:
@@ -103,10 +109,11 @@ def needs_peaks(aim: Target) -> bool:
     typical = np.quantile(found.logs, 0.1, weights=found.mass, method="inverted_cdf")
     whole = (found.dx * found.dy[:, None])[found.logs >= typical].sum() / math.log(10)
     far = (4 * np.diag(root) > _FAR * np.diff(found.view).ravel()).any()
-    return bool(far or covered < _COVERED or whole > _TALL * min(areas))
+    long = has_modes(aim) and rungs(aim, False) > _LONG
+    return bool(far or long or covered < _COVERED or whole > _TALL * min(areas))
 
 
 def rungs(aim: Target, peaked: bool) -> int:
     """About two for each refusal that a replica would meet on its way: one for each e-fold that the width must grow."""
     growth = np.log(np.diag(_broad(aim).root) / aim.widths()).mean()
-    return 8 if peaked else int(np.clip(round(3 + 2.5 * growth), 6, MOST_RUNGS))
+    return 6 if peaked else int(np.clip(round(3 + 2.5 * growth), 6, MOST_RUNGS))

@@ -2,6 +2,12 @@
 
 from mcviz.core.spec import Preset
 
+THREE_MODES = """# Three normal modes
+a = -((x + 10)^2 + (y + 6)^2)/2;
+b = -((x - 10)^2 + (y + 6)^2)/2;
+c = -(x^2 + (y - 12)^2)/2;
+log(0.2*exp(a) + 0.3*exp(b) + 0.5*exp(c))"""
+
 PRESETS = {
     "figure-3": Preset(
         "Figure 3",
@@ -38,5 +44,29 @@ PRESETS = {
         "The chain mixes well and is wrong: it leans towards its proposal, centred on (1, 1), and disagrees with "
         "the exact mean. Turn the correction back on.",
         steps=10_000, speed=1000,
+    ),
+    "nuts": Preset(
+        "NUTS doubles its path", {"target": "ring", "sampler": "nuts", "adapt": 0, "scale": 0.2},
+        "The path doubles, forwards or backwards, until it begins to turn back, and the draw is one of its points. "
+        "Shorten the step: the path takes more doublings, and goes about as far.",
+        speed=1,
+    ),
+    "divergences": Preset(
+        "Divergences in the funnel", {"target": "funnel", "sampler": "nuts", "halving": False},
+        "The step that suits the funnel's mouth blows up in its neck. Diamonds mark where, and the table withholds "
+        "its error bars. Set Form to Non-centred, and the divergences stop.",
+        steps=20_000, speed=2000,
+    ),
+    "adaptive": Preset(
+        "Learning the ridge", {"rho": 0.99, "sampler": "adaptive"},
+        "The proposal starts as a small circle, and stretches along the ridge as the chain learns. After the warm-up "
+        "it is frozen, and τ is near 8, where Gibbs has 100.",
+        steps=5000, speed=100,
+    ),
+    "tempering": Preset(
+        "Tempering weighs three modes", {"log_density": THREE_MODES, "sampler": "tempering"},
+        "The modes are 20 sds apart or more, and hold 20%, 30% and 50% of the mass. Hot rungs cross freely, and swaps "
+        "bring their points down the ladder. Choose any local sampler, and the chain stays in one mode.",
+        steps=10_000, speed=200,
     ),
 }  # fmt: skip

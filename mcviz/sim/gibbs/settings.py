@@ -134,7 +134,7 @@ def implied(changes: Mapping[str, Any], current: Params) -> dict[str, Any]:
         further["start1"], further["start2"] = target(p).start()
     if not same_target(p, current) or p.sampler != current.sampler or non_centred(p) != non_centred(current):
         further |= _tuning(p)
-    if p.sampler == "tempering" and p.peaks != further.get("peaks", current.peaks):
+    if p.sampler == "tempering" and "peaks" in changes:
         further["rungs"] = peaks.rungs(sampled(p), p.peaks)
     return further
 
@@ -142,7 +142,7 @@ def implied(changes: Mapping[str, Any], current: Params) -> dict[str, Any]:
 def witnesses(p: Params, steps: int) -> Witnesses:
     """Slice steps need no tuning, and reach into narrow places that the others miss. Only tempering weighs modes."""
     if p.sampler == "tempering":
-        safe = Params({**p, **_tuning(p), "peaks": True, "rungs": Params.rungs.default, "adapt": Params.adapt.default})
+        safe = Params({**p, **_tuning(p), "peaks": True, "rungs": peaks.rungs(sampled(p), True), "adapt": Params.adapt.default})
         return Witnesses(safe, 4, min(max(steps // 4, 1 << 12), 1 << 15) + safe.adapt)
     safe = Params({**p, "sampler": "gibbs"})
     return Witnesses(Params({**safe, **_tuning(safe)}), 8, min(max(steps // 2, 1 << 14), 1 << 18))

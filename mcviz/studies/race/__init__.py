@@ -177,6 +177,11 @@ class RaceStudy(ExperimentSpec[Params]):
             "Gradients on the banana", {"target": "banana", "sampler": "hmc"},
             "HMC follows the curve of the banana, and learns several times as much from a step as the random walk.",
         ),
+        "ridge": Preset(
+            "Two cures for a ridge", {"rho": 0.99, "sampler": "nuts", "rival": "adaptive"},
+            "Both learn the ridge in their warm-up, so ρ no longer matters. NUTS gets about six times as much from a "
+            "step, and each of its steps costs several gradients.",
+        ),
     }  # fmt: skip
 
     def declared(self, given: Mapping[str, Any]) -> Sequence[Param]:
