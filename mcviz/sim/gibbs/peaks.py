@@ -92,7 +92,7 @@ def reference(aim: Target, peaked: bool) -> Reference:
     # Half by weight and half evenly, so that a light peak is tried often.
     total = sum(peak.share for peak in found)
     shares = [round((1 - _BROAD) * (peak.share / total + 1 / len(found)) / 2, 3) for peak in found]
-    _, centres, roots = zip(_broad(aim), *found, strict=True)
+    _, centres, roots, _ = zip(_broad(aim), *found, strict=True)
     return Reference.of([_BROAD, *shares], centres, roots)
 
 
@@ -101,7 +101,7 @@ def needs_peaks(aim: Target) -> bool:
     """Whether heating alone would lose a peak: a hot rung visits each by its area, however much mass it holds."""
     if isinstance(aim, Known):
         return False
-    found, (_, centre, root) = analysis(aim.formula), _broad(aim)
+    found, (_, centre, root, _) = analysis(aim.formula), _broad(aim)
     x, y = centre[:, None] + np.diag(root)[:, None] * np.linspace(-2, 2, 60)
     covered = np.isfinite(aim.code.over(x, y[:, None])).mean()
     # The area that a unit of mass takes up near each peak, and in all. For one normal law they are about equal.
