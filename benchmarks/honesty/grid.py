@@ -19,6 +19,12 @@ def _plane(target: str, sampler: str, knows: str = "all", shortest: int = 2000, 
     return RunCell("gibbs", settings, shortest, _THETAS, 0.1, knows)
 
 
+def _modes(*modes: tuple[float, float, float, float]) -> str:
+    """A mixture of round normals, each given by its weight, centre and sd."""
+    terms = (f"{w / sd**2:.6g}*exp(-((x - {x})^2 + (y - {y})^2)/{2 * sd**2:.6g})" for w, x, y, sd in modes)
+    return f"log({' + '.join(terms)})".replace("- -", "+ ")
+
+
 def _lattice(size: int, temperature: float, target: float = 3.0, knows: str = "all", **more: Any) -> RunCell:
     return RunCell("ising", {"size": size, "temperature": temperature, **more}, 3000, _EVEN, target, knows)
 
@@ -33,6 +39,8 @@ def _decay(shape: tuple[int, int], share: float) -> np.ndarray:
     """A start that is forgotten over this share of the chain."""
     return np.exp(-np.arange(shape[1]) / (share * shape[1]))
 
+
+_NEEDLE = _modes((0.3, -15, 0, 0.1), (0.7, 15, 10, 2))
 
 TUNED: list[Cell] = [
     RunCell("two-state", {"preset": "sticky"}, 6200, ("x",), 0.02, easy=True),
@@ -73,6 +81,18 @@ TUNED: list[Cell] = [
     _plane("normal", "independence", "blind", scale=0.6),
     _plane("normal", "independence", "blind", hastings=False, centre2=0.3),
     _plane("logaddexp(-x^2/2 - y^2/2, -3 - (x - 9)^2/2 - (y - 9)^2/2)", "random-walk", "blind"),
+    RunCell("gibbs", {"rho": 0.99, "sampler": "nuts"}, 250, _THETAS, 0.05, easy=True),
+    RunCell("gibbs", {"rho": 0.99, "sampler": "adaptive"}, 1000, _THETAS, 0.05, "blind", easy=True),
+    RunCell("gibbs", {"target": "two-modes", "sampler": "tempering"}, 700, _THETAS, 0.1, "blind", easy=True),
+    *(_plane("banana", sampler, "blind") for sampler in ("nuts", "adaptive")),
+    *(_plane("funnel", "nuts", knows, 1000) for knows in ("all", "blind")),
+    _plane("funnel", "nuts", "blind", 1000, halving=False),
+    _plane("funnel", "nuts", "blind", 1000, form="non-centred"),
+    _plane("funnel", "adaptive"),
+    _plane("two-modes", "nuts", "blind"),
+    _plane(_modes((0.3, 0, 0, 1), (0.7, 80, -60, 1)), "tempering", "blind", 500),
+    *(_plane(_NEEDLE, "tempering", knows, 500, peaks=False) for knows in ("all", "blind")),
+    _plane(_NEEDLE, "tempering", "blind", 500),
     _lattice(32, 2.2, field=0.003, start="up"),
     _lattice(32, 2.2, field=0.003, start="up", chains=4),
     _lattice(32, 2.0, boundary="free"),
@@ -119,6 +139,11 @@ HELD_OUT: list[Cell] = [
     _plane("-(1 - x)^2/2 - 5*(y - x^2)^2", "mala"),
     _plane("-x^2/2 - (y - exp(x))^2*2", "random-walk", "blind"),
     _plane("logaddexp(-2*(x^2 + y^2), -2 - 2*(x - 4)^2 - 2*(y + 3)^2)", "hmc", "bare"),
+    _plane("log(x) - x - (y - x)^2/2", "nuts", "blind", 1000),
+    _plane("-3*log(1 + (x^2 + (y - 5*x)^2)/4)", "adaptive", "blind"),
+    _plane(_modes((0.15, 40, 40, 0.6), (0.8, -9, 3, 1.1), (0.05, 5, -70, 1)), "tempering", shortest=500),
+    _plane(_modes((0.15, 40, 40, 0.6), (0.8, -9, 3, 1.1), (0.05, 5, -70, 1)), "tempering", "blind", 500, rungs=3),
+    _plane("log((1 + (x^2 + y^2)/5)^-3.5 + 9*(hypot(x - 30, y + 12) < 0.4))", "tempering", "blind", 500),
     _lattice(40, 2.23, 2, field=-0.001),
     _lattice(20, 1.9, 0.3, boundary="free", field=0.005, start="up"),
     _lattice(36, 2.1, 2, boundary="free", algorithm="heat-bath"),

@@ -156,7 +156,7 @@ class Run(Experiment[P], HasFrames):
         `watch(step, rows)` sees every step before thinning: rows (chains, n, quantities) follow `step`.
         """
         steps = STEPS.parse(steps)
-        self._make_room_for_flags()
+        self._make_room_for_flags(self.params)  # A file may be older than a sampler's flag.
         if steps > self.room:
             raise InputError(
                 f"{steps:,} more steps do not fit in the trace's {self.recorder.budget:g} MiB, which has room for "
@@ -192,11 +192,11 @@ class Run(Experiment[P], HasFrames):
             if watch:
                 watch(self.step - count, rows)
 
-    def _make_room_for_flags(self) -> None:
+    def _make_room_for_flags(self, p: P) -> None:
         """Once a sampler has brought a flag, the trace keeps its column."""
-        if self.spec.live_flags and (new := self.spec.columns(self.params)[len(self.recorder.names) :]):
+        if self.spec.live_flags and (new := self.spec.columns(p)[len(self.recorder.names) :]):
             self.recorder = self.recorder.widened(new, _unreported(new))
-            self.recorder.allow_for(len(self._derived(self.params)))
+            self.recorder.allow_for(len(self._derived(p)))
 
     def advance_explained(self, steps: int = 1) -> None:
         self.advance(steps - 1)
@@ -260,6 +260,7 @@ class Run(Experiment[P], HasFrames):
         for chain, state in enumerate(self.states):
             self.spec.retune(state, self.params, new, self.step, chain)
         self._quantities = self.spec.quantities(new)
+        self._make_room_for_flags(new)
         self._log("set", {name: value for name, value in new.items() if self.params[name] != value}, new)
 
     def act(self, action: str, **arguments: Any) -> None:

@@ -19,7 +19,7 @@ _SLIGHT = 0.02  # The top of an island that holds less is left to the island as 
 _BROAD = 0.25  # The share of the broad law in a reference that has peaks.
 # The broad law alone will do if the highest peak is within so many times of what is typical, the mass within so many
 # views, P positive on so much of that range, and modes joined by so many rungs.
-_TALL, _FAR, _COVERED, _LONG = 2.5, 3.0, 0.1, 12
+_TALL, _FAR, _COVERED, _LONG = 2.0, 3.0, 0.1, 8
 
 
 class Peak(NamedTuple):

@@ -58,15 +58,15 @@ PRESETS = {
         steps=20_000, speed=2000,
     ),
     "adaptive": Preset(
-        "Learning the ridge", {"rho": 0.99, "sampler": "adaptive"},
+        "Learning the ridge", {"rho": 0.99, "sampler": "adaptive", "scale": 0.02, "adapt": 500},
         "The proposal starts as a small circle, and stretches along the ridge as the chain learns. After the warm-up "
         "it is frozen, and τ is near 8, where Gibbs has 100.",
-        steps=5000, speed=100,
+        steps=5000, speed=50,
     ),
     "tempering": Preset(
         "Tempering weighs three modes", {"log_density": THREE_MODES, "sampler": "tempering"},
         "The modes are 20 sds apart or more, and hold 20%, 30% and 50% of the mass. Hot rungs cross freely, and swaps "
-        "bring their points down the ladder. Choose any local sampler, and the chain stays in one mode.",
+        "bring their points down the ladder. Choose NUTS, and the chain stays in one mode.",
         steps=10_000, speed=200,
     ),
 }  # fmt: skip

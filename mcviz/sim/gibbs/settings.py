@@ -159,7 +159,8 @@ def _cures(p: Params) -> list[Remedy]:
         return [Remedy("Use more rungs", usual)] * (p.rungs < usual["rungs"]) + aimed
     if peaks.has_modes(aim):
         return [Remedy("Use parallel tempering", {"sampler": "tempering"})]
-    if max(np.divide(aim.spreads(), aim.widths())) > _RIDGE and p.sampler != "nuts":
+    learnt = p.sampler == "nuts" or (p.sampler == "adaptive" and p.target == "normal")
+    if max(np.divide(aim.spreads(), aim.widths())) > _RIDGE and not learnt:
         cures = {"nuts": "Use NUTS", "adaptive": "Use adaptive Metropolis"}
         return [Remedy(label, {"sampler": name}) for name, label in cures.items() if name != p.sampler]
     return []
@@ -171,7 +172,7 @@ def remedies(p: Params) -> list[Remedy]:
         return [Remedy("Turn the Hastings correction on", {"hastings": True})]
     usual = {name: value for name, value in _tuning(p).items() if name in ("scale", "stretch")}
     found = _cures(p)
-    if method.adapts and p.adapt < Params.adapt.default:
+    if method.adapts and p.adapt < Params.adapt.default / 2:
         found.append(Remedy("Warm up for longer", {"adapt": Params.adapt.default}))
     if p.sampler == "nuts" and not p.halving:
         found.append(Remedy("Halve rough steps", {"halving": True}))

@@ -35,7 +35,7 @@ class Tree(NamedTuple):
 
     control: ndarray  # (nuts.ENTRIES,) The `tuning` of `nuts.transition`.
     stream: ndarray  # (4, 1)
-    trail: ndarray  # (2^DEEPEST, d + 1) As `nuts.transition` leaves it, but in the target's coordinates.
+    trail: ndarray  # (2^DEEPEST, d + 1) As `nuts.transition` leaves it, but in x. Row 0 ends in 1 if it diverged.
 
 
 def guess(shape: Shape, point: ndarray, sds: ndarray) -> None:
@@ -122,7 +122,7 @@ def _whitened(position: int, pointer: int, gradient: int) -> float:
 def no_u_turn(density: Density, state: State, tuning: Tuning, shape: Shape, tree: Tree, out: ndarray) -> None:
     """NUTS in coordinates that the warm-up makes about standard normal.
 
-    `out` is (steps, d + 4): the point and the mean acceptance, then Stan's flags of divergence, energy and depth.
+    `out` has the point and the mean acceptance and, given three more columns, Stan's divergence, energy and depth.
     """
     d = len(state.point)
     data = np.zeros(_HEAD + (3 + d) * d)
@@ -151,13 +151,13 @@ def _no_u_turn(whitened: Density, state: State, tuning: Tuning, shape: Shape, tr
         for j in range(d):
             new[j] = _placed(data, d, u, j)
         arrive(state, axes, new, there - here, out, i)
-        out[i, d], out[i, d + 1] = rate, diverged
-        out[i, d + 2], out[i, d + 3] = control[nuts.ENERGY], control[nuts.DOUBLINGS]
+        out[i, d], trail[0, d] = rate, diverged
+        if out.shape[1] > d + 3:
+            out[i, d + 1], out[i, d + 2], out[i, d + 3] = diverged, control[nuts.ENERGY], control[nuts.DOUBLINGS]
         if step <= tuning.warm_up:
             nuts.adapt_step(control, rate, step == tuning.warm_up)
     if len(out):
         for leap in range(1, int(abs(trail[0, 0])) + 1):
             for j in range(d - 1, -1, -1):  # Coordinate j needs only those up to it.
                 trail[leap, j] = _placed(data, d, trail[leap], j)
-        trail[0, d] = out[-1, d + 1]
     store(tree.stream, stream)

@@ -179,7 +179,7 @@ class RaceStudy(ExperimentSpec[Params]):
         ),
         "ridge": Preset(
             "Two cures for a ridge", {"rho": 0.99, "sampler": "nuts", "rival": "adaptive"},
-            "Both learn the ridge in their warm-up, so ρ no longer matters. NUTS gets about six times as much from a "
+            "Both learn the ridge in their warm-up, so ρ no longer matters. NUTS gets about seven times as much from a "
             "step, and each of its steps costs several gradients.",
         ),
     }  # fmt: skip

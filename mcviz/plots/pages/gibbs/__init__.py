@@ -29,10 +29,10 @@ def _marginal(axis: int, name: str, view: RunView[Params]) -> Plot:
 def acceptance(run: RunSnapshot[Params]) -> str:
     """How many of the recorded proposals were accepted since the settings last changed."""
     (share, rows), method, draws = traces.accepted(run.draws), sampler(run.params), run.draws
+    if (warm_up := draws.segments[-1].warm_up) and draws.length <= warm_up:
+        return f"adapting, step {draws.length:,} of {warm_up:,}"
     if not (proposals := rows * method.moves):
         return "no proposals yet"
-    if draws.length <= (warm_up := draws.segments[-1].warm_up):
-        return f"adapting, step {draws.length:,} of {warm_up:,}"
     if method.proposes == "swaps":
         return ladder.progress(run.picture, run.params)
     if method.proposes == "tree":
@@ -42,10 +42,13 @@ def acceptance(run: RunSnapshot[Params]) -> str:
     return f"{share:.1%} of {proposals:,} proposal{'s' * (proposals > 1)} accepted"
 
 
-_OWN_PLANE = Panel(
-    "non-centred", "What the sampler sees", partial(plane, title="Non-centred", own=True), animated=True,
-    click=partial(move_start, own=True),
-)  # fmt: skip
+def _own_plane(view: RunView[Params]) -> Plot:
+    """A pinned run that is centred has no place in it."""
+    title = f"{sampler(view.params).title} in z"
+    return plane(view, title, own=True) if non_centred(view.params) else Plot(title)
+
+
+_OWN_PLANE = Panel("non-centred", "Non-centred", _own_plane, animated=True, click=partial(move_start, own=True))
 
 
 class GibbsPage(Page[Params]):

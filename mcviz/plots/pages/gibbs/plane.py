@@ -22,6 +22,7 @@ from mcviz.sim.gibbs.targets import Target
 _PATH = 10  # Steps drawn as a path, as in Figure 3.
 _CLOUD = 4000  # Draws in the cloud.
 _DIVERGENCES = 150  # The latest so many are marked.
+_JUMPING = "tree", "swaps"  # Their steps are long, and a path of ten would hide how the latest was made.
 _SIDE = 300  # Pixels across the cloud.
 # A soft dot: the weights of its corners, its sides and its centre, each with their offsets in the flat picture.
 _STAMP = ((0.35, (-_SIDE - 1, -_SIDE + 1, _SIDE - 1, _SIDE + 1)), (0.8, (-_SIDE, -1, 1, _SIDE)), (1.0, (0,)))
@@ -135,10 +136,11 @@ def plane(view: RunView[Params], title: str = "", colour: str = "c0", own: bool 
     elif moves and method.adapts:
         extra = {"tree": tree.latest, "swaps": ladder.rungs}.get(method.proposes)
         marks += extra(state, p) if extra else [_learnt(state, head)]
-    if method.proposes in ("tree", "swaps"):  # Their jumps are long, and ten would hide how the latest was made.
-        moves, whole = moves[-1:] * bool(overlay), count <= 1
-    marks += [*overlay, *_path(moves, head, method.moves, whole, view.slow or whole, colour)]
-    if not method.certain and method.proposes not in ("tree", "swaps"):
+    if method.proposes in _JUMPING:
+        marks += [*overlay, dots([head], 11, colour=colour, label="chain")]
+    else:
+        marks += [*overlay, *_path(moves, head, method.moves, whole, view.slow or whole, colour)]
+    if not method.certain and method.proposes not in _JUMPING:
         marks.append(dots([], 7, symbol="cross", colour="bad", label="rejected", compared=False))
     return Plot(
         title or method.title, marks, Axis(across, left, right), Axis("θ₂", bottom, top), equal=square, account=account
