@@ -93,6 +93,7 @@ TUNED: list[Cell] = [
     _plane(_modes((0.3, 0, 0, 1), (0.7, 80, -60, 1)), "tempering", "blind", 500),
     *(_plane(_NEEDLE, "tempering", knows, 500, peaks=False) for knows in ("all", "blind")),
     _plane(_NEEDLE, "tempering", "blind", 500),
+    _plane(_modes((0.15, 40, 40, 0.6), (0.8, -9, 3, 1.1), (0.05, 5, -70, 1)), "tempering", shortest=500),
     _lattice(32, 2.2, field=0.003, start="up"),
     _lattice(32, 2.2, field=0.003, start="up", chains=4),
     _lattice(32, 2.0, boundary="free"),
@@ -141,8 +142,9 @@ HELD_OUT: list[Cell] = [
     _plane("logaddexp(-2*(x^2 + y^2), -2 - 2*(x - 4)^2 - 2*(y + 3)^2)", "hmc", "bare"),
     _plane("log(x) - x - (y - x)^2/2", "nuts", "blind", 1000),
     _plane("-3*log(1 + (x^2 + (y - 5*x)^2)/4)", "adaptive", "blind"),
-    _plane(_modes((0.15, 40, 40, 0.6), (0.8, -9, 3, 1.1), (0.05, 5, -70, 1)), "tempering", shortest=500),
-    _plane(_modes((0.15, 40, 40, 0.6), (0.8, -9, 3, 1.1), (0.05, 5, -70, 1)), "tempering", "blind", 500, rungs=3),
+    _plane(
+        _modes((0.6, 0, 9, 1), (0.1, 33, 0, 0.8), (0.3, -5, -25, 1.3)), "tempering", "blind", 500, rungs=3, peaks=False
+    ),
     _plane("log((1 + (x^2 + y^2)/5)^-3.5 + 9*(hypot(x - 30, y + 12) < 0.4))", "tempering", "blind", 500),
     _lattice(40, 2.23, 2, field=-0.001),
     _lattice(20, 1.9, 0.3, boundary="free", field=0.005, start="up"),

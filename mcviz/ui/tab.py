@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from mcviz.core.errors import InputError
 from mcviz.core.params import PAIR, Data
 from mcviz.core.reading import Question
+from mcviz.core.spec import Preset
 from mcviz.plots import choosing
 from mcviz.plots.page import Button, Change, Request
 from mcviz.plots.pins import Pin
@@ -52,9 +53,10 @@ class Tab(TabLayout):
         self.frame: Frame | None = None
         self._overwrite = False  # Whether the next settled frame replaces what is half typed.
         self._undone = False
+        self._typed: Mapping[str, Any] = {}  # What an opened file's editor held and had not run.
         self._asking: str | None = None  # The latest question about data.
         self._drafts: dict[object, Mapping[str, Any]] = {}  # Text that was never accepted, by the values in force.
-        state.changed = self.show_view
+        state.changed, state.began = self.show_view, self._began
         self.worker = Worker(state)
         state.in_background, state.refused = Preparer(self, self.worker.compiling).start, self._refuse
         if self.editor:
@@ -72,6 +74,8 @@ class Tab(TabLayout):
         self.transport.sped.connect(lambda speed: state.set_view(speed=speed))
         self.form.pressed.connect(self._press)
         self.board.zoomed.connect(lambda key, zoom: state.set_view(zooms={**state.view.zooms, key: zoom}))
+        self.board.divided.connect(lambda dividers: state.set_view(dividers=dividers))
+        self.board.rescaled.connect(lambda *choice: state.set_view(**state.view.rescaling(*choice)))
         self.board.enlarged.connect(self.enlarge)
         self.sheets.chosen.connect(lambda sheet: state.set_view(sheet=sheet, enlarged=None))
         self.log_steps.clicked.connect(self.toggle_log_steps)
@@ -81,6 +85,7 @@ class Tab(TabLayout):
         self.results.pager.arranged.connect(self._list)
         self.results.searched.connect(lambda text: self._list(replace(state.view.listing, search=text)))
         self.results.asking.derived.connect(lambda name: state.set_view(quantity=name, first_row=0))
+        self.results.grid.unfold_wanted.connect(lambda unfolded: state.set_view(unfolded=unfolded, table_height=None))
         self.results.paired.connect(self._pair)
         self.worker.start()
 
@@ -94,23 +99,21 @@ class Tab(TabLayout):
         """Whether the frame on screen answers all that has been asked."""
         return bool(self.frame and self.frame.handled == self.worker.posted and not self.state.preparing)
 
-    def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
-        self.state.begin(preset, values, setup, wanted)
-        chosen = self.state.spec.preset(preset)
+    def _began(self, chosen: Preset) -> None:
         self.start_over(chosen.watch)
         folded = [d for d in self.state.spec.declared(chosen.values) if d.advanced and d.name in chosen.values]
         if any(d.label.lower() in chosen.watch.lower() for d in folded):  # The text asks for it.
             self.form.unfold()
 
-    def start_over(self, notice: str = "") -> None:
-        """Another run has taken this one's place, so what was said or half typed no longer holds."""
-        self._overwrite = True
+    def start_over(self, notice: str = "", typed: Mapping[str, Any] = {}) -> None:
+        """Another run has taken this one's place, so what was said or half typed no longer holds. It has its own."""
+        self._overwrite, self._typed = True, typed
         if self.frame and (drafts := self.form.drafts() | (self.editor.drafts() if self.editor else {})):
             self._drafts[self.frame.snapshot.params] = drafts
         self.notice.say(notice)
 
     def choose_preset(self, name: str | None) -> None:
-        self.begin(name, {}, {"seed": self.frame.snapshot.seed} if self.frame else {}, name is not None)
+        self.state.begin(name, {}, {"seed": self.frame.snapshot.seed} if self.frame else {}, name is not None)
 
     def request(self, request: Request) -> None:
         if isinstance(request, Change) and any(
@@ -128,7 +131,10 @@ class Tab(TabLayout):
             self.request(button.press(self.frame.view))
 
     def toggle_log_steps(self) -> None:
-        self.state.set_view(log_steps=not self.state.view.log_steps, zooms={})
+        """Every step axis follows, whatever was chosen for it alone."""
+        stepped = {key for key, view in self.board.views.items() if view.plot and view.plot.x.steps}
+        logs = {key: (None if key in stepped else x, y) for key, (x, y) in self.state.view.logs.items()}
+        self.state.set_view(log_steps=not self.state.view.log_steps, zooms={}, logs=logs)
 
     def enlarge(self, key: str) -> None:
         """Give one plot all the room, or bring the others back."""
@@ -204,16 +210,18 @@ class Tab(TabLayout):
         self.state.show(frame)
         self.display(frame, settled)
         if settled:
+            self.state.gather_speed()
+            self.notice.expire(frame.snapshot)
             self.form.show_frame(frame, self._overwrite)
             self.results.asking.show_snapshot(frame.snapshot, self._overwrite)
-            drafts = self._drafts.pop(frame.snapshot.params, {}) if self._undone else {}
+            drafts = self._drafts.pop(frame.snapshot.params, {}) if self._undone else self._typed
             self.form.show_drafts(drafts)
             if editor := self.editor:  # Undoing a slider's drag is no reason to touch the text.
                 p = frame.snapshot.params
                 editor.show_values(p, self._overwrite and not (self._undone and editor.holds(p)))
                 if drafts:
                     editor.show_drafts(drafts)
-            self._overwrite = self._undone = False
+            self._overwrite, self._undone, self._typed = False, False, {}
         self.framed.emit(frame)
 
     def _refuse(self, error: BaseException, names: Sequence[str]) -> None:

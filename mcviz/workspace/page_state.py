@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
 from mcviz.core.params import BURN_IN, Data, Param, Text, Values, parse_all
-from mcviz.core.spec import Snapshot
+from mcviz.core.spec import Preset, Snapshot
 from mcviz.engine import saving
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.registry import Entry
@@ -20,8 +20,9 @@ from mcviz.plots.page import Act, Request, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.workspace import sources
 from mcviz.workspace.budget import MOST_PINNED, PIN_SHARE, budget
+from mcviz.workspace.clock import gathering_speed
 from mcviz.workspace.history import LONG_WORK
-from mcviz.workspace.messages import Analysis, Notice, WorkerState
+from mcviz.workspace.messages import Analysis, Notice, Playback, WorkerState
 from mcviz.workspace.pinning import read_pinned
 from mcviz.workspace.player import Player, at_once
 from mcviz.workspace.view_state import OF_THE_RUN, ViewState, read_view
@@ -46,6 +47,7 @@ def _raise(error: BaseException, names: Sequence[str]) -> None:
 class SavedPage(NamedTuple):
     experiment: Experiment
     view: Mapping[str, Any]  # What the file says of the ViewState. One saved without a window says nothing.
+    drafts: Mapping[str, Any] = {}  # What its editor held and had not run.
 
     @classmethod
     def read(cls, saved: Saved, pinned: bool = False) -> "SavedPage":
@@ -54,8 +56,8 @@ class SavedPage(NamedTuple):
         if len(parts) > MOST_PINS or any(len({part["model"], saved["model"]} - {FILES}) > 1 for part in parts):
             raise InputError("its pins are not those of one page")
         others = (cls.read(part, pinned=True) for part in parts)
-        pins = tuple(_pin(one.snapshot(), one.contents(), one.nbytes, ViewState(**own)) for one, own in others)
-        return cls(experiment, view | {"pins": pins} if pins else view)
+        pins = tuple(_pin(one.snapshot(), one.contents(), one.nbytes, ViewState(**own)) for one, own, _ in others)
+        return cls(experiment, view | {"pins": pins} if pins else view, sources.read_drafts(experiment.spec, saved))
 
 
 class PageState:
@@ -67,7 +69,9 @@ class PageState:
         self.player = Player(entry, self.notices.append)
         self.post: Callable[..., None] = self._call
         self.changed: Callable[[], None] = lambda: None  # Hears of each new view.
+        self.began: Callable[[Preset], None] = lambda preset: None  # And of each fresh start.
         self.view = ViewState(speed=self.page.speed)
+        self._gathering: float | None = None  # The speed that a slow start is heading for.
         self.latest: WorkerState | None = None
         self.player.restored = self.restore_view
         self._kept: set[object] = set()  # Data and results that are saved.
@@ -76,6 +80,7 @@ class PageState:
         self._opened_text: set[str] = set()  # What came from files, and so is safe already.
         self.written: Mapping[str, Any] = {}  # All that the editor held when the user last typed in it.
         self.drafting = False  # Whether it holds anything that is not in force.
+        self.drafts: Mapping[str, Any] = {}  # What that is.
         # A thread may take over compiling: it is given the work, and what to do here with its outcome.
         self.in_background: Callable[[Callable[[], Any], Callable[[Future], None]], None] = _prepare_at_once
         self.refused: Callable[[BaseException, Sequence[str]], None] = _raise
@@ -94,6 +99,8 @@ class PageState:
         return future
 
     def set_view(self, **changes: Any) -> None:
+        if "speed" in changes:
+            self._gathering = None
         self.view = replace(self.view, **changes)
         self.post(Player.set_view, self.view)
         self.changed()
@@ -108,22 +115,38 @@ class PageState:
             self._typed |= {name: text for name, text in texts.items() if text not in self._opened_text}
         self.latest = state
 
+    def gather_speed(self) -> None:
+        """During a slow start, which ends when anything else sets the speed."""
+        if not ((final := self._gathering) and self.latest and self.latest.playing):
+            return
+        if (speed := gathering_speed(self.latest.snapshot.step, final)) != self.view.speed:
+            self.set_view(speed=speed)
+            self._gathering = final if speed < final else None
+
     def _own_text(self, p: Mapping[str, Any]) -> dict[str, str]:
         return {d.name: p[d.name] for d in self.spec.declared(p) if _is_typed(d) and p[d.name] != d.default}
 
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh, from a preset and changes to it. A long job starts at once only if `wanted`."""
         chosen = self.spec.preset(preset)
-        own = {"sheet": chosen.sheet, "burn_in": setup.get("burn_in"), "speed": chosen.speed or self.page.speed}
+        final = chosen.speed or self.page.speed
+        speed = gathering_speed(0, final) if chosen.slow_start else final
+        own = {"sheet": chosen.sheet, "burn_in": setup.get("burn_in"), "speed": speed}
 
         def start(_: object = None) -> None:
             self.post(Player.begin, preset, values, setup, wanted)
             self.set_view(**{**OF_THE_RUN, **own})
+            self._gathering = final if chosen.slow_start else None
+            self.began(replace(chosen, watch="") if values else chosen)
 
         self._prepare(
             {}, lambda _: self.spec.initial(preset, values), start
         ) if self._compiles and self._begun else start()
         self._begun = True
+
+    def open(self) -> None:
+        """Start on the settings that show the page's idea."""
+        self.begin(self.page.opening, {}, {}, wanted=bool(self.page.opening))
 
     @property
     def preparing(self) -> bool:
@@ -178,12 +201,20 @@ class PageState:
 
         self._prepare({**(self._waiting or {}), **changes}, lambda values: self.spec.resolve(values, current), change)
 
-    def adopt(self, saved: SavedPage) -> None:
-        """Show what was opened from a file. If that has no pins, those that are here stay, to compare it with."""
-        view, self._waiting, self._begun = {**OF_THE_RUN, **saved.view}, None, True
+    def adopt(self, saved: SavedPage, scene: Playback | None = None) -> None:
+        """Show what was opened from a file. If that has no pins, those that are here stay, to compare it with.
+
+        A `scene` leaves nothing of the view that was here.
+        """
+        blank = vars(ViewState(presenting=self.view.presenting, speed=self.page.speed)) if scene else OF_THE_RUN
+        view, self._waiting, self._begun, self.drafts = {**blank, **saved.view}, None, True, saved.drafts
+        replaced = [name for name in view if name != "presenting"]
         self._opened_text |= set(self._own_text(saved.experiment.params).values()) - set(self._typed.values())
         self.keep(saved.experiment.snapshot(), view.get("pins", ()))
-        self.post(Player.adopt, saved.experiment, list(view))
+        if scene:  # It plays only once it has its own speed.
+            self.post(Player.stage, saved.experiment, replaced, scene, replace(self.view, **view))
+        else:
+            self.post(Player.adopt, saved.experiment, replaced)
         self.set_view(**view)
 
     def request(self, request: Request) -> None:
@@ -229,17 +260,20 @@ class PageState:
             self.post(Player.unpin)
             self.set_view(pins=())
 
-    def freeze(self) -> "tuple[Future[Contents], Callable[[], None]]":
-        """All that a file holds of the page, and what to call once that is written."""
+    def freeze(
+        self, take: Callable[[Experiment, Contents], Any] = lambda experiment, shown: experiment.contents() | shown
+    ) -> tuple[Future, Callable[[], None]]:
+        """All that a file holds of the page, or what `take` makes of it, and what to call once that is written."""
         pins, latest = self.view.pins, self.latest
-        shown = {"view": self.view.contents(), "pins": [pin.contents for pin in pins]}
+        shown: Contents = {"view": self.view.contents(), "pins": [pin.contents for pin in pins]}
+        shown |= {"drafts": sources.draft_contents(self.spec, self.drafts)} if self.drafts else {}
 
         def written() -> None:
             if latest:
                 self.keep(latest.snapshot, pins)
                 self._saved_work = latest.generation, latest.worked
 
-        return self.borrow(lambda experiment: experiment.contents() | shown), written
+        return self.borrow(lambda experiment: take(experiment, shown)), written
 
     def keep(self, snapshot: Snapshot, pins: Iterable[Pin]) -> None:
         """They are in a file, so closing the window will not lose them."""
@@ -280,9 +314,16 @@ class PageState:
             values = dict(self._typed)
         setup = {**self.latest.setup, "thin": self.latest.chosen_thin}
         setup = {d.name: setup[d.name] for d in self.spec.setup if d.name != "memory" and not own_data}
-        shown = {"speed": view.speed, "sheet": view.sheet, "notes": view.notes, "table_height": view.table_height}
+        shown = {name: vars(view)[name] for name in ("sheet", "notes", "table_height", "unfolded")}
+        shown["speed"] = self._gathering or view.speed
         editor = {"texts": {} if own_data else texts, "written": written, "drafting": self.drafting or own_data}
-        return {"values": values, "setup": setup, **shown, **(editor if self._compiles else {})}
+        return {
+            "values": values,
+            "setup": setup,
+            "dividers": dict(view.dividers),
+            **shown,
+            **(editor if self._compiles else {}),
+        }
 
     def _stored(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {d.name: sources.stored(d, values[d.name]) for d in sources.edited(self.spec) if d.name in values}
@@ -294,14 +335,14 @@ class PageState:
             self._typed = self._own_text(kept["values"])
 
     def resume(self, kept: Any) -> None:
-        """Start as it was left, or with the defaults if those settings no longer hold."""
+        """Start as it was left, or afresh if it never was or those settings no longer hold."""
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             values = {**kept["values"], **sources.recalled(self.spec, kept.get("texts", {}))}
             setup = parse_all(self.spec.setup, self.spec.initial_setup(None, kept["setup"]))
             view, self.drafting, self._begun = read_view(kept), bool(kept.get("drafting")), True
             self.post(Player.resume, values, setup)  # Checking them may mean compiling, so the player does it.
             return self.set_view(**view)
-        self.begin(None, {}, {}, wanted=False)
+        self.open()
 
 
 def _is_typed(param: Param) -> bool:

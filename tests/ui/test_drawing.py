@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QWidget
 import mcviz
 from mcviz.plots.marks import Axis, Bars, Curve, Image, Plot, Points, Rules
 from mcviz.plots.page import Panel
-from mcviz.plots.pins import COLOURS
-from mcviz.plots.theme import DARK, LIGHT
+from mcviz.plots.theme import DARK, LIGHT, PINS
 from mcviz.stats import report
 from mcviz.ui.render.panel_view import PanelView
 from mcviz.ui.style import Style
@@ -92,7 +91,7 @@ def test_zooming_far_out_on_a_logarithmic_axis_breaks_nothing(launch):
 def test_the_running_mean_is_drawn_at_its_value(launch):
     app = launch("two-state", setup={"steps": 0}, alpha=0.1, beta=0.4)
     app.run_for(1000)
-    at = app.at(700, app.snapshot.trace["x"][0, :700].mean())
+    at = app.at(700, app.snapshot.trace["x"][0, 200:700].mean())
     assert near(pixels(app.view())[at.y() - 2 : at.y() + 3, at.x()], LIGHT["c0"], 70).any()
 
 
@@ -101,7 +100,7 @@ def test_contours_follow_the_correlation(launch):
     for text, sign in (("0.9", 1), ("-0.9", -1)):
         app.enter("rho", text)
         app.pause()
-        rows, columns = np.nonzero(app.inside()[60:].max(axis=2) < 190)
+        rows, columns = np.nonzero(app.inside().max(axis=2) < 170)
         assert sign * np.corrcoef(columns, -rows)[0, 1] > 0.5
 
 
@@ -146,9 +145,9 @@ def test_a_pinned_run_stays_on_the_plot_and_in_the_table(launch):
     app.enter("alpha", "0.1")
     app.run_for(1000)
     assert [app.cell(row, "run") for row in (0, 1)] == ["α = 0.1", "α = 0.75"]
-    assert near(app.inside(), LIGHT[COLOURS[0]]).sum() > 100
+    assert near(app.inside(), LIGHT[PINS[0]]).sum() > 100
     app.press("unpin")
-    assert near(app.inside(), LIGHT[COLOURS[0]]).sum() < 10
+    assert near(app.inside(), LIGHT[PINS[0]]).sum() < 10
 
 
 def test_the_dark_theme_reaches_the_plots(launch):

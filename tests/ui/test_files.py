@@ -15,8 +15,7 @@ from PySide6.QtWidgets import QApplication
 import mcviz
 from mcviz import cli
 from mcviz.engine import registry
-from mcviz.plots.pins import COLOURS
-from mcviz.plots.theme import LIGHT
+from mcviz.plots.theme import LIGHT, PINS
 from mcviz.ui import settings
 from scripts.make_fixtures import CURRENT
 from tests.engine.test_damaged import manifest, repack
@@ -51,7 +50,7 @@ def test_every_tab_exports_a_figure_and_a_csv_while_it_runs(launch, tmp_path, na
 def test_one_plot_exports_as_pdf_and_the_figure_copies(launch, tmp_path):
     app = launch("two-state")
     app.menus.file.aboutToShow.emit()
-    app.answer(name_file(tmp_path / "diagram.pdf"))
+    app.answer_export(tmp_path / "diagram.pdf")
     pick(app.menus.one_plot, "State diagram")
     app.keys("Ctrl+Shift+C")
     app.finish_jobs()
@@ -81,6 +80,7 @@ def test_the_table_copies_and_exports(launch, tmp_path):
     app.run_for(5000)
     for entry, start in (("text", "quantity "), ("CSV", "quantity,mean"), ("LaTeX", r"\begin{tabular}")):
         pick(app.tab.copy_menu, f"Copy table as {entry}")
+        app.finish_jobs()
         assert QApplication.clipboard().text().startswith(start)
         assert app.cell(0, "mean") in QApplication.clipboard().text()
     app.export("Export table", tmp_path / "table.tex")
@@ -145,7 +145,7 @@ def test_a_saved_window_reopens_with_the_same_picture(launch, tmp_path):
     wheel(app.view(), app.view().box.center().toPoint(), 3)
     app.rest()
     before = app.inside()
-    assert near(before, LIGHT[COLOURS[0]]).sum() > 100
+    assert near(before, LIGHT[PINS[0]]).sum() > 100
     app.export("Save all", tmp_path / "all")
 
     app = launch("ising", size=8, file=tmp_path / "all.mcviz")

@@ -52,6 +52,7 @@ def test_a_preset_unfolds_the_setting_that_it_asks_for_and_the_status_stays_in_s
     app = launch("coin", "timid")
     assert app.tab.form.controls["scale"].isVisible()
     app.pause()
+    app.unfold()
     grid = app.tab.results.grid
     status = grid.columnCount() - 1
     assert grid.horizontalHeader().visualIndex(status) == status

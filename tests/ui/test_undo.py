@@ -8,8 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 import mcviz
-from mcviz.plots.pins import COLOURS
-from mcviz.plots.theme import LIGHT
+from mcviz.plots.theme import LIGHT, PINS
 from mcviz.ui import keys
 from mcviz.ui.threads.analyst import Analyst
 from mcviz.workspace.page_state import SavedPage
@@ -44,9 +43,9 @@ def test_the_menu_names_what_it_undoes_and_pins_come_back(launch):
     app.press("reset")
     app.press("unpin")
     app.pause()
-    assert not near(app.inside(), LIGHT[COLOURS[0]]).any()
+    assert not near(app.inside(), LIGHT[PINS[0]]).any()
     pick(app.menus.edit, "Undo unpinning")
-    app.until(lambda: near(app.inside(), LIGHT[COLOURS[0]]).sum() > 100)
+    app.until(lambda: near(app.inside(), LIGHT[PINS[0]]).sum() > 100)
 
 
 def test_quitting_with_pins_offers_to_save_them(launch, tmp_path):

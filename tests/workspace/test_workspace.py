@@ -169,7 +169,7 @@ def test_a_window_of_every_format_opens_whole(path):
 def test_the_first_page_alone_is_not_saved_over_the_rest(cli, tmp_path):
     (tmp_path / "a.mcviz").write_bytes(before := (CURRENT / "window.mcviz").read_bytes())
     assert "would lose" in cli("resume a.mcviz --steps 5 --save a.mcviz", status=2).err
-    assert "first page of a.mcviz alone" in cli("resume a.mcviz --save b.mcviz").err
+    assert "first page or scene of a.mcviz alone" in cli("resume a.mcviz --save b.mcviz").err
     with pytest.raises(InputError, match="would lose"):
         mcviz.load("a.mcviz").save(tmp_path / "a.mcviz")
     assert (tmp_path / "a.mcviz").read_bytes() == before
@@ -213,7 +213,11 @@ def test_damaged_settings_never_stop_a_page(key, junk):
     kept = {"values": {"alpha": 0.1}, "setup": {}, key: junk}
     for remembered in ({"tabs/two-state": kept}, dict.fromkeys(("tabs/two-state", "theme", "page"), junk)):
         workspace = Workspace(remembered)
-        assert workspace.show(workspace.front).latest.snapshot.params.alpha in (0.1, 0.75)
+        assert workspace.show(workspace.front).latest.snapshot.params.alpha in (
+            0.1,
+            0.15,
+            0.75,
+        )  # Kept, opening, default.
 
 
 def test_a_fifth_pin_is_refused():

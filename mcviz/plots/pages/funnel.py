@@ -87,13 +87,15 @@ def funnel(view: View[ErrorSnapshot]) -> Plot:
     ends = view.zoom or (x.low or 0, x.high or 1)
     # Snapshots are equal when their parameters, seed and step are, so the picture is redrawn only for a new column.
     marks = [*_threads(replace(study, step=len(study.lengths)), x, ends, low, high)]
+    if view.whole:
+        marks = [Curve(study.lengths, means, name=f"replicate {i}") for i, means in enumerate(study.means, 1)]
     every = slice(None, None, 1 + len(study.lengths) // 600)
     marks.append(Curve(study.lengths[every], study.means[0, every], 1.5, colour="c1", label="one of them"))
     if study.exact and study.exact.sd and study.inflation is not None:
         at = np.unique(MARKS.searchsorted(np.geomspace(max(ends[0], 1), max(ends[1], 2), 80)).clip(0, len(MARKS) - 1))
         n, half = MARKS[at], Z95 * study.exact.sd * np.sqrt(study.inflation[at] / MARKS[at])
         edges = np.r_[study.exact.mean + half, np.nan, study.exact.mean - half]
-        marks.append(Curve(np.r_[n, n[-1], n], edges, 1.5, colour="exact", label="95% by equation (9)"))
+        marks.append(Curve(np.r_[n, n[-1], n], edges, 1.5, colour="exact", label="predicted 95% limits"))
     marks.append(Rules("y", [study.truth or 0], label="exact" if study.exact else "mean of all"))
     return Plot(title, marks, x, Axis(label, low, high))
 

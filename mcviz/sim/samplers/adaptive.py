@@ -127,7 +127,8 @@ def no_u_turn(density: Density, state: State, tuning: Tuning, shape: Shape, tree
     d = len(state.point)
     data = np.zeros(_HEAD + (3 + d) * d)
     data[:_HEAD] = d, density.value_and_gradient, density.data.ctypes.data  # A float holds any address exactly.
-    _no_u_turn(Density(0, address_of(_whitened), data, density.axes), state, tuning, shape, tree, out)
+    # A transition's loops never unroll, so with an array for its axes one kernel serves every dimension.
+    _no_u_turn(Density(0, address_of(_whitened), data, state.point), state, tuning, shape, tree, out)
 
 
 @kernel

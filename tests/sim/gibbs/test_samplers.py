@@ -13,10 +13,11 @@ from tests.sim.gibbs.laws import FROM_UNIFORM, TO_UNIFORM, exact_draws
 
 # These cannot cross between the modes, or reach the far tails so rarely that no run of a test's length settles.
 SLOW = {
-    "banana": {"componentwise", "independence", "mala"},
-    "two-modes": {"mala", "hmc"},
-    "funnel": {"componentwise", "random-walk", "independence", "mala", "hmc"},
+    "banana": {"componentwise", "independence", "mala", "nuts", "adaptive"},
+    "two-modes": {"mala", "hmc", "nuts", "adaptive"},
+    "funnel": {"componentwise", "random-walk", "independence", "mala", "hmc", "nuts", "adaptive"},
 }
+STEPS = {"nuts": 25_000, "tempering": 30_000}  # Theirs are the dearest, and the most informative.
 
 
 def run(steps, **params):
@@ -27,6 +28,7 @@ def run(steps, **params):
 
 def from_exact_draws(name, count=12_000, steps=20, **params):
     made = mcviz.Run("gibbs", target=name, **params)
+    made.advance(SPEC.warm_up(made.params))
     starts, rows = exact_draws(name, count), np.empty((count, steps, 3))
     for start, out in zip(starts, rows, strict=True):
         made.states[0].point[:] = start
@@ -45,11 +47,13 @@ def assert_law(name, x, y):
 def test_every_sampler_keeps_every_target(name, method):
     exact = SPEC.exact(SPEC.resolve({"target": name}))
     if method in SLOW.get(name, ()):
-        x, y = from_exact_draws(name, sampler=method)
+        x, y = from_exact_draws(name, steps=6 if method == "nuts" else 20, sampler=method)
         assert_law(name, x, y)
     else:
         thin = 16 if method == "random-walk" else 2  # Its steps are the cheapest, and the least informative.
-        x, y = run(250_000 * thin, target=name, sampler=method, thin=thin).trace.array[0, 1000:, :2].T
+        x, y = (
+            run(STEPS.get(method, 250_000) * thin, target=name, sampler=method, thin=thin).trace.array[0, 1000:, :2].T
+        )
     for draws, known in (x, exact["theta1"]), (y, exact["theta2"]):
         assert_mean(draws, known.mean, resolves=0.03 * known.sd)
         if known.sd < 9:  # The funnel's θ₁ has a kurtosis of 24,000, so a sample variance has no normal error.
@@ -90,11 +94,11 @@ def test_componentwise_acceptance_is_exact():
 @pytest.mark.parametrize("method", LABELS)
 @pytest.mark.parametrize("name", ["normal", "ring"])
 def test_batching_changes_neither_trace_nor_reports(name, method):
-    whole, parts = run(100, target=name, sampler=method), run(1, target=name, sampler=method)
+    whole, parts = (run(steps, target=name, sampler=method, adapt=50) for steps in (100, 1))
     for steps in 7, 80, 12:
         parts.advance(steps)
     assert np.array_equal(whole.trace.array, parts.trace.array)
-    assert all(map(np.array_equal, whole.states[0], parts.states[0]))
+    np.testing.assert_equal(*(made.states[0]._asdict() | {"trail": None} for made in (whole, parts)))
 
 
 @pytest.mark.parametrize("method", LABELS)

@@ -52,7 +52,7 @@ _OWN_PLANE = Panel("non-centred", "Non-centred", _own_plane, animated=True, clic
 
 
 class GibbsPage(Page[Params]):
-    speed = 2.0
+    speed, opening = 2.0, "in-turn"
     notes = r"""
 The **Gibbs sampler** (§3 of the paper) draws each coordinate in turn from its law given the other. For the
 normal with correlation ρ that is

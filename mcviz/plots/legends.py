@@ -1,0 +1,75 @@
+"""One legend for a sheet: first its runs by colour, and then what each kind of mark means."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from mcviz.plots.marks import Bars, Curve, Mark, Plot, Points, Rules
+from mcviz.plots.theme import RUNS
+
+
+class Legends(NamedTuple):
+    """Each entry is a mark, whose label is its text."""
+
+    shared: Sequence[Mark]
+    own: Sequence[Sequence[Mark]]  # For each plot, those that would be misread in another.
+
+
+def look(mark: Mark) -> tuple[object, ...]:
+    """What a reader matches a mark to its entry by."""
+    if isinstance(mark, Curve | Rules):
+        return "line", mark.colour, int(mark.dashed), mark.width > 2.5
+    return mark.symbol if isinstance(mark, Points) else "area", mark.colour
+
+
+def _plain(mark: Mark, plot: Plot) -> Mark:
+    """Lines and symbols that every run has in its own colour are shown in none."""
+    coloured = any(mark.colour == RUNS[run] for run in plot.runs) and isinstance(mark, Curve | Points | Rules)
+    return replace(mark, colour="exact") if coloured else mark
+
+
+def _meanings(plot: Plot) -> tuple[list[Mark], set[tuple]]:
+    """One mark for each label, and the looks of the run's own marks that have none."""
+    entries = [_plain(mark, plot) for mark in {mark.label: mark for mark in plot.marks if mark.label}.values()]
+    bare = {look(m): m for m in plot.marks if not plot.bare and not m.label and m.alpha and m.colour == RUNS[0]}
+    return entries, {look(_plain(mark, plot)) for mark in bare.values()} - {*map(look, entries)}
+
+
+def _runs(plots: Sequence[Plot]) -> list[Mark]:
+    names = {run: name for plot in plots for run, name in plot.runs.items()}
+    return [Bars((), (), (), colour=RUNS[run], label=names[run], alpha=1.0) for run in sorted(names)]
+
+
+def _kept(entries: Sequence[Mark], meaning: Mapping[tuple, str]) -> list[Mark]:
+    """Those that mean something else on the sheet, each with the other series of its kind."""
+
+    def family(entry: Mark) -> object:
+        return type(entry) if entry.colour[1:].isdigit() else entry
+
+    apart = {family(entry) for entry in entries if meaning.get(look(entry)) != entry.label}
+    return [entry for entry in entries if family(entry) in apart]
+
+
+def legends(plots: Sequence[Plot]) -> Legends:
+    """A lone plot keeps the whole legend to itself."""
+    meanings, unnamed = zip(*map(_meanings, plots), strict=True) if plots else ((), ())
+    if len(plots) == 1:
+        return Legends((), [[*_runs(plots), *meanings[0]]])
+    uses: dict[tuple, Counter[str]] = {}
+    for entry in chain(*meanings):
+        uses.setdefault(look(entry), Counter())[entry.label] += 1
+    # On the sheet, a look stands for what most of the plots mean by it, unless one has it without a word.
+    meaning = {each: label for each, told in uses.items() for label in told if 2 * told[label] > told.total()}
+    meaning |= dict.fromkeys(chain(*unnamed), "")
+    own = [_kept(entries, meaning) for entries in meanings]
+    given = [entry for entries, kept in zip(meanings, own, strict=True) for entry in entries if entry not in kept]
+    shared = {(entry.label, look(entry)): entry for entry in given}
+    if len(shared) == len(given) and not _runs(plots):  # A line above the plots would spare them nothing.
+        return Legends((), meanings)
+    return Legends([*_runs(plots), *shared.values()], own)
+
+
+def legend(plot: Plot) -> Sequence[Mark]:
+    return legends([plot]).own[0]
