@@ -118,6 +118,12 @@ def experiments():
             study = entry.start(spec.resolve(own.get(name, chains)), seed=5)
             study.advance(60)
             yield name, study
+    cured = Run("gibbs", target="funnel", sampler="nuts", adapt=5, seed=5)
+    for change in {"form": "non-centred"}, {"sampler": "adaptive"}, {"sampler": "tempering"}:
+        cured.advance(4)
+        cured.set(**change)
+    cured.advance(7)
+    yield "gibbs-cures", cured
     data = {"y": [[1, 0, None], [4, 2, 3]], "rate": 2}
     yield "bugs-own", eventful("bugs", code=OWN_MODEL, data=data, inits={"m": 0.5}, sampler="nuts", adapt=10)
 

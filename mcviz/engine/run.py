@@ -449,16 +449,11 @@ class Run(Experiment[P], HasFrames):
                 run.act(event.action, **event.arguments)
         advance(run, self.step - run.step)
         run.set(**self.params)  # Changes of view are not events.
-<<<<<<< HEAD
-        flags = self.spec.flags if self.spec.live_flags else ()
-        if not check_trace(self.trace, run.trace, flags):  # Keep the saved rounding, so that its CSV is the same.
-=======
         return run
 
     def replay(self, advance: Advance) -> Self:
-        run = self._repeated(advance)
-        if not check_trace(self.trace, run.trace):  # Keep the saved rounding, so that its CSV is the same.
->>>>>>> teach
+        run, flags = self._repeated(advance), self.spec.flags if self.spec.live_flags else ()
+        if not check_trace(self.trace, run.trace, flags):  # Keep the saved rounding, so that its CSV is the same.
             run.recorder = self.recorder.thinned(1)
         return run
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from mcviz import InputError
 from mcviz.compiler.native import Compiled, log_density, log_density_and_gradient
 from mcviz.core.formula import COMPARISONS, FUNCTIONS, PRIMITIVES, parse
+from mcviz.core.params import Expression
 
 X, Y = 0.3, 1.7
 
@@ -100,7 +101,9 @@ def test_an_unknown_name_is_answered_with_the_known_ones(names, listed):
         ("sine(x)", 0, "unknown function 'sine'"), ("sin x", 4, "brackets"), ("1 + max(x)", 4, "2 arguments"),
         ("x = 1", 2, "'='"), ("1e999", 0, "too large"), ("x.real", 1, "'.'"), ("x[0]", 1, "'\\['"), ("٣", 0, "a value"),
         ("__import__('os')", 0, "unknown function"), ("lambda: x", 0, "unknown name"), ("x; y", 1, "';'"),
-        ("x\0", 1, "x00"), ("(" * 200 + "x", 40, "nested"), ("-" * 400, 40, "nested"), ("x+" * 300, 500, "longer"),
+        ("x\0", 1, "x00"), ("(" * 200 + "x", 40, "nested"), ("-" * 400, 40, "nested"), ("x+" * 3000, 5000, "longer"),
+        ("a = x\n-a^2", 7, "line 2, character 2: 'a' is not yet defined"), ("a = x\n-y", 8, "a ; to end"),
+        ("a = x; a = y; a", 9, "already"), ("a = x;", 6, "expected a value"), ("# x", 3, "expected a value"),
     ],
 )  # fmt: skip
 def test_mistakes_are_pointed_out(text, position, says):
@@ -109,8 +112,15 @@ def test_mistakes_are_pointed_out(text, position, says):
     assert raised.value.position == position
 
 
+def test_definitions_comments_and_lines_mean_what_one_line_would():
+    text = "# A ring\r\nR = hypot(x,  # the radius\n y);\ngap = r - 2;\n-8*gap^2\n + x"
+    expected = value_and_gradient(compiled("-8*(hypot(x, y) - 2)^2 + x"), (X, Y))
+    for form in text, Expression("", "", "").one_line(text):
+        np.testing.assert_equal(value_and_gradient(compiled(form), (X, Y)), expected)
+
+
 def test_the_longest_and_deepest_formulas_compile():
-    assert compiled("+".join(["x*y"] * 125)).at(X, Y) == pytest.approx(125 * X * Y)
+    assert compiled("+".join(["x*y"] * 1250)).at(X, Y) == pytest.approx(1250 * X * Y)
     assert compiled("max(x," * 39 + "y" + ")" * 39).at(X, Y) == Y
 
 

@@ -132,4 +132,4 @@ def test_notes_typeset_and_offer_experiments(name):
     assert pictures
     assert all(picture.startswith(b"\x89PNG") for picture in pictures)
     if name in registry.models():
-        assert 3 <= sum(bool(preset.watch) for preset in entry.spec.presets.values()) <= 8
+        assert 3 <= sum(bool(preset.watch) for preset in entry.spec.presets.values()) <= 12

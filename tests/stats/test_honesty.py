@@ -163,9 +163,9 @@ def test_running_to_a_target_on_the_banana_stops_on_the_truth(sampler):
 def test_a_target_that_cannot_be_believed_exits_with_the_reason(cli):
     result = cli("run gibbs --target two-modes --sampler hmc --mcse 0.05 --json", status=1)
     assert "no believable MCSE of theta1" in result.err
-    assert "slice within Gibbs" in result.err
+    assert "parallel tempering" in result.err
     assert result.json["summary"]["theta1"]["mcse"] is None
-    assert result.json["remedies"][0]["values"] == {"sampler": "gibbs"}
+    assert result.json["remedies"][0]["values"] == {"sampler": "tempering"}
 
 
 def test_the_steps_that_are_advised_bring_an_error_bar():

@@ -4,7 +4,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QApplication, QComboBox, QLineEdit, QScrollBar
 
 from mcviz.engine import registry
-from tests.ui.driver import click, pixels, press_answer
+from mcviz.ui.style import Style
+from tests.ui.driver import click, near, pixels, press_answer
 
 
 @pytest.mark.parametrize(
@@ -56,10 +57,31 @@ def test_rubbish_is_refused_in_place_and_escape_undoes_it(launch, text):
 def test_a_mistake_in_a_density_is_pointed_out_while_the_old_one_runs(launch):
     app = launch("gibbs", log_density="-(x^2 + y^2)/2")
     app.enter("log_density", "-(x^2 + z^2)/2")
-    assert app.control("log_density").box.selectedText() == "z"
+    assert [marked.cursor.selectedText() for marked in app.control("log_density").box.extraSelections()] == ["", "z"]
     assert app.snapshot.params.log_density == "-(x^2 + y^2)/2"
     step = app.snapshot.step
     app.until(lambda: app.snapshot.step > step)
+
+
+def test_a_density_is_written_in_several_lines_and_undone(launch):
+    app = launch("gibbs", log_density=(first := "-(x^2 + y^2)/2"))
+    box = app.control("log_density").box
+    app.enter("log_density", "r = hypot(x, y);")  # Enter only begins a new line here.
+    QTest.keyClicks(box, "-r^2")
+    QTest.keyClick(box, Qt.Key.Key_Return, Qt.KeyboardModifier.ShiftModifier)
+    QTest.keyClicks(box, "+ q")
+    QTest.keyClick(box, Qt.Key.Key_Return)
+    app.until(lambda: box.marked_line == 3)
+    assert "line 3, character 3" in app.control("log_density").complaint.text()
+    assert near(pixels(box), Style().theme["c5"], 60).any()
+    QTest.keyClick(box, Qt.Key.Key_Delete)
+    QTest.keyClicks(box, "x")
+    click(app.control("log_density").apply)
+    app.settle()
+    assert app.snapshot.params.log_density == "r = hypot(x, y);\n-r^2\n+ x"
+    assert (box.marked_line, app.control("log_density").complaint.isVisible()) == (None, False)
+    app.keys("Ctrl+Z")
+    app.until(lambda: box.text() == app.snapshot.params.log_density == first)
 
 
 def test_a_choice_brings_its_own_controls(launch):

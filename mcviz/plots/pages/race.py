@@ -42,11 +42,7 @@ def _side(side: str, view: View[RaceSnapshot]) -> RunView[Side]:
 
 def _picture(side: str, view: View[RaceSnapshot]) -> Plot:
     """Half the room leaves none for a legend."""
-<<<<<<< HEAD
-    plot = plane(_side(side, view), view.snapshot.title(side), _COLOURS[side], own=True)
-=======
-    plot = plane(_side(side, view), view.snapshot.title(side), "c0" if view.compared else _COLOURS[side])
->>>>>>> teach
+    plot = plane(_side(side, view), view.snapshot.title(side), "c0" if view.compared else _COLOURS[side], own=True)
     return replace(plot, marks=[replace(mark, label="", compared=False) for mark in plot.marks])
 
 

@@ -9,6 +9,12 @@ c = -(x^2 + (y - 12)^2)/2;
 log(0.2*exp(a) + 0.3*exp(b) + 0.5*exp(c))"""
 
 PRESETS = {
+    "in-turn": Preset(
+        "One coordinate at a time",
+        watch="Each step draws θ₁ given θ₂, then θ₂ given θ₁. It starts slowly and gathers speed, and the draws fill "
+        "in the target.",
+        speed=300, slow_start=True,
+    ),
     "figure-3": Preset(
         "Figure 3",
         watch="Ten steps from (−2, −2). Each draws θ₁ given θ₂, then θ₂ given θ₁, so every move is parallel to an "

@@ -34,7 +34,7 @@ def exact_gibbs(rho: float, state: State, rng: Generator, out: np.ndarray) -> No
 
 @kernel
 def to_funnel(rows: np.ndarray) -> None:
-    """θ₁ = z exp(θ₂/2), in place, for `rows` that begin with z and θ₂. NumPy's rounding could vary with their number."""
+    """θ₁ = z exp(θ₂/2), in place, for `rows` that begin with z and θ₂. NumPy might round by their number."""
     for i in range(len(rows)):
         rows[i, 0] *= math.exp(rows[i, 1] / 2)
 

@@ -62,7 +62,8 @@ class Params(Values):
     rungs = Integer("Rungs", "How many temperatures the ladder has. A new target brings a fitting number.", 8, 2,
                     peaks.MOST_RUNGS, when=sampler.among("tempering"))  # fmt: skip
     peaks = Flag("Aim at the peaks", "The hottest rung also draws near each peak that the quadrature found. It is set "
-                 "for a target whose peaks heating alone would lose.", False, when=sampler.among("tempering"))  # fmt: skip
+                 "for a target whose peaks heating alone would seldom visit.", False,
+                 when=sampler.among("tempering"))  # fmt: skip
     adapt = Integer("Warm-up", "Steps in which the sampler tunes itself, after every change. No statistic uses them.",
                     1000, 0, 10**7, slider=(0, 5000), advanced=True, when=lambda p: sampler(p).adapts)  # fmt: skip
     adapt_delta = Number("Target acceptance", "What NUTS tunes its step to. A higher one gives smaller steps.", 0.8,
@@ -142,7 +143,8 @@ def implied(changes: Mapping[str, Any], current: Params) -> dict[str, Any]:
 def witnesses(p: Params, steps: int) -> Witnesses:
     """Slice steps need no tuning, and reach into narrow places that the others miss. Only tempering weighs modes."""
     if p.sampler == "tempering":
-        safe = Params({**p, **_tuning(p), "peaks": True, "rungs": peaks.rungs(sampled(p), True), "adapt": Params.adapt.default})
+        aimed = {"peaks": True, "rungs": peaks.rungs(sampled(p), True), "adapt": Params.adapt.default}
+        safe = Params({**p, **_tuning(p), **aimed})
         return Witnesses(safe, 4, min(max(steps // 4, 1 << 12), 1 << 15) + safe.adapt)
     safe = Params({**p, "sampler": "gibbs"})
     return Witnesses(Params({**safe, **_tuning(safe)}), 8, min(max(steps // 2, 1 << 14), 1 << 18))
@@ -181,52 +183,3 @@ def remedies(p: Params) -> list[Remedy]:
     if p.sampler not in ("gibbs", "tempering"):
         found.append(Remedy(f"Use {'Gibbs' if p.target == 'normal' else 'slice within Gibbs'}", {"sampler": "gibbs"}))
     return found
-<<<<<<< HEAD
-=======
-
-
-PRESETS = {
-    "in-turn": Preset(
-        "One coordinate at a time",
-        watch="Each step draws θ₁ given θ₂, then θ₂ given θ₁. It starts slowly and gathers speed, and the draws fill "
-        "in the target.",
-        speed=300, slow_start=True,
-    ),
-    "figure-3": Preset(
-        "Figure 3",
-        watch="Ten steps from (−2, −2). Each draws θ₁ given θ₂, then θ₂ given θ₁, so every move is parallel to an "
-        "axis. Click anywhere to start again from there.",
-        steps=10, speed=1,
-    ),
-    "high-correlation": Preset(
-        "ρ = 0.99", {"rho": 0.99},
-        "Gibbs creeps along the ridge: τ is near 100, and after 1,000 steps the table still distrusts the mean. "
-        "Drag ρ down to see it recover.",
-        steps=1000, speed=100,
-    ),
-    "small-steps": Preset(
-        "Steps too small", {"sampler": "random-walk", "scale": 0.03},
-        "Nearly every proposal is accepted, yet the chain has seen little of the target, and the table says so. "
-        "Raise the step size until about a third are accepted.",
-        steps=5000, speed=500,
-    ),
-    "large-steps": Preset(
-        "Steps too large", {"sampler": "random-walk", "scale": 25},
-        "Nearly every proposal lands where there is no mass, so the chain sits still for hundreds of steps, and "
-        "the table distrusts it.",
-        steps=5000, speed=500,
-    ),
-    "missed-mode": Preset(
-        "A missed mode", {"target": "two-modes", "sampler": "random-walk", "scale": 0.6, "stretch": 1},
-        "Each chain mixes well inside one mode, and alone would have R̂ near 1. Only their disagreement gives the "
-        "other mode away. A step size of 5 lets them cross.",
-        steps=20_000, speed=1000, chains=4,
-    ),
-    "no-hastings": Preset(
-        "No Hastings correction", {"sampler": "independence", "hastings": False, "centre1": 1, "centre2": 1},
-        "The chain mixes well and is wrong: it leans towards its proposal, centred on (1, 1), and disagrees with "
-        "the exact mean. Turn the correction back on.",
-        steps=10_000, speed=1000,
-    ),
-}  # fmt: skip
->>>>>>> teach

@@ -132,7 +132,7 @@ def transition(
     A chain that starts far out does better without `halving`, as it must lose much energy at every step.
 
     Row n of any `trail`, of shape (2^deepest, d + 1), gets the position after leapfrog step n and the number of its
-    doubling, which is negative backwards in time. Row 0 begins with the count of steps, negative if the last one failed.
+    doubling, which is negative backwards in time. Row 0 begins with the count of steps, negated if the last failed.
     """
     energy = -here
     for j in range(work.shape[1]):

@@ -161,7 +161,7 @@ def tempering(
     """`out` is (steps, d + 1): the coldest rung's point, and the share of that rung's Metropolis moves accepted.
 
     In a step the hottest rung draws afresh from R where P is positive, every other takes MOVES random-walk moves, and
-    neighbours are offered swaps. The warm-up fits each rung's step, and respaces the βs after rounds of doubling length.
+    neighbours are offered swaps. The warm-up fits each rung's step, and respaces the βs after ever longer rounds.
     """
     axes, d, points, rungs, routes = density.axes, len(density.axes), ladder.points, ladder.rungs, ladder.routes
     last, stream = len(points) - 1, load(ladder.stream)

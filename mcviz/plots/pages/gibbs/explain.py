@@ -58,7 +58,9 @@ def ellipse(root: np.ndarray) -> np.ndarray:
 def _distribution(move: Move, method: Sampler, state: State, p: Params) -> list[Mark]:
     spread = move.spread
     if spread.real and spread.imag:
-        ring = ellipse(state.root * spread.real / state.root[0, 0] if method.adapts else np.diag([spread.real, spread.imag]))
+        ring = ellipse(
+            state.root * spread.real / state.root[0, 0] if method.adapts else np.diag([spread.real, spread.imag])
+        )
         return [_filled(move.centre + sigmas * ring, 0.16) for sigmas in (2, 1)]
     (left, right), (bottom, top) = sampled(p).view()
     rise = _TALL * (1j * (top - bottom) if spread.real else right - left)
@@ -85,11 +87,7 @@ def account(move: Move, method: Sampler, p: Params) -> list[str]:
     """What was proposed, the ratio, and the verdict."""
     ratio = factor(move.log_target + move.log_hastings)
     if method.proposes == "slice":
-<<<<<<< HEAD
-        return [_proposed(move, method, p), "Flat under the curve, so ratio (4) = 1", "Always accepted"]
-=======
-        return [_proposed(move, method), "Flat under the curve, so the ratio is 1", "Always accepted"]
->>>>>>> teach
+        return [_proposed(move, method, p), "Flat under the curve, so the ratio is 1", "Always accepted"]
     factors = f"{factor(move.log_target)} × {factor(move.log_hastings)}"
     terms = f"P′/P × q/q′ = {factors} = {ratio}"
     if method.certain:

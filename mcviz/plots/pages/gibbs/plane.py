@@ -112,22 +112,14 @@ def plane(view: RunView[Params], title: str = "", colour: str = "c0", own: bool 
     moves = recent(state.moves, count, _PATH * method.moves)
     whole = count == len(moves)
     draws = _latest_draws(run)
-<<<<<<< HEAD
     if across == "z":
         draws = np.stack(to_sampled(p, draws[..., 0], draws[..., 1]), axis=-1)
-    marks: list[Mark] = []
-    if draws.shape[1] > _PATH:
-        lines = round(_SIDE * (shape if square else 0.85))  # So that dots come out round.
-        marks += [_cloud(rows[:-1], box, lines, series(i) if i else colour) for i, rows in enumerate(draws)]
-    marks += [*_contours(aim), *_divergences(run, draws)]
-=======
     colours = [series(i) if i and not view.compared else colour for i in range(len(draws))]
     marks: list[Mark] = []
     if draws.shape[1] > _PATH:
         lines = round(_SIDE * (shape if square else 0.85))  # So that dots come out round.
-        marks += [_cloud(rows[:-1], box, lines, own) for own, rows in zip(colours, draws, strict=True)]
-    marks += _contours(aim)
->>>>>>> teach
+        marks += [_cloud(rows[:-1], box, lines, its) for its, rows in zip(colours, draws, strict=True)]
+    marks += [*_contours(aim), *_divergences(run, draws)]
     for chain, rows in enumerate(draws[1:, -_PATH:], 1):
         marks.append(Curve(rows[:, 0], rows[:, 1], 1.5, colour=colours[chain], compared=False))
         marks.append(Points(rows[-1:, 0], rows[-1:, 1], 9, colour=colours[chain], compared=False))
