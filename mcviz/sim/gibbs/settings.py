@@ -174,8 +174,8 @@ def remedies(p: Params) -> list[Remedy]:
         return [Remedy("Turn the Hastings correction on", {"hastings": True})]
     usual = {name: value for name, value in _tuning(p).items() if name in ("scale", "stretch")}
     found = _cures(p)
-    if method.adapts and p.adapt < Params.adapt.default / 2:
-        found.append(Remedy("Warm up for longer", {"adapt": Params.adapt.default}))
+    if method.adapts and p.adapt < Params.adapt.default * (10 if p.sampler == "adaptive" else 1):
+        found.append(Remedy("Warm up for longer", {"adapt": max(4 * p.adapt, Params.adapt.default)}))
     if p.sampler == "nuts" and not p.halving:
         found.append(Remedy("Halve rough steps", {"halving": True}))
     if method is not GIBBS and not method.adapts and not 2 / 3 < p.scale / usual["scale"] < 1.5:

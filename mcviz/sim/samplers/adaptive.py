@@ -18,6 +18,7 @@ from mcviz.sim.samplers.chain import State, Tuning, adapt, arrive, judge
 from mcviz.sim.sfc import load, store
 
 _PRIOR = 10  # Draws that the first guess is worth.
+_MEMORY = 16  # Draws that count at first, for each entry of the covariance.
 _METRIC = 0.75  # The share of NUTS's warm-up in which it learns the covariance. The rest fits the step to that.
 _HEAD = 3  # Numbers before the arrays in the data of `_whitened`.
 
@@ -44,13 +45,14 @@ def guess(shape: Shape, point: ndarray, sds: ndarray) -> None:
 
 
 @inline
-def _learn(shape: Shape, axes: Axes, point: ndarray, step: int) -> None:
-    """With g = 2/(step + 10) and δ = x − mean: mean += gδ, and C = (1 − g)(C + gδδᵀ). Then L, where LLᵀ = C.
+def _learn(shape: Shape, axes: Axes, point: ndarray, step: int, steps: int) -> None:
+    """With a gain g and δ = x − mean: mean += gδ, and C = (1 − g)(C + gδδᵀ). Then L, where LLᵀ = C.
 
-    A draw's weight grows with its step, so the approach from a far start is soon forgotten.
+    For the first half of the `steps` only recent draws count, so that the approach from a far start is forgotten
+    altogether. Then g falls as 2/step, and C settles.
     """
     mean, covariance, root = shape
-    gain = 2 / (step + _PRIOR)
+    gain = 2 / (min(step + _PRIOR, _MEMORY * len(axes) ** 2) + max(step - steps // 2, 0))
     for j in range(len(axes)):
         for k in range(j + 1):
             product = (point[j] - mean[j]) * (point[k] - mean[k])
@@ -75,7 +77,7 @@ def adaptive_metropolis(
     new, here, root = move[1], log_density(density, now), shape.root
     for i in range(len(out)):
         if state.made[0] < tuning.warm_up:
-            _learn(shape, axes, now, state.made[0] + 1)
+            _learn(shape, axes, now, state.made[0] + 1, tuning.warm_up)
         for j in range(len(axes)):
             z[j], shift, variance = rng.standard_normal(), 0.0, shape.covariance[j, j]
             for k in range(j + 1):
@@ -138,9 +140,9 @@ def _no_u_turn(whitened: Density, state: State, tuning: Tuning, shape: Shape, tr
     work, new, stream = np.empty((nuts.ROWS, d)), np.empty(d), load(tree.stream)
     u, slopes = work[nuts.POSITION], work[nuts.GRADIENT]
     for i in range(len(out)):
-        step = state.made[0] + 1
-        if step <= _METRIC * tuning.warm_up:
-            _learn(shape, axes, state.point, step)
+        step, learning = state.made[0] + 1, int(_METRIC * tuning.warm_up)
+        if step <= learning:
+            _learn(shape, axes, state.point, step, learning)
         for j in range(d):
             u[j], data[_HEAD + j] = 0.0, state.point[j]
             for k in range(d):

@@ -10,6 +10,7 @@ from mcviz.plots.pages.gibbs.plane import plane
 from mcviz.sim.gibbs.moves import recent
 from mcviz.sim.gibbs.settings import target
 from mcviz.sim.samplers import tempering
+from tests.exactness import SIGMAS, batch_means
 from tests.plots.pages.test_gibbs import marks, run
 
 
@@ -41,7 +42,8 @@ def test_the_draw_is_a_point_of_the_doublings_that_were_kept(settings):
 def test_a_shorter_step_takes_more_doublings_and_goes_as_far():
     long, short = (run(400, preset="nuts", scale=scale).trace for scale in (0.2, 0.05))
     jumps = [np.hypot(*np.diff(trace.array[0, :, :2].T)).mean() for trace in (long, short)]
-    assert short["treedepth__"].mean() > long["treedepth__"].mean() + 1.5
+    depths = batch_means(short["treedepth__"] - long["treedepth__"])
+    assert depths.mean() > SIGMAS * depths.std(ddof=1) / np.sqrt(len(depths))
     assert 2 / 3 < jumps[0] / jumps[1] < 3 / 2
 
 

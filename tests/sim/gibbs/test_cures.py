@@ -72,11 +72,12 @@ def test_tuning_stops_with_the_warm_up_which_no_statistic_uses(method):
     assert not np.array_equal(frozen, tuning())
 
 
-@pytest.mark.parametrize("rho", [0.99, -0.9999])
-def test_adaptive_metropolis_learns_the_ridge(rho):
-    made = run(20_000, preset="adaptive", rho=rho)
+@pytest.mark.parametrize("settings", [{"preset": "adaptive"}, {"rho": -0.9999, "sampler": "adaptive"}])
+def test_adaptive_metropolis_learns_the_ridge(settings):
+    """The second starts 280 sds off it."""
+    made = run(20_000, **settings)
     (a, b), (_, c) = made.states[0].covariance
-    assert 0.5 < (1 - b * b / a / c) / (1 - rho**2) < 2
+    assert 0.5 < (1 - b * b / a / c) / (1 - made.params.rho**2) < 2
     assert 6 < made.summary()["theta1"].tau < 12
 
 
