@@ -25,7 +25,7 @@ from mcviz.core.spec import Finding, P
 from mcviz.core.trace import Recorder, Trace
 from mcviz.core.transition import Transition
 from mcviz.engine import registry, vetting
-from mcviz.engine.experiment import Experiment, Frozen
+from mcviz.engine.experiment import TOO_SLOW, Experiment, Frozen
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.files.frames import HasFrames
 from mcviz.files.replay import Advance, check_trace
@@ -425,13 +425,16 @@ class Run(Experiment[P], HasFrames):
         def advance(run: Run, steps: int) -> None:
             def watch(*_: object) -> None:
                 if thread_time() > began + left:
-                    raise InputError("its run takes too long to recompute")
+                    raise InputError(TOO_SLOW)
 
             nonlocal left
             run.threads = 1
             run.advance(0)
             began = thread_time()
-            run.advance(steps, watch)
+            explained = bool(steps) and run.step + steps == self.step  # As a scene may be paused on its last step.
+            run.advance(steps - explained, watch)
+            if explained:
+                run.advance_explained()
             left -= thread_time() - began
             del run.threads
 
