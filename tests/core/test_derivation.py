@@ -47,7 +47,7 @@ def test_a_formula_is_worked_out_draw_by_draw(text, name, expected):
     ("b = β", "is taken"), ("step = β", "is taken"), ("x = 2", "uses no quantity"), ("x = β +", "expected a value"),
     ("x = 2 β", "character 7: write . before a name"), ("x = b[3]", "no quantity 'b.3.'"), ("x = b*t", "same elements"),
     ("x = __import__(β)", "unknown function"), ("x = x", "no quantity 'x'"), ("x = 0,5*β", "with a point"),
-    ("x = " + "β + " * 200 + "β", "longer than"), (3, "derive must be"),
+    ("x = " + "β + " * 2000 + "β", "longer than"), (3, "derive must be"),
 ])  # fmt: skip
 def test_a_mistake_is_named(text, words):
     with pytest.raises(InputError, match=words):

@@ -33,10 +33,10 @@ def small_page(memory, name="gibbs"):
     return page
 
 
-def advance(page, steps):
+def advance(page, steps, batch=500):
     end = page.latest.snapshot.step + steps
     while page.latest.snapshot.step < end:
-        page.post(Player.advance, min(500, end - page.latest.snapshot.step))
+        page.post(Player.advance, min(batch, end - page.latest.snapshot.step))
 
 
 @pytest.mark.parametrize(
@@ -136,10 +136,10 @@ def test_a_full_trace_thins_itself_and_a_replay_gives_every_step(tmp_path):
 
 @given(st.lists(st.sampled_from(["run", "run", "pin", "unpin", "reset", "undo", "redo", "change"]), max_size=25))
 def test_a_run_its_pins_and_its_history_share_one_budget(moves):
-    page = small_page(memory := 0.1)
+    page = small_page(memory := 1)
     for move in [*moves, "run"]:
         if move == "run":
-            advance(page, 3000)
+            advance(page, 30_000, 5000)
         elif move == "pin" and len(page.view.pins) < 4:
             pin(page)
         elif move == "unpin":
@@ -152,21 +152,21 @@ def test_a_run_its_pins_and_its_history_share_one_budget(moves):
     runs = [page.player.experiment, *(step.experiment for step in steps if step.experiment)]
     pins = {*page.view.pins, *(one for step in steps for one in step.view.get("pins", ()))}
     traces = [*(run.trace for run in runs), *(one.view.snapshot.trace for one in pins)]
-    assert sum(trace.array.nbytes for trace in traces) <= memory * 2**20 + 500 * 24  # And the latest batch.
+    assert sum(trace.array.nbytes for trace in traces) <= memory * 2**20 + 5000 * 24  # And the latest batch.
     assert replay(runs[0]).step == runs[0].step  # However it was rewound and thinned, it is a run like any other.
 
 
 def test_a_pin_does_not_hold_on_to_the_run_that_it_came_from():
-    page = small_page(0.1)
-    advance(page, 3000)
+    page = small_page(1)
+    advance(page, 30_000, 5000)
     rows = weakref.ref(page.latest.snapshot.trace.array.base)
     pin(page)
     page.post(Player.reset)
-    advance(page, 3000)  # The first run is thinned to make room.
+    advance(page, 30_000, 5000)  # The first run is thinned to make room.
     gc.collect()
     assert rows() is None
     page.post(Player.undo)
-    assert page.latest.snapshot.step == 3000
+    assert page.latest.snapshot.step == 30_000
 
 
 def test_what_quitting_would_lose_is_known(tmp_path, monkeypatch):

@@ -74,7 +74,7 @@ def no_u_turn(pointer: int, fields: int) -> None:
         tuning[HERE] = log_density_and_gradient(target, work[nuts.POSITION], work[nuts.GRADIENT])
     depth = int(min(tuning[DEPTH], nuts.DEEPEST)) if tuning[DEPTH] > 1 else 1
     settled, stream = depth == nuts.DEEPEST, stream_of(pointer)
-    here, rate, diverged, stream = nuts.transition(target, work, tuning[HERE], tuning, depth, settled, stream, None)
+    here, rate, diverged, stream = nuts.transition(target, work, tuning[HERE], tuning, (depth, settled), stream, None)
     tuning[HERE], memory[DIVERGED], memory[CALLBACK] = keep(pointer, (here, stream)), diverged, 0
     for j in range(len(u)):
         u[j] = work[nuts.POSITION, j]

@@ -149,7 +149,7 @@ def _no_u_turn(whitened: Density, state: State, tuning: Tuning, shape: Shape, tr
                 data[_HEAD + (3 + j) * d + k] = shape.root[j, k]
         here, halving = log_density_and_gradient(whitened, u, slopes), tuning.halving and 4 * step > tuning.warm_up
         there, rate, diverged, stream = nuts.transition(
-            whitened, work, here, control, nuts.DEEPEST, halving, stream, trail
+            whitened, work, here, control, (nuts.DEEPEST, halving), stream, trail
         )
         for j in range(d):
             new[j] = _placed(data, d, u, j)

@@ -120,7 +120,7 @@ def _note(trail: ndarray | None, leaps: int, work: ndarray, row: int, doubling: 
 
 @inline
 def transition(
-    density: Density, work: ndarray, here: float, tuning: ndarray, deepest: int, halving: bool, stream: Stream,
+    density: Density, work: ndarray, here: float, tuning: ndarray, limits: tuple[int, bool], stream: Stream,
     trail: ndarray | None,
 ) -> tuple[float, float, bool, Stream]:  # fmt: skip
     """One draw. `work` is (ROWS, d), with the position and its gradient on top, and `here` is their log-density.
@@ -129,12 +129,13 @@ def transition(
     is chosen by its weight exp(−energy). This gives the new log-density, the mean acceptance, and whether it diverged,
     and leaves the point's energy and the number of doublings in `tuning`.
     Where the density is zero the trajectory just ends, as a wall is no fault of the integrator.
-    A chain that starts far out does better without `halving`, as it must lose much energy at every step.
+    `limits` are the `deepest` doubling, and whether there is any `halving`. A chain that starts far out does better
+    without, as it must lose much energy at every step.
 
     Row n of any `trail`, of shape (2^deepest, d + 1), gets the position after leapfrog step n and the number of its
     doubling, which is negative backwards in time. Row 0 begins with the count of steps, negated if the last failed.
     """
-    energy = -here
+    energy, (deepest, halving) = -here, limits
     for j in range(work.shape[1]):
         z, stream = normal(stream)
         energy += z * z / 2

@@ -84,6 +84,7 @@ def _log_reference(reference: Reference, axes: Axes, x: ndarray) -> float:
 
 @inline
 def _draw(reference: Reference, axes: Axes, into: ndarray, stream: Stream) -> Stream:
+    """From R: a component by its share, then its centre + root × z/√E."""
     u, stream = uniform(stream)
     m = 0
     while m < len(reference.shares) - 1 and u > reference.shares[m]:

@@ -63,8 +63,12 @@ def test_a_typed_normal_agrees_with_the_built_in_one():
     assert ours.laws()[0].p == pytest.approx(stats.norm.pdf(ours.laws()[0].x), rel=1e-5)
     for found, exact in zip(ours.contours(), named("normal").contours(), strict=True):
         assert found.x.max() == pytest.approx(exact.x.max(), rel=0.01)
-    for method in list(LABELS)[1:]:
-        runs = [mcviz.Run("gibbs", sampler=method, scale=0.5, stretch=1, **p) for p in ({}, {"log_density": NORMAL})]
+    # Tempering's reference comes from the quadrature for one, and from the known sds for the other.
+    for method in (name for name in LABELS if name not in ("gibbs", "tempering")):
+        runs = [
+            mcviz.Run("gibbs", sampler=method, scale=0.5, stretch=1, adapt=0, **p)
+            for p in ({}, {"log_density": NORMAL})
+        ]
         for run in runs:
             run.advance(300)
         assert runs[1].params.target == "custom"

@@ -139,7 +139,7 @@ def plane(view: RunView[Params], title: str = "", colour: str = "c0", own: bool 
         extra = {"tree": tree.latest, "swaps": ladder.rungs}.get(method.proposes)
         marks += extra(state, p) if extra else [_learnt(state, head)]
     if method.proposes in _JUMPING:
-        marks += [*overlay, dots([head], 11, colour=colour, label="chain")]
+        marks += [*overlay, dots([head], 11, colour=colour, label="chain" * (not view.compared))]
     else:
         marks += [*overlay, *_path(moves, head, method.moves, whole, view.slow or whole, colour)]
     if not method.certain and method.proposes not in _JUMPING:
