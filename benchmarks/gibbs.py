@@ -1,8 +1,9 @@
-"""Random-walk Metropolis on the banana against emcee, and the cost of typed densities and of a frame."""
+"""Samplers against emcee on the banana, a ridge and two modes, and the cost of typed densities and of a frame."""
 
 from collections.abc import Callable, Iterator
 from itertools import count
-from time import perf_counter
+from time import perf_counter, process_time
+from typing import Any
 
 import emcee
 import numpy as np
@@ -46,6 +47,45 @@ def _theirs(move: emcee.moves.Move, seed: int) -> float:
     return _ess(*sampler.get_chain().T) / seconds
 
 
+def _ridge(points: np.ndarray) -> np.ndarray:
+    x, y = points.T
+    return -(x**2 + (y - 0.99 * x) ** 2 / (1 - 0.99**2)) / 2
+
+
+def _two_modes(points: np.ndarray) -> np.ndarray:
+    x, y = points.T
+    return np.logaddexp(-2 * (x + 3) ** 2, -2 * (x - 3) ** 2) - y**2 / 2
+
+
+def _cure(steps: int, **params: Any) -> float:
+    """Its warm-up is timed, and left out of the draws."""
+    mcviz.Run("gibbs", **params).advance(1)
+    run, began = mcviz.Run("gibbs", **params), process_time()
+    run.advance(steps)
+    seconds = process_time() - began
+    return _ess(run.trace["theta1"], run.trace["theta2"]) / seconds
+
+
+def _ensemble(log_density: Callable[[np.ndarray], np.ndarray], moves: Any, start: np.ndarray) -> float:
+    sampler, began = emcee.EnsembleSampler(_WALKERS, 2, log_density, moves=moves, vectorize=True), process_time()
+    sampler.run_mcmc(emcee.State(start, random_state=np.random.RandomState(0).get_state()), 4000)
+    seconds = process_time() - began
+    return _ess(*sampler.get_chain().T) / seconds
+
+
+def cures() -> Iterator[Ratio]:
+    """emcee's walkers start in equilibrium. Between modes, half its moves are whole differences of two walkers."""
+    x, z = np.random.default_rng(0).normal(size=(2, _WALKERS))
+    stretch = _ensemble(_ridge, emcee.moves.StretchMove(), np.c_[x, 0.99 * x + 0.141 * z])
+    for name, title, steps in ("nuts", "NUTS", 1_000_000), ("adaptive", "adaptive Metropolis", 5_000_000):
+        ours = _cure(steps, rho=0.99, sampler=name)
+        yield Ratio(f"{title} at ρ = 0.99", "ESS/s", ours, "emcee, stretch move", stretch, 2)
+    hopping = [(emcee.moves.DEMove(), 0.5), (emcee.moves.DEMove(gamma0=1.0), 0.5)]
+    theirs = _ensemble(_two_modes, hopping, np.c_[x / 2 + np.resize([-3, 3], _WALKERS), z])
+    ours = _cure(300_000, target="two-modes", sampler="tempering")
+    yield Ratio("tempering on two modes", "ESS/s", ours, "emcee, differential evolution", theirs, 2)
+
+
 def _stepping(**params: str) -> Callable[[], float]:
     def job() -> float:
         mcviz.Run("gibbs", **params).advance(1_000_000)
@@ -71,6 +111,7 @@ def measure() -> Iterator[Ratio | Figure]:
     ours, *theirs = np.median(rounds, axis=0)
     for peer, rate in zip(moves, theirs, strict=True):
         yield Ratio("random-walk Metropolis on the banana", "ESS/s", ours, peer, rate, 50)
+    yield from cures()
 
     for name, rate in zip(LABELS.values(), rates(*(_stepping(sampler=name) for name in LABELS), rounds=3), strict=True):
         yield Figure(f"{name} on the normal", "million steps/s", rate)

@@ -9,13 +9,14 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QSizePolicy, QWidget
 
-from mcviz.core.params import Choice, Data, Flag, Integer, Number, Param
+from mcviz.core.params import Choice, Data, Expression, Flag, Integer, Number, Param
 from mcviz.core.table_data import TableData
 from mcviz.plots.captions import called
 from mcviz.plots.page import Change
 from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.basic import Box, Combo, Line, Slider, button, label, tip
 from mcviz.ui.widgets.data_editor import DataEditor
+from mcviz.ui.widgets.formula_box import FormulaBox
 from mcviz.ui.widgets.reading_panel import ReadingPanel
 
 _NOTCHES = 1000  # Of a slider: more than it has pixels.
@@ -29,7 +30,7 @@ class Control(QWidget):
     def __init__(self, parent: QWidget, param: Param) -> None:
         super().__init__(parent)
         self.param = param
-        self.box: Box | None = None
+        self.box: Box | FormulaBox | None = None
         self.grid = QGridLayout(self)
         self.grid.setContentsMargins(0, 0, 0, 0)
         self.grid.setVerticalSpacing(1)
@@ -55,10 +56,10 @@ class Control(QWidget):
         self.grid.setColumnStretch(1, 1)
 
     def add_box(self, digits: int = 0) -> Box:
-        self.box = Box(self, digits)
-        tip(self.box, self.param.label, f"{self.help} Type {self.param.expects}.")
-        self.box.entered.connect(self.emit_value)
-        return self.box
+        box = self.box = Box(self, digits)
+        tip(box, self.param.label, f"{self.help} Type {self.param.expects}.")
+        box.entered.connect(self.emit_value)
+        return box
 
     def show_value(self, value: Any, force: bool = False) -> None:
         if self.box:
@@ -79,6 +80,18 @@ class TextControl(Control):
     def __init__(self, parent: QWidget, param: Param) -> None:
         super().__init__(parent, param)
         self.grid.addWidget(self.add_box(), 1, 0, 1, 3)
+
+
+class FormulaControl(Control):
+    def __init__(self, parent: QWidget, param: Expression) -> None:
+        super().__init__(parent, param)
+        self.box = FormulaBox(self)
+        keys = "Enter applies it, and Shift+Enter begins a new line."
+        tip(self.box, param.label, f"{self.help} {keys}")
+        self.box.entered.connect(self.emit_value)
+        self.apply = button(self, "Apply", f"Sample this density. {keys}", self.box.enter, plain=True)
+        self.grid.addWidget(self.apply, 0, 2)
+        self.grid.addWidget(self.box, 1, 0, 1, 3)
 
 
 class NumberControl(Control):
@@ -215,6 +228,8 @@ def control(parent: QWidget, param: Param, wide: bool = False) -> Control:
             return ChoiceControl(parent, param, param.options, param.hints)
         case Flag():
             return FlagControl(parent, param)
+        case Expression():
+            return FormulaControl(parent, param)
         case Data():
             return DataControl(parent, param)
     return TextControl(parent, param)

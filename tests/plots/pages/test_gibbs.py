@@ -65,7 +65,7 @@ def test_each_half_step_shows_the_conditional_that_it_draws_from(phase, axis):
     assert account(made, phase=phase).lines[1].endswith("= 1")
 
 
-@pytest.mark.parametrize("method", list(LABELS)[1:])
+@pytest.mark.parametrize("method", [name for name in LABELS if name not in ("gibbs", "nuts", "tempering")])
 def test_a_step_is_explained_with_its_own_numbers(method):
     made, verdicts = run(0, sampler=method, scale=0.9), set()
     for _ in range(40):

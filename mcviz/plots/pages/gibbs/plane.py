@@ -6,18 +6,23 @@ from functools import lru_cache
 
 import numpy as np
 
+from mcviz.core.draws import DIVERGENT
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots.accounts import WAITING
 from mcviz.plots.marks import Axis, Curve, Image, Mark, Plot, Points
 from mcviz.plots.page import Change, Point, RunView
-from mcviz.plots.pages.gibbs.explain import dots, explain
+from mcviz.plots.pages.gibbs import ladder, tree
+from mcviz.plots.pages.gibbs.explain import PROPOSAL, dots, ellipse, explain, polyline
 from mcviz.plots.theme import series
 from mcviz.sim.gibbs.moves import Move, Pair, recent
-from mcviz.sim.gibbs.settings import Params, same_target, sampler, target
+from mcviz.sim.gibbs.settings import Params, non_centred, same_target, sampled, sampler, target, to_sampled, to_target
+from mcviz.sim.gibbs.state import State
 from mcviz.sim.gibbs.targets import Target
 
 _PATH = 10  # Steps drawn as a path, as in Figure 3.
 _CLOUD = 4000  # Draws in the cloud.
+_DIVERGENCES = 150  # The latest so many are marked.
+_JUMPING = "tree", "swaps"  # Their steps are long, and a path of ten would hide how the latest was made.
 _SIDE = 300  # Pixels across the cloud.
 # A soft dot: the weights of its corners, its sides and its centre, each with their offsets in the flat picture.
 _STAMP = ((0.35, (-_SIDE - 1, -_SIDE + 1, _SIDE - 1, _SIDE + 1)), (0.8, (-_SIDE, -1, 1, _SIDE)), (1.0, (0,)))
@@ -76,9 +81,30 @@ def _path(done: Sequence[Move], head: complex, stride: int, whole: bool, bold: b
     return [*marks, dots([head], 10, colour=colour, compared=False)]
 
 
-def plane(view: RunView[Params], title: str = "", colour: str = "c0") -> Plot:
+def _divergences(run: RunSnapshot[Params], draws: np.ndarray) -> list[Mark]:
+    """The draws of the cloud whose trajectories diverged, since the settings last changed and the warm-up ended."""
+    if not sampler(run.params).flags or DIVERGENT not in run.trace:
+        return []
+    flags = run.trace[DIVERGENT][:, max(run.draws.first_row(0), run.trace.rows - draws.shape[1]) :]
+    x, y = draws[:, draws.shape[1] - flags.shape[1] :][flags == 1][-_DIVERGENCES:, :2].T
+    marked = Points(x, y, 8, "diamond", colour="alarm", label="divergent", scales=False, compared=False)
+    return [marked] if len(x) else []
+
+
+def _learnt(state: State, head: complex) -> Mark:
+    ring = head + 2 * ellipse(state.size[:, None] * state.root)
+    return polyline(ring, 2.0, colour=PROPOSAL, label="proposal, to 2 sd")
+
+
+def _mapped(p: Params, point: complex) -> complex:
+    return complex(*to_target(p, point.real, point.imag))
+
+
+def plane(view: RunView[Params], title: str = "", colour: str = "c0", own: bool = False) -> Plot:
+    """In the target's coordinates, or in the sampler's `own`. Moves are explained where they are made."""
     run, p = view.snapshot, view.params
-    aim, method, state = target(p), sampler(p), run.picture
+    aim, method, state = (sampled if own else target)(p), sampler(p), run.picture
+    mapped, across = non_centred(p) and not own, "z" if own and non_centred(p) else "θ₁"
     (left, right), (bottom, top) = box = aim.view()
     shape = (top - bottom) / (right - left)
     square = 2 / 3 < shape < 3 / 2
@@ -86,32 +112,45 @@ def plane(view: RunView[Params], title: str = "", colour: str = "c0") -> Plot:
     moves = recent(state.moves, count, _PATH * method.moves)
     whole = count == len(moves)
     draws = _latest_draws(run)
+    if across == "z":
+        draws = np.stack(to_sampled(p, draws[..., 0], draws[..., 1]), axis=-1)
     colours = [series(i) if i and not view.compared else colour for i in range(len(draws))]
     marks: list[Mark] = []
     if draws.shape[1] > _PATH:
         lines = round(_SIDE * (shape if square else 0.85))  # So that dots come out round.
-        marks += [_cloud(rows[:-1], box, lines, own) for own, rows in zip(colours, draws, strict=True)]
-    marks += _contours(aim)
+        marks += [_cloud(rows[:-1], box, lines, its) for its, rows in zip(colours, draws, strict=True)]
+    marks += [*_contours(aim), *_divergences(run, draws)]
     for chain, rows in enumerate(draws[1:, -_PATH:], 1):
         marks.append(Curve(rows[:, 0], rows[:, 1], 1.5, colour=colours[chain], compared=False))
         marks.append(Points(rows[-1:, 0], rows[-1:, 1], 9, colour=colours[chain], compared=False))
     head, overlay, account = complex(*state.point), list[Mark](), WAITING if view.slow else None
+    if mapped:
+        head, account = _mapped(p, head), None
+        moves = [move._replace(origin=_mapped(p, move.origin), proposal=_mapped(p, move.proposal)) for move in moves]
     # The latest step can be explained only under the settings that made it.
-    if view.slow and moves and run.step > run.draws.start:
+    elif view.slow and moves and run.step > run.draws.start:
         stage = min(int(view.phase * method.moves), method.moves - 1)
         *moves, current = moves[: len(moves) - method.moves + stage + 1]
-        head, overlay, account = explain(current, view.phase * method.moves - stage, state.trajectory, p)
+        told = {"tree": tree.explain, "swaps": ladder.explain}.get(method.proposes, explain)
+        head, overlay, account = told(current, view.phase * method.moves - stage, state, p)
         account = replace(account, heading=f"Step {run.step:,}: {title or method.title}")
         moves.append(current._replace(accepted=True, proposal=head))
-    marks += [*overlay, *_path(moves, head, method.moves, whole, view.slow or whole, colour)]
-    if not method.certain:
+    elif moves and method.adapts:
+        extra = {"tree": tree.latest, "swaps": ladder.rungs}.get(method.proposes)
+        marks += extra(state, p) if extra else [_learnt(state, head)]
+    if method.proposes in _JUMPING:
+        marks += [*overlay, dots([head], 11, colour=colour, label="chain" * (not view.compared))]
+    else:
+        marks += [*overlay, *_path(moves, head, method.moves, whole, view.slow or whole, colour)]
+    if not method.certain and method.proposes not in _JUMPING:
         marks.append(dots([], 7, symbol="cross", colour="bad", label="rejected", compared=False))
     return Plot(
-        title or method.title, marks, Axis("θ₁", left, right), Axis("θ₂", bottom, top), equal=square, account=account
+        title or method.title, marks, Axis(across, left, right), Axis("θ₂", bottom, top), equal=square, account=account
     )
 
 
-def move_start(view: RunView[Params], point: Point) -> Change:
+def move_start(view: RunView[Params], point: Point, own: bool = False) -> Change:
     """Clicks are rounded to about a pixel, so that captions and commands stay short."""
     digits = [3 - int(np.ceil(np.log10(high - low))) for low, high in target(view.params).view()]
-    return Change({"start1": round(point[0], digits[0]), "start2": round(point[1], digits[1])})
+    x, y = to_target(view.params, *point) if own else point
+    return Change({"start1": round(float(x), digits[0]), "start2": round(y, digits[1])})
