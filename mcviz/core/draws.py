@@ -27,6 +27,7 @@ class Quantity:
     apart: bool = False  # Its faults say nothing of the other quantities, nor theirs of it.
     balance: "Derived | None" = None  # Its mean less one that must be equal, so zero unless the chain is trapped.
     formula: str = ""  # If the user derived it from those that it follows. Its faults then say nothing of them.
+    indicates: tuple[str, int] | None = None  # It is 1 where that column has this value. It comes last, unrecorded.
 
 
 class Interval(NamedTuple):
@@ -73,6 +74,7 @@ class Exact:
     autocorrelation: Callable[[np.ndarray], np.ndarray] | None = None  # At lags counted in steps.
     detail: Any = None  # For the model's own plots.
     quantiles: Callable[[np.ndarray], np.ndarray] | None = None  # Of a continuous law, at these levels.
+    tau: float | None = None  # The integrated autocorrelation time in steps. With the sd it gives the true error.
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,7 @@ class Draws:
     # Other chains on the same target, for a run of so many steps, of which so many would be ample. Slow.
     witnesses: Callable[[int, int], "Draws | None"] = lambda steps, ample: None
     remedies: Callable[[], Sequence[Remedy]] = tuple  # May be slow.
+    trapped: Callable[[], str] = str  # Why averages depend on where a chain ends up, if they are known to.
 
     @cached_property
     def declared(self) -> Mapping[str, Quantity | Derived]:

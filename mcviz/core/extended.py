@@ -9,7 +9,7 @@ import numpy as np
 
 from mcviz.core.derivation import Derivation
 from mcviz.core.draws import Draws, Quantity
-from mcviz.core.trace import DRAWABLE, GappyTrace, Recorder, Trace
+from mcviz.core.trace import DRAWABLE, Column, GappyTrace, Recorder, Trace, picked
 
 _CELLS = 1 << 18  # Worked out at a time.
 
@@ -23,7 +23,7 @@ class _Column:
 
     def upto(self, trace: Trace) -> Trace:
         with self._lock:
-            rows, needed = self._rows, {name: trace[name] for name in self.derivation.needs}
+            rows, needed = self._rows, {name: trace.column(name) for name in self.derivation.needs}
             if rows.capacity < trace.rows:  # Untouched pages cost no memory, and copying does.
                 rows.capacity = 4 * trace.rows
             rows.space(max(0, trace.rows - rows.rows))
@@ -52,6 +52,9 @@ class ExtendedTrace(Trace):
     def __getitem__(self, name: str) -> np.ndarray:
         return self._holder(name)[name] if name in self else super().__getitem__(name)
 
+    def column(self, name: str) -> Column:
+        return self._holder(name).column(name)
+
     def first(self, rows: int) -> Trace:
         return ExtendedTrace(self._recorded.first(rows), self._derived)
 
@@ -64,7 +67,7 @@ class ExtendedTrace(Trace):
     def completed(self, rows: np.ndarray) -> np.ndarray:
         found: dict[str, np.ndarray] = {}
         for name, column in self._derived.items():
-            found[name] = column.derivation.values(lambda own: found.get(own, rows[:, self._columns.get(own, 0)]))
+            found[name] = column.derivation.values(lambda own: found.get(own, picked(rows, self._columns.get(own, 0))))
         return np.column_stack([rows, *found.values()])
 
 

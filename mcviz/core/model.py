@@ -10,6 +10,7 @@ import numpy as np
 from mcviz.core.draws import Draws, Exact, Quantity, Remedy
 from mcviz.core.params import CHAINS, MEMORY, SEED, THIN, Values
 from mcviz.core.spec import ExperimentSpec, Finding, P
+from mcviz.core.trace import Indicator, Places
 
 State = TypeVar("State")
 
@@ -54,6 +55,12 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
     def columns(self, p: P) -> list[str]:
         return [*(quantity.name for quantity in self.quantities(p)), *self.flags]
 
+    def places(self, p: P) -> Places:
+        """Where each of the `columns` is in the rows that `advance` fills. An indicator takes no room there."""
+        tests = {quantity.name: quantity.indicates for quantity in self.quantities(p) if quantity.indicates}
+        filled = {name: i for i, name in enumerate(name for name in self.columns(p) if name not in tests)}
+        return filled | {name: Indicator(filled[column], value) for name, (column, value) in tests.items()}
+
     def snapshot(self, states: Sequence[State], p: P) -> Any:
         """A copy of whatever a snapshot should hold of the chains' states. It is called often."""
         return None
@@ -81,6 +88,10 @@ class Model(ExperimentSpec[P], Generic[P, State], ABC):
     def stationary(self, p: P) -> bool:
         """Whether averages over the chain mean anything."""
         return True
+
+    def trapped(self, p: P) -> str:
+        """A sentence on why averages depend on where the chain ends up, if they do. None then gets an error bar."""
+        return ""
 
     def warm_up(self, p: P) -> int:
         """For how many steps at the start of each segment the sampler adapts."""

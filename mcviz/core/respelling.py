@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from mcviz.core.derivation import plain_name
 from mcviz.core.draws import Draws
-from mcviz.core.trace import GappyTrace, Trace
 
 
 def spellings(own: Iterable[str], others: Iterable[str]) -> dict[str, str]:
@@ -26,14 +25,13 @@ def respelt(draws: Draws, names: Mapping[str, str]) -> Draws:
     def witnesses(steps: int, ample: int) -> Draws | None:
         return (others := draws.witnesses(steps, ample)) and respelt(others, names)
 
-    trace, kind = draws.trace, GappyTrace if isinstance(draws.trace, GappyTrace) else Trace
     quantities = [
         replace(q, name=names.get(q.name, q.name), label=names.get(q.name, q.label), follows=new(q.follows))
         for q in draws.quantities
     ]
     return replace(
         draws, quantities=quantities, gappy=frozenset(new(draws.gappy)), witnesses=witnesses,
-        trace=kind({name: i for i, name in enumerate(new(trace))}, trace.array, trace.thin),
+        trace=draws.trace.renamed(names),
         derived=[replace(each, needs=new(each.needs)) for each in draws.derived],
         exact=lambda: {names.get(name, name): known for name, known in draws.exact().items()},
     )  # fmt: skip

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,18 +14,52 @@ from mcviz.core.params import THIN
 
 _BLOCK = 256  # Rows summarised by one entry of an index.
 _SMALL = 4 << 20  # Bytes up to which storage grows by copying.
+_PIECE = 1 << 14  # Blocks indexed at a time.
 DRAWABLE = 1e150  # Larger values would overflow when squared.
 
 
+class Indicator(NamedTuple):
+    """In place of a column's number: one that is never stored, and is 1 where that `column` has this `value`."""
+
+    column: int
+    value: int
+
+    def of(self, rows: np.ndarray) -> np.ndarray:
+        """Its values in recorded rows, whose last axis is their columns."""
+        return (rows[..., self.column] == self.value).view(np.uint8)
+
+
+class _Indicated:
+    """An indicator's column (chains, rows). Only the part that is asked for is worked out."""
+
+    def __init__(self, array: np.ndarray, indicator: Indicator) -> None:
+        self._array, self._indicator, self.shape = array, indicator, array.shape[:2]
+
+    def __getitem__(self, key: Any) -> np.ndarray:
+        return self._indicator.of(self._array[key])
+
+
+Column = np.ndarray | _Indicated
+Places = Mapping[str, int | Indicator]  # Where each column is in a row.
+
+
+def recorded_names(places: Places) -> list[str]:
+    return [name for name, place in places.items() if not isinstance(place, Indicator)]
+
+
+def picked(rows: np.ndarray, place: int | Indicator) -> np.ndarray:
+    return place.of(rows) if isinstance(place, Indicator) else rows[..., place]
+
+
 @kernel
-def _summarise(column: np.ndarray, first: int, last: int, table: np.ndarray) -> None:
-    """Index the blocks `first` to `last` of `column` (chains, rows) in `table` (3, chains, blocks + 1).
+def _summarise(column: np.ndarray, first: int, table: np.ndarray) -> None:
+    """Index `column` (chains, rows), which begins with block `first`, in `table` (3, chains, blocks + 1).
 
     For block b, table[0] is its minimum, table[1] its maximum, and table[2] the prefix sum S(b + 1) = S(b) + Σx.
     """
     for chain in range(len(column)):
-        for block in range(first, last):
-            part = column[chain, block * _BLOCK : (block + 1) * _BLOCK]
+        for block in range(first, first + column.shape[1] // _BLOCK):
+            part = column[chain, (block - first) * _BLOCK : (block - first + 1) * _BLOCK]
             low, high, total = part[0], part[0], 0
             for i in range(_BLOCK):
                 low, high, total = min(low, part[i]), max(high, part[i]), total + part[i]
@@ -41,16 +75,16 @@ class _Index:
         self._blocks = 0
         self._table = np.zeros((3, chains, 1))
 
-    def upto(self, column: np.ndarray) -> np.ndarray:
+    def upto(self, column: Column) -> np.ndarray:
         """Lows and highs of each whole block, and the sum before each block (one entry more)."""
         blocks = column.shape[1] // _BLOCK
         with self._lock:
             if blocks >= self._table.shape[2]:
-                grown = np.empty((3, len(column), 16 * blocks))  # Untouched pages cost nothing, and copies do.
+                grown = np.empty((3, column.shape[0], 16 * blocks))  # Untouched pages cost nothing, and copies do.
                 grown[:, :, : self._blocks + 1] = self._table[:, :, : self._blocks + 1]
                 self._table = grown
-            if blocks > self._blocks:
-                _summarise(column, self._blocks, blocks, self._table)
+            for first in range(self._blocks, blocks, _PIECE):
+                _summarise(column[:, first * _BLOCK : (first + _PIECE) * _BLOCK], first, self._table)
             self._blocks = max(self._blocks, blocks)
             return self._table
 
@@ -62,7 +96,7 @@ class Trace(Keyed[np.ndarray]):
     """
 
     def __init__(
-        self, columns: Mapping[str, int], array: np.ndarray, thin: int = 1, shared: dict[Any, Any] | None = None
+        self, columns: Places, array: np.ndarray, thin: int = 1, shared: dict[Any, Any] | None = None
     ) -> None:
         self._columns = self._keys = columns
         self.shared = {} if shared is None else shared  # What is worked out from its rows, for all lengths of them.
@@ -73,13 +107,25 @@ class Trace(Keyed[np.ndarray]):
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name in self._columns:
-            return self.array[:, :, self._columns[name]]
+            return picked(self.array, self._columns[name])
         if not (elements := self.elements(name)):
             raise KeyError(str(UnknownName("quantity", name, self)))
         places: Any = [np.unique(axis, return_inverse=True)[1] for axis in zip(*elements.values(), strict=True)]
         whole = np.full((self.chains, self.rows, *np.max(places, axis=1) + 1), np.nan)
         whole[:, :, *places] = np.stack([self[element] for element in elements], axis=2)
         return whole
+
+    def column(self, name: str) -> Column:
+        """To take parts of, at a cost that does not grow with the trace."""
+        place = self._columns[name]
+        return _Indicated(self.array, place) if isinstance(place, Indicator) else self.array[:, :, place]
+
+    def renamed(self, names: Mapping[str, str]) -> "Trace":
+        return type(self)({names.get(name, name): at for name, at in self._columns.items()}, self.array, self.thin)
+
+    def written(self) -> list[str]:
+        """The columns that files get: all but the indicators, which say nothing more."""
+        return [name for name in self if not isinstance(self._columns.get(name), Indicator)]
 
     def elements(self, name: str) -> dict[str, list[int]]:
         """The columns of an array, each with its index: p[1,2] or, in Stan's files, p.1.2."""
@@ -90,7 +136,7 @@ class Trace(Keyed[np.ndarray]):
         return type(self)(self._columns, self.array[:, :rows], self.thin)
 
     def completed(self, rows: np.ndarray) -> np.ndarray:
-        """Rows of one chain, shaped (rows, columns of `array`), with every column that it has a name for."""
+        """Rows of one chain, shaped (rows, columns of `array`), with every column that is `written`."""
         return rows
 
     def steps(self, rows: np.ndarray) -> np.ndarray:
@@ -98,14 +144,14 @@ class Trace(Keyed[np.ndarray]):
         return (rows + 1) * self.thin
 
     def _index(self, name: str) -> np.ndarray:
-        return self.shared.setdefault(name, _Index(self.chains)).upto(self[name])
+        return self.shared.setdefault(name, _Index(self.chains)).upto(self.column(name))
 
     def envelope(self, name: str, first: int, last: int, bins: int = 400) -> tuple[np.ndarray, ...]:
         """Rows `first` to `last` in at most about `bins` stretches: (starting rows, lows, highs).
 
         Stretches are a power of two long and aligned, so the picture holds still as the trace grows.
         """
-        column = self[name]
+        column = self.column(name)
         width = 1 << max(0, (last - first - 1) // bins).bit_length()
         starts = np.arange(first - first % width, last, width)
         if last <= first:
@@ -125,7 +171,7 @@ class Trace(Keyed[np.ndarray]):
 
     def sums(self, name: str, ends: np.ndarray) -> np.ndarray:
         """For each chain, the sum of the rows before each of `ends`: shaped (chains, len(ends))."""
-        column = self[name]
+        column = self.column(name)
         total = self._index(name)[2][:, ends // _BLOCK]
         ragged = np.flatnonzero(ends % _BLOCK)
         rows = (ends[ragged] // _BLOCK * _BLOCK)[:, None] + np.arange(_BLOCK)
@@ -137,7 +183,7 @@ class Trace(Keyed[np.ndarray]):
 class GappyTrace(Trace):
     """Plots carry the last value across a gap, where one NaN would blank all of the running mean after it."""
 
-    def __init__(self, columns: Mapping[str, int], array: np.ndarray, thin: int) -> None:
+    def __init__(self, columns: Places, array: np.ndarray, thin: int) -> None:
         super().__init__(columns, array, thin)
         self._bridged: dict[str, Trace] = {}
 
@@ -159,8 +205,9 @@ class GappyTrace(Trace):
 class Recorder:
     """Append-only storage of `budget` MiB. Recorded rows never change, so a Trace of them is safe on any thread."""
 
-    def __init__(self, names: Sequence[str], dtype: type, chains: int, thin: int, budget: float) -> None:
-        self.names, self._columns = list(names), {name: i for i, name in enumerate(names)}
+    def __init__(self, names: Sequence[str] | Places, dtype: type, chains: int, thin: int, budget: float) -> None:
+        self.places = names if isinstance(names, Mapping) else {name: i for i, name in enumerate(names)}
+        self.names = names = recorded_names(self.places)
         self._array: np.ndarray = np.empty((chains, 0, len(names)), dtype)
         self._shared: dict[Any, Any] = {}
         self.row_bytes = chains * len(names) * self._array.itemsize
@@ -171,7 +218,7 @@ class Recorder:
 
     def first(self, rows: int) -> "Recorder":
         """Another that begins with these rows. It shares their memory until it is added to."""
-        other = Recorder(self.names, self._array.dtype.type, len(self._array), self.thin, self.budget)
+        other = Recorder(self.places, self._array.dtype.type, len(self._array), self.thin, self.budget)
         other.capacity = self.capacity
         other._array, other.rows = self._array[:, :rows] if rows else other._array, rows
         return other
@@ -187,7 +234,7 @@ class Recorder:
             # Untouched pages cost no memory, so a long trace reserves its whole budget and never moves again.
             small = needed * self.row_bytes <= _SMALL
             rows = max(needed, min(2 * needed, self.capacity) if small else self.capacity)
-            grown = np.empty((len(self._array), rows, len(self._columns)), self._array.dtype)
+            grown = np.empty((len(self._array), rows, len(self.names)), self._array.dtype)
             grown[:, : self.rows] = self._array[:, : self.rows]
             self._array = grown
         return self._array[:, self.rows : needed]
@@ -210,7 +257,7 @@ class Recorder:
         vars(self).update(vars(self.thinned(THIN.parse(factor))))
 
     def trace(self, rows: int | None = None) -> Trace:
-        return Trace(self._columns, self._array[:, : self.rows][:, :rows], self.thin, self._shared)
+        return Trace(self.places, self._array[:, : self.rows][:, :rows], self.thin, self._shared)
 
     def allow_for(self, columns: int) -> None:
         """Count so many further columns of floats, which are kept elsewhere, against the budget."""

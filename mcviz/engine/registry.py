@@ -49,6 +49,7 @@ BUILT_IN = {
     entry.name: entry
     for entry in (
         _built_in("two-state", "Two-state chain", "Two-state chain"),
+        _built_in("markov", "Two-state chain", "Any finite chain"),
         _built_in("ising", "Ising lattice", "Lattice"),
         _built_in("scan", "Ising lattice", "Temperature scan", "Scan"),
         _built_in("gibbs", "Gibbs sampler", "One sampler"),

@@ -22,7 +22,7 @@ from mcviz.core.extended import extended
 from mcviz.core.model import Model, Witnesses
 from mcviz.core.params import CHAINS, MEMORY, SECONDS, SEED, STEPS, THIN, Values, declarations, parse_all
 from mcviz.core.spec import Finding, P
-from mcviz.core.trace import Recorder, Trace
+from mcviz.core.trace import Recorder, Trace, recorded_names
 from mcviz.engine import registry, vetting
 from mcviz.engine.experiment import Experiment, Frozen
 from mcviz.engine.snapshot import RunSnapshot
@@ -70,7 +70,7 @@ def witness_draws(
     if wanted.params == p:  # More of the same sampler can show little but a missed mode, and that shows early.
         wanted = wanted._replace(steps=max(wanted.least, min(wanted.steps, ample + spec.warm_up(p))))
     if not (draws := kept.get(wanted)):
-        rows = min(_WITNESS_ROWS, _WITNESS_BYTES // 8 // len(spec.columns(p))) // wanted.chains
+        rows = min(_WITNESS_ROWS, _WITNESS_BYTES // 8 // len(recorded_names(spec.places(p)))) // wanted.chains
         thin = fitting_thin(wanted.steps, rows)
         run = Run(spec, seed=seed ^ 1 << 61, chains=wanted.chains, thin=thin, **wanted.params)
         run.threads = 1  # A check must leave the other cores to the run and the window.
@@ -108,7 +108,7 @@ class Run(Experiment[P], HasFrames):
         self.seconds = 0.0
         self.streams = spawn_streams(self.seed, self.chains)
         self.states = [spec.init(self.params, rng, chain) for chain, rng in enumerate(self.streams)]
-        self._quantities, columns = spec.quantities(self.params), spec.columns(self.params)
+        self._quantities, columns = spec.quantities(self.params), spec.places(self.params)
         self.recorder = Recorder(columns, spec.dtype, self.chains, THIN.parse(thin), MEMORY.parse(memory))
         self.recorder.allow_for(len(self._derived(self.params)))
         self._sizer: BatchSizer | None = None
@@ -134,7 +134,7 @@ class Run(Experiment[P], HasFrames):
 
     def _derived(self, p: P) -> Sequence[Derivation]:
         asked = self.spec.asked(p)
-        return asking.derived(asked, self.recorder.names if asked["derive"] else ())
+        return asking.derived(asked, list(self.recorder.places) if asked["derive"] else ())
 
     def _change(self, new: P) -> None:
         count, rows = len(self._derived(new)), self.recorder
@@ -306,7 +306,7 @@ class Run(Experiment[P], HasFrames):
             settings=[param for param in spec.declared(p) if param.effect == "live"],
             exact=lambda: spec.exact(p), burn_in_percent=_BURN_IN_PERCENT if stationary else 0,
             witnesses=partial(witness_draws, spec, self.segments[-1].params, self.seed, self._witnesses),
-            remedies=lambda: spec.remedies(p),
+            remedies=lambda: spec.remedies(p), trapped=lambda: spec.trapped(p),
         )  # fmt: skip
 
     def snapshot(self) -> RunSnapshot[P]:

@@ -72,7 +72,7 @@ class _Format:
         shown = [param for param in draws.settings if any(param.when(segment.params) for segment in draws.segments)]
         self._warm_ups = np.array([segment.warm_up for segment in draws.segments])
         names = ["walker" if draws.walkers > 1 else "chain", "step", "segment"]
-        names += [*["warm_up"] * bool(self._warm_ups.any()), *draws.trace]
+        names += [*["warm_up"] * bool(self._warm_ups.any()), *draws.trace.written()]
         names += [f"{param.name}_setting" if param.name in names else param.name for param in shown]
         self._completed, self._recorded = draws.trace.completed, draws.trace.array.shape[2]
         self._starts = np.array([segment.start for segment in draws.segments])

@@ -80,7 +80,7 @@ def write_netcdf(source: Any, path: str | os.PathLike[str], burn_in: int | None 
     first = draws.first_row(getattr(source, "burn_in", None) if burn_in is None and source is not draws else burn_in)
     if first >= draws.trace.rows:
         raise InputError(f"cannot write {path}: no step has been recorded after the burn-in")
-    columns = {name: column for column, name in enumerate(draws.trace)}
+    columns = {name: column for column, name in enumerate(draws.trace.written())}
     quantities = {each.name: columns[each.name] for each in draws.quantities if each.name in columns}
     quantities.pop("lp__", None)
     flags = {name: column for name, column in columns.items() if name not in quantities}

@@ -111,6 +111,7 @@ class Panel:
     click: Callable[[View, Point], Request] | None = None
     stroke: Callable[[View, Point, Point], Request] | None = None  # Takes over the left button from panning.
     drags: Mapping[str, Callable[[View, float], Request]] = field(default_factory=dict)
+    grab: Callable[[View, Point], Callable[[Point], Request] | None] | None = None  # What a drag from there moves.
 
 
 @dataclass(frozen=True)

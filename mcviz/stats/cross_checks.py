@@ -13,7 +13,7 @@ import numpy as np
 from mcviz.core.draws import Derived, Exact
 from mcviz.stats import verdict
 from mcviz.stats.derived import estimate, measure_derived
-from mcviz.stats.summary import Measured
+from mcviz.stats.summary import STUCK, Measured
 from mcviz.stats.verdict import Doubt
 
 _STRETCHES, _VISITS = 128, 5  # A value is explored if that many of the run's stretches have reached it.
@@ -31,6 +31,7 @@ _CUTS = np.array([0.05, 0.95])  # Those of the tail ESS.
 _ROUGH_LEVEL = 0.003  # How far from its level a quantile found by quadrature may be.
 _ROUGH_SD = 0.05  # An sd within this share of the exact one is not looked into.
 _KURTOSIS = 6.0  # Above this, an sd that is too small is to be expected: a long tail has values yet to be met.
+_UNDERRATED = 1.4  # How many times an MCSE the exact error may be.
 
 _SELDOM = Doubt(verdict.TOO_SHORT, "It has seldom reached the rare values on which its mean depends.", 4)
 _MISSED = Doubt(verdict.INCOMPLETE, "The chain has missed part of the law.", 10)
@@ -93,6 +94,24 @@ def on_exact_law(found: Measured, draws: np.ndarray, exact: Exact) -> Doubt | No
         if verdict.disagrees(math.log(ratio) * ratio / error, ess):
             return Doubt(verdict.DISAGREES, f"Its sd is {s.sd:.3g}, and the exact one is {exact.sd:.3g}.")
     return None
+
+
+def on_exact_error(found: Measured, exact: Exact | None, thin: int) -> Measured:
+    """Where τ is known, so is the true error. A chain on one side of a bottleneck can have the right mean by luck."""
+    s = found.summary
+    if exact is None or exact.tau is None or exact.sd is None:
+        return found
+    if not exact.sd:  # The law is one value, so a chain that has reached it has no error, and any other has no bar.
+        if found.doubt is STUCK and s.sd == 0 and s.mean == exact.mean:
+            return found._replace(summary=s.but(mcse=0.0), doubt=None)
+        unsettled = Doubt(verdict.TOO_SHORT, "The draws include steps from before it settled on its one value.", 4)
+        return found.doubted(unsettled if s.draws and (s.sd or s.mean != exact.mean) else None)
+    steps = s.draws * thin
+    if found.doubt or not s.mcse or exact.sd * math.sqrt(exact.tau / steps) <= _UNDERRATED * s.mcse:
+        return found
+    longer = max(2, verdict.ENOUGH_ESS * exact.tau / steps)
+    reason = f"Its exact τ is {exact.tau:,.3g} steps, which the run has yet to show."
+    return found.doubted(Doubt(verdict.TOO_SHORT, reason, longer if longer < 1e15 else None))
 
 
 def on_balance(found: Measured, balance: Measured) -> Doubt | None:

@@ -1,8 +1,7 @@
 """The statistics of recorded draws: those of the current segment after burn-in, with every check that they allow."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from mcviz.core.draws import Derived, Draws, Exact, Quantity
 from mcviz.core.errors import UnknownName
 from mcviz.core.keyed import Keyed
+from mcviz.core.once import once
 from mcviz.stats import cross_checks, verdict
 from mcviz.stats.cross_checks import Reach
 from mcviz.stats.derived import mean_of, measure_derived
@@ -17,8 +17,6 @@ from mcviz.stats.notebook import as_html
 from mcviz.stats.summary import STUCK, Measured, Setting, Summary, against_exact, measure, shown
 from mcviz.stats.suspects import suspects
 from mcviz.stats.verdict import Doubt
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 _PASSING = (verdict.TOO_SHORT, verdict.HEAVY_TAILS)  # Statuses that give way to a graver one.
 _REMEMBERED = 4  # Burn-ins whose statistics are kept.
@@ -37,18 +35,6 @@ def _gives_way(own: str, fault: str) -> bool:
     return own == verdict.OK or fault == verdict.DIVERGED or (own == verdict.TOO_SHORT and fault != verdict.IN_DOUBT)
 
 
-def _once(method: F) -> F:
-    """Keep a method's results on its object. Python 3.11's `cached_property` would make all threads take turns."""
-
-    @wraps(method)
-    def remembering(self: Any, *arguments: object) -> Any:
-        if (key := (method.__name__, *arguments)) not in self.results:
-            self.results[key] = method(self, *arguments)
-        return self.results[key]
-
-    return cast(F, remembering)
-
-
 class _Judge:
     """Each stage is worked out when first needed, and kept: there may be ten thousand quantities."""
 
@@ -59,7 +45,7 @@ class _Judge:
         self._setting = Setting(peers, draws.interval, draws.walkers)
         self.results: dict[tuple[object, ...], Any] = {}
 
-    @_once
+    @once
     def _exact(self) -> Mapping[str, Exact]:
         return self._draws.exact()
 
@@ -74,21 +60,23 @@ class _Judge:
         quantity = self._draws.declared[name]
         return quantity if isinstance(quantity, Derived) else mean_of(name)
 
-    @_once
+    @once
     def mean(self, name: str) -> Measured:
         """Without quantiles, and so quicker. It is all that is needed of a witness."""
         return self._measure(self._estimator(name))
 
-    @_once
+    @once
     def _own(self, name: str) -> Measured:
         """By its own draws."""
         quantity = self._draws.declared[name]
         if isinstance(quantity, Derived):
             return self.mean(name)
-        found = measure(self._kept(name), self._exact().get(name), quantity.monitor, self._setting)
+        exact = self._exact().get(name)
+        found = measure(self._kept(name), exact, quantity.monitor, self._setting)
+        found = cross_checks.on_exact_error(found, exact, self._draws.trace.thin)
         return found.doubted(_SELDOM_OTHER if quantity.formula and found.doubt is STUCK else None)
 
-    @_once
+    @once
     def _reach(self, name: str) -> Reach:
         return Reach.of(self._kept(name))
 
@@ -115,7 +103,7 @@ class _Judge:
         status = verdict.IN_DOUBT if doubt.status == verdict.DISAGREES else doubt.status
         return Doubt(status, f"The cause is {self._draws.declared[name].label}. {doubt.reason}", doubt.longer, name)
 
-    @_once
+    @once
     def _checked(self, name: str) -> Measured:
         """By its own draws, those that it follows, and all that is known from outside them."""
         found, quantity, exact = self._waiting(name, self._own), self._draws.declared[name], self._exact().get(name)
@@ -130,11 +118,11 @@ class _Judge:
             found = found.doubted(self._on_witnesses(name, found))
         return found
 
-    @_once
+    @once
     def _suspects(self) -> list[str]:
         return suspects(self._draws, self._burn_in, self._exact())
 
-    @_once
+    @once
     def _witnesses(self) -> "tuple[Draws, _Judge] | None":
         """Their length is a power of two that depends on the draws alone, so a longer run can use them again."""
         draws = self._draws
@@ -164,10 +152,12 @@ class _Judge:
         columns = {needed: others.kept(needed) for needed in estimator.needs}
         return cross_checks.on_witnesses(found, estimator, reaches, judge.mean(name), columns)
 
-    @_once
+    @once
     def fault(self) -> Doubt | None:
         """What shows that the draws as a whole are wrong, if anything does."""
         draws = self._draws
+        if why := draws.trapped():
+            return Doubt(verdict.TRAPPED, why)
         total = max(0, draws.trace.rows - draws.first_row(self._burn_in)) * draws.trace.chains
         if (count := draws.divergences(self._burn_in)) > _DIVERGENT * total:
             cure = "take smaller steps, or write the model in another form"
@@ -187,7 +177,7 @@ class _Judge:
     def _crawls(self, name: str) -> bool:
         return (self._own(name).summary.ess_bulk or np.inf) < _CRAWLING
 
-    @_once
+    @once
     def summary(self, name: str) -> Summary:
         draws, found = self._draws, self._waiting(name, self._checked)
         status = found.doubt.status if found.doubt else verdict.OK

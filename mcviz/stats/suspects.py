@@ -37,4 +37,4 @@ def suspects(draws: Draws, burn_in: int, exact: Mapping[str, Exact]) -> list[str
 
 
 def _tells(quantity: object) -> bool:
-    return isinstance(quantity, Quantity) and not (quantity.monitor or quantity.apart or quantity.formula)
+    return isinstance(quantity, Quantity) and not (quantity.monitor or quantity.apart or quantity.formula or quantity.indicates)

@@ -102,6 +102,8 @@ class MonteCarloError(ExperimentSpec[Params]):
         model.check(values)
         if not model.stationary(values):
             raise InputError(f"with these settings {model.name} is not stationary, so its mean has no limit")
+        if why := model.trapped(values):
+            raise InputError(f"with these settings the mean has no one limit. {why}")
         if p.burn_in < model.warm_up(values):
             raise InputError(f"burn_in must cover the {model.warm_up(values):,} steps of warm-up")
 

@@ -22,6 +22,7 @@ from mcviz.engine import registry, vetting
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.run import spawn_streams, witness_draws
 from mcviz.files.saved import Contents, Saved
+from mcviz.core.trace import Indicator, recorded_names
 from mcviz.stats.derived import mean_of, measure_derived
 from mcviz.studies.error.record import CHECKS, MARKS, Record, absorb
 from mcviz.studies.error.results import ErrorSnapshot, Params
@@ -78,9 +79,9 @@ class Replicates(Experiment[Params]):
         self.step = self._done = self._before = 0  # Steps shown, taken by all, and taken by all a round ago.
         self._round: _Round | None = None
         self._values = model_values(new)
-        columns = self.model.columns(self._values)
-        self._columns, self._column = len(columns), columns.index(new.quantity)
-        self._quantity = self.model.quantities(self._values)[self._column]
+        places = self.model.places(self._values)
+        self._columns, self._place = len(recorded_names(places)), places[new.quantity]
+        self._quantity = next(each for each in self.model.quantities(self._values) if each.name == new.quantity)
         self._record = Record.empty(new.replicates)
         self._chains: list[tuple[Any, np.random.Generator]] = []
         self._exact: Exact | None = None
@@ -151,8 +152,9 @@ class Replicates(Experiment[Params]):
             for step in range(self._done, end, fit):
                 rows = scratch[: end - step]
                 self.model.advance(state, self._values, rng, step, rows)
-                kept = rows[max(0, burn_in - step) :]
-                absorb(self._record, who, max(0, step - burn_in), kept, self._column, MARKS, CHECKS)
+                kept, place = rows[max(0, burn_in - step) :], self._place
+                kept, column = (place.of(kept)[:, None], 0) if isinstance(place, Indicator) else (kept, place)
+                absorb(self._record, who, max(0, step - burn_in), kept, column, MARKS, CHECKS)
             if perf_counter() > deadline:
                 return
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QToolButton, QWidget
 
 from mcviz.plots.layout import scaled
 from mcviz.plots.marks import Plot, Rules, Zoom
-from mcviz.plots.page import Panel, Point, View
+from mcviz.plots.page import Panel, Point, Request, View
 from mcviz.ui.render.canvas import Canvas
 from mcviz.ui.style import Style
 from mcviz.ui.widgets.basic import stack
@@ -34,6 +34,7 @@ class PanelView(Canvas):
         self.setAccessibleDescription("Plus and minus zoom, the arrows pan, 0 shows all, and Enter enlarges.")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._handle: Rules | None = None
+        self._held: Callable[[Point], Request] | None = None
         self._pressed: QPointF | None = None
         self._last: Point | None = None  # Where the stroke in progress has reached.
         self._tools = QWidget(self)
@@ -125,6 +126,9 @@ class PanelView(Canvas):
                     return mark
         return None
 
+    def _grab_at(self, position: QPointF) -> Callable[[Point], Request] | None:
+        return self.panel.grab(self.view, self.point(position)) if self.panel.grab and self.view else None
+
     def _stroke(self, position: QPointF) -> None:
         here = self.point(position)
         if self.panel.stroke and self.view:
@@ -136,6 +140,8 @@ class PanelView(Canvas):
         plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers() and self.view and self.plot
         if plain and (handle := self._handle_at(event.position())):
             self._handle = handle
+        elif plain and (held := self._grab_at(event.position())):
+            self._held = held
         elif plain and self.panel.stroke:
             self._stroke(event.position())
         elif event.button() != Qt.MouseButton.RightButton:
@@ -146,6 +152,8 @@ class PanelView(Canvas):
         if self._handle and self.view:
             at = self.point(event.position())["xy".index(self._handle.axis)]
             self.requested.emit(self.panel.drags[self._handle.drag](self.view, at))
+        elif self._held:
+            self.requested.emit(self._held(self.point(event.position())))
         elif self._last:
             self._stroke(event.position())
         elif event.buttons():
@@ -154,15 +162,17 @@ class PanelView(Canvas):
             shape = Qt.CursorShape.CrossCursor if self.panel.stroke or self.panel.click else Qt.CursorShape.ArrowCursor
             if handle := self._handle_at(event.position()):
                 shape = Qt.CursorShape.SplitHCursor if handle.axis == "x" else Qt.CursorShape.SplitVCursor
+            elif self._grab_at(event.position()):
+                shape = Qt.CursorShape.OpenHandCursor
             self.viewport().setCursor(shape)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if not (self._handle or self._last or event.button() == Qt.MouseButton.RightButton):
+        if not (self._handle or self._held or self._last or event.button() == Qt.MouseButton.RightButton):
             super().mouseReleaseEvent(event)
         still = self._pressed is not None and (event.position() - self._pressed).manhattanLength() < _REACH
         if still and self.panel.click and self.view and self.box.contains(event.position()):
             self.requested.emit(self.panel.click(self.view, self.point(event.position())))
-        self._handle = self._last = self._pressed = None
+        self._handle = self._held = self._last = self._pressed = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.panel.stroke and not event.modifiers():

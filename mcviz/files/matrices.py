@@ -1,0 +1,151 @@
+"""Square tables and lists of numbers as people write them: with fractions, per cents, brackets and names."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mcviz.core.errors import InputError, listed, quote
+from mcviz.files import text_files, workbooks
+from mcviz.files.grid import Grid
+from mcviz.files.numerals import is_name, is_number
+from mcviz.files.tables import parse_table
+
+MOST_BYTES = 64 << 20  # A thousand rows of a thousand numbers, with all their digits, take 25 MB.
+_COMMENT = r"^\s*(#([^\d\t,;][^\t]*)?|%.*|//.*)$"  # "#3" is a name.
+_ALONE = r"(?<![^\s,;|\"]){}(?![^\s,;|\"])"  # A whole cell.
+_FRACTION = re.compile(_ALONE.format(r"=?(-?\d+(?:\.\d+)?) ?[/⁄] ?(\d+(?:\.\d+)?)"))
+_VULGAR = re.compile(_ALONE.format("[¼-¾⅐-⅞]"))
+_TOTALS = re.compile(r"(row |col(umn)? |grand )?(totals?|totale|sums?|summe|gesamt|check|σ|∑):?")
+_ZEROS = ("", ".", "-", "–", "—")  # As sparse matrices are printed.
+
+
+class Square(NamedTuple):
+    values: np.ndarray
+    names: Sequence[str]  # Empty if it has none.
+    decimal: str | None
+
+
+def file_text(path: str | os.PathLike[str]) -> str:
+    return (workbooks.as_csv if workbooks.is_workbook(path) else text_files.read_text)(path, MOST_BYTES)
+
+
+def _unbracketed(text: str) -> str:
+    """A row on each line, from the matrices of Python, JSON, MATLAB and LaTeX."""
+    if body := re.search(r"\\begin\{\w*(?:matrix|array)\}(?:\{[lcr|]+\})?(.*?)\\end", text, re.DOTALL):
+        cells = re.sub(r"\\[dt]?frac\s*(?:\{(\d+)\}|(\d))\s*(?:\{(\d+)\}|(\d))", r"\1\2/\3\4", body[1])
+        return " ".join(cells.split()).replace("\\\\", "\n").replace("&", ";")
+    if body := re.fullmatch(r"\s*(?:\w+\s*=\s*)?(?:[\w.]+\()?\s*\[([^\"']*)\]\)?;?\s*", text):
+        if body[1].lstrip().startswith("[") and body[1].rstrip(", \r\n").endswith("]"):
+            return "\n".join(" ".join(row.split()).strip("[, ") for row in body[1].split("]"))
+        if "[" not in body[1]:
+            return body[1].replace(";", "\n")
+    return text if "\n" in text.strip() or "\r" in text.strip() else text.replace(";", "\n")
+
+
+def _in_decimals(text: str) -> str:
+    """Fractions and per cents are written with an exponent, which says nothing of the decimal mark."""
+
+    def fraction(match: re.Match[str]) -> str:
+        if not float(match[2]):
+            return match[0]
+        digits, _, power = f"{float(match[1]) / float(match[2]):.16e}".partition("e")
+        return f"{digits.replace('.', '')}e{int(power) - 16}" if power else match[0]
+
+    text = text if text.isascii() else _VULGAR.sub(lambda one: unicodedata.normalize("NFKC", one[0]), text)
+    text = _FRACTION.sub(fraction, text) if "/" in text or "⁄" in text else text
+    return re.sub(r"(?<=\d)[ \u00a0\u202f]?%(?![^\s,;|\"])", "e-2", text) if "%" in text else text
+
+
+def _is_header(row: Sequence[str]) -> bool:
+    return sum(map(bool, row)) > 1 and all(is_name(cell) and not re.search(r"\d[,\s]+\d", cell) for cell in row if cell)
+
+
+def _values(grid: Grid, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray:
+    values = grid.parsed.values[np.ix_(rows, columns)]
+    for i in np.flatnonzero(np.isnan(values).any(axis=1)):
+        cells = grid.row(rows[i])
+        for column in np.take(columns, np.flatnonzero(np.isnan(values[i]))).tolist():
+            if cells[column] not in _ZEROS:
+                cell = f"{quote(cells[column])} in column {column + 1}"
+                raise InputError(f"{grid.where(rows[i])}: {cell} is not a number")
+    return np.where(np.isnan(values), 0, values)
+
+
+def _key(name: str) -> str:
+    return re.sub(r"^(-?\d+)[.,]0$", r"\1", name.strip()).casefold()  # A workbook's 1 arrives as 1.0.
+
+
+def _heads_itself(top: Sequence[str], side: Sequence[str], square: np.ndarray) -> bool:
+    """Whether the first row and column of a square of numbers are names, such as the years 1, 2 and 3."""
+    keys = list(map(_key, top[1:]))
+    named = bool(keys) and all(keys) and len(set(keys)) == len(keys) and set(keys) == set(map(_key, side[1:]))
+    return named and not is_number(top[0]) and not abs(np.nansum(square[0]) - 1) + abs(np.nansum(square[-1]) - 1) < 0.1
+
+
+def parse_square(text: str, source: str) -> Square:
+    """Names may head the columns, lead the rows, or both. An empty cell is zero, and totals are left out."""
+    text = _in_decimals(_unbracketed(text.removeprefix("\ufeff")))
+    grid = parse_table(text, source, is_header=_is_header, several_columns=True, comment=_COMMENT)
+    header, rows = list(grid.header or ()), list(range(grid.rows))
+    used = [c for c in range(grid.width) if not grid.is_empty(c) or (header and header[c])] or [0]
+    columns = list(range(used[0], used[-1] + 1))
+    side, words = grid.text(columns[0]), grid.parsed.text
+    if not header and grid.rows > 1:
+        top, body = grid.first[columns[0] : columns[-1] + 1], grid.parsed.values[:, columns]
+        counted = grid.rows == len(columns) + 1 and len(set(top)) == len(top) > 1 and (body[0] % 1 == 0).all()
+        if counted or words[0, columns[1:]].sum() > len(columns) / 2 or _heads_itself(top, side, body):
+            header, rows = grid.first, rows[1:]
+    if header and _TOTALS.fullmatch(_key(header[columns[-1]])) and len(columns) > 1:
+        columns.pop()
+    if _TOTALS.fullmatch(_key(side[rows[-1]])) and len(rows) > 1:
+        rows.pop()
+    whole = (grid.parsed.values[rows, columns[0]] % 1 == 0).all() and len({side[row] for row in rows}) == len(rows)
+    led = len(columns) > 1 and 2 * words[rows, columns[0]].sum() > len(rows)
+    led = led or (len(columns) == len(rows) + 1 and (whole or words[rows, columns[0]].any()))
+    columns = columns[1:] if led else columns
+    values = _values(grid, rows, columns)
+    if len(rows) != len(columns):
+        raise InputError(f"{source} has {len(rows):,} rows of {len(columns):,} numbers, but a matrix must be square")
+    above, beside = [header[c] for c in columns if header], [side[row] for row in rows if led]
+    if above and beside:
+        values = values[:, _order(source, above, beside)]
+    names = [re.sub(r"^\[,?(\d+),?\]$|^(-?\d+)[.,]0$", r"\1\2", name) for name in beside or above]  # R's [1,] too.
+    return Square(values, names, grid.decimal)
+
+
+def _order(source: str, above: Sequence[str], beside: Sequence[str]) -> list[int]:
+    """The columns in the order of the rows. Names that have nothing in common, as "to A" and "from A", say nothing."""
+    places, keys = {_key(name): i for i, name in enumerate(above)}, list(map(_key, beside))
+    if len(places) == len(keys) and set(keys) == set(places):
+        return [places[key] for key in keys]
+    if any(places.get(key, i) != i for i, key in enumerate(keys) if key) and len(places) == len(keys):
+        odd = listed(quote(name) for name in beside if _key(name) not in places)
+        if odd and not all(name.isdigit() for name in beside):  # Rows may only be counted.
+            raise InputError(f"{source}: the rows and columns are in different orders, and no column is named {odd}")
+    return list(range(len(keys)))
+
+
+def parse_list(text: str, source: str) -> list[float]:
+    """Numbers on one line, or one on each. A comma between digits is a decimal one where the others are spaced."""
+    text = _in_decimals(text.strip().strip("[]()"))
+    listing = "." in text or not re.search(r"[\s;]", text)
+    words = [word for word in re.split(r"[\s;,]+" if listing else r",?[\s;]+", text) if word]
+    if wrong := [word for word in words if not re.fullmatch(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", word)]:
+        raise InputError(f"{source}: {quote(wrong[0])} is not a number")
+    return [float(word.replace(",", ".")) for word in words]
+
+
+def read_list(path: str | os.PathLike[str]) -> list[float]:
+    """A file's one row of numbers, or its last column of them."""
+    grid = parse_table(_in_decimals(file_text(path)), Path(path).name)
+    columns = [column for column in range(grid.width) if grid.is_numeric(column)]
+    if grid.rows == 1:
+        return [float(grid.numbers(column)[0]) for column in columns]
+    if not columns or len(columns) > 2 or (len(columns) == 2 and (np.diff(grid.numbers(columns[0])) != 1).any()):
+        raise InputError(f"{grid.source} must have one row or one column of numbers")
+    return [float(number) for number in grid.numbers(columns[-1])]

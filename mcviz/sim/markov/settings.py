@@ -1,0 +1,190 @@
+"""The finite chain's parameters and presets, and the matrix that they give."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from mcviz.core.dataset import Dataset
+from mcviz.core.errors import InputError, UnknownName, quote
+from mcviz.core.matrix_data import MatrixData, Weights
+from mcviz.core.params import MOST_STEPS, Choice, Constants, Integer, Number, Overrides, Param, Values
+from mcviz.core.spec import Preset
+from mcviz.sim.markov import data, examples
+from mcviz.sim.markov.chain import Chain
+
+KINDS = {
+    "weather": "Weather", "ring": "Walk on a ring", "ehrenfest": "Ehrenfest's urn", "ruin": "Gambler's ruin",
+    "bottleneck": "Bottleneck", "metropolis": "Metropolis-Hastings", "matrix": "Your matrix",
+}  # fmt: skip
+PROPOSALS = {"ring": "Either way on a ring", "line": "Either way on a line", "uniform": "Any other state",
+             "matrix": "Your matrix"}  # fmt: skip
+_PROPOSALS = {"ring": examples.ring, "line": examples.line, "uniform": examples.uniform}
+_FILES = "Matrices (*.csv *.tsv *.txt *.dat *.json *.xlsx *.xls *.ods)"
+BUILDING = ("kind", "matrix", "weights", "proposal", "states", "up", "bridge", "hold")  # All but the probabilities.
+
+
+class StateName(Param[str]):
+    def parse(self, value: Any) -> str:
+        return str(value).strip()
+
+    @property
+    def expects(self) -> str:
+        return "a state's number from 1, or its name"
+
+
+def _draft(p: Mapping[str, Any]) -> Dataset:
+    if p["kind"] == "metropolis":
+        return Dataset("", dict(zip(("matrix", "names"), proposal_of(Params(p)), strict=True)))
+    return Dataset("", {"matrix": (chain := chain_of(p)).matrix, "names": chain.names})
+
+
+class Params(Values):
+    kind = Choice("Chain", "Where the transition matrix comes from.", "weather", KINDS, effect="restart")
+    weights = Weights("Target weights", "The law to sample, up to a constant: a number for each state.",
+                      (1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0), data.read_weights, data.MOST_STATES, effect="restart",
+                      when=kind.among("metropolis"))  # fmt: skip
+    proposal = Choice("Proposal", "Which state Metropolis-Hastings proposes.", "ring", PROPOSALS, effect="restart",
+                      when=kind.among("metropolis"))  # fmt: skip
+    matrix = MatrixData("Matrix", "Your transition matrix, whose rows sum to 1. With weights, it is the proposal.",
+                        None, data.read, data.check, _FILES, read_text=data.read_text, draft=_draft,
+                        effect="restart")  # fmt: skip
+    states = Integer("States", "How many states the chain has.", 8, 2, data.MOST_STATES, log=True, effect="restart",
+                     when=kind.among("ring", "ehrenfest", "ruin", "bottleneck"))  # fmt: skip
+    up = Number("Step up p", "The probability of a step clockwise, or of winning a bet.", 0.5, 0, 1,
+                when=kind.among("ring", "ruin"))  # fmt: skip
+    bridge = Number("Door ε", "The probability of going through the door, from beside it.", 0.02, 0, 1,
+                    slider=(1e-6, 1), log=True, when=kind.among("bottleneck"))  # fmt: skip
+    hold = Number("Laziness h", "The probability of staying put, before any move. It removes a period.", 0.0, 0, 1)
+    start = StateName("Start", "The state before the first step.", "1", effect="restart")
+    probabilities = Constants("Changed entries", "Entries to set, as P1_2=0.3; the rest of their row makes room. "
+                              "Dragging a probability sets them.", Overrides(), advanced=True)  # fmt: skip
+    law_step = Integer("Law at step n", "The step whose exact law is shown. At 0 it follows the run.", 0, 0,
+                       MOST_STEPS, slider=(0, 100), effect="view")  # fmt: skip
+    target = StateName("Hitting times to", "The state whose hitting times are shown. By default it is any closed "
+                       "class, or else the last state.", "", effect="view")  # fmt: skip
+
+
+def entry_key(source: int, target: int) -> str:
+    return f"P{source + 1}_{target + 1}"
+
+
+def _rescaled(given: Dataset) -> examples.Named:
+    return given["matrix"] / given["matrix"].sum(axis=1, keepdims=True), given["names"].tolist()
+
+
+def proposal_of(p: Params) -> examples.Named:
+    size = len(p.weights)
+    return _rescaled(p.matrix) if p.proposal == "matrix" else (_PROPOSALS[p.proposal](size), examples.numbered(size))
+
+
+def _built(p: Params) -> examples.Named:
+    match p.kind:
+        case "weather":
+            return examples.weather()
+        case "ring":
+            return examples.ring(p.states, p.up), examples.numbered(p.states)
+        case "ehrenfest":
+            return examples.ehrenfest(p.states)
+        case "ruin":
+            return examples.ruin(p.states, p.up)
+        case "bottleneck":
+            return examples.bottleneck(p.states, p.bridge), examples.numbered(p.states)
+        case "metropolis":
+            proposal, names = proposal_of(p)
+            return examples.metropolis_hastings(np.array(p.weights), proposal), names
+    return _rescaled(p.matrix)
+
+
+def with_entries(row: np.ndarray, state: int, entries: Mapping[int, float]) -> np.ndarray:
+    """The row of `state` with these entries. Its others keep their proportions; if it has none, the chain stays."""
+    rest, left = row.copy(), 1 - sum(entries.values())
+    rest[list(entries)] = 0
+    rest[state] += not rest.any() and state not in entries
+    if left < -1e-9 or (left > 1e-9 and not rest.any()):
+        raise InputError(f"probabilities: row {state + 1} would sum to {1 - left:.7g}, not 1")
+    rest = rest / rest.sum() * left if left > 1e-15 and rest.any() else 0 * rest
+    rest[list(entries)] = list(entries.values())
+    return rest / rest.sum()
+
+
+@lru_cache(maxsize=6)
+def _chain(p: Params) -> Chain:
+    matrix, names = _built(p)
+    matrix = np.ascontiguousarray(matrix * (1 - p.hold))
+    matrix[np.diag_indices(len(matrix))] += p.hold
+    rows: dict[int, dict[int, float]] = {}
+    for key, value in p.probabilities.items():
+        at = re.fullmatch(r"[Pp]([1-9]\d{0,3})_([1-9]\d{0,3})", key)
+        if not at or max(int(at[1]), int(at[2])) > len(matrix):
+            raise InputError(f"probabilities: {quote(key)} is not an entry from P1_1 to P{len(matrix)}_{len(matrix)}")
+        if not 0 <= value <= 1:
+            raise InputError(f"probabilities: {key} must be from 0 to 1, not {value:g}")
+        rows.setdefault(int(at[1]) - 1, {})[int(at[2]) - 1] = value
+    for state, entries in rows.items():
+        matrix[state] = with_entries(matrix[state], state, entries)
+    return Chain(matrix, names)
+
+
+def chain_of(p: Mapping[str, Any]) -> Chain:
+    """The chain that a run's `params` describe."""
+    return _chain(Params({name: p[name] for name in (*BUILDING, "probabilities")}))
+
+
+def state_of(chain: Chain, word: str, what: str = "state") -> int:
+    """From 0. A number always counts from 1, as the quantity `state` does, whatever the states are named."""
+    if word.isdecimal() and len(word) < 9 and 1 <= int(word) <= chain.size:
+        return int(word) - 1
+    for names, wanted in ((chain.names, word), ([name.casefold() for name in chain.names], word.casefold())):
+        if wanted in names and not word.isdecimal():
+            return names.index(wanted)
+    if re.fullmatch(r"-?\d+", word):
+        raise InputError(f"{what} must be from 1 to {chain.size:,} or a state's name, not {quote(word)}")
+    raise UnknownName(what, word, chain.names)
+
+
+PRESETS = {
+    "weather": Preset(
+        "Four kinds of weather", {},
+        "Each step draws one uniform number, and goes where it falls in the row. Drag a probability up or down, and "
+        "watch the stationary law follow.",
+        speed=1,
+    ),
+    "islands": Preset(
+        "Ring of islands", {"kind": "metropolis"},
+        "The walker proposes a neighbour, and accepts with the ratio of the populations. It never learns their "
+        "total, yet its visits come to match them. Type other weights.",
+        speed=60,
+    ),
+    "ehrenfest": Preset(
+        "Ehrenfest's urn", {"kind": "ehrenfest", "states": 11},
+        "The visits approach the binomial law, but the law at step n swings between odd and even for ever. A little "
+        "laziness removes the period.",
+        speed=5,
+    ),
+    "ruin": Preset(
+        "Gambler's ruin", {"kind": "ruin", "states": 11, "start": 4},
+        "With $3 and fair bets, the gambler reaches $10 three times in ten, and the game lasts 21 bets on average. "
+        "Try other seeds: no one run can show both ends.",
+        speed=4,
+    ),
+    "bottleneck": Preset(
+        "Bottleneck", {"kind": "bottleneck"},
+        "Each room mixes in one step, but the chain needs 73. Narrow the door: the gap falls and τ rises in "
+        "proportion, and the error bars wait for enough crossings.",
+        speed=300, sheet="Mixing",
+    ),
+    "current": Preset(
+        "A current round a ring", {"kind": "ring", "states": 7, "up": 0.9},
+        "The uniform law is stationary without detailed balance, as more flows clockwise than back. Set p to 0.5, "
+        "and every pair of flows balances.",
+        speed=5, sheet="Matrix",
+    ),
+    "cutoff": Preset(
+        "A thousand states", {"kind": "ehrenfest", "states": 1000, "hold": 0.5},
+        "With 999 balls the distance stays at 1 for two thousand steps, and then drops within one doubling: a cutoff.",
+        speed=2000, sheet="Mixing",
+    ),
+}  # fmt: skip
