@@ -13,7 +13,7 @@ from mcviz.core.reading import Pasted
 if TYPE_CHECKING:
     from mcviz.core.dataset import Dataset
 
-_TYPED = re.compile(r"[\n\[;]|^[-+\d\s.,/%e]+$")  # What a path hardly has.
+_TYPED = re.compile(r"[\n\[;]|\\begin\{|^[-+\d\s.,/%e]+$")  # What a path hardly has.
 
 
 def is_path(value: object) -> bool:
@@ -35,6 +35,10 @@ class MatrixData(Data):
     _: KW_ONLY
     read_text: Callable[[str], "Dataset"]
     draft: Callable[[Any], "Dataset"]  # What the editor opens with, given all the values.
+
+    @property
+    def editable(self) -> bool:
+        return True
 
     def parse(self, value: Any) -> "Dataset | None":
         from mcviz.core.dataset import Dataset  # NumPy would slow down --help.

@@ -435,6 +435,10 @@ class Data(Param[Any]):
     columns: Sequence[str] = ()
     read_text: Callable[[str], "Dataset"] | None = None
 
+    @property
+    def editable(self) -> bool:
+        return bool(self.columns)
+
     def parse(self, value: Any) -> "Dataset | None":
         from mcviz.core.dataset import Dataset  # NumPy would slow down --help.
 

@@ -95,9 +95,7 @@ class Trace(Keyed[np.ndarray]):
     The name of an array, theta for theta[1], theta[2] and so on, gives a copy shaped (chains, rows, *its own shape).
     """
 
-    def __init__(
-        self, columns: Places, array: np.ndarray, thin: int = 1, shared: dict[Any, Any] | None = None
-    ) -> None:
+    def __init__(self, columns: Places, array: np.ndarray, thin: int = 1, shared: dict[Any, Any] | None = None) -> None:
         self._columns = self._keys = columns
         self.shared = {} if shared is None else shared  # What is worked out from its rows, for all lengths of them.
         self.array = array.view()  # (chains, rows, columns)

@@ -67,7 +67,7 @@ def _is_header(row: Sequence[str]) -> bool:
 
 def _values(grid: Grid, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray:
     values = grid.parsed.values[np.ix_(rows, columns)]
-    for i in np.flatnonzero(np.isnan(values).any(axis=1)):
+    for i in np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
         cells = grid.row(rows[i])
         for column in np.take(columns, np.flatnonzero(np.isnan(values[i]))).tolist():
             if cells[column] not in _ZEROS:
@@ -90,6 +90,24 @@ def _heads_itself(top: Sequence[str], side: Sequence[str], square: np.ndarray) -
 def parse_square(text: str, source: str) -> Square:
     """Names may head the columns, lead the rows, or both. An empty cell is zero, and totals are left out."""
     text = _in_decimals(_unbracketed(text.removeprefix("\ufeff")))
+    try:
+        return _square(text, source)
+    except InputError:
+        if not (filled := _filled(text)):
+            raise
+        return _square(filled, source)
+
+
+def _filled(text: str) -> str:
+    """With its zeros written out, if it is a square of cells. So many may be empty that it seems to have margins."""
+    lines = [line for line in text.splitlines() if line.strip(" \t,;")]
+    for separator in "\t;," if not re.search(r"[^\W\deE]", text) else "":
+        if all(line.count(separator) == len(lines) - 1 for line in lines):
+            return "\n".join(separator.join(cell.strip() or "0" for cell in line.split(separator)) for line in lines)
+    return ""
+
+
+def _square(text: str, source: str) -> Square:
     grid = parse_table(text, source, is_header=_is_header, several_columns=True, comment=_COMMENT)
     header, rows = list(grid.header or ()), list(range(grid.rows))
     used = [c for c in range(grid.width) if not grid.is_empty(c) or (header and header[c])] or [0]
@@ -97,7 +115,11 @@ def parse_square(text: str, source: str) -> Square:
     side, words = grid.text(columns[0]), grid.parsed.text
     if not header and grid.rows > 1:
         top, body = grid.first[columns[0] : columns[-1] + 1], grid.parsed.values[:, columns]
-        counted = grid.rows == len(columns) + 1 and len(set(top)) == len(top) > 1 and (body[0] % 1 == 0).all()
+        counted = (
+            grid.rows == len(columns) + 1
+            and len(set(top)) == len(top) > 1
+            and ((body[0] % 1 == 0) | words[0, columns]).all()
+        )
         if counted or words[0, columns[1:]].sum() > len(columns) / 2 or _heads_itself(top, side, body):
             header, rows = grid.first, rows[1:]
     if header and _TOTALS.fullmatch(_key(header[columns[-1]])) and len(columns) > 1:

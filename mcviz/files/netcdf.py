@@ -52,6 +52,7 @@ def _coordinate(group: Any, name: str, values: np.ndarray) -> None:
 
 def _write_group(group: Any, draws: Draws, rows: slice, variables: Mapping[str, _Variable]) -> None:
     array = draws.trace.array[:, rows]
+    array = np.stack(list(map(draws.trace.completed, array))) if draws.underived else array
     group.attrs.update(inference_library="mcviz", inference_library_version=version("mcviz"), walkers=draws.walkers)
     _coordinate(group, "chain", np.arange(len(array)))
     _coordinate(group, "draw", np.arange(array.shape[1]) * draws.trace.thin)

@@ -9,6 +9,7 @@ from mcviz.stats.tally import sample_rows
 
 _FEW = 8  # Quantities that are all judged, however long the trace.
 _SOME, _SOME_DRAWS = 32, 1 << 19  # So are this many, if they have no more draws than this between them.
+_INDICATORS = 16  # Up to so many are all judged. Among more, some would look wrong by chance.
 _CELLS = 1 << 20  # That the quick look reads, unless that would be too few rows.
 _ROWS = 64
 _WORST = 3  # Quantities chosen by each symptom.
@@ -19,6 +20,8 @@ def suspects(draws: Draws, burn_in: int, exact: Mapping[str, Exact]) -> list[str
     kept = draws.trace.array[:, draws.first_row(burn_in) :]
     telling = {i: q.name for i, q in enumerate(draws.quantities) if _tells(q)}
     derived = [each.name for each in draws.derived[:_SOME] if all(_tells(draws.declared[n]) for n in each.needs)]
+    indicators = [q.name for q in draws.quantities if q.indicates]
+    derived += indicators * (len(indicators) <= _INDICATORS)
     chains, rows, columns = kept.shape
     if len(telling) <= _FEW or (len(telling) <= _SOME and kept.size <= _SOME_DRAWS):
         return [*telling.values(), *derived]
@@ -37,4 +40,6 @@ def suspects(draws: Draws, burn_in: int, exact: Mapping[str, Exact]) -> list[str
 
 
 def _tells(quantity: object) -> bool:
-    return isinstance(quantity, Quantity) and not (quantity.monitor or quantity.apart or quantity.formula or quantity.indicates)
+    return isinstance(quantity, Quantity) and not (
+        quantity.monitor or quantity.apart or quantity.formula or quantity.indicates
+    )

@@ -193,7 +193,7 @@ class Tab(TabLayout):
         if self.editor:
             return self.editor.paste(QApplication.clipboard().text())
         for one in self.form.controls.values():
-            if isinstance(one, DataControl) and one.param.columns:
+            if isinstance(one, DataControl) and one.param.editable:
                 return one.edit_table(paste=True)
         self.notice.say("This page has no table of data to paste into.")
 

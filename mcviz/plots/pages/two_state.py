@@ -9,6 +9,7 @@ from mcviz.core.spec import Z95
 from mcviz.core.transition import Transition
 from mcviz.plots import traces
 from mcviz.plots.accounts import compared, short, told
+from mcviz.plots.arrows import ALONG, CIRCLE, arrow, bezier
 from mcviz.plots.marks import Account, Axis, Curve, Label, Mark, Plot, Points, Rules, Shape
 from mcviz.plots.page import Page, Panel, RunView
 from mcviz.sim.two_state import Params, classify, equilibrium, latest_draw, probability_of_one, replicate_frequency
@@ -16,8 +17,6 @@ from mcviz.sim.two_state import Params, classify, equilibrium, latest_draw, prob
 # Points of the diagram are complex numbers.
 _CENTRES = (-1.0, 1.0)
 _RADIUS = 0.42  # Of a state, whose centres are 2 apart.
-_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 49))  # Enough points to look round.
-_ALONG = np.linspace(0, 1, 33)  # Likewise, along an arrow.
 
 
 def _route(source: int, target: int) -> np.ndarray:
@@ -28,8 +27,7 @@ def _route(source: int, target: int) -> np.ndarray:
     else:
         rim = _RADIUS * np.exp(1j * np.pi * np.array([0.25, 0.75]))
         points = np.array([rim[0] - 1, -0.3 + 0.72j, 0.3 + 0.72j, rim[1] + 1])
-    t = _ALONG
-    curve = points @ [(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3]
+    curve = bezier(points)
     return -curve if source else curve
 
 
@@ -42,16 +40,8 @@ def _arrows(alpha: float, beta: float) -> list[Mark]:
         (0, 0, "1 − α = ", 1 - alpha, -1.72 + 0.68j),
         (1, 1, "1 − β = ", 1 - beta, 1.72 + 0.68j),
     ):
-        route = _route(source, target)
-        heading = (route[-1] - route[-4]) / abs(route[-1] - route[-4])
-        head = route[-1] + heading * np.array([0, -0.2 + 0.085j, -0.2 - 0.085j])
-        shaft = route[abs(route - route[-1]) > 0.13]
-        colour = "muted" if chance else "grid"
-        marks += [
-            Curve(shaft.real, shaft.imag, 1 + 3 * chance, colour=colour, compared=False),
-            Shape(head.real, head.imag, colour=colour, compared=False),
-            Label(at.real, at.imag, f"{symbol}{chance:.4g}", 1.15),
-        ]
+        marks += arrow(_route(source, target), 0.2, 1 + 3 * chance, "muted" if chance else "grid")
+        marks.append(Label(at.real, at.imag, f"{symbol}{chance:.4g}", 1.15))
     return marks
 
 
@@ -60,12 +50,12 @@ def _diagram(view: RunView[Params]) -> Plot:
     moving = view.phase < 0.8 and view.snapshot.step > 0
     marks = list(_arrows(view.params.alpha, view.params.beta))
     for state, centre in enumerate(_CENTRES):
-        disc = centre + _RADIUS * _CIRCLE
+        disc = centre + _RADIUS * CIRCLE
         here = state == now and not moving
         marks.append(Shape(disc.real, disc.imag, colour="c0" if here else "grid", compared=False))
         marks.append(Label(centre, 0, str(state), 2.0, colour="paper" if here else "ink"))
     if moving:
-        token = np.interp(view.phase / 0.8, _ALONG, _route(before, now))
+        token = np.interp(view.phase / 0.8, ALONG, _route(before, now))
         marks.append(Points([token.real], [token.imag], 18, compared=False))
     return Plot("The chain", marks, Axis("", -2.45, 2.45), Axis("", -1.1, 1.1), equal=True, bare=True)
 

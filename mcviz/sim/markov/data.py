@@ -82,7 +82,7 @@ def check(data: Dataset) -> Dataset:
     _check_sums(data.name, matrix, names)
     reading, sums = data.reading, matrix.sum(axis=1)
     if (rounded := np.flatnonzero(abs(sums - 1) > _EXACT)).size:
-        rows = listed(f"{_called(names, i)} from {sums[i]:.9g}" for i in rounded)
+        rows = listed(f"{_called(names, i)} from {sums[i]:.9g}" for i in rounded.tolist())
         note = f"Taken as rounded, and rescaled to sum to 1: row{'s' * (rounded.size > 1)} {rows}."
         reading = Reading({}, (), reading.decimal if reading and reading.decimal else "point", notes=[note])
     return Dataset(data.name, {"matrix": matrix, "names": names}, data.path, reading)

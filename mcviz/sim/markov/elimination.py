@@ -6,9 +6,17 @@ accuracy, even where parts of the chain are joined by probabilities of 10⁻¹²
 
 import numpy as np
 
-from mcviz.core.jit import kernel
+from mcviz.core.jit import inline, kernel
 
 _LEAST = 1e-300  # In place of a pivot that has underflowed.
+
+
+@inline
+def _add(row: np.ndarray, share: float, other: np.ndarray, count: int) -> None:
+    """A share of zero is passed over, which makes a sparse chain quick and keeps an overflow from spreading."""
+    if share > 0:
+        for j in range(count):
+            row[j] += share * other[j]
 
 
 @kernel
@@ -19,17 +27,14 @@ def _censor(a: np.ndarray) -> None:
     chance of moving from each earlier state to k.
     """
     for k in range(len(a) - 1, 0, -1):
-        row, pivot = a[k, :k], 0.0
+        pivot = 0.0
         for j in range(k):
-            pivot += row[j]
-        a[k, k] = pivot = max(pivot, _LEAST)
+            pivot += a[k, j]
+        a[k, k] = max(pivot, _LEAST)
         for j in range(k):
-            row[j] /= pivot
+            a[k, j] /= a[k, k]
         for i in range(k):
-            if (share := a[i, k]) > 0:
-                other = a[i, :k]
-                for j in range(k):
-                    other[j] += share * row[j]
+            _add(a[i], a[i, k], a[k], k)
 
 
 @kernel
@@ -40,14 +45,10 @@ def _substitute(a: np.ndarray, x: np.ndarray) -> None:
         for c in range(m):
             x[k, c] /= a[k, k]
         for i in range(1, k):
-            if (share := a[i, k]) > 0:
-                for c in range(m):
-                    x[i, c] += share * x[k, c]
+            _add(x[i], a[i, k], x[k], m)
     for k in range(1, n):
         for j in range(1, k):
-            if (share := a[k, j]) > 0:
-                for c in range(m):
-                    x[k, c] += share * x[j, c]
+            _add(x[k], a[k, j], x[j], m)
 
 
 def stationary_law(matrix: np.ndarray) -> np.ndarray:

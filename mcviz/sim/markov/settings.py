@@ -36,9 +36,8 @@ class StateName(Param[str]):
 
 
 def _draft(p: Mapping[str, Any]) -> Dataset:
-    if p["kind"] == "metropolis":
-        return Dataset("", dict(zip(("matrix", "names"), proposal_of(Params(p)), strict=True)))
-    return Dataset("", {"matrix": (chain := chain_of(p)).matrix, "names": chain.names})
+    chain = proposal_of(p) if p["kind"] == "metropolis" else chain_of(p)
+    return Dataset("", {"matrix": chain.matrix, "names": chain.names})
 
 
 class Params(Values):
@@ -75,9 +74,13 @@ def _rescaled(given: Dataset) -> examples.Named:
     return given["matrix"] / given["matrix"].sum(axis=1, keepdims=True), given["names"].tolist()
 
 
-def proposal_of(p: Params) -> examples.Named:
-    size = len(p.weights)
-    return _rescaled(p.matrix) if p.proposal == "matrix" else (_PROPOSALS[p.proposal](size), examples.numbered(size))
+@lru_cache(maxsize=2)
+def _proposal(name: str, size: int, given: Dataset | None) -> Chain:
+    return Chain(*_rescaled(given)) if given else Chain(_PROPOSALS[name](size), examples.numbered(size))
+
+
+def proposal_of(p: Mapping[str, Any]) -> Chain:
+    return _proposal(p["proposal"], len(p["weights"]), p["matrix"])
 
 
 def _built(p: Params) -> examples.Named:
@@ -93,8 +96,7 @@ def _built(p: Params) -> examples.Named:
         case "bottleneck":
             return examples.bottleneck(p.states, p.bridge), examples.numbered(p.states)
         case "metropolis":
-            proposal, names = proposal_of(p)
-            return examples.metropolis_hastings(np.array(p.weights), proposal), names
+            return examples.metropolis_hastings(np.array(p.weights), proposal_of(p).matrix), proposal_of(p).names
     return _rescaled(p.matrix)
 
 
@@ -172,7 +174,7 @@ PRESETS = {
     ),
     "bottleneck": Preset(
         "Bottleneck", {"kind": "bottleneck"},
-        "Each room mixes in one step, but the chain needs 73. Narrow the door: the gap falls and τ rises in "
+        "Each room mixes in one step, but the chain needs 72. Narrow the door: the gap falls and τ rises in "
         "proportion, and the error bars wait for enough crossings.",
         speed=300, sheet="Mixing",
     ),

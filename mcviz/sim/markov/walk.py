@@ -23,8 +23,8 @@ class Lookup(NamedTuple):
     With few moves the shares lie in order, and this is Chen and Asau's guide table. A cell holds the state whose share
     covers it, or else 2¹⁰ + the move to search from. `fine` holds 2¹⁰ × the end of each move's share + its state.
 
-    If `aliased`, it is Walker's table. Cell j is state j's up to the cut `fine`, and its alias's from there on. The cell
-    holds 2⁶ × the alias + the cut's top six bits.
+    If `aliased`, it is Walker's table. Cell j is state j's up to the cut `fine`, and its alias's from there on. The
+    cell holds 2⁶ × the alias + the cut's top six bits.
     """
 
     cells: np.ndarray
@@ -89,7 +89,9 @@ def lookup(matrix: np.ndarray) -> Lookup:
 
 
 @kernel
-def walk(last: np.ndarray, stream: np.ndarray, cells: np.ndarray, fine: np.ndarray, aliased: bool, out: np.ndarray) -> None:
+def walk(
+    last: np.ndarray, stream: np.ndarray, cells: np.ndarray, fine: np.ndarray, aliased: bool, out: np.ndarray
+) -> None:
     """One step by a `Lookup` for each of `out` (steps,), which gets the state from 1.
 
     `last` (3,) holds the state, the one before and the u between them. It and `stream` (4, 1) are updated.

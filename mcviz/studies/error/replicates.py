@@ -18,11 +18,11 @@ from mcviz.core.errors import InputError
 from mcviz.core.model import Model
 from mcviz.core.params import STEPS, Integer, Values
 from mcviz.core.spec import ExperimentSpec
+from mcviz.core.trace import Indicator, recorded_names
 from mcviz.engine import registry, vetting
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.run import spawn_streams, witness_draws
 from mcviz.files.saved import Contents, Saved
-from mcviz.core.trace import Indicator, recorded_names
 from mcviz.stats.derived import mean_of, measure_derived
 from mcviz.studies.error.record import CHECKS, MARKS, Record, absorb
 from mcviz.studies.error.results import ErrorSnapshot, Params

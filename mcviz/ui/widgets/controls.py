@@ -2,12 +2,14 @@
 
 import math
 import re
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QHBoxLayout, QSizePolicy, QWidget
 
+from mcviz.core.matrix_data import MatrixData
 from mcviz.core.params import Choice, Data, Flag, Integer, Number, Param
 from mcviz.core.table_data import TableData
 from mcviz.plots.captions import called
@@ -15,6 +17,7 @@ from mcviz.plots.page import Change
 from mcviz.ui.widgets import dialogs
 from mcviz.ui.widgets.basic import Box, Combo, Line, Slider, button, label, tip
 from mcviz.ui.widgets.data_editor import DataEditor
+from mcviz.ui.widgets.matrix_editor import MatrixEditor
 from mcviz.ui.widgets.reading_panel import ReadingPanel
 
 _NOTCHES = 1000  # Of a slider: more than it has pixels.
@@ -29,6 +32,7 @@ class Control(QWidget):
         super().__init__(parent)
         self.param = param
         self.box: Box | None = None
+        self.values: Mapping[str, Any] = {}  # All those of its form.
         self.grid = QGridLayout(self)
         self.grid.setContentsMargins(0, 0, 0, 0)
         self.grid.setVerticalSpacing(1)
@@ -161,7 +165,7 @@ class DataControl(Control):
         self._value = param.default
         self.load = button(self, "Open…", f"{self.help} You can also drop a file on the window.", self._load)
         self.grid.addWidget(self.load, 0, 2)
-        if param.columns:
+        if param.editable:
             self.edit = button(self, "Edit…", "Edit the table, or paste one from a spreadsheet.", self.edit_table)
             self.grid.addWidget(self.edit, 0, 1)
         self._name = label(self, role="muted", wrap=True)
@@ -198,6 +202,23 @@ class DataControl(Control):
         self.drop.setVisible(value != self.param.default)
 
 
+class MatrixControl(DataControl):
+    param: MatrixData
+
+    def edit_table(self, paste: bool = False) -> None:
+        editor = MatrixEditor(self, self.param, self.param.draft(self.values))
+        if paste:
+            editor.paste_table()
+        if editor.result() or editor.exec():  # A very long paste is taken at once.
+            self.emit_value(editor.value)
+        editor.deleteLater()
+
+    def show_value(self, value: Any, force: bool = False) -> None:
+        super().show_value(value, force)
+        if value and value.reading and value.reading.notes:
+            self._name.setText(". ".join([value.name, *value.reading.notes]))
+
+
 def control(parent: QWidget, param: Param, wide: bool = False) -> Control:
     match param:
         case Number():
@@ -206,6 +227,8 @@ def control(parent: QWidget, param: Param, wide: bool = False) -> Control:
             return ChoiceControl(parent, param)
         case Flag():
             return FlagControl(parent, param)
+        case MatrixData():
+            return MatrixControl(parent, param)
         case Data():
             return DataControl(parent, param)
     return TextControl(parent, param)

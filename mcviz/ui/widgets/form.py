@@ -70,6 +70,7 @@ class Form(QScrollArea):
                 self._relevant = relevant
                 self._arrange()
         for name, one in self.controls.items():
+            one.values = values
             one.show_value(values[name], force)
 
     def drafts(self) -> dict[str, str]:

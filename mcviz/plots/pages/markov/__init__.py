@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mcviz.core.errors import listed
 from mcviz.core.params import Choice, Overrides, Param
 from mcviz.files.atomic import write_whole
@@ -50,7 +52,7 @@ def _write_matrix(view: RunView[Params], path: Path) -> None:
 def _write_answers(view: RunView[Params], path: Path) -> None:
     facts = facts_of(view.params)
     chain, rows = facts.chain, []
-    variances, taus = chain.spreads() if len(chain.closed()) == 1 else ([0] * (chain.size + 1), [])
+    variances, taus = chain.spreads() if len(chain.closed()) == 1 else np.zeros((2, chain.size + 1))
     for number, own in enumerate(chain.classes(), 1):
         for i in own.states.tolist():
             tau = float(taus[i + 1]) if variances[i + 1] else None
@@ -82,7 +84,7 @@ $$d(n) = \max_i \frac{1}{2} \sum_j \left|P^n(i, j) - \pi(j)\right|$$
 In the long run that distance shrinks at each step by the second largest modulus of an eigenvalue. The **spectral gap**
 is 1 less that modulus.
 
-**Detailed balance** asks for equal flows between each pair of states. It makes π stationary, but is not needed for that:
+**Detailed balance** asks for equal flows between each pair of states. It makes π stationary, but π can be so without it:
 
 $$\pi(i)\,P(i, j) = \pi(j)\,P(j, i)$$
 
@@ -136,7 +138,9 @@ matrix of your own, typed or pasted.
         return f"{classified(chain)} From {brief(chain.names[facts.start])}, it ends in them with chances {ends}."
 
     def buttons(self, p: Params) -> Sequence[Button]:
-        restore = Button("Restore entries", "Drop the changed entries.", lambda view: Change({"probabilities": Overrides()}))
+        restore = Button(
+            "Restore entries", "Drop the changed entries.", lambda view: Change({"probabilities": Overrides()})
+        )
         return [restore] * bool(p.probabilities)
 
 

@@ -96,7 +96,7 @@ def _chords(chain: Chain) -> list[Mark]:
     centres = _centres(chain.size)
     ends = np.c_[centres[rows[row]], centres[best[row, place]], np.full(len(row), np.nan + 1j * np.nan)].ravel()
     marks: list[Mark] = [Curve(ends.real, ends.imag, 1, colour="muted", alpha=0.3)]
-    for state in range(chain.size) if chain.size <= 24 else np.arange(12) * chain.size // 12:
+    for state in range(chain.size) if chain.size <= 24 else (i * chain.size // 12 for i in range(12)):
         at = 1.1 * centres[state]
         anchor = (0.5 - 0.5 * centres[state].real, 0.5 - 0.5 * centres[state].imag)
         marks.append(Label(at.real, at.imag, brief(chain.names[state]), 0.85, anchor, colour="muted"))
@@ -146,7 +146,8 @@ def diagram(view: RunView[Params]) -> Plot:
         trail = centres[(view.draws.trace["state"][0, -_TRAIL:] - 1).clip(0, chain.size - 1)]
         token = centres[before] + way * (centres[now] - centres[before])
         if view.draws.trace.thin == 1 and len(trail):
-            marks.append(Curve(*np.stack([(path := np.r_[trail[:-1], token]).real, path.imag]), 1.5, alpha=0.6))
+            path = np.r_[trail[:-1], token]
+            marks.append(Curve(path.real, path.imag, 1.5, alpha=0.6))
         marks.append(Points([token.real], [token.imag], 16))
     return Plot(title, marks, *_frame(chain), equal=True, bare=True)
 
@@ -158,7 +159,9 @@ def _frame(chain: Chain) -> tuple[Axis, Axis]:
         return Axis("", -1.45, 1.45), Axis("", -1.25, 1.25)
     loops = (_route(chain.size, i, i)[1] for i in range(chain.size))
     ends = np.r_[[*loops], _centres(chain.size) + 0.4j, _centres(chain.size) - 0.4j]
-    return Axis("", ends.real.min() - 0.2, ends.real.max() + 0.2), Axis("", ends.imag.min() - 0.1, ends.imag.max() + 0.1)
+    return Axis("", ends.real.min() - 0.2, ends.real.max() + 0.2), Axis(
+        "", ends.imag.min() - 0.1, ends.imag.max() + 0.1
+    )
 
 
 def _mover(p: Params, source: int, target: int, height: float, scale: float) -> Callable[[Point], Request]:
@@ -173,7 +176,9 @@ def _mover(p: Params, source: int, target: int, height: float, scale: float) -> 
             return Change({"probabilities": p.probabilities}, dragged=True)
         chance = min(max(round(float(row[target]) + change, 2), 0.0), 1.0)
         new = with_entries(row, source, {target: chance} | ({(source + 1) % len(row): 1 - chance} if spare else {}))
-        kept = (j for j in range(len(row)) if new[j] or row[j] or j == target or entry_key(source, j) in p.probabilities)
+        kept = (
+            j for j in range(len(row)) if new[j] or row[j] or j == target or entry_key(source, j) in p.probabilities
+        )
         entries = {entry_key(source, j): float(f"{new[j]:.12g}") for j in kept}
         return Change({"probabilities": Overrides(others | entries)}, dragged=True)
 
@@ -215,5 +220,5 @@ def matrix(view: RunView[Params]) -> Plot:
 
 def grab_cell(view: RunView[Params], point: Point) -> Callable[[Point], Request] | None:
     size, (target, source) = chain_of(view.params).size, (round(at) - 1 for at in point)
-    inside = size <= DRAWN and 0 <= min(source, target) and max(source, target) < size
+    inside = size <= DRAWN and min(source, target) >= 0 and max(source, target) < size
     return _mover(view.params, source, target, point[1], -size) if inside else None

@@ -10,6 +10,7 @@ from mcviz.plots.marks import Account, Curve, Label, Mark, Plot, Shape
 from mcviz.plots.page import RunView
 from mcviz.plots.pages.markov.facts import brief
 from mcviz.sim.markov import Chain, Params, chain_of
+from mcviz.sim.markov.settings import proposal_of
 from mcviz.sim.markov.walk import ONE
 
 _LEFT, _WIDTH, _BOTTOM, _HEIGHT = 0.1, 2.3, 0.27, 0.36  # Of the row's bar, in heights of the strip.
@@ -42,7 +43,7 @@ def _origin(p: Params, chain: Chain, before: int, now: int) -> str:
         return chance
     if before == now:
         return f"{chance}, with all that is refused"
-    proposal = chain_of({**p, "kind": "proposal"}).matrix
+    proposal = proposal_of(p).matrix
     forth, back = proposal[before, now], proposal[now, before]
     ratio = f"{short(p.weights[now])}/{short(p.weights[before])}"
     ratio += "" if np.isclose(forth, back, 1e-12, 0) else f" × {short(back)}/{short(forth)}"

@@ -84,7 +84,9 @@ def distance(view: RunView[Params], facts: Facts) -> Plot:
     marks: list[Mark] = [
         Rules("y", [0.25], 1, colour="muted", compared=False),
         Curve(steps[found & shown], worst[found & shown], label="worst start"),
-        Curve(steps[shown], own[shown], 1.5, colour="c1", label=f"from {brief(chain.names[facts.start])}", compared=False),
+        Curve(
+            steps[shown], own[shown], 1.5, colour="c1", label=f"from {brief(chain.names[facts.start])}", compared=False
+        ),
     ]
     if (mixed := chain.mixing_time()) is not None:
         marks.append(Points([mixed], [0.25], 9, "diamond", colour="exact", label="mixing time"))

@@ -1,0 +1,115 @@
+from fractions import Fraction
+
+import numpy as np
+import polars as pl
+import pytest
+import scipy.sparse
+
+from mcviz import InputError
+from mcviz.sim.markov import SPEC, chain_of
+
+MATRIX = np.array([[0.5, 0.25, 0.25], [0, 0.2, 0.8], [1, 0, 0]])
+ABC, NUMBERED = ["A", "B", "C"], ["1", "2", "3"]
+
+
+def read(value):
+    return chain_of(SPEC.resolve({"matrix": value}))
+
+
+@pytest.mark.parametrize(
+    ("given", "names"),
+    [
+        ("0.5,0.25,0.25\n0,0.2,0.8\n1,0,0", NUMBERED),
+        ("1/2 1/4 1/4\n0 1/5 4/5\n1 0 0\n", NUMBERED),
+        ("½\t¼\t¼\n0\t20%\t80 %\n1\t0\t0\n", NUMBERED),
+        ("0,5;0,25;1/4\n0;0,2;0,8\n1,000;0;0\n", NUMBERED),
+        ("0,5 0,25 0,25\n0 0,2 0,8\n1 0 0\n", NUMBERED),
+        ("A,B,C\n.5,.25,.25\n,.2,.8\n1,,\n", ABC),
+        (".5,.25,.25\n,.2,.8\n1,,\n", NUMBERED),
+        ("A .5 .25 .25\nB - .2 .8\nC 1 - -\n", ABC),
+        ("Table 1\n\nfrom\\to,A,B,C,Total\nA,.5,.25,.25,1\nB,0,.2,.8,1\n\nC,1,0,0,1\n\nFrom the notes\n", ABC),
+        (",c,A,B\nA,.25,.5,.25\nB,.8,0,.2\nC,0,1,0\n", ABC),
+        (",,,\n,A,B,C\n,.5,.25,.25\n,0,.2,.8\n,1,0,0\n", ABC),
+        ('"A" "B" "C"\n"A" .5 .25 .25\n"B" 0 .2 .8\n"C" 1 0 0\n', ABC),
+        ("     [,1] [,2] [,3]\n[1,]  0.5 0.25 0.25\n[2,]  0.0 0.20 0.80\n[3,]  1.0 0.00 0.00\n", NUMBERED),
+        ("1,2,3\n.5,.25,.25\n0,.2,.8\n1,0,0\n", NUMBERED),
+        ("0,1,2\n.5,.25,.25\n0,.2,.8\n1,0,0\n", ["0", "1", "2"]),
+        (",-1,0,1\n-1,.5,.25,.25\n0,0,.2,.8\n1,1,0,0\n", ["-1", "0", "1"]),
+        ("state,1,2,3\n1,.5,.25,.25\n2,0,.2,.8\n3,1,0,0\n", NUMBERED),
+        ("0,1,2+\n.5,.25,.25\n0,.2,.8\n1,0,0\n", ["0", "1", "2+"]),
+        ("  1 2 3\n1 .5 .25 .25\n2 0 .2 .8\n3 1 0 0\n", NUMBERED),
+        ("S1;S2;0.5 mg\n.5;.25;.25\n0;.2;.8\n1;0;0\n", ["S1", "S2", "0.5 mg"]),
+        ("| | A | B | C |\n|---|---|---|---|\n| A | .5 | .25 | .25 |\n| B | 0 | .2 | .8 |\n| C | 1 | 0 | 0 |\n", ABC),
+        ("P = [1/2 1/4 1/4; 0 .2 .8; 1 0 0];", NUMBERED),
+        ("[[0.5,0.25,0.25],[0,0.2,0.8],[1,0,0]]", NUMBERED),
+        (r"\begin{pmatrix} \frac12 & \frac{1}{4} & 1/4 \\ 0 & 0.2 & 0.8 \\ 1 & 0 & 0 \end{pmatrix}", NUMBERED),
+        (repr(MATRIX), NUMBERED),
+        (str(MATRIX), NUMBERED),
+        (MATRIX.astype(np.float32), NUMBERED),
+        ([["1/2", Fraction(1, 4), 0.25], [0, 0.2, 0.8], [1, 0, 0]], NUMBERED),
+        (scipy.sparse.csr_array(MATRIX), NUMBERED),
+        (pl.DataFrame(MATRIX, ABC, orient="row"), ABC),
+        ({"matrix": MATRIX.tolist(), "names": ABC}, ABC),
+    ],
+)
+def test_a_matrix_is_the_same_however_it_is_written(given, names):
+    np.testing.assert_allclose(read(given).matrix, MATRIX, 1e-7)
+    assert read(given).names == names
+
+
+@pytest.mark.parametrize(
+    ("text", "matrix"),
+    [
+        ("1\n", [[1]]),
+        ("only\n1\n", [[1]]),
+        ("0,1\n1,0\n", [[0, 1], [1, 0]]),
+        ("0,1\n0.5,0.5\n", [[0, 1], [0.5, 0.5]]),
+        (",1,\n,,1\n1,,\n", np.roll(np.eye(3), 1, axis=1)),
+        (",1\n1,\n", [[0, 1], [1, 0]]),
+        (",1,\n,.5,.5\n,1,\n", [[0, 1, 0], [0, 0.5, 0.5], [0, 1, 0]]),
+        (",a,b,c\na,,1,\nb,,,1\nc,1,,\n", np.roll(np.eye(3), 1, axis=1)),
+        (",0,1\n0,0,1\n1,1,0\n", [[0, 1], [1, 0]]),
+    ],
+)
+def test_zeros_and_ones_are_not_taken_for_names(text, matrix):
+    np.testing.assert_array_equal(read(text).matrix, matrix)
+
+
+@pytest.mark.parametrize(
+    ("given", "told"),
+    [
+        ("a,b\n.5,.5\n.5,.4\n", r"row 2 \('b'\) sums to 0.9, not 1$"),
+        (".5 .5\n.5 .49\n", "row 2 sums to 0.99,"),
+        (".3 .3 .3\n.5 .3 .195\n0 0 0\n", "row 1 sums to 0.9, not 1; nor do rows 2 and 3"),
+        (MATRIX.T, "column-stochastic"),
+        (100 * MATRIX, "per cents"),
+        ([[1.5, -0.5], [0, 1]], "row 1, column 2 is -0.5"),
+        ([[np.nan, 1], [0, 1]], "row 1, column 1 is nan"),
+        (".5,.5\nNA,1\n", "line 2: 'NA' in column 1"),
+        (".5,1/0\n0,1\n", "'1/0'"),
+        (".5,.5,0\n.2,.8,0\n", "2 rows of 3 numbers"),
+        ([[1], [0.5, 0.5]], "all of one length"),
+        ([0.5, 0.5], "square"),
+        ("a,a\n1,0\n0,1\n", "two states are named 'a'"),
+        (",b,x\na,1,0\nb,0,1\n", "no column is named 'a'"),
+        (np.eye(1001), "limit is 1,000"),
+    ],
+)
+def test_what_is_wrong_is_named(given, told):
+    with pytest.raises(InputError, match=told):
+        read(given)
+
+
+def test_rounded_rows_are_rescaled_openly():
+    p = SPEC.resolve({"matrix": "0.333 0.333 0.333\n0.167 0.667 0.167\n0 0.5 0.5\n"})
+    np.testing.assert_allclose(chain_of(p).matrix[0], 1 / 3)
+    assert "rows 1 from 0.999 and 2 from 1.001" in str(p.matrix.reading)
+
+
+def test_weights_are_typed_or_come_from_a_file(tmp_path):
+    (path := tmp_path / "w.csv").write_text("island;people\nA;2\nB;0,5\nC;2\n", encoding="utf-8")
+    for given in ("2 1/2 2", "2, 0.5, 2", "2 0,5 2", "[2,.5,2]", np.array([2, 0.5, 2]), path, str(path)):
+        assert SPEC.resolve({"weights": given}).weights == (2, 0.5, 2)
+    for given, told in (("1 -2", "number 2 is -2"), ("0 0", "all be zero"), ("1 x", "'x' is not a number")):
+        with pytest.raises(InputError, match=told):
+            SPEC.resolve({"weights": given})
