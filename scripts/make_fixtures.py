@@ -40,6 +40,8 @@ def small(spec, preset=None):
 
 def _another(param, p):
     value = p[param.name]
+    if param.name == "probabilities":
+        return {"P1_2": 0.5}
     if isinstance(param, Constants):
         return {name: 1.1 * value.get(name, own) for name, own in list(compiled(p).constants.items())[:1]}
     if isinstance(param, Choice):
@@ -118,6 +120,8 @@ def experiments():
             study = entry.start(spec.resolve(own.get(name, chains)), seed=5)
             study.advance(60)
             yield name, study
+    proposal = "a b c\n0 1/3 2/3\n0.5 0 0.5\n0.333 0.333 0.333\n"
+    yield "markov-own", eventful("markov", matrix=proposal, weights=(1, 2, 4), start="b")
     data = {"y": [[1, 0, None], [4, 2, 3]], "rate": 2}
     yield "bugs-own", eventful("bugs", code=OWN_MODEL, data=data, inits={"m": 0.5}, sampler="nuts", adapt=10)
 

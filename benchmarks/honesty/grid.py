@@ -23,6 +23,23 @@ def _lattice(size: int, temperature: float, target: float = 3.0, knows: str = "a
     return RunCell("ising", {"size": size, "temperature": temperature, **more}, 3000, _EVEN, target, knows)
 
 
+def _finite_chains(knows: str) -> list[RunCell]:
+    def cell(shortest: int, target: float, easy: bool = False, known: Any = None, **settings: Any) -> RunCell:
+        return RunCell("markov", settings, shortest, ("state", "at[3]"), target, knows, easy, known or {})
+
+    return [
+        cell(250, 0.03, easy=True),
+        cell(1300, 0.05, easy=True, preset="islands"),
+        cell(1300, 0.05, easy=True, preset="ehrenfest"),  # Periodic.
+        cell(2500, 0.1, preset="bottleneck"),
+        cell(2500, 0.1, kind="bottleneck", bridge=1e-4),
+        cell(2500, 0.1, kind="bottleneck", bridge=1e-12),
+        cell(2000, 0.05, weights="10 10 1 0.01 1 1", proposal="line"),  # A small mode behind a barrier.
+        cell(500, 0.03, matrix="0.5 0.499 0.001 0; 0.5 0.5 0 0; 0 0 0.7 0.3; 0 0 0.4 0.6"),  # Transient at first.
+        cell(500, 0.03, known={"state": 4, "at[1]": 0.7, "at[3]": 0}, preset="ruin"),  # Two closed classes.
+    ]
+
+
 def _ar(rng: np.random.Generator, shape: tuple[int, int], phi: float) -> np.ndarray:
     noise = rng.normal(size=shape)
     noise[:, 1:] *= math.sqrt(1 - phi**2)
@@ -107,6 +124,7 @@ TUNED: list[Cell] = [
 
 HELD_OUT: list[Cell] = [
     RunCell("two-state", {"alpha": 0.2, "beta": 0.05, "chains": 2}, 440, ("x",), 0.01, "bare", easy=True),
+    *(cell for knows in ("all", "bare") for cell in _finite_chains(knows)),
     RunCell("gibbs", {"rho": -0.8, "sampler": "componentwise"}, 2400, _THETAS, 0.05, "blind", easy=True),
     RunCell("ising", {"size": 12, "temperature": 2.8, "field": 0.1, "boundary": "free"}, 3000, _EVEN, 0.1, easy=True),
     RunCell("coin", {"preset": "survey"}, 560, ("theta",), 0.001, easy=True),

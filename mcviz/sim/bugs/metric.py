@@ -5,27 +5,14 @@ its own scale and a regression on them. That fits a hierarchy at a small part of
 are used with the draws, which for a normal target makes the estimate exact.
 """
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from mcviz.sim.bugs.trajectories import GRADIENTS, GRADIENTS_2, POSITIONS, POSITIONS_2, PRODUCTS
 
 _WIDEST_CHANGE = 1e4  # Of a scale, in one window.
 _ENOUGH = 25  # Draws from which to learn the directions that they span, however many others there are.
-_TURN, _libraries = threading.Lock(), cache(ThreadpoolController)
-
-
-@contextmanager
-def on_one_thread() -> Iterator[None]:
-    """For matrices this small, the threads of BLAS only spin; and a run must not depend on how many there are."""
-    with _TURN, _libraries().limit(limits=1, user_api="blas"), np.errstate(all="ignore"):
-        yield
 
 
 class Metric(NamedTuple):

@@ -1,5 +1,6 @@
 """A finite chain, and all that is known exactly about it. Each answer is worked out when first asked for."""
 
+import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,6 +18,7 @@ class Chain:
     def __init__(self, matrix: np.ndarray, names: Sequence[str]) -> None:
         self.matrix, self.names, self.size = matrix, names, len(matrix)
         self.matrix.flags.writeable = False
+        self.turn = threading.RLock()  # The table and the plots both ask for the slowest answers.
         self.results: dict[tuple[object, ...], object] = {}
 
     @once
@@ -62,12 +64,20 @@ class Chain:
         """Whether π(i) P(i, j) = π(j) P(j, i) for every stationary π."""
         return all(structure.is_balanced(self.matrix[np.ix_(each.states, each.states)]) for each in self.closed())
 
-    @once
     def spectrum(self) -> Spectrum:
+        with self.turn:
+            return self._spectrum()
+
+    def mixing_time(self) -> int | None:
+        with self.turn:
+            return self._mixing_time()
+
+    @once
+    def _spectrum(self) -> Spectrum:
         return spectrum(self.matrix, self.classes(), self.converges())
 
     @once
-    def mixing_time(self) -> int | None:
+    def _mixing_time(self) -> int | None:
         return powers.mixing_time(self.matrix, self.stationary_laws()[0]) if self.converges() else None
 
     def law_at(self, step: int, start: int) -> np.ndarray:

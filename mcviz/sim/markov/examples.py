@@ -33,7 +33,7 @@ def uniform(size: int) -> np.ndarray:
 def ehrenfest(size: int) -> Named:
     """One of size − 1 balls, chosen at random, changes urns. The state is how many are in the left one."""
     shares = np.arange(1, size) / (size - 1)
-    return np.diag(shares, -1) + np.diag(shares[::-1], 1), [f"{k} left" for k in range(size)]
+    return np.diag(shares, -1) + np.diag(shares[::-1], 1), [str(k) for k in range(size)]
 
 
 def ruin(size: int, up: float) -> Named:

@@ -2,10 +2,13 @@
 
 from collections import deque
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+
+from mcviz.core.blas import on_one_thread
 
 MOST_SQUARINGS = 200  # So times up to 10⁶⁰ are found.
 _NEGLIGIBLE = 1e-150  # Even over such times. Products of smaller numbers are subnormal, and slow.
@@ -22,11 +25,16 @@ def _tidied(matrix: np.ndarray) -> np.ndarray:
     return matrix / matrix.sum(axis=1, keepdims=True)
 
 
+def _product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    with on_one_thread() if len(right) > _SMALL else nullcontext():  # A frame must not wait its turn for a small one.
+        return left @ right
+
+
 def squares(matrix: np.ndarray) -> Iterator[np.ndarray]:
     """P, P², P⁴, … Nothing is subtracted, so small entries keep their relative accuracy."""
     while True:
         yield (matrix := _tidied(matrix))
-        matrix = matrix @ matrix
+        matrix = _product(matrix, matrix)
 
 
 def propagated(matrix: np.ndarray, row: np.ndarray, steps: np.ndarray) -> np.ndarray:
@@ -34,7 +42,7 @@ def propagated(matrix: np.ndarray, row: np.ndarray, steps: np.ndarray) -> np.nda
     rows = np.tile(row, (len(steps), 1))
     for bit, power in enumerate(islice(squares(matrix), int(steps.max(initial=0)).bit_length())):
         chosen = steps >> bit & 1 == 1
-        rows[chosen] = rows[chosen] @ power
+        rows[chosen] = _product(rows[chosen], power)
     return rows
 
 
@@ -60,7 +68,7 @@ def mixing_time(matrix: np.ndarray, law: np.ndarray) -> int | None:
     more = 1
     while kept:
         more, power = kept.pop()
-        if distance(later := unmixed @ power, law) > _MIXED:
+        if distance(later := _product(unmixed, power), law) > _MIXED:
             steps, unmixed = steps + more, later
     return steps + more
 
@@ -81,7 +89,7 @@ def approach(matrix: np.ndarray, limits: np.ndarray, start: int, until: float) -
     for bit, power in enumerate(islice(squares(matrix), MOST_SQUARINGS)):
         recent.append(power)
         while steps[-1] < 1 << bit:
-            now = now @ recent[0]
+            now = _product(now, recent[0])
             steps.append(steps[-1] + (1 << bit + 1 - len(recent)))
             laws.append(now[start * small].copy())
             worst.append(distance(now, limits) if small else np.nan)

@@ -158,7 +158,7 @@ PRESETS = {
         "Ring of islands", {"kind": "metropolis"},
         "The walker proposes a neighbour, and accepts with the ratio of the populations. It never learns their "
         "total, yet its visits come to match them. Type other weights.",
-        speed=60,
+        speed=200,
     ),
     "ehrenfest": Preset(
         "Ehrenfest's urn", {"kind": "ehrenfest", "states": 11},
@@ -176,7 +176,7 @@ PRESETS = {
         "Bottleneck", {"kind": "bottleneck"},
         "Each room mixes in one step, but the chain needs 72. Narrow the door: the gap falls and τ rises in "
         "proportion, and the error bars wait for enough crossings.",
-        speed=300, sheet="Mixing",
+        speed=2000, sheet="Mixing",
     ),
     "current": Preset(
         "A current round a ring", {"kind": "ring", "states": 7, "up": 0.9},
@@ -186,7 +186,7 @@ PRESETS = {
     ),
     "cutoff": Preset(
         "A thousand states", {"kind": "ehrenfest", "states": 1000, "hold": 0.5},
-        "With 999 balls the distance stays at 1 for two thousand steps, and then drops within one doubling: a cutoff.",
+        "With 999 balls the distance stays near 1 for 2,000 steps, and is under 1/4 by 3,900: a cutoff.",
         speed=2000, sheet="Mixing",
     ),
 }  # fmt: skip

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mcviz.core.blas import on_one_thread
 from mcviz.sim.markov.powers import MOST_SQUARINGS, squares
 from mcviz.sim.markov.structure import Class, is_balanced
 
@@ -45,6 +46,7 @@ def _merged(block: np.ndarray) -> np.ndarray:
     return block
 
 
+@on_one_thread()
 def _of_class(block: np.ndarray, balanced: bool, nudged: bool) -> np.ndarray:
     if balanced:  # It is then similar to a symmetric matrix, however uneven its stationary law.
         return np.linalg.eigvalsh(np.sqrt(block) * np.sqrt(block.T)).astype(complex)
@@ -54,7 +56,10 @@ def _of_class(block: np.ndarray, balanced: bool, nudged: bool) -> np.ndarray:
         rng = np.random.default_rng(1)
         order = rng.permutation(len(core))
         core = (core * (1 + _NUDGE * rng.standard_normal(core.shape)))[np.ix_(order, order)].T
-    return np.r_[np.linalg.eigvals(core), np.zeros(len(block) - len(core), complex)] + shift
+    # NumPy holds the GIL for up to 500 results. Rows of zeros cost its solver little, and give exact zeros.
+    found = np.linalg.eigvals(np.pad(core, (0, max(0, 501 - len(core)) * (len(core) > 100))))
+    found = found[found != 0]
+    return np.r_[found, np.zeros(len(block) - len(found), complex)] + shift
 
 
 def spectrum(matrix: np.ndarray, classes: Sequence[Class], ergodic: bool) -> Spectrum:

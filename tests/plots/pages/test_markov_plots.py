@@ -24,7 +24,7 @@ def test_the_account_has_the_number_that_made_the_move(values):
     for u in np.random.Generator(words).random(30):
         run.advance_explained()
         now, lines = run.trace["state"][0, -1] - 1, plot(View(run.snapshot(), slow=True), "diagram").account.lines
-        shown, name, low, high = re.fullmatch(r"u = (\S+) is in \w+ share of (\w+), (\S+) to (\S+)", lines[1]).groups()
+        shown, low, high, name = re.fullmatch(r"u = (\S+) is between (\S+) and (\S+), .* (\w+)", lines[1]).groups()
         assert (float(shown), name) == (pytest.approx(u, rel=0.005), chain.names[now])
         assert float(low) <= float(shown) <= float(high)
         if chain.size < 10:
@@ -47,7 +47,10 @@ def test_visits_are_counted_rightly_as_the_run_grows_and_the_burn_in_moves():
         ({"matrix": [[1]]}, "Irreducible and aperiodic. Detailed balance holds."),
         ({"kind": "ring", "states": 30, "up": 1}, "Irreducible, with period 30. Detailed balance fails."),
         ({"matrix": np.eye(20)}, "Reducible: {1}, {2}, {3} and 17 more are closed."),
-        ({"matrix": [[0, 1, 0], [0, 0, 1], [0, 1, 0]]}, "Reducible: {2, 3} of period 2 is closed; 1 state is transient."),
+        (
+            {"matrix": [[0, 1, 0], [0, 0, 1], [0, 1, 0]]},
+            "Reducible: {2, 3} of period 2 is closed; 1 state is transient.",
+        ),
         ({"preset": "ruin"}, "From $3, it ends in them with chances 0.7 and 0.3."),
         ({"kind": "bottleneck", "bridge": 1e-100}, "Irreducible and aperiodic."),
     ],

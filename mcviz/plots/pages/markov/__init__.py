@@ -84,7 +84,7 @@ $$d(n) = \max_i \frac{1}{2} \sum_j \left|P^n(i, j) - \pi(j)\right|$$
 In the long run that distance shrinks at each step by the second largest modulus of an eigenvalue. The **spectral gap**
 is 1 less that modulus.
 
-**Detailed balance** asks for equal flows between each pair of states. It makes π stationary, but π can be so without it:
+**Detailed balance** asks for equal flows between each pair of states. It is one way to make π stationary:
 
 $$\pi(i)\,P(i, j) = \pi(j)\,P(j, i)$$
 

@@ -11,46 +11,16 @@ from mcviz.plots.accounts import DECIDED
 from mcviz.plots.marks import Axis, Curve, Image, Label, Mark, Plot, Points, Shape
 from mcviz.plots.page import Change, Point, Request, RunView
 from mcviz.plots.pages.markov.facts import brief, known, state_axis
+from mcviz.plots.pages.markov.geometry import DRAWN, Geometry, geometry_of
 from mcviz.sim.markov import Chain, Params, chain_of, indicator
 from mcviz.sim.markov.settings import entry_key, with_entries
 
-DRAWN = 12  # States, up to which each is a disc and each move an arrow.
 _LABELLED, _ARROWS = 26, 60  # Moves up to which all have their probability beside them, and all have an arrow.
 _CHORDS = 150  # The strongest moves that a larger chain's diagram shows.
 _TRAIL = 12  # Steps.
-_GRIP = 0.16  # How near to a probability the mouse takes hold of it.
+_GRIP = 0.2  # How near to a probability the mouse takes hold of it.
 _PIXELS = 250  # Of the picture of a large matrix.
 _CLASSES = ("c1", "c2", "c3", "c5", "c6", "c7")
-
-# Points of the diagram are complex numbers.
-
-
-@lru_cache(maxsize=4)
-def _centres(size: int) -> np.ndarray:
-    """Clockwise round a circle. Two lie side by side, and four make a square."""
-    first = {1: 0, 2: np.pi, 4: 0.75 * np.pi}.get(size, np.pi / 2)
-    return np.exp(1j * (first - 2 * np.pi * np.arange(size) / size)) * (size > 1)
-
-
-def _radius(size: int) -> float:
-    return min(0.29, 0.66 * np.sin(np.pi / max(size, 2)))
-
-
-@lru_cache(maxsize=256)
-def _route(size: int, source: int, target: int) -> tuple[np.ndarray, complex]:
-    """The curve of a move, which keeps to the left, and the place of its label."""
-    start, end, radius = _centres(size)[source], _centres(size)[target], _radius(size)
-    if source == target:
-        out = start or 1j
-        rim, reach = radius * np.exp([0.5j, -0.5j]), (radius + 0.3) * np.exp([0.55j, -0.55j])
-        curve = arrows.bezier(start + out * np.array([rim[0], *reach, rim[1]]))
-        return curve, start + out * (radius + 0.29 + 0.08 * abs(out.real))
-    along = (end - start) / abs(end - start)
-    ends = start + radius * along * np.exp(0.45j), end - radius * along * np.exp(-0.45j)
-    third, bend = (ends[1] - ends[0]) / 3, 0.1j * along * min(1, abs(end - start))
-    curve = arrows.bezier(np.array([ends[0], ends[0] + third + bend, ends[1] - third + bend, ends[1]]))
-    at = len(curve) // (2 if abs(end - start) < 1.8 or size == 2 else 3)  # Long moves cross in the middle.
-    return curve, curve[at] + 1j * along * (0.1 + 0.06 * abs(along.imag))
 
 
 def _chosen(view: RunView[Params]) -> int:
@@ -68,37 +38,37 @@ def _moves(chain: Chain, chosen: int, edited: Overrides) -> dict[tuple[int, int]
     return {pair: len(moves) <= _LABELLED or pair[0] == chosen for pair in shown}
 
 
-def chance_text(chance: float) -> str:
+def chance_text(chance: float, size: int) -> str:
     """Never 1 for what is not certain."""
-    text = f"{chance:.3g}" if chance >= 0.01 else f"{chance:.2g}".replace("e-0", "e-").replace("-", "−")
+    text = f"{chance:.{3 if size <= 4 and chance >= 0.1 else 2}g}".replace("e-0", "e-").replace("-", "−")
     return "≈1" if text == "1" and chance < 1 else text
 
 
 @lru_cache(maxsize=8)
-def _arrows(chain: Chain, chosen: int, edited: Overrides) -> list[Mark]:
+def _arrows(chain: Chain, geometry: Geometry, chosen: int, edited: Overrides) -> list[Mark]:
     marks: list[Mark] = []
     labels: list[Mark] = []
     for pair, labelled in _moves(chain, chosen, edited).items():
-        (curve, at), chance = _route(chain.size, *pair), float(chain.matrix[pair])
-        head = min(0.11, 0.42 * _radius(chain.size))
+        (curve, at), chance = geometry.route(*pair), float(chain.matrix[pair])
+        head = min(0.13, 0.5 * geometry.radius)
         marks += arrows.arrow(curve, head, 1 + 2.5 * chance, "muted" if chance else "grid", 1 if labelled else 0.45)
-        labels += [Label(at.real, at.imag, chance_text(chance), 1.05 if chain.size < 8 else 0.85)] * labelled
+        labels += [Label(at.real, at.imag, chance_text(chance, chain.size), geometry.type_size, scaled=True)] * labelled
     return marks + labels
 
 
 @lru_cache(maxsize=4)
-def _chords(chain: Chain) -> list[Mark]:
+def _chords(chain: Chain, geometry: Geometry) -> list[Mark]:
     """Each state's likeliest moves to others, as far as there is room for them."""
     rows = np.arange(0, chain.size, -(-chain.size // _CHORDS))
     others = np.where(rows[:, None] == np.arange(chain.size), 0, chain.matrix[rows])
     best = np.argsort(-others, axis=1)[:, : max(1, _CHORDS // len(rows))]
     row, place = np.nonzero(np.take_along_axis(others, best, axis=1))
-    centres = _centres(chain.size)
+    centres = geometry.centres
     ends = np.c_[centres[rows[row]], centres[best[row, place]], np.full(len(row), np.nan + 1j * np.nan)].ravel()
     marks: list[Mark] = [Curve(ends.real, ends.imag, 1, colour="muted", alpha=0.3)]
     for state in range(chain.size) if chain.size <= 24 else (i * chain.size // 12 for i in range(12)):
-        at = 1.1 * centres[state]
-        anchor = (0.5 - 0.5 * centres[state].real, 0.5 - 0.5 * centres[state].imag)
+        at = centres[state] + 0.08 * (out := geometry.outwards[state])
+        anchor = (0.5 - 0.5 * out.real, 0.5 - 0.5 * out.imag)
         marks.append(Label(at.real, at.imag, brief(chain.names[state]), 0.85, anchor, colour="muted"))
     return marks
 
@@ -114,14 +84,14 @@ def _coloured(view: RunView[Params], size: int) -> Iterator[tuple[np.ndarray, st
 
 
 def _discs(view: RunView[Params], chain: Chain, here: int) -> Iterator[Mark]:
-    centres, radius = _centres(chain.size), _radius(chain.size)
+    centres, radius = (geometry := geometry_of(view.params)).centres, geometry.radius
+    size = radius * min(0.95, 2.9 / min(10, max(map(len, chain.names))))
     for states, colour in _coloured(view, chain.size):
         for state in states.tolist():
             disc, at, name = centres[state] + radius * arrows.CIRCLE, centres[state], brief(chain.names[state], 10)
             yield Shape(disc.real, disc.imag, colour="c0" if state == here else "grid")
             if colour != "muted":
                 yield Curve(disc.real, disc.imag, 3, colour=colour)
-            size = radius * min(0.8, 2.9 / len(name))
             yield Label(at.real, at.imag, name, size, scaled=True, colour="paper" if state == here else "ink")
 
 
@@ -129,18 +99,21 @@ def diagram(view: RunView[Params]) -> Plot:
     chain, (now, before, _), edited = chain_of(view.params), view.snapshot.picture, view.params.probabilities
     # The walker waits while its number is drawn, and sets off with the verdict.
     way = np.clip((view.phase - DECIDED / 2) / (0.95 - DECIDED / 2), 0, 1) if view.draws.length else 1.0
-    centres = _centres(chain.size)
+    centres = (geometry := geometry_of(view.params)).centres
     if chain.size <= DRAWN:
         here = now if way == 1 else before if way == 0 else -1
-        marks = [*_discs(view, chain, here), *_arrows(chain, _chosen(view), edited)]
+        marks = [*_discs(view, chain, here), *_arrows(chain, geometry, _chosen(view), edited)]
         if here < 0:
-            token = np.interp(way, arrows.ALONG, _route(chain.size, before, now)[0])
+            token = np.interp(way, arrows.ALONG, geometry.route(before, now)[0])
             marks.append(Points([token.real], [token.imag], 18))
         every = all(_moves(chain, _chosen(view), edited).values())
         title = "Drag a probability up or down" if every else "Click a state to see and drag its probabilities"
         title = "The chain" if view.thorough else title
     else:
-        marks, title = list(_chords(chain)), f"The chain, with some of its moves: now at {brief(chain.names[now], 30)}"
+        marks, title = (
+            list(_chords(chain, geometry)),
+            f"The chain, with some of its moves: now at {brief(chain.names[now], 30)}",
+        )
         for states, colour in _coloured(view, chain.size):
             marks.append(Points(centres[states].real, centres[states].imag, 8 if chain.size < 80 else 3, colour=colour))
         trail = centres[(view.draws.trace["state"][0, -_TRAIL:] - 1).clip(0, chain.size - 1)]
@@ -149,19 +122,7 @@ def diagram(view: RunView[Params]) -> Plot:
             path = np.r_[trail[:-1], token]
             marks.append(Curve(path.real, path.imag, 1.5, alpha=0.6))
         marks.append(Points([token.real], [token.imag], 16))
-    return Plot(title, marks, *_frame(chain), equal=True, bare=True)
-
-
-@lru_cache(maxsize=8)
-def _frame(chain: Chain) -> tuple[Axis, Axis]:
-    """It has room for every loop, whether or not there is one, so that it holds still in a drag."""
-    if chain.size > DRAWN:
-        return Axis("", -1.45, 1.45), Axis("", -1.25, 1.25)
-    loops = (_route(chain.size, i, i)[1] for i in range(chain.size))
-    ends = np.r_[[*loops], _centres(chain.size) + 0.4j, _centres(chain.size) - 0.4j]
-    return Axis("", ends.real.min() - 0.2, ends.real.max() + 0.2), Axis(
-        "", ends.imag.min() - 0.1, ends.imag.max() + 0.1
-    )
+    return Plot(title, marks, *geometry.axes, equal=True, bare=True)
 
 
 def _mover(p: Params, source: int, target: int, height: float, scale: float) -> Callable[[Point], Request]:
@@ -188,14 +149,15 @@ def _mover(p: Params, source: int, target: int, height: float, scale: float) -> 
 def grab_arrow(view: RunView[Params], point: Point) -> Callable[[Point], Request] | None:
     if (chain := chain_of(view.params)).size > DRAWN:
         return None
+    geometry = geometry_of(view.params)
     labelled = (pair for pair, shown in _moves(chain, _chosen(view), view.params.probabilities).items() if shown)
-    away, pair = min((abs(_route(chain.size, *pair)[1] - complex(*point)), pair) for pair in labelled)
+    away, pair = min((abs(geometry.route(*pair)[1] - complex(*point)), pair) for pair in labelled)
     return _mover(view.params, *pair, point[1], 1.5) if away < _GRIP else None
 
 
 def choose_state(view: RunView[Params], point: Point) -> Request:
-    away = abs(_centres(size := chain_of(view.params).size) - complex(*point))
-    return Change({"quantity": indicator(int(away.argmin()))}) if away.min() < max(_radius(size), 0.1) else None
+    away = abs((geometry := geometry_of(view.params)).centres - complex(*point))
+    return Change({"quantity": indicator(int(away.argmin()))}) if away.min() < max(geometry.radius, 0.1) else None
 
 
 @lru_cache(maxsize=4)
@@ -207,7 +169,7 @@ def _matrix(chain: Chain) -> Plot:
     edge = len(cuts) * block + 0.5
     marks: list[Mark] = [Image(shades.astype(np.uint8), (0.5, edge, edge, 0.5))]
     for i, j in np.argwhere(chain.matrix).tolist() if size <= DRAWN else ():
-        text = chance_text(chain.matrix[i, j]).removeprefix("0" if size > 6 else "")
+        text = chance_text(chain.matrix[i, j], size).removeprefix("0" if size > 6 else "")
         marks.append(Label(j + 1, i + 1, text, 0.9 if size <= 6 else 0.65))
     x, y = state_axis(chain, "to state"), state_axis(chain, "from state")
     axes = Axis(x.label, 0.5, size + 0.5, ticks=x.ticks), Axis(y.label, size + 0.5, 0.5, ticks=y.ticks)

@@ -8,7 +8,7 @@ from mcviz.core.transition import Transition
 from mcviz.plots.accounts import DECIDED, box, short, told
 from mcviz.plots.marks import Account, Curve, Label, Mark, Plot, Shape
 from mcviz.plots.page import RunView
-from mcviz.plots.pages.markov.facts import brief
+from mcviz.plots.pages.markov.facts import brief, called
 from mcviz.sim.markov import Chain, Params, chain_of
 from mcviz.sim.markov.settings import proposal_of
 from mcviz.sim.markov.walk import ONE
@@ -42,7 +42,7 @@ def _origin(p: Params, chain: Chain, before: int, now: int) -> str:
     if p.kind != "metropolis" or p.hold or p.probabilities or not p.weights[before]:
         return chance
     if before == now:
-        return f"{chance}, with all that is refused"
+        return f"{chance}, with the refused proposals"
     proposal = proposal_of(p).matrix
     forth, back = proposal[before, now], proposal[now, before]
     ratio = f"{short(p.weights[now])}/{short(p.weights[before])}"
@@ -52,13 +52,13 @@ def _origin(p: Params, chain: Chain, before: int, now: int) -> str:
 
 def explain(view: RunView[Params], made: Transition[Params], plot: Plot) -> Plot:
     chain, (now, before, whole) = chain_of(made.params), made.after[0].last.tolist()
-    u, (source, target) = whole / ONE, (brief(chain.names[state]) for state in (before, now))
+    u, (source, target) = whole / ONE, (called(chain, state) for state in (before, now))
     low, high = chain.lookup().share(before, u)
     figures = next((n for n in range(3, 9) if len({short(x, n) for x in (low, u, high)}) == 3), 9)
     share = f"{'a' if chain.lookup().aliased else 'the'} share of {target}"
     lines = [
         f"The row of {source} shares out the numbers from 0 to 1",
-        f"u = {short(u, figures)} is in {share}, {short(low, figures)} to {short(high, figures)}",
+        f"u = {short(u, figures)} is between {short(low, figures)} and {short(high, figures)}, {share}",
         f"It {'stays at' if now == before else 'moves to'} {target}: {_origin(made.params, chain, before, now)}",
     ]
     inset = list(_row(chain, before, now, u, view.phase))

@@ -29,14 +29,14 @@ class Facts(NamedTuple):
     law: np.ndarray  # At `law_step`.
     target: int | None  # None for any closed class.
     times: np.ndarray
-    flows: tuple[np.ndarray, np.ndarray]  # For pairs of states, the greater flow between them and the lesser.
+    flows: tuple[np.ndarray, ...]  # For pairs of states: the first, the second, and the flows there and back.
 
 
-def _flows(chain: Chain, most: int = 2000) -> tuple[np.ndarray, np.ndarray]:
+def _flows(chain: Chain, most: int = 2000) -> tuple[np.ndarray, ...]:
     flows = chain.stationary_laws().mean(axis=0)[:, None] * chain.matrix
-    pairs = np.triu(flows + flows.T > 0, 1)
-    forth, back = (each[pairs][:: 1 + pairs.sum() // most] for each in (flows, flows.T))
-    return np.maximum(forth, back), np.minimum(forth, back)
+    pairs = np.argwhere(np.triu(flows + flows.T > 0, 1))
+    first, second = pairs[:: 1 + len(pairs) // most].T
+    return first, second, flows[first, second], flows[second, first]
 
 
 @lru_cache(maxsize=6)
@@ -45,7 +45,12 @@ def facts_of(p: Params) -> Facts:
     start, target = state_of(chain, p.start), chain.size - 1 if chain.recurrent().all() else None
     with suppress(InputError):  # A pinned run may lack the current one's target.
         target = state_of(chain, p.target)
-    chain.spectrum(), chain.mixing_time(), chain.reversible(), len(chain.closed()) == 1 and chain.spreads()
+    with chain.turn:  # Or the table's thread, of low priority, might take the second and keep this one waiting.
+        chain.spectrum()
+        chain.mixing_time()
+    chain.reversible()
+    if len(chain.closed()) == 1:
+        chain.spreads()
     limit, law = chain.absorption()[start] @ chain.stationary_laws(), chain.law_at(p.law_step, start)
     return Facts(p, chain, start, limit, chain.approach(start), law, target, chain.hitting_times(target), _flows(chain))
 
@@ -66,6 +71,11 @@ def from_facts(build: Callable[[RunView[Params], Facts], Plot]) -> Callable[[Run
 
 def brief(name: str, most: int = 14) -> str:
     return name if len(name) <= most else f"{name[: most - 1]}…"
+
+
+def called(chain: Chain, state: int) -> str:
+    """Within a sentence."""
+    return "state " * chain.names[state].isdigit() + brief(chain.names[state])
 
 
 def state_axis(chain: Chain, label: str = "state") -> Axis:

@@ -7,10 +7,11 @@ from mcviz.core.trace import Trace
 from mcviz.plots.arrows import CIRCLE
 from mcviz.plots.marks import Axis, Bars, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import RunView
-from mcviz.plots.pages.markov.facts import QUICK, Facts, brief, from_facts, known, state_axis
+from mcviz.plots.pages.markov.facts import QUICK, Facts, called, from_facts, known, state_axis
 from mcviz.sim.markov import Params, chain_of, indicator
 from mcviz.sim.markov.walk import count_visits
 
+_PAIRS = 8  # Of states, up to which each has its two flows as bars.
 _FEW = 40  # States that have a symbol each, and a gap between their bars.
 
 
@@ -26,10 +27,10 @@ def _counts(trace: Trace, size: int, row: int, cursor: str) -> np.ndarray:
     return counts
 
 
-def _bars(heights: np.ndarray, label: str) -> Mark:
+def _bars(heights: np.ndarray, name: str) -> Mark:
     x = np.arange(len(heights)) + 1.0
     half = 0.38 if len(x) <= _FEW else 0.5
-    return Bars(x - half, x + half, heights, label=label)
+    return Bars(x - half, x + half, heights, name=name)
 
 
 def _exact(values: np.ndarray, label: str, colour: str = "exact") -> Mark:
@@ -41,7 +42,7 @@ def _exact(values: np.ndarray, label: str, colour: str = "exact") -> Mark:
 
 def _limit(facts: Facts) -> Mark:
     one = len(facts.chain.closed()) == 1
-    return _exact(facts.limit, "stationary law" if one else f"long run from {brief(facts.chain.names[facts.start])}")
+    return _exact(facts.limit, "stationary law" if one else f"long run from {called(facts.chain, facts.start)}")
 
 
 def visits(view: RunView[Params]) -> Plot:
@@ -56,7 +57,9 @@ def visits(view: RunView[Params]) -> Plot:
         marks.append(Points(np.add(at, 1), shares[at], 1, y_bars=bars, compared=False))
     if facts := known(view):
         marks.append(_limit(facts))
-    return Plot("Visits" + ", with 95% intervals" * bool(at), marks, state_axis(chain), Axis("share of steps", 0))
+    elif view.exact:  # They are ready sooner.
+        marks.append(_exact(chain.stationary_laws()[0], "stationary law"))
+    return Plot("Visits" + ", with 95% intervals" * bool(at), marks, state_axis(chain), Axis("share", 0))
 
 
 @from_facts
@@ -72,7 +75,7 @@ def law_at_step(view: RunView[Params], facts: Facts) -> Plot:
         else:
             at = np.searchsorted(facts.approach.steps, step, "right") - 1
             step, law = int(facts.approach.steps[at]), facts.approach.laws[at]
-    title = f"Exact law {step:,} step{'s' * (step != 1)} after {brief(chain.names[facts.start])}"
+    title = f"Exact law {step:,} step{'s' * (step != 1)} after {called(chain, facts.start)}"
     return Plot(title, [_bars(law, "law at step n"), _limit(facts)], state_axis(chain), Axis("probability", 0))
 
 
@@ -84,9 +87,7 @@ def distance(view: RunView[Params], facts: Facts) -> Plot:
     marks: list[Mark] = [
         Rules("y", [0.25], 1, colour="muted", compared=False),
         Curve(steps[found & shown], worst[found & shown], label="worst start"),
-        Curve(
-            steps[shown], own[shown], 1.5, colour="c1", label=f"from {brief(chain.names[facts.start])}", compared=False
-        ),
+        Curve(steps[shown], own[shown], 1.5, colour="c1", label=f"from {called(chain, facts.start)}", compared=False),
     ]
     if (mixed := chain.mixing_time()) is not None:
         marks.append(Points([mixed], [0.25], 9, "diamond", colour="exact", label="mixing time"))
@@ -108,12 +109,22 @@ def eigenvalues(view: RunView[Params], facts: Facts) -> Plot:
 
 @from_facts
 def balance(view: RunView[Params], facts: Facts) -> Plot:
-    more, less = facts.flows
-    ends = [0, float(more.max(initial=0)) or 1]
-    marks = [Curve(ends, ends, 1, True, colour="exact", label="balanced", compared=False)]
-    pairs = Points(more, less, 8 if len(more) < 100 else 3, label="a pair of states")
+    (first, second, there, back), names = facts.flows, facts.chain.names
     title = f"Detailed balance {'holds' if facts.chain.reversible() else 'fails'}"
-    return Plot(title, [*marks, pairs], Axis("flow π(i) P(i, j)"), Axis("flow back"))
+    if not len(first):
+        return Plot(title, message="In the long run nothing flows between two states.")
+    if view.layout == "pairs" or (not view.beside and len(first) <= _PAIRS):
+        x, most = np.arange(len(first)) + 1.0, max(3, 22 // len(first))
+        ticks = {at: f"{names[i][:most]}–{names[j][:most]}" for at, i, j in zip(x.tolist(), first, second, strict=True)}
+        bars = [
+            Bars(x - 0.36, x, there, label="there", compared=False),
+            Bars(x, x + 0.36, back, colour="muted", label="back", compared=False),
+        ]
+        return Plot(title, bars, Axis("pair of states", ticks=ticks), Axis("flow π(i) P(i, j)", 0), layout="pairs")
+    ends = [0, float(max(there.max(), back.max()))]
+    marks: list[Mark] = [Curve(ends, ends, 1, True, colour="exact", label="balanced", compared=False)]
+    marks.append(Points(there, back, 8 if len(there) < 100 else 3, label="a pair of states"))
+    return Plot(title, marks, Axis("flow π(i) P(i, j)"), Axis("flow back"))
 
 
 def _by_state(title: str, facts: Facts, values: np.ndarray, marks: list[Mark], label: str) -> Plot:
@@ -124,7 +135,7 @@ def _by_state(title: str, facts: Facts, values: np.ndarray, marks: list[Mark], l
 
 @from_facts
 def taus(view: RunView[Params], facts: Facts) -> Plot:
-    title, chain = "τ of being in each state", facts.chain
+    title, chain = "τ of each state's indicator", facts.chain
     if len(chain.closed()) > 1:
         return Plot(title, message="With several closed classes there is no one τ.")
     variances, exact = chain.spreads()
@@ -133,16 +144,16 @@ def taus(view: RunView[Params], facts: Facts) -> Plot:
         return Plot(title, message="It ends in one state, so nothing varies.")
     seen = {i + 1: s.tau for i in range(chain.size) if (s := view.summary.get(indicator(i))) and s.tau}
     marks = [Points(list(seen), list(seen.values()), 10, label="from the run"), _exact(exact[1:], "exact")]
-    return _by_state(f"{title}; of its number, {exact[0]:,.4g}", facts, exact[1:], marks, "τ in steps")
+    return _by_state(f"τ by state (of its number, {exact[0]:,.4g})", facts, exact[1:], marks, "τ in steps")
 
 
 @from_facts
 def hitting_times(view: RunView[Params], facts: Facts) -> Plot:
     if view.beside and facts.p.target != view.params.target:
         return Plot("", message="It was pinned with another target.")
-    goal = "a closed class" if facts.target is None else brief(facts.chain.names[facts.target])
+    goal = "a closed class" if facts.target is None else called(facts.chain, facts.target)
     never = np.isinf(facts.times)
     title = f"Mean steps to reach {goal}"
     title += f": infinite from {never.sum():,} state{'s' * int(never.sum() > 1)}" if never.any() else ""
     times = np.where(never, np.nan, facts.times)
-    return _by_state(title, facts, times, [_bars(times, "")], "steps")
+    return _by_state(title, facts, times, [_bars(times, "hitting time")], "steps")
