@@ -12,6 +12,7 @@ from mcviz.compiler.flow import Flow
 from mcviz.compiler.graph import Graph
 from mcviz.compiler.loops import AGE, BANK, TOTAL, WARM_UP, Loop, Plan, Routine, assign
 from mcviz.compiler.machine import Machine
+from mcviz.core.blas import on_one_thread
 from mcviz.core.jit import address_of
 from mcviz.sim.bugs import centring, metric, trajectories, transforms
 from mcviz.sim.bugs.metric import Metric
@@ -163,7 +164,7 @@ class Joint:
         if age in (0, *ends.values()):
             moments, learnt = view(self._moments).reshape(-1, self.size), view(self._learnt)
             if age and (draws := tuning[DRAWS]) >= _FEWEST:
-                with metric.on_one_thread():
+                with on_one_thread():
                     old = Metric(view(self._scales), view(self._loadings))
                     new = (metric.by_draws if self._walking else metric.by_gradients)(old, moments, draws)
                     if age in map(ends.get, _RECENTRED):

@@ -150,39 +150,35 @@ def state_of(chain: Chain, word: str, what: str = "state") -> int:
 PRESETS = {
     "weather": Preset(
         "Four kinds of weather", {},
-        "Each step draws one uniform number, and goes where it falls in the row. Drag a probability up or down, and "
-        "watch the stationary law follow.",
-        speed=1,
+        "As the walker gathers speed, its visits approach the stationary law. Drag a probability, and both follow.",
+        speed=200, slow_start=True,
     ),
     "islands": Preset(
         "Ring of islands", {"kind": "metropolis"},
-        "The walker proposes a neighbour, and accepts with the ratio of the populations. It never learns their "
-        "total, yet its visits come to match them. Type other weights.",
-        speed=200,
+        "The walker proposes a neighbouring island, and accepts by the ratio of their weights. Its visits match them.",
+        speed=300, slow_start=True,
     ),
     "ehrenfest": Preset(
         "Ehrenfest's urn", {"kind": "ehrenfest", "states": 11},
         "The visits approach the binomial law, but the law at step n swings between odd and even for ever. A little "
         "laziness removes the period.",
-        speed=5,
+        speed=300, slow_start=True,
     ),
     "ruin": Preset(
         "Gambler's ruin", {"kind": "ruin", "states": 11, "start": 4},
-        "With $3 and fair bets, the gambler reaches $10 three times in ten, and the game lasts 21 bets on average. "
-        "Try other seeds: no one run can show both ends.",
+        "From $3, fair bets reach $10 three times in ten, and last 21 steps on average. No one run shows both ends.",
         speed=4,
     ),
     "bottleneck": Preset(
         "Bottleneck", {"kind": "bottleneck"},
-        "Each room mixes in one step, but the chain needs 72. Narrow the door: the gap falls and τ rises in "
-        "proportion, and the error bars wait for enough crossings.",
+        "Each room mixes in one step, but the chain needs 72. Narrow the door: the gap falls, and the error bars wait.",
         speed=2000, sheet="Mixing",
     ),
     "current": Preset(
         "A current round a ring", {"kind": "ring", "states": 7, "up": 0.9},
         "The uniform law is stationary without detailed balance, as more flows clockwise than back. Set p to 0.5, "
         "and every pair of flows balances.",
-        speed=5, sheet="Matrix",
+        speed=30, sheet="Matrix",
     ),
     "cutoff": Preset(
         "A thousand states", {"kind": "ehrenfest", "states": 1000, "hold": 0.5},

@@ -23,7 +23,8 @@ class Example:
 EXAMPLES = {
     "healthy": Example(
         "Long enough",
-        "Four chains overlap in one fuzzy band, and the ESS grows in proportion to their length.",
+        "In this example all is well: four chains overlap, and the ESS grows with their length. Drop your own files "
+        "here.",
         starts=(-2, -1, 1, 2),
     ),
     "small-steps": Example(

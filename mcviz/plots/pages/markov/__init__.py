@@ -62,7 +62,7 @@ def _write_answers(view: RunView[Params], path: Path) -> None:
 
 
 class MarkovPage(Page[Params]):
-    speed = 60.0
+    speed, opening = 60.0, "weather"
     exports = (
         Export("transitions", "Transition matrix", (".csv",), _write_matrix),
         Export("answers", "Exact answers by state", (".csv",), _write_answers),
