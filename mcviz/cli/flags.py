@@ -8,6 +8,7 @@ from glob import glob
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from mcviz.core.errors import InputError, UnknownName, quote
+from mcviz.core.matrix_data import Weights
 from mcviz.core.params import Choice, Code, Constants, Data, Flag, Formulas, Integer, Names, Number, Numbers, Param
 from mcviz.core.table_data import COLUMN, DECIMAL, FOLLOW, WALKERS, TableData, with_choices
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 _METAVARS = (
     (Integer, "N"), (Number, "X"), (Numbers, "X…"), (Choice, "NAME"), (Flag, "yes|no"), (Data, "FILE"), (Code, "FILE"),
-    (Names, "NAME…"), (Constants, "NAME=X…"), (Formulas, "'NAME = EXPRESSION'"),
+    (Names, "NAME…"), (Constants, "NAME=X…"), (Formulas, "'NAME = EXPRESSION'"), (Weights, "X…"),
 )  # fmt: skip
 READING = {COLUMN.name: "NAME=ROLE", DECIMAL.name: "point|comma", WALKERS.name: "N", FOLLOW.name: None}  # Metavars.
 

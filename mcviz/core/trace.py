@@ -105,11 +105,11 @@ class Trace(Keyed[np.ndarray]):
 
     def place(self, name: str) -> int | None:
         """Its column in `array`, if it is a recorded one."""
-        return self._columns.get(name)
+        return place if isinstance(place := self._columns.get(name), int) else None
 
     def stacked(self, names: Sequence[str], rows: slice) -> np.ndarray:
         """A copy of some rows of these columns: (chains, rows, names)."""
-        if all(name in self._columns for name in names):
+        if all(self.place(name) is not None for name in names):
             return self.array[:, rows].take([self._columns[name] for name in names], axis=2)
         return np.stack([self[name][:, rows] for name in names], axis=2)
 

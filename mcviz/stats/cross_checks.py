@@ -113,7 +113,8 @@ def on_exact_error(found: Measured, exact: Exact | None, thin: int) -> Measured:
         return found
     longer = max(2, verdict.ENOUGH_ESS * exact.tau / steps)
     reason = f"Its exact τ is {exact.tau:,.3g} steps, which the run has yet to show."
-    return found.doubted(Doubt(verdict.TOO_SHORT, reason, longer if longer < 1e15 else None))
+    status = verdict.INCOMPLETE if steps < exact.tau else verdict.TOO_SHORT
+    return found.doubted(Doubt(status, reason, longer if longer < 1e15 else None))
 
 
 def on_balance(found: Measured, balance: Measured) -> Doubt | None:

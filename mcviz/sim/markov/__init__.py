@@ -44,7 +44,7 @@ def indicator(state: int) -> str:
 @lru_cache(maxsize=4)
 def _quantities(names: tuple[str, ...]) -> Sequence[Quantity]:
     indicators = (
-        Quantity(indicator(i), "state " * name.isdigit() + name, f"1 in state {i + 1} and otherwise 0: its mean is the share of visits.",
+        Quantity(indicator(i), "state " * name.isdigit() + name, f"at[{i + 1}]: 1 in this state, otherwise 0.",
                  spacing=1, follows=["state"], indicates=("state", i + 1))
         for i, name in enumerate(names)
     )  # fmt: skip
