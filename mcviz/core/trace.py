@@ -109,8 +109,8 @@ class Trace(Keyed[np.ndarray]):
 
     def stacked(self, names: Sequence[str], rows: slice) -> np.ndarray:
         """A copy of some rows of these columns: (chains, rows, names)."""
-        if all(self.place(name) is not None for name in names):
-            return self.array[:, rows].take([self._columns[name] for name in names], axis=2)
+        if None not in (places := list(map(self.place, names))):
+            return self.array[:, rows].take(np.array(places), axis=2)
         return np.stack([self[name][:, rows] for name in names], axis=2)
 
     def __getitem__(self, name: str) -> np.ndarray:

@@ -4,6 +4,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,6 +66,13 @@ def _is_header(row: Sequence[str]) -> bool:
     return sum(map(bool, row)) > 1 and all(is_name(cell) and not re.search(r"\d[,\s]+\d", cell) for cell in row if cell)
 
 
+def _grid(text: str, source: str) -> Grid:
+    """A row of words is the header, unless it turns out too short: then it is one of the notes above the table."""
+    with suppress(InputError):
+        return parse_table(text, source, is_header=_is_header, several_columns=True, comment=_COMMENT)
+    return parse_table(text, source, several_columns=True, comment=_COMMENT)
+
+
 def _values(grid: Grid, rows: Sequence[int], columns: Sequence[int]) -> np.ndarray:
     values = grid.parsed.values[np.ix_(rows, columns)]
     for i in np.flatnonzero(np.isnan(values).any(axis=1)).tolist():
@@ -90,31 +98,36 @@ def _heads_itself(top: Sequence[str], side: Sequence[str], square: np.ndarray) -
 def parse_square(text: str, source: str) -> Square:
     """Names may head the columns, lead the rows, or both. An empty cell is zero, and totals are left out."""
     text = _in_decimals(_unbracketed(text.removeprefix("\ufeff")))
-    try:
-        return _square(text, source)
-    except InputError:
-        if not (filled := _filled(text)):
-            raise
-        return _square(filled, source)
+    with suppress(InputError):  # An empty corner may be a zero, or stand beside names that are numbers.
+        if (filled := _filled(text)) and np.allclose((found := _square(filled, source)).values.sum(axis=1), 1, 0.1):
+            return found
+    return _square(text, source)
 
 
 def _filled(text: str) -> str:
     """With its zeros written out, if it is a square of cells. So many may be empty that it seems to have margins."""
     lines = [line for line in text.splitlines() if line.strip(" \t,;")]
-    for separator in "\t;," if not re.search(r"[^\W\deE]", text) else "":
-        if all(line.count(separator) == len(lines) - 1 for line in lines):
+    for separator in "\t;,":
+        square = all(line.count(separator) == len(lines) - 1 for line in lines)
+        gappy = square and any(2 * separator in f"{separator}{line}{separator}" for line in lines)
+        if gappy and not re.search(r"[^\W\deE]", text):
             return "\n".join(separator.join(cell.strip() or "0" for cell in line.split(separator)) for line in lines)
     return ""
 
 
 def _square(text: str, source: str) -> Square:
-    grid = parse_table(text, source, is_header=_is_header, several_columns=True, comment=_COMMENT)
+    grid = _grid(text, source)
     header, rows = list(grid.header or ()), list(range(grid.rows))
     used = [c for c in range(grid.width) if not grid.is_empty(c) or (header and header[c])] or [0]
     columns = list(range(used[0], used[-1] + 1))
+    wordy = [c for c in columns if grid.counts[1][c] >= grid.rows > 1]  # The first has the names, and the rest remarks.
+    columns = wordy[:1] + [c for c in columns if c not in wordy]
+    spacers = [c for c in columns if c not in used]
+    if len(columns) - len(spacers) >= grid.rows + bool(wordy):
+        columns = [c for c in columns if c not in spacers]
     side, words = grid.text(columns[0]), grid.parsed.text
     if not header and grid.rows > 1:
-        top, body = grid.first[columns[0] : columns[-1] + 1], grid.parsed.values[:, columns]
+        top, body = [grid.first[c] for c in columns], grid.parsed.values[:, columns]
         counted = (
             grid.rows == len(columns) + 1
             and len(set(top)) == len(top) > 1
@@ -136,6 +149,7 @@ def _square(text: str, source: str) -> Square:
     above, beside = [header[c] for c in columns if header], [side[row] for row in rows if led]
     if above and beside:
         values = values[:, _order(source, above, beside)]
+    beside = [] if any(map(is_name, above)) and all(map(str.isdigit, beside)) else beside  # As pandas counts its rows.
     names = [re.sub(r"^\[,?(\d+),?\]$|^(-?\d+)[.,]0$", r"\1\2", name) for name in beside or above]  # R's [1,] too.
     return Square(values, names, grid.decimal)
 

@@ -74,6 +74,8 @@ class _Judge:
         exact = self._exact().get(name)
         found = measure(self._kept(name), exact, quantity.monitor, self._setting)
         found = cross_checks.on_exact_error(found, exact, self._draws.trace.thin)
+        if quantity.indicates:  # Its mean is its whole law, and a thousand tallies would fill the memory.
+            found = found._replace(tally=None)
         return found.doubted(_SELDOM_OTHER if quantity.formula and found.doubt is STUCK else None)
 
     @once

@@ -1,5 +1,6 @@
 """The user's transition matrix: reading it, and saying what is wrong with it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from mcviz.core.reading import Reading
 
 MOST_STATES = 1000
 _LONGEST_NAME = 200  # Characters.
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f]")  # A terminal would obey these.
 _EXACT = 1e-9  # A row whose sum is this near to 1 is not remarked on.
 _SINGLE = 1e-6  # What single precision may leave.
 _MOST_ROUNDED = 0.02  # What rounding may leave, however many entries a row has.
@@ -44,7 +46,7 @@ def _names(data: Dataset, size: int) -> list[str]:
     given = data.arrays.get("names", np.full(size, ""))
     if given.shape != (size,):
         raise InputError(f"{data.name} has {size:,} states, and so needs {size:,} names")
-    names = [" ".join(str(name).split()) or str(i + 1) for i, name in enumerate(given.tolist())]
+    names = [" ".join(_CONTROL.sub(" ", str(name)).split()) or str(i + 1) for i, name in enumerate(given.tolist())]
     if max(map(len, names)) > _LONGEST_NAME:
         raise InputError(f"{data.name}: a state's name is over {_LONGEST_NAME} characters long")
     if len(set(names)) < size:

@@ -43,6 +43,9 @@ def read(value):
         ("P = [1/2 1/4 1/4; 0 .2 .8; 1 0 0];", NUMBERED),
         ("[[0.5,0.25,0.25],[0,0.2,0.8],[1,0,0]]", NUMBERED),
         (r"\begin{pmatrix} \frac12 & \frac{1}{4} & 1/4 \\ 0 & 0.2 & 0.8 \\ 1 & 0 & 0 \end{pmatrix}", NUMBERED),
+        ("A,B,C,from,remark\n.5,.25,.25,A,ok\n0,.2,.8,B,ok\n1,0,0,C,ok\n", ABC),
+        ("from,A,,B,C\nA,.5,,.25,.25\nB,0,,.2,.8\nC,1,,0,0\n", ABC),
+        (",A,B,C\n0,.5,.25,.25\n1,0,.2,.8\n2,1,0,0\n", ABC),
         (repr(MATRIX), NUMBERED),
         (str(MATRIX), NUMBERED),
         (MATRIX.astype(np.float32), NUMBERED),
@@ -62,6 +65,7 @@ def test_a_matrix_is_the_same_however_it_is_written(given, names):
     [
         ("1\n", [[1]]),
         ("only\n1\n", [[1]]),
+        ("Course,Markov chains\n\n" + ".25,.25,.25,.25\n" * 4, np.full((4, 4), 0.25)),
         ("0,1\n1,0\n", [[0, 1], [1, 0]]),
         ("0,1\n0.5,0.5\n", [[0, 1], [0.5, 0.5]]),
         (",1,\n,,1\n1,,\n", np.roll(np.eye(3), 1, axis=1)),
