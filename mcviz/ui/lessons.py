@@ -46,7 +46,7 @@ class Lessons(QObject):
         self.panel, self.bar, self.corner = LessonPanel(parent, commands), SceneBar(parent, commands), QWidget(parent)
         self.offer = button(self.corner, "Start here ▸", "A lesson that walks through the paper.", self.open_paper)
         self.offer.setObjectName("offer")
-        self.offer.setVisible(offer)
+        self._offering = offer
         self.adding = button(self.corner, "Add scene", "Keep the page as it is now in a lesson (Ctrl+D).", self.add)
         self.editing = button(self.corner, "Lesson", "Show or hide the list of scenes (Ctrl+Shift+L).", self.refresh)
         self.editing.setCheckable(True)
@@ -72,6 +72,8 @@ class Lessons(QObject):
     def refresh(self) -> None:
         """The panel has the note too, so the bar gives its room to the plots meanwhile."""
         editing = self.editing.isChecked() and not self._style.presenting
+        self._offering &= not self.lesson.scenes
+        self.offer.setVisible(self._offering)
         self.panel.show_lesson(self.lesson)
         if self._tab:
             self._tab.hold_aside(self.panel, editing)
@@ -124,8 +126,8 @@ class Lessons(QObject):
             if isinstance(remark, Exception):
                 raise remark
             self.said.emit(told)
-            if remark and self._tab:
-                self._tab.notice.say(remark)
+            if self._tab and (remark or not self._tab.notice.offers.children()[1:]):  # Unless it waits for an answer,
+                self._tab.notice.say(remark)  # a preset's banner gives way to the scene's own note.
 
         self._jobs.start("Keeping the scene", attempt, done)
         self._wanted = object()  # A scene that is still on its way would take the place of this one.
@@ -183,7 +185,6 @@ class Lessons(QObject):
 
         def replace() -> None:
             self._workspace.lesson, self._wanted = lesson, object()
-            self.offer.hide()
             self.editing.setChecked(False)
             self.refresh()
             self.show()

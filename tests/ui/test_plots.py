@@ -36,9 +36,20 @@ def test_four_pins_are_named_once_and_leave_every_plot_its_room(launch):
     for role in RUNS:
         assert near(pixels(board.legend), LIGHT[role], 5).sum() > 50
         assert near(app.inside("trace"), LIGHT[role], 40).sum() > 20
+    assert all(near(pixels(app.tab.results.grid), LIGHT[role], 5).sum() > 50 for role in RUNS[:2])
     for view in (view for view in board.views.values() if view.isVisible()):
         assert view.box.height() > 105
         assert view.box.top() < 35  # Nothing but one line stands above it.
+
+
+def test_an_explained_step_takes_no_room_from_pinned_runs_supporting_plots(launch):
+    app = launch("gibbs", setup={"steps": 3})
+    app.press("pin")
+    app.until(lambda: app.tab.board.strip.isVisible() and app.view().plot.runs)
+    board = app.tab.board
+    assert app.view().geometry().bottom() < board.strip.y()
+    assert app.view("theta2").geometry().bottom() == board.height() - 1
+    assert board.strip.geometry().right() < app.view("theta2").x()
 
 
 def test_dividers_and_scales_are_set_with_the_mouse_and_saved(launch, tmp_path):

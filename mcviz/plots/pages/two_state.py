@@ -72,7 +72,7 @@ def _running_mean(view: RunView[Params]) -> Plot:
         x, means = traces.running_mean(view, name, first := run.draws.first_row(view.burn_in))
         if first > (start := run.draws.first_row(0)) and not view.compared:  # As the paper draws it.
             early, whole = traces.running_mean(view, name, start)
-            marks.append(Curve(early, whole.mean(axis=0), 1, colour=colour, alpha=0.6, dashed=2, compared=False,
+            marks.append(Curve(early, whole.mean(axis=0), 1.5, colour=colour, alpha=0.9, dashed=2, compared=False,
                                name=f"{label} with the burn-in", label="with the burn-in" * (name == "x")))  # fmt: skip
         marks.append(Curve(x, means.mean(axis=0), colour=colour, label=label, compared=name == "x"))
         if name == "x" and len(means) > 1:
@@ -133,7 +133,7 @@ $$\tau = \frac{1 + \lambda}{1 - \lambda}$$
     def panels(self, p: Params) -> Sequence[Panel]:
         return (
             Panel("mean", "Running mean", _running_mean, animated=True, explain=_explain, drags=traces.BURN_IN_DRAG),
-            Panel("diagram", "State diagram", _diagram, sheet="Chain", animated=True),
+            Panel("diagram", "State diagram", _diagram, sheet="Chain", animated=True, explain=_explain),
             Panel("approach", "Approach to equilibrium", lambda v: _approach(v.params, v.snapshot.seed), sheet="Chain"),
         )
 
