@@ -71,7 +71,7 @@ class ExtendedTrace(Trace):
         found: dict[str, np.ndarray] = {}
         for name, column in self._derived.items():
             found[name] = column.derivation.values(lambda own: found.get(own, picked(rows, self._columns.get(own, 0))))
-        return np.column_stack([rows, *found.values()])
+        return np.column_stack([self._recorded.completed(rows), *found.values()])
 
 
 def extended(trace: Trace, derivations: Sequence[Derivation]) -> Trace:

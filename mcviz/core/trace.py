@@ -15,6 +15,7 @@ from mcviz.core.params import THIN
 _BLOCK = 256  # Rows summarised by one entry of an index.
 _SMALL = 4 << 20  # Bytes up to which storage grows by copying.
 _PIECE = 1 << 14  # Blocks indexed at a time.
+_WRITTEN = 32  # Indicators.
 DRAWABLE = 1e150  # Larger values would overflow when squared.
 
 
@@ -132,8 +133,9 @@ class Trace(Keyed[np.ndarray]):
         return type(self)({names.get(name, name): at for name, at in self._columns.items()}, self.array, self.thin)
 
     def written(self) -> list[str]:
-        """The columns that files get: all but the indicators, which say nothing more."""
-        return [name for name in self if not isinstance(self._columns.get(name), Indicator)]
+        """The columns that files get. Indicators say nothing more, so where there are many they are left out."""
+        recorded = [name for name in self if not isinstance(self._columns.get(name), Indicator)]
+        return recorded if len(self) - len(recorded) > _WRITTEN else list(self)
 
     def elements(self, name: str) -> dict[str, list[int]]:
         """The columns of an array, each with its index: p[1,2] or, in Stan's files, p.1.2."""
@@ -145,7 +147,8 @@ class Trace(Keyed[np.ndarray]):
 
     def completed(self, rows: np.ndarray) -> np.ndarray:
         """Rows of one chain, shaped (rows, columns of `array`), with every column that is `written`."""
-        return rows
+        more = [place.of(rows) for name in self.written() if isinstance(place := self._columns.get(name), Indicator)]
+        return np.column_stack([rows, *more]) if more else rows
 
     def steps(self, rows: np.ndarray) -> np.ndarray:
         """The step that each of these rows holds."""

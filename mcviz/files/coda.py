@@ -42,10 +42,11 @@ def write_coda(draws: Draws, stem: str | os.PathLike[str]) -> list[Path]:
     if os.path.lexists(spare):
         raise InputError(f"{spare} is from a run with more chains and would be read with these: remove it first")
     # R splits the index at blanks, and gives quotes and # their own meanings.
-    quantities = [quantity for quantity in draws.quantities if not quantity.indicates]
+    written = set(trace.written())
+    quantities = [quantity for quantity in draws.quantities if quantity.name in written]
     names = (re.sub(r"[\s\"'#]", "_", quantity.name) for quantity in quantities)
     listing = "".join(f"{name} {i * rows + 1} {(i + 1) * rows}\n" for i, name in enumerate(names))
-    derived = [trace[quantity.name] for quantity in quantities if quantity.formula]
+    derived = [trace[quantity.name] for quantity in quantities if quantity.formula or quantity.indicates]
     recorded = trace.array[:, :, : len(quantities) - len(derived)]
 
     def lines_of(chain: int) -> Iterator[bytes]:

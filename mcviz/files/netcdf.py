@@ -80,8 +80,9 @@ def write_netcdf(source: Any, path: str | os.PathLike[str], burn_in: int | None 
     first = draws.first_row(getattr(source, "burn_in", None) if burn_in is None and source is not draws else burn_in)
     if first >= draws.trace.rows:
         raise InputError(f"cannot write {path}: no step has been recorded after the burn-in")
-    quantities = {each.name: each for each in draws.quantities if each.name != "lp__" and not each.indicates}
-    flags = [name for name in draws.trace.written() if name not in quantities]
+    written = dict.fromkeys(draws.trace.written())
+    quantities = {each.name: each for each in draws.quantities if each.name != "lp__" and each.name in written}
+    flags = [name for name in written if name not in quantities]
     groups = {
         "posterior": _variables(quantities),
         "sample_stats": {STATISTICS.get(name, [name])[0]: _Variable([name], []) for name in flags},

@@ -61,6 +61,20 @@ def test_indicators_take_no_room_and_work_like_any_column(tmp_path):
         assert list(mcviz.diagnose(written)) == ["state", "near"]
 
 
+def test_a_few_indicators_are_exported(tmp_path):
+    run = mcviz.Run("markov", derive="wet = at[3]")
+    run.advance(50)
+    write_csv(run.snapshot(), tmp_path / "run.csv")
+    netcdf.write_netcdf(run, tmp_path / "run.nc", burn_in=0)
+    for written in (
+        tmp_path / "run.csv",
+        tmp_path / "run.nc",
+        coda.write_coda(run.snapshot().draws, tmp_path / "a")[0],
+    ):
+        report = mcviz.diagnose(written)
+        assert [report[name].mean for name in run.trace] == pytest.approx([own.mean() for own in run.trace.values()])
+
+
 def statuses(steps=20_000, **values):
     run = mcviz.Run("markov", **values)
     run.advance(steps)
