@@ -33,7 +33,10 @@ class Look(NamedTuple):
 
 def _gaps(shown: Mapping[str, tuple[float | None, float | None]], truths: Truths) -> list[float]:
     bars = {name: pair for name, pair in shown.items() if pair[1] is not None and name in truths}
-    return [(mean - truths[name][0]) / np.hypot(mcse, truths[name][1]) for name, (mean, mcse) in bars.items()]
+    # An error of zero is right for a state that is never visited again, and a lie for any other.
+    return [
+        (mean - truths[name][0]) / (np.hypot(mcse, truths[name][1]) or 1e-300) for name, (mean, mcse) in bars.items()
+    ]
 
 
 @cache

@@ -76,7 +76,9 @@ class _Judge:
         found = cross_checks.on_exact_error(found, exact, self._draws.trace.thin)
         if quantity.indicates:  # Its mean is its whole law, and a thousand tallies would fill the memory.
             found = found._replace(tally=None)
-        return found.doubted(_SELDOM_OTHER if quantity.formula and found.doubt is STUCK else None)
+        return found.doubted(
+            _SELDOM_OTHER if (quantity.formula or quantity.indicates) and found.doubt is STUCK else None
+        )
 
     @once
     def _reach(self, name: str) -> Reach:

@@ -89,6 +89,11 @@ def test_several_closed_classes_give_no_exact_mean_and_no_error_bar():
         mcviz.monte_carlo_error("markov", kind="ruin")
 
 
+def test_a_state_that_is_never_visited_is_too_rare_and_casts_no_doubt():
+    summary = statuses(weights=[1, 1, 1e-9], proposal="uniform")
+    assert [s.status for s in summary.values()] == ["ok", "ok", "ok", "too rare"]
+
+
 def test_transient_states_have_no_share_once_they_are_left():
     summary = statuses(matrix=[[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0.5, 0.5]])
     assert {s.status for s in summary.values()} == {"ok"}

@@ -86,7 +86,7 @@ def distance(view: RunView[Params], facts: Facts) -> Plot:
     shown = steps >= far  # A logarithmic axis has no step 0.
     marks: list[Mark] = [
         Rules("y", [0.25], 1, colour="muted", compared=False),
-        Curve(steps[found & shown], worst[found & shown], label="worst start"),
+        (Curve if found.all() else Points)(steps[found & shown], worst[found & shown], label="worst start"),
         Curve(steps[shown], own[shown], 1.5, colour="c1", label=f"from {called(chain, facts.start)}", compared=False),
     ]
     if (mixed := chain.mixing_time()) is not None:
