@@ -188,7 +188,8 @@ class _Judge:
         draws, found = self._draws, self._waiting(name, self._checked)
         status = found.doubt.status if found.doubt else verdict.OK
         apart = status == verdict.NOT_FINITE or getattr(draws.declared[name], "apart", False)
-        if (fault := None if apart else self.fault()) and fault.source != name and _gives_way(status, fault.status):
+        fault = None if apart else self.fault()
+        if fault and fault.source != name and (_gives_way(status, fault.status) or draws.trapped()):
             found = found.doubted(fault)
         elif status == verdict.HEAVY_TAILS and fault:
             found = found._replace(summary=found.summary.but(lower_mcse=None, upper_mcse=None))

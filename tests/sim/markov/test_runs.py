@@ -83,7 +83,7 @@ def statuses(steps=20_000, **values):
 
 def test_several_closed_classes_give_no_exact_mean_and_no_error_bar():
     for values in ({"preset": "ruin"}, {"matrix": np.kron(np.eye(2), np.full((2, 2), 0.5))}):
-        assert {(s.exact, s.mcse) for s in statuses(**values).values()} == {(None, None)}
+        assert {(s.exact, s.mcse, s.status) for s in statuses(**values).values()} == {(None, None, "trapped")}
     assert "2 closed classes" in statuses(**values)["state"].reason
     with pytest.raises(mcviz.InputError, match="no one limit"):
         mcviz.monte_carlo_error("markov", kind="ruin")

@@ -43,7 +43,7 @@ class Geometry:
         return self._routes[pair]
 
     def _beside(self, point: complex, way: complex) -> complex:
-        return point + way * self.type_size * (0.75 + 0.75 * abs(way.real))
+        return point + way * self.type_size * (0.75 + abs(way.real))
 
     def _loop(self, state: int) -> tuple[np.ndarray, complex]:
         rim, reach = self.radius * np.exp([0.5j, -0.5j]), (self.radius + 0.38) * np.exp([0.55j, -0.55j])
@@ -73,7 +73,7 @@ class Geometry:
             return Axis("", -_WIDE - 0.5, _WIDE + 0.5), Axis("", -1.3, 1.3)
         ends = np.r_[[self.route(i, i)[1] for i in range(self.size)], self.centres + 0.4j, self.centres - 0.4j]
         wide, high = abs(ends.real).max() + 2 * self.type_size, max(abs(ends.imag).max() + 0.8 * self.type_size, 1)
-        return Axis("", -wide, wide), Axis("", -high, high)
+        return Axis("", -wide, wide), Axis("", max(-high, min(ends.imag.min() - self.type_size, -1)), high)
 
 
 _geometry = lru_cache(maxsize=8)(Geometry)
