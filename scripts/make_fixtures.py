@@ -122,6 +122,12 @@ def experiments():
             yield name, study
     proposal = "a b c\n0 1/3 2/3\n0.5 0 0.5\n0.333 0.333 0.333\n"
     yield "markov-own", eventful("markov", matrix=proposal, weights=(1, 2, 4), start="b")
+    cured = Run("gibbs", target="funnel", sampler="nuts", adapt=5, seed=5)
+    for change in {"form": "non-centred"}, {"sampler": "adaptive"}, {"sampler": "tempering"}:
+        cured.advance(4)
+        cured.set(**change)
+    cured.advance(7)
+    yield "gibbs-cures", cured
     data = {"y": [[1, 0, None], [4, 2, 3]], "rate": 2}
     yield "bugs-own", eventful("bugs", code=OWN_MODEL, data=data, inits={"m": 0.5}, sampler="nuts", adapt=10)
 

@@ -3,15 +3,19 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+import numpy as np
+
+from mcviz.core.draws import DIVERGENT
 from mcviz.engine.snapshot import RunSnapshot
 from mcviz.plots import traces
 from mcviz.plots.histogram import histogram_marks
 from mcviz.plots.marks import Axis, Plot
 from mcviz.plots.page import Page, Panel, RunView
+from mcviz.plots.pages.gibbs import ladder
 from mcviz.plots.pages.gibbs.plane import move_start, plane
 from mcviz.sim.gibbs import COORDINATES, Params, gibbs_tau
 from mcviz.sim.gibbs.samplers import GIBBS
-from mcviz.sim.gibbs.settings import sampler, target
+from mcviz.sim.gibbs.settings import non_centred, sampler, target
 from mcviz.stats.report import count
 
 
@@ -24,10 +28,27 @@ def _marginal(axis: int, name: str, view: RunView[Params]) -> Plot:
 
 def acceptance(run: RunSnapshot[Params]) -> str:
     """How many of the recorded proposals were accepted since the settings last changed."""
-    share, rows = traces.accepted(run.draws)
-    if not (proposals := rows * sampler(run.params).moves):
+    (share, rows), method, draws = traces.accepted(run.draws), sampler(run.params), run.draws
+    if (warm_up := draws.segments[-1].warm_up) and draws.length <= warm_up:
+        return f"adapting, step {draws.length:,} of {warm_up:,}"
+    if not (proposals := rows * method.moves):
         return "no proposals yet"
+    if method.proposes == "swaps":
+        return ladder.progress(run.picture, run.params)
+    if method.proposes == "tree":
+        ends = np.array([draws.first_row(0), run.trace.rows])
+        diverged = int(np.diff(run.trace.sums(DIVERGENT, ends)).sum())
+        return f"{diverged:,} of {rows:,} trajectories diverged"
     return f"{share:.1%} of {proposals:,} proposal{'s' * (proposals > 1)} accepted"
+
+
+def _own_plane(view: RunView[Params]) -> Plot:
+    """A pinned run that is centred has no place in it."""
+    title = f"{sampler(view.params).title} in z"
+    return plane(view, title, own=True) if non_centred(view.params) else Plot(title)
+
+
+_OWN_PLANE = Panel("non-centred", "Non-centred", _own_plane, animated=True, click=partial(move_start, own=True))
 
 
 class GibbsPage(Page[Params]):
@@ -56,12 +77,33 @@ On other targets a slice step stands in for the exact draw.
 - **MALA** leans its step up the gradient. Aim to accept about 60%.
 - **HMC** follows the gradient for several leapfrog steps; q is the law of its momentum.
 
+Three samplers cure what defeats these. Each tunes itself in a warm-up, which no statistic uses.
+
+**NUTS** doubles HMC's path, forwards or backwards in time, until it turns back. It draws one of the path's points, by
+its weight exp(−energy). A path whose energy blows up has *diverged*, and warns of a region that the chain cannot enter.
+
+**Adaptive Metropolis** is a random walk whose proposal learns the covariance of the chain's own past.
+
+**Parallel tempering** runs a ladder of chains, from the target (β = 1) to a broad law R (β = 0):
+
+$$P_\beta \propto P^{\beta} R^{1 - \beta}$$
+
+Neighbours swap their points θ and θ′ with the Metropolis ratio below. Only the coldest rung is recorded.
+
+$$\left(\frac{P(\theta') / R(\theta')}{P(\theta) / R(\theta)}\right)^{\beta - \beta'}$$
+
+The funnel's cure is another **form**. Non-centred, the sampler moves z and θ₂, which are independent normals:
+
+$$\theta_1 = z\,\exp(\theta_2 / 2)$$
+
 Choose the target **Your own** to type a log-density in x and y.
 """
 
     def panels(self, p: Params) -> Sequence[Panel]:
         return (
             Panel("plane", "Target and path", plane, animated=True, click=move_start),
+            *[_OWN_PLANE] * non_centred(p),
+            *ladder.PANELS * (p.sampler == "tempering"),
             *(
                 Panel(name, f"Marginal of {label}", partial(_marginal, axis, name), sheet="Marginals", heavy=True)
                 for axis, (name, label) in enumerate(COORDINATES.items())
@@ -77,7 +119,8 @@ Choose the target **Your own** to type a log-density in x and y.
         return f"{method.title}: {acceptance(view.snapshot)}."
 
     def readouts(self, view: RunView[Params]) -> Mapping[str, str]:
-        return {} if sampler(view.params).certain else {"scale": traces.acceptance_readout(view.draws)}
+        method = sampler(view.params)
+        return {} if method.certain or method.adapts else {"scale": traces.acceptance_readout(view.draws)}
 
     def warning(self, p: Params) -> str:
         if sampler(p).asymmetric and not p.hastings:
