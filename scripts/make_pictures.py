@@ -112,7 +112,7 @@ def figures() -> None:
         preset = f"figure-{number}"
         run = mcviz.Run(model, preset=preset)
         run.advance(run.spec.presets[preset].steps)
-        save_figure(ASSETS / f"{preset}.png", compose.full_view(run.snapshot()), compose.MAIN)
+        save_figure(ASSETS / f"{preset}.png", compose.full_view(run.snapshot(), burn_in=0), compose.MAIN)
 
 
 if __name__ == "__main__":

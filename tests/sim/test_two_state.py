@@ -85,7 +85,7 @@ def test_figure_1():
     assert (run.params.alpha, run.params.beta, run.params.start) == (0.75, 0.25, 0)
     assert two_state.classify(run.params).startswith("Ergodic")
     marks = {mark.label: mark for mark in compose.sheet(compose.full_view(run.snapshot()), "mean").plots[0].marks}
-    x, line = run.trace["x"][0], marks["chain"]
+    x, line = run.trace["x"][0], marks["with the burn-in"]  # The paper drops none.
     assert line.y == pytest.approx(x.cumsum()[line.x - 1] / line.x)
     assert abs(line.y[-1] - 0.75) < SIGMAS * np.sqrt(0.75 * 0.25 / 1000)
     assert sorted(marks["visited states"].x[marks["visited states"].y == 1]) == list(np.flatnonzero(x) + 1)
