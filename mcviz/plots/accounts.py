@@ -101,6 +101,6 @@ def strip_height(width: float, height: float) -> float:
 def strip(accounts: Sequence[Account], aspect: float) -> Plot:
     """The accounts side by side, in a diagram `aspect` times as wide as it is high."""
     edges = np.linspace(0, aspect, len(accounts) + 1).tolist()
-    usual = _USUAL if len(accounts) == 1 else 2 * _USUAL // 3
+    usual = _USUAL if len(accounts) == 1 and aspect > 5 else 2 * _USUAL // 3
     marks = [mark for i, account in enumerate(accounts) for mark in _marks(account, edges[i], edges[i + 1], usual)]
     return Plot("", marks, Axis("", 0, aspect), Axis("", 0, 1), bare=True, grid=False)

@@ -1,14 +1,20 @@
 """A run's settings in words, as the window labels them: for captions, and to tell pinned runs apart."""
 
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from mcviz.core.params import Code, Constants, Data, Number, Param
-from mcviz.core.spec import Snapshot
+from mcviz.core.params import Choice, Code, Constants, Data, Number, Param, Values
+from mcviz.core.spec import ExperimentSpec, Snapshot
+from mcviz.plots.page import page_for
 
 FILES = "diagnose"  # The study that holds chains from files.
 _TOLD = 3  # Settings in a caption of one line, unless more have been changed.
+# The options of choices with these labels are names, which need no "sampler =" before them, but for the vague ones.
+_NAMING = {"Algorithm", "Chain", "Form", "Model", "Problem", "Sampler", "Target"}
+_VAGUE = re.compile(r"Auto|Your |Random$")
 
 
 def unbroken(text: str) -> str:
@@ -32,8 +38,29 @@ def settings(run: Snapshot, brief: bool = False) -> dict[str, str]:
             told |= {d.name: d.show(p[d.name])} if p[d.name] else {}
         elif d.effect != "view" and d.when(p) and p[d.name] is not None:
             value = d.show(p[d.name])
-            told[d.name] = f"{called(d, brief)} = {value.replace('-', '−') if isinstance(d, Number) else value}"
+            value = value.replace("-", "−") if isinstance(d, Number) else value
+            clear = brief and isinstance(d, Choice) and d.label in _NAMING and not _VAGUE.match(value)
+            told[d.name] = value if clear else f"{called(d, brief)} = {value}"
     return told | {"seed": f"seed = {run.seed}"}
+
+
+@lru_cache(maxsize=16)
+def _implied(spec: ExperimentSpec, p: Values) -> Mapping[str, Any]:
+    """The values that its choices bring with them, such as a sampler's own step size."""
+    declared = spec.declared(p)
+    changes = {d.name: p[d.name] for d in declared if p[d.name] != d.default}
+    brought = {} if spec.name == FILES else spec.implied(changes, spec.params({d.name: d.default for d in declared}))
+    return {d.name: d.parse(brought[d.name]) for d in declared if d.name in brought and not isinstance(d, Choice)}
+
+
+def _following(run: Snapshot, runs: Sequence[Snapshot]) -> set[str]:
+    """The settings that merely follow from the choices, in this run and in any other with the same choices."""
+    declared = run.spec.declared(run.params)
+    chosen = [d.name for d in declared if isinstance(d, Choice) and d.effect != "view"]
+    brought = [(each.params, _implied(each.spec, each.params)) for each in runs]
+    alike = [(p, usual) for p, usual in brought if all(p.get(name) == run.params[name] for name in chosen)]
+    followers = (d for d in declared if any(d.name in usual for _, usual in brought))
+    return {d.name for d in followers if all(p.get(d.name) == usual.get(d.name, d.default) for p, usual in alike)}
 
 
 def _constants(run: Snapshot, param: Constants, others: Sequence[Snapshot]) -> str:
@@ -77,23 +104,43 @@ def caption(run: Snapshot, burn_in: int | None = None, beside: Snapshot | None =
 
 
 class Brief(NamedTuple):
-    """A caption of one line, in parts, as only the figure knows how many will fit."""
+    """A short caption, in parts, as only the figure knows how many will fit."""
 
     title: str
-    changed: Sequence[str]  # Settings that are not the default.
+    changed: Sequence[str]  # Settings that the user chose, the most important first.
     usual: Sequence[str]  # The leading ones that are, for where few have been changed.
     length: str
 
-    def within(self, room: int) -> str:
-        """In so many characters. An ellipsis says that a changed setting was left out."""
-        every = [*self.changed, *self.usual]
-        lists = [every[:n] + ["…"] * (n < len(self.changed)) for n in range(len(every), -1, -1)]
-        whole = [(self.title, told, self.length) for told in lists[: len(self.usual) + 1]]
-        for title, told, length in (*whole, *((self.title, told, "") for told in lists[len(self.usual) :])):
-            rest = "; ".join(filter(None, (", ".join(told), length)))
-            if len(text := f"{title}: {rest}" if rest else title) <= room:
-                return text
-        return f"{self.title[: room - 1]}…"
+    def _wrapped(self, told: Sequence[str], length: str, room: int) -> list[str]:
+        """Lines break between the parts, unless one is longer than a line."""
+        *told, length = (part.replace(" ", "\0") if len(part) < room else part for part in (*told, length))
+        rest = "; ".join(filter(None, (", ".join(told), length)))
+        lines = textwrap.wrap(f"{self.title}: {rest}" if rest else self.title, room, break_on_hyphens=False)
+        return [line.replace("\0", " ") for line in lines]
+
+    def within(self, room: int) -> list[str]:
+        """One line of so many characters, or two if the changed settings need them. None is ever cut short."""
+        for n in range(len(self.usual), -1, -1):
+            if len(lines := self._wrapped([*self.changed, *self.usual[:n]], self.length, room)) == 1:
+                return lines
+        kept = list(self.changed)
+        if len(lines) > 2:
+            lines = self._wrapped(kept, "", room)
+        while len(lines) > 2 and kept:  # What is too long for a line goes first, and then the least important.
+            kept.remove(max(reversed(kept), key=lambda part: len(part) >= room))
+            more = len(self.changed) - len(kept)
+            lines = self._wrapped(kept, f"{more} {'more ' * bool(kept)}setting{'s' * (more > 1)} not shown", room)
+        return lines
+
+
+def title(runs: Sequence[Snapshot]) -> str:
+    """Of a figure of the first run, beside the others."""
+    spec, p = runs[0].spec, runs[0].params
+    if not (by := next((d for d in spec.declared(p) if d.name == page_for(spec.name).titled_by), None)):
+        return spec.title
+    values = dict.fromkeys(run.params[by.name] for run in runs if run.spec is spec)
+    first, *others = (spec.title if value == by.default else by.show(value) for value in values)
+    return f"{first} against {', '.join(others)}" if others else first
 
 
 def brief(run: Snapshot, pinned: Sequence[Snapshot] = ()) -> Brief:
@@ -101,6 +148,8 @@ def brief(run: Snapshot, pinned: Sequence[Snapshot] = ()) -> Brief:
     p, told = run.params, settings(run, brief=True)
     alike = [settings(other, brief=True) for other in pinned if other.spec is run.spec]
     shared = [d for d in run.spec.declared(p) if d.name in told and all(o.get(d.name) == told[d.name] for o in alike)]
+    unsaid = {page_for(run.spec.name).titled_by, *_following(run, [run])}
+    shared = sorted((d for d in shared if d.name not in unsaid), key=lambda d: d.advanced)
     changed = [told[d.name] for d in shared if p[d.name] != d.default]
     leading = [
         told[d.name]
@@ -113,7 +162,7 @@ def brief(run: Snapshot, pinned: Sequence[Snapshot] = ()) -> Brief:
         length = f"{chains} chains of " * (chains > 1) + f"{run.step:,} step{'s' * (run.step != 1)}"
     if run.spec.name == FILES:
         return Brief(_source(run), [], [], length)
-    return Brief(run.spec.title, changed, leading[: max(0, _TOLD - len(changed))], length)
+    return Brief(title([run, *pinned]), changed, leading[: max(0, _TOLD - len(changed))], length)
 
 
 def _source(run: Snapshot) -> str:
@@ -139,4 +188,7 @@ def differences(runs: Sequence[Snapshot]) -> list[str]:
     # Another program brings other data and monitors, which would only crowd its name out.
     programs = [d.name for d in runs[0].spec.declared({}) if isinstance(d, Code)]
     differing = [key for key in programs if len({own[key] for own in told}) == len(runs) > 1] or differing
-    return [", ".join(own[key] for key in differing if key in own) for own in told]
+    chosen = [[key for key in differing if key not in implied] for implied in (_following(run, runs) for run in runs)]
+    return [
+        ", ".join(own[key] for key in keys or differing if key in own) for own, keys in zip(told, chosen, strict=True)
+    ]

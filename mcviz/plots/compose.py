@@ -9,7 +9,7 @@ from mcviz.core.errors import InputError, UnknownName
 from mcviz.core.spec import Finding, Snapshot
 from mcviz.plots import diagnostics, exploring
 from mcviz.plots.accounts import WAITING
-from mcviz.plots.captions import Brief, brief, caption
+from mcviz.plots.captions import Brief, brief, caption, title
 from mcviz.plots.figure_options import USUAL, FigureOptions, as_texts
 from mcviz.plots.layout import Cell, arrange
 from mcviz.plots.marks import Image, Mark, Plot, Zoom
@@ -37,7 +37,7 @@ class Sheet:
     caption: str
     warning: str = ""
     options: FigureOptions = USUAL
-    brief: Brief | None = None  # The caption of one line.
+    brief: Brief | None = None  # The short caption.
     source: str = ""  # For the metadata.
 
     def lightened(self) -> "Sheet":
@@ -162,8 +162,8 @@ def captioned(
     warnings = [page_for(run.spec.name).warning(run.params) for run in (snapshot, *pinned)]
     told = "\n".join(filter(None, lines)), " ".join(dict.fromkeys(filter(None, warnings)))
     plots = [replace(plot, account=None) if plot.account is WAITING else plot for plot in plots]
-    title, cells = snapshot.spec.title if len(panels) > 1 else "", arrange(panels, view.dividers)
-    return Sheet(title, plots, cells, *told, options, brief(snapshot, pinned))
+    heading, cells = title([snapshot, *pinned]) if len(panels) > 1 else "", arrange(panels, view.dividers)
+    return Sheet(heading, plots, cells, *told, options, brief(snapshot, pinned))
 
 
 def source(

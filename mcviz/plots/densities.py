@@ -3,6 +3,7 @@
 import numpy as np
 
 from mcviz.plots import choosing, traces
+from mcviz.plots.histogram import height_axis
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points
 from mcviz.plots.page import View
 from mcviz.plots.samples import NO_DRAWS, sample
@@ -39,4 +40,4 @@ def densities(view: View) -> Plot:
         alpha = 1 if whole else 0.35 if compared else 0.85
         marks += [Curve(x, y, 2.2 if whole else 1.2, colour=colour, alpha=alpha, label=label, name=name)]
         marks += [Points(x, y, 6, colour=colour, alpha=alpha, name=name)] * discrete
-    return Plot(title, marks, Axis(quantity.label), Axis("probability" if discrete else "density", 0))
+    return Plot(title, marks, Axis(quantity.label), height_axis(spacing=(quantity.spacing or 1) * discrete))

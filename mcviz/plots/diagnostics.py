@@ -12,7 +12,7 @@ from mcviz.core.draws import Exact
 from mcviz.core.spec import Z95
 from mcviz.plots import traces
 from mcviz.plots.choosing import leader, selected
-from mcviz.plots.histogram import histogram_marks
+from mcviz.plots.histogram import height_axis, histogram_marks
 from mcviz.plots.marks import Axis, Band, Bars, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import Panel, View
 from mcviz.plots.theme import series
@@ -125,8 +125,8 @@ def histogram(view: View) -> Plot:
     _, exact = _known(view, quantity.name)
     law = exact.law() if exact and exact.law else None
     marks = histogram_marks(view.draws.kept(quantity.name, view.burn_in), law, quantity.spacing)
-    height = "probability" if quantity.spacing or (law and law.discrete) else "density"
-    return Plot("Histogram", marks, Axis(quantity.label), Axis(height), message="" if marks else _NO_DRAWS)
+    height = replace(height_axis(law, quantity.spacing), low=None)
+    return Plot("Histogram", marks, Axis(quantity.label), height, message="" if marks else _NO_DRAWS)
 
 
 def _autocorrelation(view: View) -> Plot:
@@ -143,7 +143,7 @@ def _autocorrelation(view: View) -> Plot:
         return Plot("Autocorrelation", (), x, y, message=_FLAT if summary.sd == 0 else "Too few draws yet.")
     lags, values = found[0] * thin, found[1]
     half = 0.35 * (lags[1] - lags[0]) if len(lags) > 1 else 0.35
-    marks: list[Mark] = [Bars(lags - half, lags + half, values, label="observed")]
+    marks: list[Mark] = [Bars(lags - half, lags + half, values, label="observed", real=(lags, values))]
     if exact and exact.autocorrelation and exact.sd != 0:
         marks.append(Curve(lags, exact.autocorrelation(lags), 1.5, colour="exact", label="exact"))
     return Plot("Autocorrelation", marks, x, y)

@@ -56,7 +56,7 @@ def heading(sheet: Sheet, width: float) -> list[str]:
 
 def caption(sheet: Sheet, width: float) -> list[str]:
     if sheet.options.caption == "short" and sheet.brief:
-        return [sheet.brief.within(_room(width, CAPTION))]
+        return sheet.brief.within(_room(width, CAPTION))
     return _wrapped(sheet.caption, width, CAPTION) if sheet.options.caption != "none" else []
 
 

@@ -5,7 +5,7 @@ from math import ceil, floor, log2
 import numpy as np
 
 from mcviz.core.draws import Law
-from mcviz.plots.marks import Bars, Curve, Mark, Points
+from mcviz.plots.marks import Axis, Bars, Curve, Mark, Points
 from mcviz.stats.tally import Tally, tally
 
 _MOST_BINS = 80  # More bars would be only a pixel or two wide.
@@ -47,14 +47,24 @@ def _level_edges(found: Tally, spacing: float) -> tuple[np.ndarray, int]:
     return found.lows[0] + (np.arange(first, last + merged + 1, merged) - 0.5) * spacing, merged
 
 
+def _spacing(law: Law | None, spacing: float | None) -> float | None:
+    if law and law.discrete and not spacing:
+        return float(np.diff(law.x).min()) if len(law.x) > 1 else 1.0
+    return spacing
+
+
+def height_axis(law: Law | None = None, spacing: float | None = None) -> Axis:
+    """For the marks of a histogram with these arguments."""
+    spacing = _spacing(law, spacing)
+    return Axis("probability" if spacing else "density", 0, spacing=spacing or 0)
+
+
 def histogram_marks(draws: np.ndarray, law: Law | None = None, spacing: float | None = None) -> list[Mark]:
     """Bars for draws shaped (chains, n), and the `law` over them.
 
     Heights are densities or, with a `spacing` or a discrete law, the probability of one level.
     """
-    found = tally(np.atleast_2d(draws))
-    if law and law.discrete and not spacing:
-        spacing = float(np.diff(law.x).min()) if len(law.x) > 1 else 1.0
+    found, spacing = tally(np.atleast_2d(draws)), _spacing(law, spacing)
     marks: list[Mark] = []
     merged = 1
     if found:

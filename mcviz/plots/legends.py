@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from textwrap import shorten
 from typing import NamedTuple
 
 from mcviz.plots.marks import Bars, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.theme import RUNS
+
+_LONGEST_NAME = 60  # Characters. The table and a CSV have a run's name in full.
 
 
 class Legends(NamedTuple):
@@ -25,7 +28,9 @@ def look(mark: Mark) -> tuple[object, ...]:
 
 
 def _plain(mark: Mark, plot: Plot) -> Mark:
-    """Lines and symbols that every run has in its own colour are shown in none."""
+    """Lines and symbols that several runs have, each in its own colour, are shown in none."""
+    if mark.label and all(m.run == mark.run for m in plot.marks if mark.label in (m.label, m.name)):
+        return mark
     coloured = any(mark.colour == RUNS[run] for run in plot.runs) and isinstance(mark, Curve | Points | Rules)
     return replace(mark, colour="exact") if coloured else mark
 
@@ -33,12 +38,15 @@ def _plain(mark: Mark, plot: Plot) -> Mark:
 def _meanings(plot: Plot) -> tuple[list[Mark], set[tuple]]:
     """One mark for each label, and the looks of the run's own marks that have none."""
     entries = [_plain(mark, plot) for mark in {mark.label: mark for mark in plot.marks if mark.label}.values()]
+    named = {look(mark) for mark in plot.marks if mark.label}
     bare = {look(m): m for m in plot.marks if not plot.bare and not m.label and m.alpha and m.colour == RUNS[0]}
-    return entries, {look(_plain(mark, plot)) for mark in bare.values()} - {*map(look, entries)}
+    return entries, {*bare, *(look(_plain(mark, plot)) for mark in bare.values())} - {*map(look, entries), *named}
 
 
 def _runs(plots: Sequence[Plot]) -> list[Mark]:
     names = {run: name for plot in plots for run, name in plot.runs.items()}
+    short = {run: shorten(name, _LONGEST_NAME, placeholder=" …") for run, name in names.items()}
+    names = short if len(set(short.values())) == len(names) else names
     return [Bars((), (), (), colour=RUNS[run], label=names[run], alpha=1.0) for run in sorted(names)]
 
 

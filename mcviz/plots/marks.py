@@ -173,6 +173,7 @@ class Axis:
     ticks: Mapping[float, str] | None = None
     lanes: Mapping[float, str] | None = None  # Names among the `ticks`, which alone are kept where room is short.
     steps: bool = False  # It counts steps, and its plot is built anew to suit a logarithmic scale.
+    spacing: float = 0.0  # If its heights are the probabilities of levels, how far apart those are.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,10 @@
 """Several runs on one plot. Colour then says which run, and the style of a line or a symbol says what it shows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from mcviz.plots.marks import DASHES, SHAPES, Axis, Bars, Curve, Image, Mark, Plot, Points, Span
+from mcviz.plots.sharing import on_one_scale, with_common_answers
 from mcviz.plots.theme import PINS, RUNS
 
 _GIVING_WAY = ("c7", "c1", "c7", "c4")  # For what is not the run's own, if a pin has taken its colour.
@@ -58,8 +59,8 @@ def _styled(mark: Mark, style: int) -> Mark:
     return mark
 
 
-def _pinned(plot: Plot, run: int, styles: Mapping[str, int], known: Sequence[str]) -> list[Mark]:
-    """Only a series that the current run lacks keeps its entry in the legend."""
+def _pinned(plot: Plot, run: int, styles: Mapping[str, int], known: Collection[str]) -> list[Mark]:
+    """Only what the current run lacks keeps its entry in the legend."""
     names, marks = _series(plot), []
     for mark in (mark for mark in plot.marks if mark.compared):
         if (name := names.get(mark.colour, "")) in styles:
@@ -68,7 +69,7 @@ def _pinned(plot: Plot, run: int, styles: Mapping[str, int], known: Sequence[str
             mark = replace(mark, outline=True, alpha=1.0)
         elif isinstance(mark, Curve) and mark.colour == "exact":
             mark = replace(mark, width=min(mark.width, 1.5))
-        label = mark.label if name in styles and name not in known else ""
+        label = "" if mark.label in known or isinstance(mark, Bars) else mark.label
         marks.append(replace(mark, colour=RUNS[run], run=run, label=label, name=mark.name or mark.label))
     return marks
 
@@ -80,6 +81,9 @@ def overlay(plot: Plot, pinned: Sequence[Plot | None], labels: Sequence[str]) ->
         for run, other in enumerate(pinned, 1)
         if other and (other.x.log, other.y.log) == (plot.x.log, plot.y.log) and any(m.compared for m in other.marks)
     }
+    if alike:
+        plot, *rest = with_common_answers(on_one_scale([plot, *alike.values()]))
+        alike = dict(zip(alike, rest, strict=True))
     plots, names = [plot, *alike.values()], _series(plot) if alike else {}
     every = dict.fromkeys(name for each in plots for name in _series(each).values())
     styles = {name: i for i, name in enumerate(every)} if alike and any(map(_crowded, plots)) else {}
@@ -90,12 +94,14 @@ def overlay(plot: Plot, pinned: Sequence[Plot | None], labels: Sequence[str]) ->
             mark = replace(_styled(mark, styles[names[mark.colour]]) if styles else mark, colour=RUNS[0])
         elif mark.colour in taken:
             mark = replace(mark, colour=taken[mark.colour])
-        behind = isinstance(mark, Image | Span | Bars) or (mark.alpha < 1 and not mark.compared)
+        behind = isinstance(mark, Span | Bars) or ((isinstance(mark, Image) or mark.alpha < 1) and not mark.compared)
         (ground if behind and alike else front).append(mark)
     if not alike:
         return replace(plot, marks=front)
     # A later run may go on from an earlier one, and must not cover it.
-    others = [mark for run in reversed(alike) for mark in _pinned(alike[run], run, styles, list(names.values()))]
+    known = {mark.label for mark in plot.marks}
+    others = [mark for run in reversed(alike) for mark in _pinned(alike[run], run, styles, known)]
+    marks = sorted([*ground, *others, *front], key=lambda mark: not isinstance(mark, Image))
     runs = {run: labels[run] for run in (0, *alike)}
     x, y = _cover([each.x for each in plots]), _cover([each.y for each in plots])
-    return replace(plot, marks=[*ground, *others, *front], x=x, y=y, message="", runs=runs)
+    return replace(plot, marks=marks, x=x, y=y, message="", runs=runs)

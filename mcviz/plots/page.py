@@ -168,6 +168,7 @@ class Page(ABC, Generic[P]):
     exports: Sequence[Export] = ()
     speed: float = 60.0  # Steps a second, unless a preset has its own.
     opening: str | None = None  # The preset that it opens on, where the defaults do not show its idea.
+    titled_by = ""  # A choice that gives a figure its title, as the model's own is true of the default alone.
     highlights: Sequence[tuple[str, str]] = ()  # For an editor: patterns, each with a colour. The later one wins.
 
     @abstractmethod

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from textwrap import shorten
 
 from mcviz.core import asking
 from mcviz.core.derivation import still_possible
@@ -18,7 +17,7 @@ from mcviz.stats import summarise_draws
 from mcviz.stats.report import Column, Table
 
 MOST_PINS = len(PINS)
-_LONGEST_NAME = 48  # Characters. A caption has the settings in full.
+_WIDEST_NAME = 48  # Characters that the table makes room for.
 
 
 class Pin:
@@ -128,8 +127,7 @@ def _averaged(run: Snapshot) -> bool:
 
 def names(current: Snapshot, pins: Sequence[Pin]) -> list[str]:
     """A name for the current run and for each pinned one."""
-    differing = differences([current, *(pin.view.snapshot for pin in pins)])
-    told = [shorten(name, _LONGEST_NAME, placeholder=" …") for name in differing]
+    told = differences([current, *(pin.view.snapshot for pin in pins)])
     fallback = ["now", *(f"pin {i + 1}" for i in range(len(pins)))]
     return [
         name
@@ -151,5 +149,5 @@ def stack(every: Sequence[Table | None], labels: Sequence[str], keys: Sequence[s
     ]
     order = {key: i for i, key in enumerate(dict.fromkeys([*keys, *(row.key for row in rows)]))}
     first, *rest = tables[0].columns
-    run = Column("run", "What sets this run apart from the others.", False, max(map(len, labels)))
+    run = Column("run", "What sets this run apart from the others.", False, min(max(map(len, labels)), _WIDEST_NAME))
     return Table((first, run, *rest), sorted(rows, key=lambda row: order[row.key]))

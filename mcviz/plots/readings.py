@@ -51,7 +51,9 @@ def _series(mark: Mark) -> Series | None:
         case Points():
             return Series(mark, name, *(mark.real or (mark.x, mark.y)), mark.x_bars, mark.y_bars)
         case Bars():
-            return Series(mark, name, np.add(mark.left, mark.right) / 2, mark.height, (mark.left, mark.right))
+            x, gaps = np.add(mark.left, mark.right) / 2, np.subtract(mark.left[1:], mark.right[:-1])
+            apart = len(gaps) and (gaps > 0.01 * np.diff(x)).all()  # Each then stands for one value, and not a range.
+            return Series(mark, name, *(mark.real or (x, mark.height)), None if apart else (mark.left, mark.right))
         case Band():
             return Series(mark, name, mark.x, None, None, (mark.low, mark.high))
         case Rules() if mark.label or mark.name or mark.compared:  # The others are guides for the eye.

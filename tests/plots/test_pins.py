@@ -56,7 +56,7 @@ def test_an_earlier_segment_is_grey_and_lies_under_the_pin_that_it_is():
     (earlier,), (pin,), (now,) = (lines(trace, colour=colour, width=1) for colour in ("muted", PINS[0], "c0"))
     assert earlier.x.max() == pin.x.max() == 3000 < now.x.min()
     assert trace.marks.index(earlier) < trace.marks.index(pin)
-    assert trace.runs == {0: "algorithm = Wolff", 1: "algorithm = Metropolis"}
+    assert trace.runs == {0: "Wolff", 1: "Metropolis"}
     assert "earlier settings" in [entry.label for entry in legend(plot(run.snapshot(), "energy"))]
 
 

@@ -112,12 +112,21 @@ def _heights(draws: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return counts[1:-1] * scale / max(1, draws.size)
 
 
+def _shared(runs: Sequence[Params]) -> tuple[float, int]:
+    """The height of the plot, and the side of it, 0 or 1, that is further from the tallest posterior."""
+    backdrops = list(map(_backdrop, runs))
+    tallest = max(backdrops, key=lambda each: each.top)
+    ends = min(each.edges[0] for each in backdrops) + max(each.edges[-1] for each in backdrops)
+    return tallest.top, int(sum(tallest.interval.x) <= ends)
+
+
 def _posterior(view: RunView[Params]) -> Plot:
     edges, top, under, over, interval = _backdrop(view.params)
-    tallest = view.layout or max([top, *(_backdrop(other.params).top for other in view.pinned)])
-    if view.compared:  # Each run's interval has a line of its own, and its prior the run's colour.
+    tallest, side = layout = view.layout or _shared([view.params, *(other.params for other in view.pinned)])
+    if view.compared:  # Each run's interval and probability have a line of their own, and its prior the run's colour.
         interval = replace(interval, y=[0.05 * tallest * (1 + view.place)] * 2)
-        over = [replace(mark, y=0.98 * tallest) if isinstance(mark, Label) else mark for mark in over]
+        corner = Label(0.02 + 0.97 * side, 1 - 0.1 * view.place, "", 1, (side, 1), True, colour="c0", compared=True)
+        over = [replace(corner, text=mark.text) if isinstance(mark, Label) else mark for mark in over]
         under = [replace(mark, colour="c0") if mark.label == "prior" else mark for mark in under]
     draws = view.draws.kept("theta", view.burn_in)
     if not view.thorough:
@@ -125,7 +134,7 @@ def _posterior(view: RunView[Params]) -> Plot:
     bars = Bars(edges[:-1], edges[1:], _heights(draws, edges), label="draws", alpha=0.35, compared=False)
     x = Axis("θ, the chance of heads", edges[0], edges[-1])
     marks = [bars, *under, *over, interval, Points(interval.x, interval.y, 7 if view.compared else 9)]
-    return Plot("Posterior of θ", marks, x, Axis("density", 0, top), layout=tallest)
+    return Plot("Posterior of θ", marks, x, Axis("density", 0, top), layout=layout)
 
 
 def _explain(view: RunView[Params], made: Transition[Params], plot: Plot) -> Plot:

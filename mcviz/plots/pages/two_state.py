@@ -41,7 +41,7 @@ def _arrows(alpha: float, beta: float) -> list[Mark]:
         (1, 1, "1 − β = ", 1 - beta, 1.72 + 0.68j),
     ):
         marks += arrow(_route(source, target), 0.2, 1 + 3 * chance, "muted" if chance else "grid")
-        marks.append(Label(at.real, at.imag, f"{symbol}{chance:.4g}", 1.15))
+        marks.append(Label(at.real, at.imag, f"{symbol}{chance:.4g}", 0.175, scaled=True))
     return marks
 
 
@@ -53,7 +53,7 @@ def _diagram(view: RunView[Params]) -> Plot:
         disc = centre + _RADIUS * CIRCLE
         here = state == now and not moving
         marks.append(Shape(disc.real, disc.imag, colour="c0" if here else "grid", compared=False))
-        marks.append(Label(centre, 0, str(state), 2.0, colour="paper" if here else "ink"))
+        marks.append(Label(centre, 0, str(state), 0.36, scaled=True, colour="paper" if here else "ink"))
     if moving:
         token = np.interp(view.phase / 0.8, ALONG, _route(before, now))
         marks.append(Points([token.real], [token.imag], 18, compared=False))

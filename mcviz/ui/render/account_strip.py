@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QRect
 from PySide6.QtWidgets import QWidget
 
 from mcviz.plots.accounts import accounts_of, strip, strip_height
@@ -33,6 +34,13 @@ class AccountStrip(Canvas):
             self.setGeometry(0, height - own, width, own)
             self._draw()
         return height - own
+
+    def place_aside(self, room: QRect) -> None:
+        """Take the middle of this room, beside a plot."""
+        spare = max(0, room.height() - room.width() // 4) // 2
+        self.show()
+        self.setGeometry(room.adjusted(0, spare, 0, -spare))
+        self._draw()
 
     def _draw(self) -> None:
         if self.accounts:

@@ -40,6 +40,7 @@ class Board(QWidget):
         self._top = 0  # The legend's height. It only grows while the same plots and pins are shown, so they hold still.
         self._high = 1  # What is left for the plots.
         self._pins = 0
+        self._square = False  # Whether one plot is shown, which has no use for more width than height.
         self.strip = AccountStrip(self, style)
         self.setMinimumSize(420, 240)
 
@@ -65,7 +66,8 @@ class Board(QWidget):
             view.offer(view.panel.key == state.enlarged, len(shown) > 1)
             view.show_zoom(state.zoom(view.panel.key))
         grown = self._share_legend(plots)
-        if self.strip.explain(plots) or grown or rearranged:
+        square, self._square = self._square, len(plots) == 1 and plots[0].equal and not plots[0].bare
+        if self.strip.explain(plots) or grown or rearranged or square != self._square:
             self._place()
 
     def _share_legend(self, plots: list[Plot]) -> bool:
@@ -126,14 +128,19 @@ class Board(QWidget):
         self._top = max(self._top, self.legend.show_entries(self.legend.entries, self._style, self.width()))
         self.legend.setGeometry(0, 0, self.width(), self._top)
         cells, half = arrange([view.panel for view in self._shown], self._dragged) if self._shown else [], WIDTH // 2
-        floor = self._place_strip(cells)
+        plain = self.strip.accounts and not any(account.inset for account in self.strip.accounts)
+        if self._square and plain and self.width() > 1.7 * self.height():  # The picture keeps the whole height.
+            self._high, cells = self.height() - self._top, [(0, 0, GRID, GRID // 2)]
+            self.strip.place_aside(self._area(0, GRID // 2, GRID, GRID // 2))
+            floor, found = self.height(), []
+        else:
+            floor, found = self._place_strip(cells), dividers(cells)
         for view, (row, column, rows, columns) in zip(self._shown, cells, strict=True):
             edges = column > 0, row > 0, column + columns < GRID, row + rows < GRID
             left, top, right, bottom = (half * inner for inner in edges)
             area = self._area(row, column, rows, columns).adjusted(left, top, -right, -bottom)
             view.setGeometry(area.adjusted(0, 0, 0, min(floor - area.bottom() - 1, 0) if rows == GRID else 0))
             view.show()
-        found = dividers(cells)
         if [each[:2] for each in found] != [handle.divider[:2] for handle in self.handles]:
             for handle in self.handles:
                 handle.hide()

@@ -51,7 +51,7 @@ class Canvas(pg.GraphicsView):
         self.entries: Sequence[Mark] | None = None  # Its part of a sheet's legend. Alone, it has all of its own.
         self._legend: Placed = []
         self._arranged: object = None
-        self._margin = self._lowered = 0
+        self._margin = self._lowered = self._indent = 0
         self.set_style(style)
 
     def set_style(self, style: Style) -> None:
@@ -72,7 +72,10 @@ class Canvas(pg.GraphicsView):
         self.plot = plot
         if plot is not None:
             self.arrange()
-            self._marks.update()
+            # A scene would paint by itself, at once. This way all that a frame changes reaches the screen together.
+            self.viewport().update()
+            if self._marks.cacheMode() != self._marks.CacheMode.NoCache:
+                self._marks.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -139,8 +142,12 @@ class Canvas(pg.GraphicsView):
         assert plot is not None
         left = self._margin + 12 + (line if plot.y.label else 0) if framed else 6
         right = self.width() - (2.1 * line if framed else 6)
-        if framed and plot.equal:  # A narrow plot would be mostly empty above and below.
+        self._indent = 0
+        if framed and plot.equal:  # A narrow plot would be mostly empty above and below, and a low one at the sides.
             bottom = min(bottom, top + 1.2 * (right - left))
+            widest = (bottom - top) * max(1.5, abs((x[1] - x[0]) / (y[1] - y[0])))
+            self._indent = max(0, int(right - left - widest) // 2)
+            left, right = left + self._indent, right - self._indent
         self.box = box = QRectF(left, round(top), max(round(right - left), 1), max(round(bottom - top), 1))
         self._marks.setGeometry(QRectF(self.rect()))
         self.view_box.setGeometry(box)
@@ -208,5 +215,5 @@ class Canvas(pg.GraphicsView):
             label = self._metrics.elidedText(plot.y.label, Qt.TextElideMode.ElideRight, int(room))
             painter.save()
             painter.rotate(-90)
-            painter.drawText(QRectF(-box.center().y() - room / 2, 3, room, line), _CENTRED, label)
+            painter.drawText(QRectF(-box.center().y() - room / 2, 3 + self._indent, room, line), _CENTRED, label)
             painter.restore()

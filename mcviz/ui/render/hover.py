@@ -60,11 +60,15 @@ class Hover:
             )
             self._ring.setStyleSheet(f"border: 2px solid {theme['ink']}; border-radius: {_RING // 2}px")
         label.setText(reading.text)
+        label.setWordWrap(False)
         label.adjustSize()
+        if label.width() > canvas.width():
+            label.setWordWrap(True)
+            label.resize(canvas.width(), label.heightForWidth(canvas.width()))
         x, y = int(self._at.x()), int(self._at.y())
         left = x + 16 if x + 16 + label.width() < canvas.width() else x - 16 - label.width()
         top = y - 12 - label.height() if y > 12 + label.height() else y + 20
-        label.move(max(left, 0), top)
+        label.move(max(left, 0), max(min(top, canvas.height() - label.height()), 0))
         label.setVisible(bool(reading.text))
         if reading.at:
             self._ring.move(round(reading.at[0]) - _RING // 2, round(reading.at[1]) - _RING // 2)

@@ -112,8 +112,12 @@ class MarkPainter:
         """The mark's entry in the legend."""
         middle = box.center()
         if isinstance(mark, Curve | Rules):
-            x, y = np.array([box.left(), box.right()]), np.full(2, middle.y())
-            self.line(mark, x, y, mark.width if mark.colour == "exact" else max(mark.width, 1.5), mark.dashed)
+            # Dashes are scaled to fill the swatch, which could otherwise show only the first.
+            pattern = DASHES[mark.dashed] or (1,)
+            lengths = [*pattern * math.ceil(6 / sum(pattern)), pattern[0]] if mark.dashed else pattern
+            x = box.left() + box.width() * np.cumsum([0, *lengths]) / sum(lengths)
+            width = mark.width if mark.colour == "exact" else max(mark.width, 1.5)
+            self.line(mark, x, np.full(len(x), middle.y()), width, False, "pairs" if mark.dashed else "finite")
         elif isinstance(mark, Points):
             self._stamp(mark, np.array([middle.x()]), np.array([middle.y()]), min(max(mark.size, 5), 9))
         else:

@@ -8,7 +8,7 @@ import numpy as np
 from mcviz.plots import choosing
 from mcviz.plots import pairs as shared
 from mcviz.plots.choosing import leader
-from mcviz.plots.histogram import histogram_marks
+from mcviz.plots.histogram import height_axis, histogram_marks
 from mcviz.plots.marks import Axis, Bars, Curve, Mark, Plot, Points
 from mcviz.plots.page import RunView
 from mcviz.plots.pages.bugs.contents import contents, derived, selected, variable
@@ -81,7 +81,7 @@ def _marginal(view: RunView[Params], name: str) -> Plot:
     marks: list[Mark] = [Bars(bars.left, bars.right, bars.height, label="posterior")]
     if name in (view.reference or ()) and name != "deviance" and not view.beside:
         marks += _prior(view.reference[name], bars, discrete)
-    return Plot(name + remark, marks, Axis(name), Axis("probability" if discrete else "density", 0))
+    return Plot(name + remark, marks, Axis(name), height_axis(spacing=float(discrete)))
 
 
 def _partner(view: RunView[Params]) -> str:

@@ -31,15 +31,16 @@ def acceptance(run: RunSnapshot[Params]) -> str:
     (share, rows), method, draws = traces.accepted(run.draws), sampler(run.params), run.draws
     if (warm_up := draws.segments[-1].warm_up) and draws.length <= warm_up:
         return f"adapting, step {draws.length:,} of {warm_up:,}"
+    since = " since the change" * bool(draws.start)
     if not (proposals := rows * method.moves):
-        return "no proposals yet"
+        return f"no proposals{since or ' yet'}"
     if method.proposes == "swaps":
         return ladder.progress(run.picture, run.params)
     if method.proposes == "tree":
         ends = np.array([draws.first_row(0), run.trace.rows])
         diverged = int(np.diff(run.trace.sums(DIVERGENT, ends)).sum())
-        return f"{diverged:,} of {rows:,} trajectories diverged"
-    return f"{share:.1%} of {proposals:,} proposal{'s' * (proposals > 1)} accepted"
+        return f"{diverged:,} of {rows:,} trajectories diverged{since}"
+    return f"{share:.1%} of {proposals:,} proposal{'s' * (proposals > 1)} accepted{since}"
 
 
 def _own_plane(view: RunView[Params]) -> Plot:
@@ -53,6 +54,7 @@ _OWN_PLANE = Panel("non-centred", "Non-centred", _own_plane, animated=True, clic
 
 class GibbsPage(Page[Params]):
     speed, opening = 2.0, "in-turn"
+    titled_by = "sampler"
     notes = r"""
 The **Gibbs sampler** (§3 of the paper) draws each coordinate in turn from its law given the other. For the
 normal with correlation ρ that is

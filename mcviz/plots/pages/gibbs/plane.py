@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ _PATH = 10  # Steps drawn as a path, as in Figure 3.
 _CLOUD = 4000  # Draws in the cloud.
 _DIVERGENCES = 150  # The latest so many are marked.
 _JUMPING = "tree", "swaps"  # Their steps are long, and a path of ten would hide how the latest was made.
+_EARLIER = "earlier settings"
 _SIDE = 300  # Pixels across the cloud.
 # A soft dot: the weights of its corners, its sides and its centre, each with their offsets in the flat picture.
 _STAMP = ((0.35, (-_SIDE - 1, -_SIDE + 1, _SIDE - 1, _SIDE + 1)), (0.8, (-_SIDE, -1, 1, _SIDE)), (1.0, (0,)))
@@ -36,7 +38,7 @@ def _contours(aim: Target) -> list[Mark]:
     return [Curve(c.x, c.y, 1.0, colour="exact", alpha=0.75, label=label, scales=False) for c in contours]
 
 
-def _cloud(draws: np.ndarray, view: Sequence[Pair], lines: int, colour: str) -> Image:
+def _cloud(draws: np.ndarray, view: Sequence[Pair], lines: int, **style: Any) -> Image:
     """Soft dots, oldest first and faintest."""
     (left, right), (bottom, top) = view
     x, y = (draws[:, 0] - left) * (_SIDE / (right - left)), (top - draws[:, 1]) * (lines / (top - bottom))
@@ -49,11 +51,11 @@ def _cloud(draws: np.ndarray, view: Sequence[Pair], lines: int, colour: str) -> 
         for offset in offsets:
             pixels[at + offset] = np.maximum(pixels[at + offset], level)
     extent, real = (left, right, bottom, top), (draws[:, 0], draws[:, 1])
-    return Image(pixels.reshape(lines, _SIDE), extent, smooth=True, colour=colour, real=real, name="latest draws")
+    return Image(pixels.reshape(lines, _SIDE), extent, smooth=True, real=real, **style)
 
 
 def _latest_draws(run: RunSnapshot[Params]) -> np.ndarray:
-    """Those from this target. They outlive a change of ρ, so that the cloud follows the slider."""
+    """Those from this target. They outlive a change of ρ or of sampler, so that the cloud follows the slider."""
     trace = run.trace
     first = max(0, trace.rows - _CLOUD // trace.chains)
     later = run.step
@@ -116,11 +118,21 @@ def plane(view: RunView[Params], title: str = "", colour: str = "c0", own: bool 
         draws = np.stack(to_sampled(p, draws[..., 0], draws[..., 1]), axis=-1)
     colours = [series(i) if i and not view.compared else colour for i in range(len(draws))]
     marks: list[Mark] = []
-    if draws.shape[1] > _PATH:
-        lines = round(_SIDE * (shape if square else 0.85))  # So that dots come out round.
-        marks += [_cloud(rows[:-1], box, lines, its) for its, rows in zip(colours, draws, strict=True)]
+    lines = round(_SIDE * (shape if square else 0.85))  # So that dots come out round.
+    old = max(0, draws.shape[1] - (run.trace.rows - run.draws.start // run.trace.thin))
+    if old:
+        earlier: dict[str, Any] = {"colour": "muted", "alpha": 0.3 if view.compared else 0.6, "compared": False}
+        marks.append(
+            _cloud(draws[:, :old].swapaxes(0, 1).reshape(-1, draws.shape[2]), box, lines, name=_EARLIER, **earlier)
+        )
+        marks.append(dots([], 6, label=_EARLIER, **earlier))
+    if draws.shape[1] - old > _PATH:
+        latest: dict[str, Any] = {"name": "latest draws", "alpha": 0.75 if view.compared else 1, "compared": True}
+        marks += [
+            _cloud(rows[old:-1], box, lines, colour=its, **latest) for its, rows in zip(colours, draws, strict=True)
+        ]
     marks += [*_contours(aim), *_divergences(run, draws)]
-    for chain, rows in enumerate(draws[1:, -_PATH:], 1):
+    for chain, rows in enumerate(draws[1:, max(old - 1, draws.shape[1] - _PATH, 0) :], 1):
         marks.append(Curve(rows[:, 0], rows[:, 1], 1.5, colour=colours[chain], compared=False))
         marks.append(Points(rows[-1:, 0], rows[-1:, 1], 9, colour=colours[chain], compared=False))
     head, overlay, account = complex(*state.point), list[Mark](), WAITING if view.slow else None
