@@ -53,7 +53,8 @@ def _series(mark: Mark) -> Series | None:
         case Bars():
             x, gaps = np.add(mark.left, mark.right) / 2, np.subtract(mark.left[1:], mark.right[:-1])
             apart = len(gaps) and (gaps > 0.01 * np.diff(x)).all()  # Each then stands for one value, and not a range.
-            return Series(mark, name, *(mark.real or (x, mark.height)), None if apart else (mark.left, mark.right))
+            at, height = mark.real or (x, mark.height)
+            return Series(mark, name, at, height, None if apart else (mark.left, mark.right))
         case Band():
             return Series(mark, name, mark.x, None, None, (mark.low, mark.high))
         case Rules() if mark.label or mark.name or mark.compared:  # The others are guides for the eye.

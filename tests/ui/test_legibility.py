@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF
 from PySide6.QtGui import QImage, QPainter
+from PySide6.QtWidgets import QWidget
 
 import mcviz
 from mcviz.plots import compose
@@ -17,12 +18,17 @@ from mcviz.ui.render.mark_painter import MarkPainter, Scales
 from mcviz.ui.style import Style
 
 
-def canvas_of(qtbot, plot, width, height, style=None):
-    qtbot.addWidget(canvas := Canvas(None, style or Style()))
-    canvas.resize(width, height)
-    canvas.show()
-    canvas.show_plot(plot)
-    return canvas
+@pytest.fixture
+def canvas_of(qtbot):
+    qtbot.addWidget(parent := QWidget())
+
+    def made(plot, width, height, style=None):
+        (canvas := Canvas(parent, style or Style())).resize(width, height)
+        parent.show()
+        canvas.show_plot(plot)
+        return canvas
+
+    return made
 
 
 def test_the_strip_and_its_picture_reach_the_screen_together(launch, monkeypatch):
@@ -64,9 +70,9 @@ def test_a_square_picture_alone_keeps_the_height_and_has_the_strip_beside_it(lau
     assert view.ends("x")[1] < 6
 
 
-def test_a_square_picture_in_a_low_cell_does_not_stretch_its_axis(qtbot):
+def test_a_square_picture_in_a_low_cell_does_not_stretch_its_axis(canvas_of):
     (plane,) = compose.sheet(View(mcviz.Run("gibbs").snapshot()), "plane").plots
-    canvas = canvas_of(qtbot, plane, 960, 280)
+    canvas = canvas_of(plane, 960, 280)
     assert np.ptp(canvas.ends("x")) == pytest.approx(1.5 * np.ptp(canvas.ends("y")), rel=0.02)
 
 
@@ -81,8 +87,8 @@ def test_a_swatch_shows_the_whole_pattern_of_its_dashes(qtbot, dashed):
 
 
 @pytest.mark.parametrize("at", [0.02, 0.98])
-def test_the_box_under_the_mouse_stays_inside_its_plot(qtbot, at):
-    canvas = canvas_of(qtbot, Plot("", [Curve([0, at, 1], [0, at, 1])], runs={0: "a long name, " * 8}), 220, 170)
+def test_the_box_under_the_mouse_stays_inside_its_plot(qtbot, canvas_of, at):
+    canvas = canvas_of(Plot("", [Curve([0, at, 1], [0, at, 1])], runs={0: "a long name, " * 8}), 220, 170)
     (hover := Hover(canvas)).move(QPointF(canvas.position(at, at)))
     qtbot.waitUntil(hover.label.isVisible)
     assert "a long name" in hover.label.text()
@@ -91,10 +97,10 @@ def test_the_box_under_the_mouse_stays_inside_its_plot(qtbot, at):
 
 
 @pytest.mark.parametrize("width", [220, 340, 900])
-def test_the_labels_of_the_two_states_never_overlap(qtbot, width):
+def test_the_labels_of_the_two_states_never_overlap(canvas_of, width):
     run = mcviz.Run("two-state", alpha=0.01234, beta=0.04321)
-    diagram = compose.sheet(View(run.snapshot()), "main").plots[0]
-    canvas, places = canvas_of(qtbot, diagram, width, 400, Style(presenting=True)), []
+    diagram = compose.sheet(View(run.snapshot()), "diagram").plots[0]
+    canvas, places = canvas_of(diagram, width, 400, Style(presenting=True)), []
 
     class Recorder(QPainter):
         def drawText(self, place, flags, text):

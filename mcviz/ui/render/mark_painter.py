@@ -113,7 +113,7 @@ class MarkPainter:
         middle = box.center()
         if isinstance(mark, Curve | Rules):
             # Dashes are scaled to fill the swatch, which could otherwise show only the first.
-            pattern = DASHES[mark.dashed] or (1,)
+            pattern = list(DASHES[mark.dashed]) or [1]
             lengths = [*pattern * math.ceil(6 / sum(pattern)), pattern[0]] if mark.dashed else pattern
             x = box.left() + box.width() * np.cumsum([0, *lengths]) / sum(lengths)
             width = mark.width if mark.colour == "exact" else max(mark.width, 1.5)
