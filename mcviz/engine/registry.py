@@ -50,6 +50,7 @@ BUILT_IN = {
     for entry in (
         _built_in("two-state", "Two-state chain", "Two-state chain"),
         _built_in("ising", "Ising lattice", "Lattice"),
+        _built_in("potts", "Ising lattice", "Potts"),
         _built_in("scan", "Ising lattice", "Temperature scan", "Scan"),
         _built_in("gibbs", "Gibbs sampler", "One sampler"),
         _built_in("race", "Gibbs sampler", "Side by side", "Race"),

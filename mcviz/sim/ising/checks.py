@@ -36,21 +36,27 @@ def _best_clusters(p: Params) -> str:
     return "wolff" if spanning and _weak_field(p) else "swendsen-wang"
 
 
+def short_check(steps: int) -> int:
+    return max(_SHORT_CHECK, steps // 16)
+
+
+def cluster_sweeps(size: int, steps: int, by_clusters: bool) -> int:
+    """How long a witness is, or 0 if the run needs none. A longer run has a smaller error, so it gets a longer one."""
+    sweeps = max(_SHORTEST, min(_USUAL, _USUAL_WORK // size**2))
+    if not by_clusters:
+        return max(sweeps, min(steps // 2, _MOST_WORK // max(size**2, 1024)))
+    return 0 if steps >= min(sweeps, _SELF_EVIDENT) else min(sweeps, 8 * _SELF_EVIDENT)
+
+
 def witnesses(p: Params, steps: int) -> Witnesses | None:
-    """One chain that starts ordered along the field. A longer run has a smaller error, so it gets a longer one."""
-    sites, start = p.size**2, "down" if p.field < 0 else "up"
+    """One chain that starts ordered along the field."""
+    start = "down" if p.field < 0 else "up"
     if _self_averaging(p):
         quick = Params({**p, "start": start, "algorithm": "heat-bath", "order": "checkerboard"})
         frozen = p.temperature < CRITICAL and p.algorithm not in clusters.ALGORITHMS  # It may be, into stripes.
-        return Witnesses(quick, 1, max(_SHORT_CHECK, steps // 16)) if frozen else None
-    sweeps = max(_SHORTEST, min(_USUAL, _USUAL_WORK // sites))
-    if not _uses_clusters(p):
-        sweeps = max(sweeps, min(steps // 2, _MOST_WORK // max(sites, 1024)))
-    elif steps >= min(sweeps, _SELF_EVIDENT):
-        return None
-    else:
-        sweeps = min(sweeps, 8 * _SELF_EVIDENT)
-    return Witnesses(Params({**p, "start": start, "algorithm": _best_clusters(p)}), 1, sweeps)
+        return Witnesses(quick, 1, short_check(steps)) if frozen else None
+    sweeps = cluster_sweeps(p.size, steps, _uses_clusters(p))
+    return Witnesses(Params({**p, "start": start, "algorithm": _best_clusters(p)}), 1, sweeps) if sweeps else None
 
 
 def remedies(p: Params) -> list[Remedy]:

@@ -1,7 +1,7 @@
 """What is measured on the lattice, and what is known about it exactly."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -38,24 +38,31 @@ def columns(p: Params) -> Sequence[Quantity]:
     )  # fmt: skip
 
 
-def derived(p: Params) -> Sequence[Derived]:
-    sites, bounded = p.size**2, partial(Derived, bounded=True)
+def fluctuations(
+    size: int, temperature: float, order: str, susceptibility: tuple[str, str], binder: str
+) -> Sequence[Derived]:
+    """C, χ and U of any lattice, from its column `order`. The last two arguments are χ's label and help, and U's help."""
+    sites, bounded = size**2, partial(Derived, bounded=True)
     return (
         bounded(
             "specific_heat", "specific heat", "C = L²(⟨e²⟩ − ⟨e⟩²)/T², per spin.", ["energy"],
-            lambda e: (e, e * e), lambda e, e2: sites * (e2 - e * e) / p.temperature**2,
+            lambda e: (e, e * e), lambda e, e2: sites * (e2 - e * e) / temperature**2,
         ),
         bounded(
-            "susceptibility", "χ (from |m|)",
-            "The susceptibility χ = L²(⟨m²⟩ − ⟨|m|⟩²)/T. It uses |m|, as ⟨m⟩ is 0 on a finite lattice with no field.",
-            ["abs_magnetisation"], lambda m: (m, m * m), lambda m, m2: sites * (m2 - m * m) / p.temperature,
+            "susceptibility", *susceptibility, [order],
+            lambda m: (m, m * m), lambda m, m2: sites * (m2 - m * m) / temperature,
         ),
         bounded(
-            "binder", "Binder cumulant", "U = 1 − ⟨m⁴⟩/3⟨m²⟩²: 2/3 when ordered and 0 when disordered.",
-            ["abs_magnetisation"], lambda m: (m * m, (m * m) ** 2),
-            lambda m2, m4: 1 - m4 / (3 * m2 * m2) if m2 else math.nan,
+            "binder", "Binder cumulant", binder, [order],
+            lambda m: (m * m, (m * m) ** 2), lambda m2, m4: 1 - m4 / (3 * m2 * m2) if m2 else math.nan,
         ),
     )  # fmt: skip
+
+
+def derived(p: Params) -> Sequence[Derived]:
+    chi = "The susceptibility χ = L²(⟨m²⟩ − ⟨|m|⟩²)/T. It uses |m|, as ⟨m⟩ is 0 on a finite lattice with no field."
+    binder = "U = 1 − ⟨m⁴⟩/3⟨m²⟩²: 2/3 when ordered and 0 when disordered."
+    return fluctuations(p.size, p.temperature, "abs_magnetisation", ("χ (from |m|)", chi), binder)
 
 
 def _from_law(values: np.ndarray, chances: np.ndarray) -> Exact:
@@ -65,16 +72,25 @@ def _from_law(values: np.ndarray, chances: np.ndarray) -> Exact:
     return Exact(mean, math.sqrt(chances @ (values - mean) ** 2), law)
 
 
+def from_joint_law(
+    values: Mapping[str, np.ndarray], chances: np.ndarray, functions: Sequence[Derived]
+) -> dict[str, Exact]:
+    """The exact answers for columns that take these `values` together, and for the `functions` of them."""
+    answers = {name: _from_law(levels, chances) for name, levels in values.items()}
+    for quantity in functions:
+        if all(name in values for name in quantity.needs):
+            terms = quantity.terms(*(values[name] for name in quantity.needs))
+            answers[quantity.name] = Exact(quantity.combine(*(float(chances @ term) for term in terms)))
+    return answers
+
+
 @lru_cache(maxsize=16)
 def known(p: Params) -> dict[str, Exact]:
     answers = {}
     if p.size <= counting.LARGEST[p.boundary]:
         e, m, chances = counting.joint_law(p.size, p.boundary == "periodic", p.temperature, p.field)
         values = {"energy": e, "magnetisation": m, "abs_magnetisation": abs(m), "fraction_down": (1 - m) / 2}
-        answers = {name: _from_law(levels, chances) for name, levels in values.items()}
-        for quantity in derived(p):
-            terms = quantity.terms(*(values[name] for name in quantity.needs))
-            answers[quantity.name] = Exact(quantity.combine(*(float(chances @ term) for term in terms)))
+        answers = from_joint_law(values, chances, derived(p))
     elif not p.field:
         answers = {"magnetisation": Exact(0.0), "fraction_down": Exact(0.5)}
         if p.boundary == "periodic":

@@ -11,23 +11,13 @@ from mcviz.core.jit import inline, kernel
 from mcviz.sim.lattice import simd
 from mcviz.sim.lattice.rules import UP, Batch, record
 from mcviz.sim.lattice.simd import LANES
-from mcviz.sim.lattice.streams import next_lanes, resume, suspend
+from mcviz.sim.lattice.streams import fill
 
 _Index = np.uint64
 _ONE, _TWO, _HALF = _Index(1), _Index(2), _Index(32)  # Plain ints would make sums signed. _HALF is half a word.
 _SPIN = _Index(UP // 2)  # Times a site's 0 or 2, it gives the site's half of the table.
 _CHUNK = 512  # Random sites drawn at a time.
 _AHEAD = _Index(24)  # How many visits early a site is fetched into the cache.
-
-
-@inline
-def _draw(streams: np.ndarray, random: np.ndarray, words: int | np.int64) -> None:
-    """Fill `random` with this many words, rounded up to whole Lanes."""
-    generator = resume(streams)
-    for first in range(0, words, LANES):
-        lanes, generator = next_lanes(generator)
-        simd.store(random, first, lanes)
-    suspend(streams, generator)
 
 
 @inline
@@ -77,7 +67,7 @@ def _in_order(grid: np.ndarray, height: int, width: int, periodic: bool, colours
             i, colour = (line, 0) if line < height else (line - height, 1)
             row, skip = _Index(i + 1) * stride + _ONE, _Index((i + colour) & (colours - 1))
             visits = (across + _ONE - skip) >> _ONE if colours == 2 else across
-            _draw(streams, random, np.int64(visits))
+            fill(streams, random, np.int64(visits))
             flips += _visit(grid, row + skip, stride, table, random[0])
             if periodic:
                 grid[row + across] = grid[row]
@@ -150,12 +140,12 @@ def _at_random(grid: np.ndarray, height: int, width: int, periodic: bool, batch:
             likeliest = max(likeliest, table[entry])
         for done in range(0, height * width, _CHUNK):
             visits = min(_CHUNK, height * width - done)
-            _draw(streams, random, visits)
+            fill(streams, random, visits)
             for k in range(_Index(visits)):
                 i, j = (random[k] >> _HALF) * rows >> _HALF, _Index(np.uint32(random[k])) * columns >> _HALF
                 sites[k] = i * stride + j + _ONE
                 on_edge[k] = periodic & ((i - _ONE >= rows - _TWO) | (j - _ONE >= columns - _TWO))
-            _draw(streams, random, visits)
+            fill(streams, random, visits)
             count = _Index(visits)
             if likeliest < _Index(3 << 62):  # Below ¾, over a quarter of the visits fail without a look at the lattice.
                 count = _Index(0)

@@ -42,6 +42,16 @@ def next_lanes(generator: Generator) -> tuple[Lanes, Generator]:
 
 
 @inline
+def fill(streams: np.ndarray, random: np.ndarray, words: int | np.int64) -> None:
+    """Fill `random` with this many words, rounded up to whole Lanes."""
+    generator = resume(streams)
+    for first in range(0, words, LANES):
+        lanes, generator = next_lanes(generator)
+        simd.store(random, first, lanes)
+    suspend(streams, generator)
+
+
+@inline
 def uniform(streams: np.ndarray) -> float:
     """A number between 0 and 1, drawn from the ninth stream."""
     u, stream = variates.uniform((streams[_A], streams[_B], streams[_C], streams[_D]))

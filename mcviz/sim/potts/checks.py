@@ -1,0 +1,72 @@
+"""What a Potts run is checked against, and what is offered when it mixes too slowly.
+
+A metastable phase looks like equilibrium from within, and can outlast any witness. But the exact T_c and latent heat
+say how much of its time the lattice owes to each phase, so a run that has missed one is known to be trapped.
+"""
+
+import math
+
+import scipy
+
+from mcviz.core.draws import Derived, Remedy
+from mcviz.core.model import Witnesses
+from mcviz.sim.ising import checks
+from mcviz.sim.potts.exact import MOST_CONTINUOUS, Coexistence, coexistence, critical
+from mcviz.sim.potts.settings import Params
+
+_FAR, _NEAR = 10, 1.5  # Of |T/T_c − 1| L: beyond the first a lattice has no slow excursions; within the second, many.
+_DISTINCT = 1.4  # Correlation lengths across, from which a lattice has two phases with a barrier between them.
+_MISSED = 1 / 4  # A phase is missed if it has less than this part of its share.
+
+
+def _distance(p: Params) -> float:
+    return (p.temperature / critical(p.q) - 1) * p.size
+
+
+def _two_phases(p: Params) -> Coexistence | None:
+    phases = coexistence(p.q)
+    return phases if phases and p.size > _DISTINCT * phases.length else None
+
+
+def phase_balance(p: Params) -> Derived | None:
+    """How far a phase that the run has missed would move its estimates, on the scale of the energy, or else 0.
+
+    The q ordered phases together have the odds q exp(L² × latent heat × (1/T − 1/T_c)) (Borgs and Kotecký, 1990).
+    """
+    if not (phases := _two_phases(p)):
+        return None
+    log_odds = math.log(p.q) + p.size**2 * phases.latent_heat * (1 / p.temperature - 1 / critical(p.q))
+    owed = scipy.special.expit([log_odds, -log_odds])
+    # A variance feels the other phase more than a mean does, by the distance to it in standard deviations.
+    lever, between = phases.latent_heat * p.size / 3, (phases.ordered + phases.disordered) / 2
+
+    def missed(ordered: float) -> float:
+        return lever * sum(due for due, seen in zip(owed, (ordered, 1 - ordered), strict=True) if seen < _MISSED * due)
+
+    return Derived("", "", "", ["energy"], lambda e: [e < between], missed)
+
+
+def witnesses(p: Params, steps: int) -> Witnesses | None:
+    """They start in the stable phase, and near T_c also in the other, unless `phase_balance` speaks for that."""
+    distance, start = _distance(p), "ordered" if _distance(p) < 0 else "random"
+    if abs(distance) > _FAR:
+        quick = Params({**p, "start": start, "algorithm": "heat-bath"})
+        frozen = distance < 0 and p.algorithm == "heat-bath"  # It may be, into grains.
+        return Witnesses(quick, 1, checks.short_check(steps)) if frozen else None
+    continuous = p.q <= MOST_CONTINUOUS
+    sweeps = checks.cluster_sweeps(p.size, steps, continuous and p.algorithm != "heat-bath")
+    chains = 1 if continuous or _two_phases(p) or abs(distance) > _NEAR else 2
+    wolff = continuous and distance < _NEAR / 2  # One cluster then spans much of the lattice.
+    safer = Params({**p, "start": start, "algorithm": "wolff" if wolff else "swendsen-wang"})
+    return Witnesses(safer, chains, sweeps) if sweeps else None
+
+
+def remedies(p: Params) -> list[Remedy]:
+    distance, offered = _distance(p), []
+    if _two_phases(p) and abs(distance) < _NEAR and p.size > 24:
+        offered.append(Remedy("Use a lattice small enough to change phase", {"size": 16}))
+    if p.algorithm == "wolff" and distance > _NEAR:  # Its clusters are specks here.
+        offered.append(Remedy("Use the heat bath", {"algorithm": "heat-bath"}))
+    if p.algorithm == "heat-bath" and distance < _FAR:
+        offered.append(Remedy("Use a cluster algorithm", {"algorithm": "swendsen-wang"}))
+    return offered
