@@ -1,7 +1,7 @@
 """The critical temperature, from where the Binder cumulants of different sizes cross.
 
-At T_c every size has nearly the same cumulant: U_L = U* + a L^(−7/4) + b L^(−3). Because of a and b, the
-crossings of small lattices drift. They enter the fit as unknowns of a natural size, so the error includes
+At T_c every size has nearly the same cumulant: for the Ising model, U_L = U* + a L^(−7/4) + b L^(−3). Because of
+a and b, the crossings of small lattices drift. They enter the fit as unknowns of a natural size, so the error includes
 whatever drift the data cannot measure. The known T_c is not used, and U* is fitted.
 """
 
@@ -12,9 +12,10 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from mcviz.studies.batch import Result
+from mcviz.studies.scan.lattices import Corrections, lattice_of
 from mcviz.studies.scan.point import CRITICAL_BINDER
+from mcviz.studies.scan.settings import Params
 
-_DRIFT = ((0.15, -1.75), (0.3, -3.0))  # The sd of each coefficient, and its power of L.
 _DEGREE = 5  # Of the polynomial through one run's reweighted cumulants.
 _ROUNDS = 8  # Times that the fit is linearised. It counts only if its last move is within its error.
 _DISORDERED = 0.4  # A cumulant below this is too far from the crossing for a straight line to reach it.
@@ -63,25 +64,37 @@ class Cumulant:
         return float(grid[distance.argmin()]) if distance.min(initial=1) < CRITICAL_BINDER[1] - _MIDDLE else None
 
 
-def _fit(cumulants: Mapping[int, Cumulant], temperature: float) -> tuple[float, float, list[int]] | None:
-    """Generalised least squares for U* and T_c, linearised afresh at each new estimate."""
+def fit_line(
+    sizes: Sequence[int], x: np.ndarray, y: np.ndarray, variances: np.ndarray, corrections: Corrections
+) -> tuple[float, float, float]:
+    """The intercept and slope of y against x by generalised least squares, and the slope's error.
+
+    Each of the `corrections` adds to y a power of the size, with an unknown coefficient. A poor fit widens the error.
+    """
+    unknown = np.array([sd * np.array(sizes, float) ** power for sd, power in corrections])
+    precision = np.linalg.inv(np.diag(variances) + unknown.T @ unknown)
+    design = np.array([np.ones(len(sizes)), x])
+    covariance = np.linalg.pinv(design @ precision @ design.T)
+    solution = covariance @ design @ precision @ y
+    residuals = y - solution @ design
+    misfit = max(1.0, residuals @ precision @ residuals / max(1, len(sizes) - 2))
+    return float(solution[0]), float(solution[1]), float(np.sqrt(covariance[1, 1] * misfit))
+
+
+def _fit(
+    cumulants: Mapping[int, Cumulant], temperature: float, drift: Corrections
+) -> tuple[float, float, list[int]] | None:
+    """U* and T_c, linearised afresh at each new estimate."""
     for _ in range(_ROUNDS):
         found = {size: cumulant.at(np.array([temperature]))[:, 0] for size, cumulant in cumulants.items()}
         sizes = [size for size, (value, slope, _) in found.items() if value > _DISORDERED and slope < 0]
         if len(sizes) < 2:
             return None
         values, slopes, variances = np.transpose([found[size] for size in sizes])
-        drift = np.array([sd * np.array(sizes, float) ** power for sd, power in _DRIFT])
-        precision = np.linalg.inv(np.diag(variances) + drift.T @ drift)
-        design = np.array([np.ones(len(sizes)), -slopes])
-        covariance = np.linalg.pinv(design @ precision @ design.T)
-        solution = covariance @ design @ precision @ values
-        temperature += solution[1]
-    residuals = values - solution @ design
-    misfit = max(1.0, residuals @ precision @ residuals / max(1, len(sizes) - 2))
-    error = float(np.sqrt(covariance[1, 1] * misfit))
+        common, move, error = fit_line(sizes, -slopes, values, variances, drift)
+        temperature += move
     distinct = max(sizes) >= _APART * min(sizes)
-    settled = abs(solution[1]) < error and CRITICAL_BINDER[0] < solution[0] < CRITICAL_BINDER[1]
+    settled = abs(move) < error and CRITICAL_BINDER[0] < common < CRITICAL_BINDER[1]
     return (float(temperature), error, sizes) if settled and distinct else None
 
 
@@ -100,15 +113,16 @@ def _sides(points: Points) -> tuple[list[float], list[float]]:
     return below, above
 
 
-def estimate(points: Points, mixed: Points, sizes: Sequence[int], temperatures: Sequence[float]) -> Critical:
+def estimate(points: Points, mixed: Points, p: Params) -> Critical:
     """From the converged `points` of a scan. To bracket T_c takes no error bar, so any that have `mixed` will do."""
+    sizes, temperatures = p.sizes, p.temperatures
     if len(sizes) < 2:
         return Critical(None, None, "it takes two sizes or more for curves to cross")
     if len(mixed) < 2:
         return Critical(None, None, "too few points have converged: raise the steps")
     cumulants = {size: Cumulant(list(points[size].values())) for size in sorted(points)}
     starts = [start for cumulant in reversed(cumulants.values()) if (start := cumulant.middle())]
-    found = next(filter(None, (_fit(cumulants, start) for start in starts)), None)
+    found = next(filter(None, (_fit(cumulants, start, lattice_of(p).drift) for start in starts)), None)
     below, above = _sides(mixed)
     low, high = max(below, default=-np.inf), min(above, default=np.inf)
     if found:  # It stands if within two errors of the scan, unless the bracket is the narrower.
