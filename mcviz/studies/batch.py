@@ -46,6 +46,7 @@ class Study(ExperimentSpec[P], ABC):
 
     # Each key of a result, with its type: float (finite, or None), int, bool, str, or list (of floats).
     fields: Mapping[str, type]
+    newer: Mapping[str, Any] = {}  # What stands for the keys that results in older files lack.
     grid: Sequence[str] = ()  # The parameters that only choose the jobs, and do not change any job's result.
     replayed: Sequence[str] = ()  # The keys that a replay must repeat, if not all: a verdict may change with releases.
     snapshot_type: type[BatchSnapshot] = BatchSnapshot
@@ -175,6 +176,7 @@ class Batch(Experiment[Any]):
         results, fields = saved["results"], self.spec.fields
         if not isinstance(results, list) or len(results) != self.total:
             raise InputError(f"the saved results are not those of these {self.total:,} jobs")
+        results = [{**self.spec.newer, **result} if isinstance(result, dict) else result for result in results]
         for number, result in enumerate(results, 1):
             whole = isinstance(result, dict) and result.keys() == fields.keys()
             if result is not None and not (whole and all(_fits(result[key], fields[key]) for key in fields)):

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from mcviz.studies.batch import Result
-from mcviz.studies.scan.lattices import Corrections, lattice_of
+from mcviz.studies.scan.fitting import Corrections, covariance_of, least_squares
+from mcviz.studies.scan.lattices import lattice_of
 from mcviz.studies.scan.point import CRITICAL_BINDER
 from mcviz.studies.scan.settings import Params
 
@@ -64,23 +65,6 @@ class Cumulant:
         return float(grid[distance.argmin()]) if distance.min(initial=1) < CRITICAL_BINDER[1] - _MIDDLE else None
 
 
-def fit_line(
-    sizes: Sequence[int], x: np.ndarray, y: np.ndarray, variances: np.ndarray, corrections: Corrections
-) -> tuple[float, float, float]:
-    """The intercept and slope of y against x by generalised least squares, and the slope's error.
-
-    Each of the `corrections` adds to y a power of the size, with an unknown coefficient. A poor fit widens the error.
-    """
-    unknown = np.array([sd * np.array(sizes, float) ** power for sd, power in corrections])
-    precision = np.linalg.inv(np.diag(variances) + unknown.T @ unknown)
-    design = np.array([np.ones(len(sizes)), x])
-    covariance = np.linalg.pinv(design @ precision @ design.T)
-    solution = covariance @ design @ precision @ y
-    residuals = y - solution @ design
-    misfit = max(1.0, residuals @ precision @ residuals / max(1, len(sizes) - 2))
-    return float(solution[0]), float(solution[1]), float(np.sqrt(covariance[1, 1] * misfit))
-
-
 def _fit(
     cumulants: Mapping[int, Cumulant], temperature: float, drift: Corrections
 ) -> tuple[float, float, list[int]] | None:
@@ -91,7 +75,8 @@ def _fit(
         if len(sizes) < 2:
             return None
         values, slopes, variances = np.transpose([found[size] for size in sizes])
-        common, move, error = fit_line(sizes, -slopes, values, variances, drift)
+        design, covariance = np.array([np.ones(len(sizes)), -slopes]), np.diag(variances) + covariance_of(drift, sizes)
+        (common, move), error = least_squares(design, values, covariance)
         temperature += move
     distinct = max(sizes) >= _APART * min(sizes)
     settled = abs(move) < error and CRITICAL_BINDER[0] < common < CRITICAL_BINDER[1]

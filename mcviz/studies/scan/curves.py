@@ -16,7 +16,7 @@ _SHAPE = (len(_NODES), len(QUANTITIES), 1 + GROUPS)
 
 class Peak(NamedTuple):
     temperature: float
-    mcse: float
+    temperature_mcse: float
     height: float
     height_mcse: float
 

@@ -7,9 +7,9 @@ from mcviz.core.model import Model
 from mcviz.sim import ising, potts
 from mcviz.sim.ising.exact import CRITICAL
 from mcviz.sim.potts import exact
+from mcviz.studies.scan.fitting import Corrections
 
 EXPONENTS = {"gamma_over_nu": "γ/ν", "beta_over_nu": "β/ν", "nu": "ν"}
-Corrections = tuple[tuple[float, float], ...]  # The natural size of each coefficient, and its power of L.
 
 
 class Lattice(NamedTuple):
@@ -32,7 +32,7 @@ class Lattice(NamedTuple):
 _ISING = Lattice(
     ising.SPEC, {"start": "up"}, "abs_magnetisation", "|m|", CRITICAL,
     dict(zip(EXPONENTS, exact.EXPONENTS[2], strict=True)), "wolff", (1.9, 2.5),
-    ((0.15, -1.75), (0.3, -3.0)), ((0.3, -1.0), (2.0, -2.0)),
+    ((0.15, -1.75), (0.3, -3.0)), ((0.2, -1.0), (2.0, -2.0)),
 )  # fmt: skip
 
 
@@ -46,7 +46,7 @@ def lattice_of(p: Mapping[str, Any]) -> Lattice:
     )  # fmt: skip
     if q == 2:
         return own
-    own = own._replace(drift=((0.05, -0.8), (0.3, -2.0)), corrections=((0.4, -0.8), (2.0, -2.0)))
+    own = own._replace(drift=((0.05, -0.8), (0.3, -2.0)), corrections=((0.35, -0.8), (2.0, -2.0)))
     if phases := exact.coexistence(q):
         why = "the transition is of first order, so it has no critical exponents"
         return own._replace(clusters="swendsen-wang", latent_heat=phases.latent_heat, no_power_laws=why)
