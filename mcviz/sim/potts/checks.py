@@ -16,6 +16,7 @@ from mcviz.sim.potts.settings import Params
 
 _FAR, _NEAR = 10, 1.5  # Of |T/T_c − 1| L: beyond the first a lattice has no slow excursions; within the second, many.
 _DISTINCT = 1.4  # Correlation lengths across, from which a lattice has two phases with a barrier between them.
+_MOST_SWEEPS = 1 << 18
 _MISSED = 1 / 4  # A phase is missed if it has less than this part of its share.
 
 
@@ -53,20 +54,21 @@ def witnesses(p: Params, steps: int) -> Witnesses | None:
         quick = Params({**p, "start": start, "algorithm": "heat-bath"})
         frozen = distance < 0 and p.algorithm == "heat-bath"  # It may be, into grains.
         return Witnesses(quick, 1, checks.short_check(steps)) if frozen else None
-    continuous = p.q <= MOST_CONTINUOUS
-    sweeps = checks.cluster_sweeps(p.size, steps, continuous and p.algorithm != "heat-bath")
-    chains = 1 if continuous or _two_phases(p) or abs(distance) > _NEAR else 2
-    wolff = continuous and distance < _NEAR / 2  # One cluster then spans much of the lattice.
-    safer = Params({**p, "start": start, "algorithm": "wolff" if wolff else "swendsen-wang"})
-    return Witnesses(safer, chains, sweeps) if sweeps else None
+    if p.q > MOST_CONTINUOUS:  # Clusters cross a barrier no sooner than the heat bath, which costs a quarter as much.
+        chains = 1 if _two_phases(p) or abs(distance) > _NEAR else 2
+        sweeps = 4 * checks.cluster_sweeps(p.size, steps // 4, False) // chains
+        return Witnesses(Params({**p, "start": start, "algorithm": "heat-bath"}), chains, min(sweeps, _MOST_SWEEPS))
+    sweeps = checks.cluster_sweeps(p.size, steps, p.algorithm != "heat-bath")
+    algorithm = "wolff" if distance < _NEAR / 2 else "swendsen-wang"  # One cluster may span much of the lattice.
+    return Witnesses(Params({**p, "start": start, "algorithm": algorithm}), 1, sweeps) if sweeps else None
 
 
 def remedies(p: Params) -> list[Remedy]:
     distance, offered = _distance(p), []
     if _two_phases(p) and abs(distance) < _NEAR and p.size > 24:
         offered.append(Remedy("Use a lattice small enough to change phase", {"size": 16}))
-    if p.algorithm == "wolff" and distance > _NEAR:  # Its clusters are specks here.
+    if p.algorithm != "heat-bath" and (_two_phases(p) or (p.algorithm == "wolff" and distance > _NEAR)):
         offered.append(Remedy("Use the heat bath", {"algorithm": "heat-bath"}))
-    if p.algorithm == "heat-bath" and distance < _FAR:
+    if p.algorithm == "heat-bath" and distance < _FAR and (distance < -_NEAR or not _two_phases(p)):
         offered.append(Remedy("Use a cluster algorithm", {"algorithm": "swendsen-wang"}))
     return offered

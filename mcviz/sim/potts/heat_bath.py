@@ -21,7 +21,7 @@ _CHUNK = 2048  # Sites whose random numbers are drawn at a time.
 _BYTES = 64  # In Lanes.
 _ONES = np.uint64(0x0101010101010101)
 _CARRY = np.uint64(15) * _ONES  # Added to bytes under 16, it sets bit 4 of those that are not 0.
-Weights = tuple[_Real, _Real, _Real, _Real, _Real]
+Weights = tuple[_Real, _Real, _Real]
 
 
 class Layout(NamedTuple):
@@ -59,14 +59,16 @@ def _drawn(a: np.uint8, b: np.uint8, c: np.uint8, d: np.uint8, weights: Weights,
     """A colour with probability ∝ wⁿ, where n of the neighbours a, b, c and d have it, and w = exp(1/T).
 
     wⁿ is 1 plus a term wᵏ(w − 1) for the k-th of those neighbours, from k = 0. So the total falls into q pieces of 1,
-    one for each colour, and a piece for each neighbour, whatever q is. `weights` holds q and the four terms.
+    one for each colour, and a piece for each neighbour, whatever q is. `weights` holds q, w and w − 1.
     """
-    q, first, second, third, fourth = weights
+    q, w, first = weights
+    of_b = first * w if b == a else first
+    of_c = of_b * w if c == b else first * w if c == a else first
+    of_d = of_c * w if d == c else of_b * w if d == b else first * w if d == a else first
     to_a = q + first
-    to_b = to_a + (second if b == a else first)
-    to_c = to_b + (third if (c == a) & (c == b) else second if (c == a) | (c == b) else first)
-    same = np.uint8(np.uint8(d == a) + np.uint8(d == b) + np.uint8(d == c))
-    total = to_c + (fourth if same == 3 else third if same == 2 else second if same == 1 else first)
+    to_b = to_a + of_b
+    to_c = to_b + of_c
+    total = to_c + of_d
     u = _Real(word) * _Real(2.0**-32) * total  # The rare outcomes come first, where a float has all 32 bits.
     copied = a if u < to_a else b if u < to_b else c if u < to_c else d
     return np.uint8(np.int32(u)) if u < q else copied
@@ -142,9 +144,10 @@ def _sweeps(colours: np.ndarray, layout: Layout, streams: np.ndarray, weights: W
         commonest, rest = 0, size * size
         for other in range(1, int(weights[0])):
             found = simd.spread(0)
-            for word in range(0, len(words), simd.LANES):
-                differs = (simd.load(words, word) ^ np.uint64(other) * _ONES) + _CARRY
-                found += count(~differs & simd.load(marks, word))
+            for word in range(margin // 8, (half - margin) // 8, simd.LANES):
+                for here in (word, word + half // 8):
+                    differs = (simd.load(words, here) ^ np.uint64(other) * _ONES) + _CARRY
+                    found += count(~differs & simd.load(marks, here))
             commonest, rest = max(commonest, simd.total(found)), rest - simd.total(found)
         out[step, 0], out[step, 1], out[step, 2] = 2 * size * size - simd.total(unlike), changed, max(commonest, rest)
     for i in range(size):
@@ -154,7 +157,6 @@ def _sweeps(colours: np.ndarray, layout: Layout, streams: np.ndarray, weights: W
 
 def advance(colours: np.ndarray, streams: np.ndarray, q: int, temperature: float, steps: int) -> np.ndarray:
     """Sweep `steps` times. Returns the equal pairs, the sites changed and the commonest colour's sites: (3, steps)."""
-    terms = (math.exp(k / temperature) * math.expm1(1 / temperature) for k in range(4))
-    weights, out = tuple(map(_Real, (q, *terms))), np.empty((steps, 3), np.int64)
-    _sweeps(colours, _layout(len(colours)), streams, weights, out)  # type: ignore[arg-type]
+    weights = _Real(q), _Real(math.exp(1 / temperature)), _Real(math.expm1(1 / temperature))
+    _sweeps(colours, _layout(len(colours)), streams, weights, out := np.empty((steps, 3), np.int64))
     return out.T

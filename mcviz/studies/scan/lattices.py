@@ -21,8 +21,7 @@ class Lattice(NamedTuple):
     symbol: str
     critical: float
     exponents: Mapping[str, float]
-    clusters: str  # The algorithm for temperatures within `slow`.
-    slow: tuple[float, float]  # Outside them the heat bath's τ is short, and its sweeps cost a tenth of a cluster's.
+    slow: tuple[float, float]  # Temperatures for Wolff. Elsewhere the heat bath, a tenth of the cost, does as well.
     drift: Corrections  # Of the Binder cumulant at T_c.
     corrections: Corrections  # Of the logarithms whose slopes are the exponents.
     latent_heat: float = 0.0
@@ -31,7 +30,7 @@ class Lattice(NamedTuple):
 
 _ISING = Lattice(
     ising.SPEC, {"start": "up"}, "abs_magnetisation", "|m|", CRITICAL,
-    dict(zip(EXPONENTS, exact.EXPONENTS[2], strict=True)), "wolff", (1.9, 2.5),
+    dict(zip(EXPONENTS, exact.EXPONENTS[2], strict=True)), (1.9, 2.5),
     ((0.15, -1.75), (0.3, -3.0)), ((0.2, -1.0), (2.0, -2.0)),
 )  # fmt: skip
 
@@ -49,7 +48,7 @@ def lattice_of(p: Mapping[str, Any]) -> Lattice:
     own = own._replace(drift=((0.05, -0.8), (0.3, -2.0)), corrections=((0.35, -0.8), (2.0, -2.0)))
     if phases := exact.coexistence(q):
         why = "the transition is of first order, so it has no critical exponents"
-        return own._replace(clusters="swendsen-wang", latent_heat=phases.latent_heat, no_power_laws=why)
+        return own._replace(slow=(0, 0), latent_heat=phases.latent_heat, no_power_laws=why)
     if q == exact.MOST_CONTINUOUS:
         return own._replace(no_power_laws="with four colours, logarithms bend the power laws at every size")
     return own

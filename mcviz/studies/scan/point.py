@@ -35,7 +35,7 @@ def _start(p: Params, size: int, temperature: float, seed: int) -> Generator[Non
     algorithm, thin, lattice = p.algorithm, 1, lattice_of(p)
     if algorithm == "auto":
         critical = lattice.slow[0] < temperature < lattice.slow[1]
-        algorithm, thin = (lattice.clusters, 1) if critical else ("heat-bath", _HEAT_BATH_SWEEPS)
+        algorithm, thin = ("wolff", 1) if critical else ("heat-bath", _HEAT_BATH_SWEEPS)
     own = job_seed(seed, size, round(temperature * 1e12))  # A key must be a whole number.
     settings = {**lattice.settings, "size": size, "temperature": temperature, "algorithm": algorithm}
     run = Run(lattice.spec, seed=own, thin=thin, **settings)

@@ -21,7 +21,7 @@ class Params(Values):
         "sweep is the number of clusters that flips each spin about once.",
         10_000, 20, 10**7, slider=(100, 10**6), log=True, effect="restart",
     )  # fmt: skip
-    algorithm = Choice("Algorithm", "Automatic takes clusters near Tc, and elsewhere ten heat-bath sweeps at a time.",
+    algorithm = Choice("Algorithm", "Automatic takes Wolff near a continuous transition, else ten heat-bath sweeps.",
                        "auto", {"auto": "Automatic", "wolff": "Wolff", "swendsen-wang": "Swendsen-Wang",
                                 "metropolis": "Metropolis", "heat-bath": "Heat bath"}, effect="restart")  # fmt: skip
     focus = Integer("Extra near crossing ×", "Points near the crossing, which decide Tc, run this many times as long.",
@@ -73,7 +73,7 @@ PRESETS = {
     ),
     "first-order": Preset(
         "Ten colours: first order",
-        {"model": "potts", "q": 10, "sizes": (8, 12, 16), "temperatures": "0.69:0.75:13", "steps": 100_000, "focus": 1},
+        {"model": "potts", "q": 10, "sizes": (8, 12, 16), "temperatures": "0.69:0.75:13", "steps": 50_000, "focus": 2},
         "The energy's rise sharpens into a jump, the latent heat. The peak of C grows nearly as L², and U dips before "
         "it rises: all are signs of a first-order transition.",
     ),
