@@ -10,6 +10,7 @@ from mcviz.plots.marks import Axis, Image, Plot
 
 SPINS = ("down", "up")
 HIGHLIGHTED = (*SPINS, "highlight", "highlight-dark")  # For spins to which 2 has been added.
+COLOURS = ("c0", "c1", "c2", "c3", "down", "up", "c6", "c5", "c7", "muted")  # Of the Potts model.
 
 
 def spins_plot(spins: np.ndarray, title: str, palette: Sequence[str] = SPINS) -> Plot:

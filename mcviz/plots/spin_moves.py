@@ -9,7 +9,7 @@ from mcviz.plots.accounts import DECIDED, box, compared, factor, short, signed, 
 from mcviz.plots.marks import Account, Curve, Label, Mark, Numbers, Plot, Shape
 from mcviz.sim.lattice.visits import SIDES, Site, Visit
 
-_CELL = 0.32  # Three fill the strip's height.
+CELL = 0.32  # Three fill the strip's height.
 
 
 def place(site: Site) -> str:
@@ -28,7 +28,7 @@ def pointer(plot: Plot, site: Site) -> list[Mark]:
 
 def cell(x: float, y: float, text: str, fill: str, ink: str, chosen: bool = False) -> Iterator[Mark]:
     """One enlarged site of an inset, centred on (x, y)."""
-    outline = box(x - _CELL / 2, y - _CELL / 2, _CELL, _CELL)
+    outline = box(x - CELL / 2, y - CELL / 2, CELL, CELL)
     yield Shape(*outline, colour=fill)
     yield Curve(*outline, 3.5 if chosen else 1, colour="c4" if chosen else "muted")
     yield Label(x, y, text, 0.17, scaled=True, colour=ink)
@@ -42,7 +42,7 @@ def _spin(x: float, y: float, spin: int, chosen: bool = False) -> Iterator[Mark]
 def _inset(visit: Visit, decided: bool) -> Iterator[Mark]:
     """The site among its neighbours, with any coupling other than 1 beside each, and then what it became."""
     for (down, across), spin, coupling in zip(SIDES, visit.neighbours, visit.couplings, strict=True):
-        x, y = 0.6 + _CELL * across, 0.5 - _CELL * down
+        x, y = 0.6 + CELL * across, 0.5 - CELL * down
         if spin:
             yield from _spin(x, y, spin)
         if spin and coupling != 1:  # Each has the corner that follows it, clockwise.

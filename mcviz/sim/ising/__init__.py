@@ -1,4 +1,4 @@
-"""The Ising model of §2: P(x) ∝ exp(−H/T) on an L×L lattice, with H = −Σxₛxₜ − hΣxₛ over adjacent pairs."""
+"""The Ising model of §2: P(x) ∝ exp(−H/T) on an L×L lattice, with H = −JΣxₛxₜ − hΣxₛ over adjacent pairs."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,11 +12,12 @@ from mcviz.core.model import Model
 from mcviz.core.params import MOST_STEPS
 from mcviz.core.spec import Finding
 from mcviz.sim import lattice
-from mcviz.sim.ising import checks, correlation
+from mcviz.sim.ising import checks, correlation, stepping
 from mcviz.sim.ising import quantities as measured
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
+from mcviz.sim.ising.phases import chequer, conserved_ups, frustrated
 from mcviz.sim.ising.settings import PRESETS, Params, Stroke
-from mcviz.sim.lattice import clusters
+from mcviz.sim.lattice import clusters, exchange
 from mcviz.stats import summarise_draws
 
 STAGES = (1, 10, 50, 100)  # The steps that Figure 2 shows.
@@ -62,7 +63,9 @@ def _paint(spins: np.ndarray, stroke: Stroke) -> None:
         spins[strip[0] : strip[-1] + 1, columns[0] : columns[-1] + 1][near] = stroke.spin == "up"
 
 
-def _begin_segment(state: State, step: int) -> None:
+def _begin_segment(state: State, p: Params, step: int, spared: np.ndarray | None = None) -> None:
+    if (ups := conserved_ups(p)) is not None:  # So the law follows from the parameters, and is that of every chain.
+        exchange.set_ups(state.spins, state.streams, ups, spared)
     state.origin[0] = step
     state.correlations[...] = 0
     if state.flipped.any():  # Writing would claim the memory of pages that are still untouched.
@@ -71,12 +74,26 @@ def _begin_segment(state: State, step: int) -> None:
 
 def _move(state: State, p: Params, step: int, out: np.ndarray) -> None:
     field = applied_field(p, step + 1 + np.arange(len(out))) if p.ramp else p.field
-    periodic = p.boundary == "periodic"
-    if p.algorithm in clusters.ALGORITHMS:
-        clusters.advance(state.spins, state.flipped, state.streams, p.algorithm, periodic, p.temperature, field, out)
-    else:
-        method = lattice.Method(p.algorithm, periodic, p.order, p.proposal_up)
-        lattice.advance(state.spins, state.streams, method, p.temperature, field, out)
+    stepping.move(state.spins, state.flipped, state.streams, p, field, out)
+
+
+def _measure(state: State, p: Params, taken: int, age: int) -> None:
+    """The antiferromagnet's correlation is that of its pattern, which has no meaning across an odd torus's edge."""
+    spins = state.spins if p.coupling > 0 else state.spins ^ chequer(p.size)
+    correlation.measure(state.correlations, spins, p.boundary == "periodic" and not frustrated(p), taken, age)
+
+
+def _first_spins(p: Params, rng: np.random.Generator, chain: int) -> np.ndarray:
+    shape, starts = (p.size, p.size), _STARTS if p.start in _STARTS else (p.start, "random", "down")
+    match start := starts[(starts.index(p.start) + chain) % len(starts)]:
+        case "random":
+            return rng.integers(0, 2, shape, np.uint8)
+        case "chequered":
+            return chequer(p.size) ^ np.uint8(1)
+        case "halves":
+            ups = conserved_ups(p) or p.size**2 // 2
+            return np.repeat(np.array([1, 0], np.uint8), [ups, p.size**2 - ups]).reshape(shape)
+    return np.full(shape, start == "up", np.uint8)
 
 
 class Ising(Model[Params, State]):
@@ -88,6 +105,10 @@ class Ising(Model[Params, State]):
     quantities, derived = staticmethod(measured.columns), staticmethod(measured.derived)
     witnesses, remedies = staticmethod(checks.witnesses), staticmethod(checks.remedies)
 
+    def check(self, p: Params) -> None:
+        if not p.coupling:
+            raise InputError("coupling must be 1 or -1, not 0")
+
     def exact(self, p: Params) -> Mapping[str, Exact]:
         return {} if p.ramp else measured.known(p)
 
@@ -95,27 +116,27 @@ class Ising(Model[Params, State]):
         return not p.ramp
 
     def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:
-        shape = (p.size, p.size)
-        start = _STARTS[(_STARTS.index(p.start) + chain) % len(_STARTS)]
-        spins = rng.integers(0, 2, shape, np.uint8) if start == "random" else np.full(shape, start == "up", np.uint8)
+        spins = _first_spins(p, rng, chain)
         stages = np.zeros((len(STAGES), p.size, -(-p.size // 8)), np.uint8)
         streams, blocks = lattice.new_streams(rng), correlation.new_blocks(p.size)
-        return State(spins, np.zeros(shape, np.uint8), streams, stages, np.zeros(1, np.int64), blocks)
+        state = State(spins, np.zeros(spins.shape, np.uint8), streams, stages, np.zeros(1, np.int64), blocks)
+        _begin_segment(state, p, 0)
+        return state
 
     def advance(self, state: State, p: Params, rng: np.random.Generator, step: int, out: np.ndarray) -> None:
-        periodic, origin, end = p.boundary == "periodic", int(state.origin[0]), step + len(out)
+        origin, end = int(state.origin[0]), step + len(out)
         if step == end:  # The smallest lattice that uses the same kernels compiles them.
             small = Params({**p, "size": 2 + p.size % 2})
             spare = self.init(small, np.random.default_rng(0), 0)
             _move(spare, small, 0, out)
-            correlation.measure(spare.correlations, spare.spins, periodic, 0, 0)
+            _measure(spare, small, 0, 0)
         while step < end:
             taken, age = correlation.next_age(p, max(0, step - origin))
             stop = min(end, origin + age, *(stage for stage in STAGES if stage > step))
             _move(state, p, step, out[: stop - step])
             out, step = out[stop - step :], stop
             if step == origin + age:
-                correlation.measure(state.correlations, state.spins, periodic, taken, age)
+                _measure(state, p, taken, age)
             if step in STAGES:
                 state.stages[STAGES.index(step)] = np.packbits(state.spins, axis=1)
 
@@ -130,21 +151,28 @@ class Ising(Model[Params, State]):
         return Picture(sites, state.stages, state.correlations.copy())
 
     def retune(self, state: State, old: Params, new: Params, step: int, chain: int) -> None:
-        _begin_segment(state, step)
+        _begin_segment(state, new, step)
 
     def act(self, state: State, p: Params, step: int, action: str, arguments: Stroke) -> None:
         _paint(state.spins, arguments)
-        _begin_segment(state, step)
+        stroke = None
+        if p.algorithm == "kawasaki":  # What is painted is taken from elsewhere.
+            _paint(stroke := np.zeros(state.spins.shape, bool), Stroke({**arguments, "spin": "up"}))
+        _begin_segment(state, p, step, stroke)
 
     def check_state(self, state: State, p: Params) -> None:
         lattice.check(state.spins)
         lattice.check(state.flipped)
+        if conserved_ups(p) not in (None, np.count_nonzero(state.spins)):
+            raise InputError("the saved lattice is damaged: its share of spins up is not the one that is conserved")
         if not (0 <= state.origin[0] <= MOST_STEPS and correlation.plausible(state.correlations)):
             raise InputError("the saved lattice is damaged: its correlation measurements are impossible")
 
     def result(self, p: Params, draws: Draws, picture: Picture, burn_in: int | None) -> Mapping[str, Finding]:
-        if p.ramp:
+        if p.ramp or p.algorithm == "kawasaki":  # A fixed sum makes distant rows anticorrelated.
             return {}
+        if correlation.is_critical(p):
+            return {"correlation_length": Finding(_LENGTH, None, note="none, as it is infinite at Tc")}
         found = correlation.estimate(picture.correlations, p, draws.burn_in(burn_in))
         if not found or not found.length:
             return {"correlation_length": Finding(_LENGTH, None, note=found.doubt if found else "run too short")}

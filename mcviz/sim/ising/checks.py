@@ -3,6 +3,7 @@
 from mcviz.core.draws import Remedy
 from mcviz.core.model import Witnesses
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
+from mcviz.sim.ising.phases import ferromagnet, frustrated
 from mcviz.sim.ising.settings import Params
 from mcviz.sim.lattice import clusters
 
@@ -14,6 +15,9 @@ _SHORT_CHECK = 1024  # Sweeps that show whether an ordered lattice has frozen in
 
 def _self_averaging(p: Params) -> bool:
     """Whether the lattice is so many correlation lengths wide that it has no rare, slow excursions."""
+    if frustrated(p) and ferromagnet(p).temperature < CRITICAL:
+        return False
+    p = ferromagnet(p)
     length = infinite_correlation_length(p.temperature)
     if p.field:
         length = min(length, 0.38 * abs(p.field / p.temperature) ** (-8 / 15))  # On the critical isotherm.
@@ -24,6 +28,10 @@ def _self_averaging(p: Params) -> bool:
 def _weak_field(p: Params) -> bool:
     """In a stronger one, Wolff's largest cluster is seldom accepted."""
     return abs(p.field) * p.size**2 < p.temperature
+
+
+def _cold(p: Params) -> bool:
+    return ferromagnet(p).temperature < CRITICAL
 
 
 def _uses_clusters(p: Params) -> bool:
@@ -49,18 +57,23 @@ def cluster_sweeps(size: int, steps: int, by_clusters: bool) -> int:
 
 
 def witnesses(p: Params, steps: int) -> Witnesses | None:
-    """One chain that starts ordered along the field."""
-    start = "down" if p.field < 0 else "up"
+    """One chain that starts ordered, along the field. Under exchanges, distant ones from both order and disorder."""
+    start = "chequered" if p.coupling < 0 else "down" if p.field < 0 else "up"
+    if p.algorithm == "kawasaki":
+        distant = Params({**p, "start": "halves" if p.coupling > 0 else start, "partner": "any"})
+        return Witnesses(distant, 2, sweeps := cluster_sweeps(p.size, steps, False) // 2, sweeps)
     if _self_averaging(p):
         quick = Params({**p, "start": start, "algorithm": "heat-bath", "order": "checkerboard"})
-        frozen = p.temperature < CRITICAL and p.algorithm not in clusters.ALGORITHMS  # It may be, into stripes.
+        frozen = _cold(p) and p.algorithm not in clusters.ALGORITHMS  # It may be, into stripes.
         return Witnesses(quick, 1, short_check(steps)) if frozen else None
-    sweeps = cluster_sweeps(p.size, steps, _uses_clusters(p))
+    sweeps = cluster_sweeps(p.size, steps, _uses_clusters(p) and (p.coupling > 0 or _weak_field(p)))
     return Witnesses(Params({**p, "start": start, "algorithm": _best_clusters(p)}), 1, sweeps) if sweeps else None
 
 
 def remedies(p: Params) -> list[Remedy]:
-    if p.algorithm == "swendsen-wang" or (p.temperature > CRITICAL and _self_averaging(p)):
+    if p.algorithm == "kawasaki":
+        return [] if p.partner == "any" else [Remedy("Exchange distant spins", {"partner": "any"})]
+    if p.algorithm == "swendsen-wang" or (not _cold(p) and _self_averaging(p)):
         slow = p.algorithm == "wolff"  # Its clusters are specks here.
         return [Remedy("Use the heat bath", {"algorithm": "heat-bath"})] if slow else []
     return [] if _uses_clusters(p) else [Remedy("Use a cluster algorithm", {"algorithm": _best_clusters(p)})]

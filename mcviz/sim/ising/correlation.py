@@ -18,7 +18,8 @@ import scipy
 from mcviz.core.jit import kernel
 from mcviz.core.spec import Z95
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
-from mcviz.sim.ising.settings import Params
+from mcviz.sim.ising.phases import ferromagnet
+from mcviz.sim.ising.settings import LARGEST, Params
 from mcviz.sim.lattice.simd import count, pack_pairs
 
 _BLOCKS = 64  # When they are full, neighbours merge.
@@ -131,8 +132,17 @@ def _jackknife_error(left_out: np.ndarray) -> np.ndarray:
     return np.sqrt(freedom) * left_out.std(axis=0) * scipy.special.stdtrit(freedom, 0.975) / Z95
 
 
+def is_critical(p: Params) -> bool:
+    """Whether T is so near T_c that even the largest lattice is too small for ξ."""
+    own = ferromagnet(p)
+    return not own.field and infinite_correlation_length(own.temperature) > LARGEST / 6
+
+
 def offset(p: Params) -> str:
     """Which mean's square G(r) tends to far away: "|m|" once the lattice has chosen a side, "m" in a field."""
+    if p.algorithm == "kawasaki" and p.coupling > 0:
+        return "m"
+    p = ferromagnet(p)
     if p.temperature < CRITICAL and infinite_correlation_length(p.temperature) < p.size / 16:
         return "|m|"
     return "m" if p.field else ""

@@ -53,12 +53,14 @@ def count_states(size: int, periodic: bool) -> np.ndarray:
     return total
 
 
-def joint_law(size: int, periodic: bool, temperature: float, field: float) -> tuple[np.ndarray, ...]:
-    """Every possible pair of energy and magnetisation per spin, and its probability."""
+def joint_law(
+    size: int, periodic: bool, temperature: float, field: float, coupling: int = 1, only: int | None = None
+) -> tuple[np.ndarray, ...]:
+    """Every possible pair of energy and magnetisation per spin, and its probability. `only` fixes the spins up."""
     counts = count_states(size, periodic)
-    unlike, ups = np.nonzero(counts)
+    unlike, ups = np.nonzero(counts if only is None else counts * (np.arange(size**2 + 1) == only))
     sites = size**2
     magnet = 2 * ups - sites
-    energy = 2 * unlike - 2 * size * (size - (not periodic)) - field * magnet
+    energy = coupling * (2 * unlike - 2 * size * (size - (not periodic))) - field * magnet
     weights = counts[unlike, ups] * np.exp((energy.min() - energy) / temperature)
     return energy / sites, magnet / sites, weights / weights.sum()

@@ -9,10 +9,12 @@ import numpy as np
 
 from mcviz.core.draws import Derived, Exact, Law, Quantity
 from mcviz.sim.ising import counting, exact
+from mcviz.sim.ising.phases import conserved_ups, ferromagnet, frustrated
 from mcviz.sim.ising.settings import Params
+from mcviz.sim.lattice.rules import STAGGERED
 
 
-def columns(p: Params) -> Sequence[Quantity]:
+def _ferromagnet_columns(p: Params) -> Sequence[Quantity]:
     """In the order of lattice.COLUMNS."""
     sites = p.size**2
     level = None if p.field or p.ramp else (4 if p.boundary == "periodic" else 2) / sites
@@ -24,7 +26,7 @@ def columns(p: Params) -> Sequence[Quantity]:
     # With no field, a lattice that keeps one sign is still right about all that does not depend on the sign.
     signed = partial(swayed, spacing=2 / sites, apart=not p.field)
     return (
-        swayed("energy", "energy", "The energy per spin, (−Σxₛxₜ − hΣxₛ)/L².", level),
+        swayed("energy", "energy", "The energy per spin, (−JΣxₛxₜ − hΣxₛ)/L².", level),
         signed("magnetisation", "m", "The magnetisation: the mean of the spins.", balance=balance),
         swayed("abs_magnetisation", "|m|", "The size of the magnetisation, whichever way it points.", 2 / sites),
         signed(
@@ -36,6 +38,35 @@ def columns(p: Params) -> Sequence[Quantity]:
             1 / sites, monitor=True,
         ),
     )  # fmt: skip
+
+
+def _symmetric(p: Params) -> bool:
+    """Whether the antiferromagnet's two patterns are equally likely: by reversing the spins, or by a reflection."""
+    return p.size % 2 == 0 or not (p.field or p.algorithm == "kawasaki")
+
+
+def _staggered_columns(p: Params) -> Sequence[Quantity]:
+    signed, unsigned = STAGGERED
+    balance = Derived("", "", "", [signed], lambda m: [m], float)
+    if not _symmetric(p):  # The odds are then not known, but a chain that keeps one pattern has not measured them.
+        balance = replace(balance, terms=lambda m: [m > 0], combine=lambda share: float(share in (0, 1)))
+    return (
+        Quantity(signed, "staggered m", "The mean of the spins, with every other one reversed as on a chessboard.",
+                 2 / p.size**2, follows=[unsigned], apart=_symmetric(p), balance=balance),
+        Quantity(unsigned, "|staggered m|", "Its size: the antiferromagnet's order parameter.", 2 / p.size**2),
+    )  # fmt: skip
+
+
+def columns(p: Params) -> Sequence[Quantity]:
+    own, conserved = _ferromagnet_columns(p), p.algorithm == "kawasaki"
+    if p.coupling > 0 and not conserved:
+        return own
+    slowest = STAGGERED[1:] if p.coupling < 0 else ()
+    energy, *magnet, acceptance = (replace(each, follows=slowest, apart=False, balance=None) for each in own)
+    if conserved:
+        magnet = [replace(each, follows=(), monitor=True, apart=True) for each in magnet]
+        acceptance = replace(acceptance, follows=[*slowest, "energy"])
+    return (energy, *magnet, acceptance, *(_staggered_columns(p) if p.coupling < 0 else ()))
 
 
 def fluctuations(
@@ -62,7 +93,11 @@ def fluctuations(
 def derived(p: Params) -> Sequence[Derived]:
     chi = "The susceptibility χ = L²(⟨m²⟩ − ⟨|m|⟩²)/T. It uses |m|, as ⟨m⟩ is 0 on a finite lattice with no field."
     binder = "U = 1 − ⟨m⁴⟩/3⟨m²⟩²: 2/3 when ordered and 0 when disordered."
-    return fluctuations(p.size, p.temperature, "abs_magnetisation", ("χ (from |m|)", chi), binder)
+    if p.coupling < 0:
+        note = " Here m is the staggered magnetisation."
+        return fluctuations(p.size, p.temperature, STAGGERED[1], ("staggered χ", chi + note), binder + note)
+    found = fluctuations(p.size, p.temperature, "abs_magnetisation", ("χ (from |m|)", chi), binder)
+    return found[:1] if p.algorithm == "kawasaki" else found  # There m does not fluctuate.
 
 
 def _from_law(values: np.ndarray, chances: np.ndarray) -> Exact:
@@ -86,16 +121,24 @@ def from_joint_law(
 
 @lru_cache(maxsize=16)
 def known(p: Params) -> dict[str, Exact]:
-    answers = {}
+    answers, periodic, ups = {}, p.boundary == "periodic", conserved_ups(p)
     if p.size <= counting.LARGEST[p.boundary]:
-        e, m, chances = counting.joint_law(p.size, p.boundary == "periodic", p.temperature, p.field)
+        e, m, chances = counting.joint_law(p.size, periodic, p.temperature, p.field, p.coupling, ups)
         values = {"energy": e, "magnetisation": m, "abs_magnetisation": abs(m), "fraction_down": (1 - m) / 2}
         answers = from_joint_law(values, chances, derived(p))
-    elif not p.field:
+    elif not p.field and ups is None:
         answers = {"magnetisation": Exact(0.0), "fraction_down": Exact(0.5)}
-        if p.boundary == "periodic":
+        if periodic and p.coupling > 0:
             energy, heat = exact.torus(p.size, p.temperature)
             law = lru_cache(partial(exact.torus_energy_law, p.size, p.temperature))
             answers["energy"] = Exact(energy, math.sqrt(heat) * p.temperature / p.size, law)
             answers["specific_heat"] = Exact(heat)
+    if ups is not None:
+        magnet, down = (2 * ups - p.size**2) / p.size**2, (p.size**2 - ups) / p.size**2
+        answers |= {"magnetisation": Exact(magnet), "abs_magnetisation": Exact(abs(magnet)), "fraction_down": Exact(down)}
+    if p.coupling < 0 and _symmetric(p):
+        answers[STAGGERED[0]] = Exact(0.0)
+    if p.coupling < 0 and not (p.field or frustrated(p)) and ups is None:  # Reversing every other spin maps the two.
+        names = dict(zip(("magnetisation", "abs_magnetisation"), STAGGERED, strict=True))
+        answers |= {names.get(name, name): each for name, each in known(ferromagnet(p)).items() if name != "fraction_down"}
     return answers

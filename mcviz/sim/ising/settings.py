@@ -18,12 +18,19 @@ class Params(Values):
         "A step is one sweep of the lattice, except for Wolff, where it is one cluster. "
         "Metropolis is the paper's rule; the textbook flip always visits sites at random.",
         "metropolis", {"metropolis": "Metropolis", "heat-bath": "Heat bath", "flip": "Textbook flip",
-                       "wolff": "Wolff", "swendsen-wang": "Swendsen-Wang"},
+                       "wolff": "Wolff", "swendsen-wang": "Swendsen-Wang", "kawasaki": "Kawasaki exchange"},
     )  # fmt: skip
+    concentration = Number("Share up", "Exchanges keep this share of the spins up. Spins flip at random to reach it.",
+                           0.5, 0, 1, marks={"½": 0.5}, when=algorithm.among("kawasaki"))  # fmt: skip
+    coupling = Integer("Coupling J", "With 1, neighbours like to agree. With −1, the antiferromagnet, they like to differ.",
+                       1, -1, 1, effect="restart")  # fmt: skip
     size = Integer("Size L", "The lattice has L × L spins.",
                    256, 2, LARGEST, slider=(2, LARGEST), log=True, effect="restart")  # fmt: skip
     start = Choice("Start", "The spins before the first step. Further chains take the other starts in turn.",
-                   "down", {"down": "All down", "up": "All up", "random": "Random"}, effect="restart")  # fmt: skip
+                   "down", {"down": "All down", "up": "All up", "random": "Random", "chequered": "Chequered",
+                            "halves": "Two blocks"}, effect="restart")  # fmt: skip
+    patterns = Flag("Colour by pattern", "Show the two chequered patterns as black and white, and so the walls between.",
+                    False, effect="view", when=coupling.among(-1))  # fmt: skip
     boundary = Choice("Edges", "Periodic edges wrap round; free edges have no neighbours beyond them.",
                       "periodic", {"periodic": "Periodic", "free": "Free"})  # fmt: skip
     brush = Choice("Mouse", "What dragging on the lattice does.",
@@ -37,6 +44,9 @@ class Params(Values):
     proposal_up = Number("Propose +1 with q", "The probability of proposing +1. Hastings' ratio corrects for it.",
                          0.5, 0.001, 0.999, marks={"½": 0.5}, advanced=True,
                          when=algorithm.among("metropolis"))  # fmt: skip
+    partner = Choice("Exchange with", "Distant exchanges give the same law far sooner, but spins no longer diffuse.",
+                     "neighbour", {"neighbour": "A neighbour", "any": "Any site"}, advanced=True,
+                     when=algorithm.among("kawasaki"))  # fmt: skip
     ramp = Number("Field ramp ±", "The field sweeps this far either side of h, drawing the hysteresis loop. 0 is off.",
                   0.0, 0, 1000, slider=(0, 2), marks={"off": 0.0}, advanced=True)  # fmt: skip
     ramp_period = Integer("Ramp period", "Steps in one whole cycle of the field.",
@@ -91,5 +101,17 @@ PRESETS = {
         "The magnet holds out against the field until droplets of the other spin grow, so m traces a loop. "
         "Raise T to 3 and the loop all but closes.",
         speed=400,
+    ),
+    "antiferromagnet": Preset(
+        "The antiferromagnet", {"coupling": -1, "size": 32, "temperature": 2.0, "start": "chequered"},
+        "The spins order into a chessboard, so m stays near 0 while the staggered magnetisation is 0.91. A field of 1 "
+        "hardly disturbs it, and one of 3 melts it. Make L odd, and a wall appears that can never heal.",
+        speed=2000,
+    ),
+    "kawasaki": Preset(
+        "Oil and water unmix", {"algorithm": "kawasaki", "size": 128, "temperature": 1.5, "start": "random"},
+        "Spins only change places, so domains must grow by diffusion, ever closer to t^(1/3). Pin the run, choose the "
+        "heat bath and reset: free to flip, they grow as t^(1/2). A share of 0.2 gives droplets.",
+        speed=1500, sheet="Domains",
     ),
 }  # fmt: skip

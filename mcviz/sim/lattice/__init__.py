@@ -1,4 +1,4 @@
-"""Single-site updates of an Ising lattice with unit couplings and a uniform field.
+"""Single-site updates of an Ising lattice with couplings of 1 or −1 and a uniform field.
 
 Spins are a C-contiguous uint8 array of any rectangle from 2×2: 1 is up and 0 is down. Each kernel packs them in
 its own way for the length of a batch, so a saved state does not depend on any kernel.
@@ -24,11 +24,12 @@ class Method(NamedTuple):
     periodic: bool
     order: str = "checkerboard"
     proposal_up: float = 0.5
+    coupling: int = 1  # With −1, the rows to fill have STAGGERED too.
 
 
 def _tables(method: Method, temperatures: np.ndarray, fields: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A batch's tables and fields."""
-    return thresholds(flip_chances(method.rule, method.proposal_up, temperatures, fields)), fields
+    return thresholds(flip_chances(method.rule, method.proposal_up, temperatures, fields, method.coupling)), fields
 
 
 @lru_cache(maxsize=16)

@@ -14,7 +14,7 @@ import numpy as np
 
 from mcviz.core.jit import inline, kernel
 from mcviz.sim.lattice import simd
-from mcviz.sim.lattice.rules import UP, Batch, bond_count, record
+from mcviz.sim.lattice.rules import UP, Batch, bond_count, record, record_staggered
 from mcviz.sim.lattice.simd import BITS, LANES, Lanes, count, load_bits
 from mcviz.sim.lattice.streams import next_lanes, resume, suspend
 
@@ -93,8 +93,9 @@ def _sweeps(grid: np.ndarray, sites: np.ndarray, margin: int, periodic: bool, bo
             for toss in range(64):
                 for entry in range(_ENTRIES):
                     digits[toss * _ENTRIES + entry] = np.int64(tables[step, entry]) << toss >> 63
-        up_count = flip_count = unlike_count = nothing
+        up_count = even_count = flip_count = unlike_count = nothing
         for colour in range(2):
+            even_count = up_count
             for word in range(0, length - 2 * margin, LANES):
                 here, there = colour * length + margin + word, (1 - colour) * length + margin + word
                 # The neighbour d places on is bit (d >> 1) + colour of the other colour's string.
@@ -144,6 +145,7 @@ def _sweeps(grid: np.ndarray, sites: np.ndarray, margin: int, periodic: bool, bo
                     unlike_count += count((spin ^ above) & has_above & real) + count((spin ^ below) & has_below & real)
         coupling, field = bonds - 2 * simd.total(unlike_count), fields[min(step, len(fields) - 1)]
         record(out, step, rows * columns, coupling, simd.total(up_count), simd.total(flip_count), field)
+        record_staggered(out, step, rows * columns, 2 * simd.total(even_count) - simd.total(up_count))
     suspend(streams, generator)
     _transfer(grid, spins, margin, np.bool_(False))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from mcviz.core.jit import inline, kernel
 from mcviz.sim.lattice import simd
-from mcviz.sim.lattice.rules import UP, Batch, record
+from mcviz.sim.lattice.rules import UP, Batch, is_staggered, record, record_staggered
 from mcviz.sim.lattice.simd import LANES
 from mcviz.sim.lattice.streams import fill
 
@@ -48,6 +48,20 @@ def _measure(grid: np.ndarray, height: int, width: int) -> tuple[int, int]:
         coupling += int(pairs)
         ups += int(twos) // 2
     return coupling, ups
+
+
+@inline
+def _record(grid: np.ndarray, height: int, width: int, flips: np.int64, field: float, out: np.ndarray, row: int) -> None:
+    """Measure the lattice, and fill a row."""
+    coupling, ups = _measure(grid, height, width)
+    record(out, row, height * width, coupling, ups, flips, field)
+    if is_staggered(out):
+        twos = 0
+        for i in range(height):
+            first = _Index((i + 1) * (width + 2) + 1)
+            for k in range(_Index(width)):
+                twos += np.int64(grid[first + k]) * ((np.int64(k) + i + 1) & 1)
+        record_staggered(out, row, height * width, twos - ups)
 
 
 @kernel
@@ -91,8 +105,7 @@ def _in_order(grid: np.ndarray, height: int, width: int, periodic: bool, colours
                     border = _Index(0 if i else height + 1) * stride + _ONE
                     for k in range(across):
                         grid[border + k] = grid[row + k]
-        coupling, ups = _measure(grid, height, width)
-        record(out, step, height * width, coupling, ups, np.int64(flips), fields[min(step, len(fields) - 1)])
+        _record(grid, height, width, np.int64(flips), fields[min(step, len(fields) - 1)], out, step)
 
 
 @kernel
@@ -167,8 +180,7 @@ def _at_random(grid: np.ndarray, height: int, width: int, periodic: bool, batch:
                         grid[site + rows * stride if i == 1 else j] = grid[site]
                     if j == 1 or j == columns:
                         grid[site + columns if j == 1 else site - columns] = grid[site]
-        coupling, ups = _measure(grid, height, width)
-        record(out, step, height * width, coupling, ups, np.int64(flips), fields[min(step, len(fields) - 1)])
+        _record(grid, height, width, np.int64(flips), fields[min(step, len(fields) - 1)], out, step)
 
 
 def sweep(spins: np.ndarray, periodic: bool, order: str, batch: Batch) -> None:

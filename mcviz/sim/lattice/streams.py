@@ -62,3 +62,8 @@ def uniform(streams: np.ndarray) -> float:
 def single_draws(streams: np.ndarray, count: int) -> list[float]:
     """What the next calls of `uniform` will return. The streams are left as they are."""
     return variates.coming_uniforms(streams[_A:], count)
+
+
+def single_stream(streams: np.ndarray) -> np.ndarray:
+    """The ninth, as a view for `sfc.load`."""
+    return streams[_A:].reshape(4, 1)

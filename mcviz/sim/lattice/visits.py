@@ -53,7 +53,7 @@ def telling_site(spins: np.ndarray, step: int) -> Site:
 
 
 @kernel
-def _words(streams: np.ndarray, skip: int, out: np.ndarray) -> None:
+def coming_words(streams: np.ndarray, skip: int, out: np.ndarray) -> None:
     """Pass over `skip` Lanes of random bits, and fill `out` (count, LANES) with the next."""
     generator = resume(streams)
     for k in range(skip + len(out)):
@@ -110,7 +110,7 @@ def _word_in_order(streams: np.ndarray, shape: tuple[int, ...], site: Site, colo
     colour, row = np.divmod(np.arange(sum(site) % colours * rows + site[0]), rows)
     visits = (columns + colours - 1 - (row + colour) % colours) // colours
     vector, lane = divmod(site[1] // colours, LANES)
-    _words(streams, int((-(-visits // LANES)).sum()) + vector, words := np.empty((1, LANES), np.uint64))
+    coming_words(streams, int((-(-visits // LANES)).sum()) + vector, words := np.empty((1, LANES), np.uint64))
     return int(words[0, lane])
 
 
@@ -118,7 +118,7 @@ def _last_at_random(spins: np.ndarray, streams: np.ndarray, periodic: bool, tabl
     """Take `spins` up to the last visit of a sweep in random order, and return that visit's site and word."""
     for done in range(0, spins.size, plain.CHUNK):
         visits = min(plain.CHUNK, spins.size - done)
-        _words(streams, 0, drawn := np.empty((2 * -(-visits // LANES), LANES), np.uint64))
+        coming_words(streams, 0, drawn := np.empty((2 * -(-visits // LANES), LANES), np.uint64))
         where, words = drawn.reshape(2, -1)[:, :visits]
         places = np.c_[where >> 32, where & 0xFFFFFFFF].astype(np.int64) * spins.shape >> 32
         _visit_all(spins, periodic, table, places, words[: spins.size - done - 1])
@@ -130,7 +130,8 @@ def visit(
     site: Site,
 ) -> Visit:  # fmt: skip
     """The visit to `site` in the sweep from `before` and `streams` to `after`; in random order, the last of all."""
-    table = thresholds(flip_chances(method.rule, method.proposal_up, np.array([temperature]), np.array([field])))[0]
+    conditions = np.array([temperature]), np.array([field])
+    table = thresholds(flip_chances(method.rule, method.proposal_up, *conditions, method.coupling))[0]
     order, streams, shape = kernel_order(method, before.shape), streams.copy(), before.shape
     colours, word = 1 if order == "sequential" else 2, None
     if order == "random":
@@ -151,6 +152,6 @@ def visit(
         word = (limit >> unseen ^ int(coins, 2)) << unseen | (1 << unseen) >> 1
     proposed = method.proposal_up if spin < 0 else 1 - method.proposal_up
     return Visit(
-        site, spin, neighbours, (1.0,) * 4, field, temperature, method.rule, proposed, limit / 2**64, word / 2**64,
-        bool(before[site] != after[site]),
+        site, spin, neighbours, (float(method.coupling),) * 4, field, temperature, method.rule, proposed, limit / 2**64,
+        word / 2**64, bool(before[site] != after[site]),
     )  # fmt: skip

@@ -160,3 +160,12 @@ def advance(colours: np.ndarray, streams: np.ndarray, q: int, temperature: float
     weights = _Real(q), _Real(math.exp(1 / temperature)), _Real(math.expm1(1 / temperature))
     _sweeps(colours, _layout(len(colours)), streams, weights, out := np.empty((steps, 3), np.int64))
     return out.T
+
+
+def turn(size: int, site: tuple[int, int]) -> int:
+    """Which of a sweep's random 32-bit numbers the site takes. Of two neighbours, the lower goes first."""
+    layout = _layout(size)
+    place, half = int(layout.places[site]), len(layout.real) // 2
+    if layout.moving[place]:
+        return place - layout.margin * (3 if place >= half else 1)
+    return 2 * (half - 2 * layout.margin) + int(np.flatnonzero(layout.seam[:, 0] == place)[0])

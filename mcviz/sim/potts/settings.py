@@ -46,7 +46,7 @@ PRESETS = {
         "Grains after a quench", {"q": 10, "size": 256, "temperature": 0.5, "start": "random"},
         "Far below Tc, grains of all ten colours form at once. Large ones grow at the cost of small ones, as the "
         "bubbles of a foam do.",
-        speed=100,
+        speed=100, sheet="Domains",
     ),
     "clusters": Preset(
         "Clusters at Tc", {"size": 48, "temperature": critical(3), "algorithm": "swendsen-wang"},

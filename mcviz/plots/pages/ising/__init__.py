@@ -1,12 +1,14 @@
 """The Ising page: which plots it shows, its files and its notes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mcviz.core.errors import InputError
+from mcviz.core.params import Choice, Param
 from mcviz.files.atomic import write_whole
 from mcviz.files.csv import lines
 from mcviz.plots.lattice import write_png
@@ -16,6 +18,10 @@ from mcviz.plots.pages.ising.explain import at_stage, explain
 from mcviz.plots.traces import trace_panel
 from mcviz.sim.ising import STAGES, Params, applied_field
 from mcviz.sim.ising.exact import CRITICAL
+from mcviz.sim.ising.phases import ferromagnet, frustrated
+from mcviz.sim.lattice.rules import STAGGERED
+
+_SIGNS: Any = {1: "Ferromagnet", -1: "Antiferromagnet"}
 
 
 def _write_lattice(view: RunView[Params], path: Path) -> None:
@@ -53,6 +59,15 @@ neighbours with probability
 $$p = 1 - e^{-2/T}$$
 
 With no field the exact ⟨m⟩ is 0. A cold lattice that keeps one colour never finds that out, so watch |m|.
+
+In the **antiferromagnet**, with coupling J = −1, neighbours like to differ. Its order is a chessboard, measured by the
+staggered magnetisation, in which every other spin counts reversed. With no field it is the ferromagnet in disguise,
+with the same Tc. A field lowers that, and destroys the order beyond h = 4.
+
+**Kawasaki exchange** swaps two neighbours, with probability min(1, exp(−ΔH/T)), so the numbers of black and white
+never change, as in an alloy. Domains then grow only as fast as spins can diffuse between them:
+
+$$\ell \propto t^{1/3}$$
 """
     exports = (
         Export("lattice", "Lattice, one pixel a spin", (".png",), _write_lattice),
@@ -67,21 +82,35 @@ With no field the exact ⟨m⟩ is 0. A cold lattice that keeps one colour never
                 Panel(f"step-{n}", f"Step {n}", partial(pictures.stage, i), animated=True, explain=partial(at_stage, i))
                 for i, n in enumerate(STAGES)
             ]
+        signed, unsigned = ("magnetisation", "abs_magnetisation") if p.coupling > 0 else STAGGERED
         traces = [trace_panel("energy", "Energy"), trace_panel("magnetisation", "Magnetisation")]
+        traces += [trace_panel(signed, "Staggered magnetisation")] * (p.coupling < 0)
         if p.ramp:
             return [*main, Panel("loop", "Hysteresis loop", measurements.loop), *traces]
-        histograms = [
-            Panel(f"{name}-law", title, partial(measurements.histogram, name, title), sheet="Distributions", heavy=True)
-            for name, title in (("energy", "Histogram of the energy"), ("magnetisation", "Histogram of m"))
-        ]
+        laws = {"energy": "Histogram of the energy", signed: "Histogram of " + "the staggered " * (p.coupling < 0) + "m"}
+        domains = Panel("domains", "Domain size", measurements.domains, sheet="Domains")
+        if p.algorithm == "kawasaki" and p.coupling > 0:  # m is fixed, so the domains take its place.
+            del laws[signed]
+            traces, unsigned = [domains, trace_panel("energy", "Energy", "Domains")], "energy"
+        else:
+            traces.append(trace_panel(unsigned, "Size of the " + signed.replace("_", " "), "Mixing"))
+        forgetting, on_logs = partial(measurements.forgetting, unsigned), partial(measurements.correlations, log=True)
         return [
             *main,
             *traces,
-            *histograms,
-            trace_panel("abs_magnetisation", "Size of the magnetisation", "Mixing"),
-            Panel("forgetting", "Autocorrelation in time", measurements.forgetting, sheet="Mixing", heavy=True),
+            Panel("forgetting", "Autocorrelation in time", forgetting, sheet="Mixing", heavy=True),
+            *(
+                Panel(f"{name}-law", title, partial(measurements.histogram, name, title), sheet="Distributions", heavy=True)
+                for name, title in laws.items()
+            ),
             Panel("correlation", "Spin correlation", measurements.correlations, sheet="Correlation", heavy=True),
+            Panel("power-law", "Correlation on log axes", on_logs, sheet="Correlation", heavy=True),
+            *[domains] * (domains not in traces),
         ]
+
+    def controls(self, p: Params) -> Mapping[str, Sequence[Param]]:
+        own = Params.coupling
+        return {own.name: [Choice(own.label, own.help, "1", _SIGNS, name=own.name, effect=own.effect)]}
 
     def headline(self, view: RunView[Params]) -> str:
         p = view.params
@@ -90,7 +119,11 @@ With no field the exact ⟨m⟩ is 0. A cold lattice that keeps one colour never
         phase = "Critical" if abs(ratio - 1) < 1e-3 else "Ordered" if ratio < 1 else "Disordered"
         alpha = f"{field / p.temperature:+.3f}" if p.ramp else f"{field / p.temperature:.4g}"
         numbers = f"T/Tc = {ratio:.5g}   β = 1/T = {1 / p.temperature:.5g}   α = h/T = {alpha}"
-        return ("" if p.field or p.ramp else f"{phase}:   ") + numbers.replace("-", "−")
+        if p.coupling < 0 and not p.ramp:
+            phase = phase if not p.field else "Ordered" if ferromagnet(p).temperature < CRITICAL else "Disordered"
+            phase += " antiferromagnet" + ", frustrated by its odd side" * frustrated(p)
+        known = not (p.ramp or p.algorithm == "kawasaki" or (p.field and p.coupling > 0))
+        return f"{phase}:   " * known + numbers.replace("-", "−")
 
     def buttons(self, p: Params) -> Sequence[Button]:
         if p.stages:

@@ -1,7 +1,7 @@
 """The plots beside the lattice."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -9,11 +9,14 @@ from mcviz.core.spec import Z95
 from mcviz.plots import diagnostics
 from mcviz.plots.marks import Axis, Band, Curve, Label, Mark, Plot, Points, Rules
 from mcviz.plots.page import RunView
+from mcviz.plots.pages.ising.domains import domain_size
 from mcviz.sim.ising import Params, applied_field, correlation
+from mcviz.sim.lattice.rules import bond_count
 from mcviz.stats import Summary, summarise_draws
 from mcviz.stats.mixing import autocorrelation
 from mcviz.stats.report import count, estimate
 
+_AMPLITUDE = 0.70338  # Of the infinite lattice's correlation at T_c (Wu, 1966).
 _LOOPS = 3  # Cycles of the ramp that stay on screen.
 
 
@@ -21,21 +24,23 @@ def _zero(axis: Literal["x", "y"]) -> Rules:
     return Rules(axis, [0], 1, False, colour="muted", alpha=0.5, compared=False)
 
 
-def histogram(name: str, title: str, view: RunView[Params]) -> Plot:
+def histogram(name: str, title: str, view: RunView[Any]) -> Plot:
     return replace(diagnostics.histogram(replace(view, quantity=name)), title=title)
 
 
-def forgetting(view: RunView[Params]) -> Plot:
+def forgetting(name: str, view: RunView[Any]) -> Plot:
     """Steps of different algorithms cost different amounts, so lags are shown as computing time."""
-    run, name = view.snapshot, "abs_magnetisation"
-    title = "How fast |m| is forgotten"
+    run = view.snapshot
+    if name not in run.draws.declared:  # A pinned run of the other coupling may lack it.
+        return Plot("")
+    title = f"How fast {(label := run.draws.declared[name].label)} is forgotten"
     x, y = Axis("computing time in ms", log=True), Axis("autocorrelation", -0.2, 1.25)
     draws, summary = run.draws.kept(name, view.burn_in), view.summary.get(name, Summary())
     reach = draws.shape[1] // 2
     wanted = max(8, round(3 * summary.tau / run.trace.thin)) if summary.tau else reach
     found = autocorrelation(draws, min(reach, wanted))
     if found is None or len(found[0]) < 2 or not run.draws.seconds:
-        return Plot(title, (), x, y, message="|m| has not moved enough yet.")
+        return Plot(title, (), x, y, message=f"There has been too little change in {label} yet.")
     row_ms = 1000 * run.draws.seconds * run.trace.thin / run.draws.length
     times, values = found[0][1:] * row_ms, found[1][1:]
     text = f"{count(summary.ess_per_second)} ESS/s" if summary.tau else summary.status
@@ -43,27 +48,41 @@ def forgetting(view: RunView[Params]) -> Plot:
     return Plot(title, [_zero("y"), Curve(times, values), speed], x, y)
 
 
-def correlations(view: RunView[Params]) -> Plot:
+def correlations(view: RunView[Params], log: bool = False) -> Plot:
     run, p = view.snapshot, view.params
     found = correlation.estimate(run.picture.correlations, p, run.draws.burn_in(view.burn_in))
-    title, x = "Spin correlation", Axis("distance r in sites", 0)
-    y = Axis(f"⟨x₀xᵣ⟩ − ⟨{mean}⟩²" if (mean := correlation.offset(p)) else "⟨x₀xᵣ⟩")
+    title = ("Spin correlation" if p.coupling > 0 else "Staggered correlation") + ", on logarithmic axes" * log
+    x, product = Axis("distance r in sites", None if log else 0, log=log), "(−1)ʳ" * (p.coupling < 0) + "⟨x₀xᵣ⟩"
+    y = Axis(f"{product} − ⟨{mean}⟩²" if (mean := correlation.offset(p)) else product, log=log)
     if found is None:
         return Plot(title, (), x, y, message="Too few measurements yet.")
     # Far beyond ξ there is only noise, which would squeeze the decay against the axis.
     shown = found.distance <= (max(8, 8 * found.length) if found.length else p.size)
+    if log:  # It ends where the noise begins.
+        shown &= np.cumprod(found.value > np.maximum(Z95 * found.error, 1e-12)).astype(bool) & (found.distance > 0)
+        if not shown.any():
+            return Plot(title, (), x, y, message="The correlation is lost in the noise.")
     distance, value, error = found.distance[shown], found.value[shown], Z95 * found.error[shown]
-    marks: list[Mark] = [_zero("y")]
+    marks: list[Mark] = [] if log else [_zero("y")]
+    if log and not mean:
+        marks.append(Curve(distance, _AMPLITUDE * distance**-0.25, 1.5, True, colour="exact", label="r^(−1/4), at Tc"))
     if found.settled and summarise_draws(run.draws, view.burn_in)["energy"].mcse:
         marks.append(Band(distance, value - error, value + error, label="95%"))
     marks += [Curve(distance, value, 1.5), Points(distance, value, 5)]
-    length = run.result(view.burn_in)["correlation_length"]  # It also heeds what the trace says of the run.
-    if length.value:
+    length = run.result(view.burn_in).get("correlation_length")  # It also heeds what the trace says of the run.
+    if length and length.value:
         marks.append(Rules("x", [length.value], label=f"ξ = {estimate(length.value, length.mcse)}"))
-    else:
+    elif length and not log:
         why = f"ξ: {length.note.partition(';')[0]}"
         marks.append(Label(0.97, 0.5, why, anchor=(1, 0.5), fixed=True, colour="muted"))
     return Plot(title, marks, x, y)
+
+
+def domains(view: RunView[Params]) -> Plot:
+    p = view.params
+    scale = p.size**2 / bond_count(p.size, p.size, p.boundary == "periodic") / 2
+    conserved = p.algorithm == "kawasaki" and p.partner == "neighbour" and p.coupling > 0
+    return domain_size(view, 0.5, {"energy": scale, "magnetisation": scale * p.field}, 3 if conserved else 2)
 
 
 def loop(view: RunView[Params]) -> Plot:

@@ -8,17 +8,21 @@ from mcviz.plots.lattice import HIGHLIGHTED, SPINS, spins_plot
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Act, Point, RunView
 from mcviz.sim.ising import STAGES, Params
+from mcviz.sim.ising.phases import chequer
 from mcviz.sim.lattice.clusters import ALGORITHMS
 
 
 def lattice(view: RunView[Params]) -> Plot:
     run, p = view.snapshot, view.params
-    title = f"{p.size}×{p.size} spins, white is −1" + (", first chain" if run.trace.chains > 1 else "")
+    sites, meaning = run.picture.sites, "white is −1"
+    if p.coupling < 0 and p.patterns:
+        sites, meaning = sites ^ chequer(p.size), "one colour for each pattern"
+    title = f"{p.size}×{p.size} spins, {meaning}" + (", first chain" if run.trace.chains > 1 else "")
     if p.algorithm not in ALGORITHMS:
-        return spins_plot(run.picture.sites, title)
+        return spins_plot(sites, title)
     if not view.slow:
-        return spins_plot(run.picture.sites, title, SPINS * 2)
-    return spins_plot(run.picture.sites, f"{title}; orange has just flipped", HIGHLIGHTED)
+        return spins_plot(sites, title, SPINS * 2)
+    return spins_plot(sites, f"{title}; orange has just flipped", HIGHLIGHTED)
 
 
 def stage(index: int, view: RunView[Params]) -> Plot:
