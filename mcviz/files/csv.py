@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
@@ -63,6 +63,32 @@ def lines(columns: Iterable[Any], separator: str = ",") -> bytes:
     return text.getvalue()
 
 
+def write_parts(parts: Sequence[Mapping[str, Any]], path: str | os.PathLike[str], first: Sequence[str] = ()) -> None:
+    """Tables one under another, with all the columns of any, those named `first` leading.
+
+    A column is an array, or one text for all of its part's rows. NaN is written as nothing.
+    """
+    import polars
+
+    def column(values: Any, rows: slice, count: int) -> polars.Series:
+        if values is None or isinstance(values, str):
+            return polars.repeat(_line([values]) if values else None, count, dtype=polars.String, eager=True)
+        if values.dtype.kind == "U":
+            return polars.Series([_line([text]) for text in values[rows].tolist()])
+        return polars.Series(values[rows], nan_to_null=True)
+
+    names = list(dict.fromkeys(name for part in parts for name in part))
+    names.sort(key=lambda name: first.index(name) if name in first else len(first))
+    texts = (each for part in parts for each in part.values() if np.asarray(each).dtype.kind == "U")
+    with replacing(path) as file:
+        file.write(_encoded(_line(names) + "\n", "".join(text for each in texts for text in np.unique(each))))
+        for part in parts:
+            length = max(len(each) for each in part.values() if not isinstance(each, str))
+            for start in range(0, length, step := CELLS // len(names)):
+                rows, count = slice(start, start + step), min(step, length - start)
+                file.write(lines(column(part.get(name), rows, count) for name in names))
+
+
 class _Format:
     """The columns of one file."""
 
@@ -98,18 +124,22 @@ class _Format:
             yield lines(columns)
 
 
+def write_rows(rows: Sequence[Mapping[str, Any]], path: str | os.PathLike[str]) -> None:
+    """Results at full precision. Every row has the same keys."""
+    if not rows:
+        raise InputError(f"cannot write {path}: there are no results yet")
+    write_whole(path, _encoded("".join(f"{_line(cells)}\n" for cells in (rows[0], *(row.values() for row in rows)))))
+
+
 def write_csv(snapshot: Snapshot, path: str | os.PathLike[str]) -> None:
     """Write one row for each chain and recorded step of a run, or a study's results, whole or not at all."""
-    if not (draws := snapshot.draws) and not snapshot.columns():
-        raise InputError(f"cannot write {path}: there are no results yet")
+    if not (draws := snapshot.draws):
+        write_rows(snapshot.rows(), path)
+        return
     with replacing(path) as file:
-        if draws:
-            file.write((form := _Format(draws)).header)
-            for chain, rows in enumerate(draws.trace.array):
-                file.writelines(form.blocks(chain, rows, draws.trace.thin, draws.trace.thin))
-        else:
-            columns = snapshot.columns()
-            file.write(_encoded("".join(f"{_line(row)}\n" for row in (columns, *zip(*columns.values(), strict=True)))))
+        file.write((form := _Format(draws)).header)
+        for chain, rows in enumerate(draws.trace.array):
+            file.writelines(form.blocks(chain, rows, draws.trace.thin, draws.trace.thin))
 
 
 def bytes_per_row(draws: Draws, last: int, settings: bool = True) -> float:

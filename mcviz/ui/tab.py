@@ -52,6 +52,7 @@ class Tab(TabLayout):
         self.frame: Frame | None = None
         self._overwrite = False  # Whether the next settled frame replaces what is half typed.
         self._undone = False
+        self._typed: Mapping[str, Any] = {}  # What an opened file's editor held and had not run.
         self._asking: str | None = None  # The latest question about data.
         self._drafts: dict[object, Mapping[str, Any]] = {}  # Text that was never accepted, by the values in force.
         state.changed = self.show_view
@@ -72,6 +73,8 @@ class Tab(TabLayout):
         self.transport.sped.connect(lambda speed: state.set_view(speed=speed))
         self.form.pressed.connect(self._press)
         self.board.zoomed.connect(lambda key, zoom: state.set_view(zooms={**state.view.zooms, key: zoom}))
+        self.board.divided.connect(lambda dividers: state.set_view(dividers=dividers))
+        self.board.rescaled.connect(lambda *choice: state.set_view(**state.view.rescaling(*choice)))
         self.board.enlarged.connect(self.enlarge)
         self.sheets.chosen.connect(lambda sheet: state.set_view(sheet=sheet, enlarged=None))
         self.log_steps.clicked.connect(self.toggle_log_steps)
@@ -102,9 +105,9 @@ class Tab(TabLayout):
         if any(d.label.lower() in chosen.watch.lower() for d in folded):  # The text asks for it.
             self.form.unfold()
 
-    def start_over(self, notice: str = "") -> None:
-        """Another run has taken this one's place, so what was said or half typed no longer holds."""
-        self._overwrite = True
+    def start_over(self, notice: str = "", typed: Mapping[str, Any] = {}) -> None:
+        """Another run has taken this one's place, so what was said or half typed no longer holds. It has its own."""
+        self._overwrite, self._typed = True, typed
         if self.frame and (drafts := self.form.drafts() | (self.editor.drafts() if self.editor else {})):
             self._drafts[self.frame.snapshot.params] = drafts
         self.notice.say(notice)
@@ -128,7 +131,10 @@ class Tab(TabLayout):
             self.request(button.press(self.frame.view))
 
     def toggle_log_steps(self) -> None:
-        self.state.set_view(log_steps=not self.state.view.log_steps, zooms={})
+        """Every step axis follows, whatever was chosen for it alone."""
+        stepped = {key for key, view in self.board.views.items() if view.plot and view.plot.x.steps}
+        logs = {key: (None if key in stepped else x, y) for key, (x, y) in self.state.view.logs.items()}
+        self.state.set_view(log_steps=not self.state.view.log_steps, zooms={}, logs=logs)
 
     def enlarge(self, key: str) -> None:
         """Give one plot all the room, or bring the others back."""
@@ -206,14 +212,14 @@ class Tab(TabLayout):
         if settled:
             self.form.show_frame(frame, self._overwrite)
             self.results.asking.show_snapshot(frame.snapshot, self._overwrite)
-            drafts = self._drafts.pop(frame.snapshot.params, {}) if self._undone else {}
+            drafts = self._drafts.pop(frame.snapshot.params, {}) if self._undone else self._typed
             self.form.show_drafts(drafts)
             if editor := self.editor:  # Undoing a slider's drag is no reason to touch the text.
                 p = frame.snapshot.params
                 editor.show_values(p, self._overwrite and not (self._undone and editor.holds(p)))
                 if drafts:
                     editor.show_drafts(drafts)
-            self._overwrite = self._undone = False
+            self._overwrite, self._undone, self._typed = False, False, {}
         self.framed.emit(frame)
 
     def _refuse(self, error: BaseException, names: Sequence[str]) -> None:

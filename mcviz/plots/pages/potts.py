@@ -39,7 +39,9 @@ def _visit(made: Transition[Params], visit: moves.Visit, phase: float) -> Accoun
         f"{', '.join(chances)}; P(change) = {short(change)}",
         f"{compared(visit.u, change)}: it {'stays' if new == old else 'becomes'} {new + 1}",
     ]
-    sites = [(0.6 + CELL * x, 0.5 - CELL * y, each, False) for (y, x), each in zip(SIDES, visit.neighbours, strict=True)]
+    sites = [
+        (0.6 + CELL * x, 0.5 - CELL * y, each, False) for (y, x), each in zip(SIDES, visit.neighbours, strict=True)
+    ]
     sites += [(0.6, 0.5, old, True), *[(1.54, 0.5, new, True)] * (phase >= DECIDED)]
     inset = [
         mark
@@ -76,7 +78,9 @@ def _energy_histogram(view: RunView[Params]) -> Plot:
     plot = measurements.histogram("energy", "Histogram of the energy", view)
     if not (plot.marks and (phases := coexistence(view.params.q))):
         return plot
-    both = Rules("x", [phases.ordered, phases.disordered], label="the phases at Tc, L = ∞", scales=False, compared=False)
+    both = Rules(
+        "x", [phases.ordered, phases.disordered], label="the phases at Tc, L = ∞", scales=False, compared=False
+    )
     return replace(plot, marks=[*plot.marks, both])
 
 

@@ -72,7 +72,7 @@ def columns(p: Params) -> Sequence[Quantity]:
 def fluctuations(
     size: int, temperature: float, order: str, susceptibility: tuple[str, str], binder: str
 ) -> Sequence[Derived]:
-    """C, χ and U of any lattice, from its column `order`. The last two arguments are χ's label and help, and U's help."""
+    """C, χ and U of any lattice, from its column `order`. The rest are χ's label and help, and U's help."""
     sites, bounded = size**2, partial(Derived, bounded=True)
     return (
         bounded(
@@ -135,10 +135,16 @@ def known(p: Params) -> dict[str, Exact]:
             answers["specific_heat"] = Exact(heat)
     if ups is not None:
         magnet, down = (2 * ups - p.size**2) / p.size**2, (p.size**2 - ups) / p.size**2
-        answers |= {"magnetisation": Exact(magnet), "abs_magnetisation": Exact(abs(magnet)), "fraction_down": Exact(down)}
+        answers |= {
+            "magnetisation": Exact(magnet),
+            "abs_magnetisation": Exact(abs(magnet)),
+            "fraction_down": Exact(down),
+        }
     if p.coupling < 0 and _symmetric(p):
         answers[STAGGERED[0]] = Exact(0.0)
     if p.coupling < 0 and not (p.field or frustrated(p)) and ups is None:  # Reversing every other spin maps the two.
         names = dict(zip(("magnetisation", "abs_magnetisation"), STAGGERED, strict=True))
-        answers |= {names.get(name, name): each for name, each in known(ferromagnet(p)).items() if name != "fraction_down"}
+        answers |= {
+            names.get(name, name): each for name, each in known(ferromagnet(p)).items() if name != "fraction_down"
+        }
     return answers

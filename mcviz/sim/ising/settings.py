@@ -22,14 +22,14 @@ class Params(Values):
     )  # fmt: skip
     concentration = Number("Share up", "Exchanges keep this share of the spins up. Spins flip at random to reach it.",
                            0.5, 0, 1, marks={"½": 0.5}, when=algorithm.among("kawasaki"))  # fmt: skip
-    coupling = Integer("Coupling J", "With 1, neighbours like to agree. With −1, the antiferromagnet, they like to differ.",
+    coupling = Integer("Coupling J", "With 1, neighbours like to agree. With −1, they like to differ.",
                        1, -1, 1, effect="restart")  # fmt: skip
     size = Integer("Size L", "The lattice has L × L spins.",
                    256, 2, LARGEST, slider=(2, LARGEST), log=True, effect="restart")  # fmt: skip
     start = Choice("Start", "The spins before the first step. Further chains take the other starts in turn.",
                    "down", {"down": "All down", "up": "All up", "random": "Random", "chequered": "Chequered",
                             "halves": "Two blocks"}, effect="restart")  # fmt: skip
-    patterns = Flag("Colour by pattern", "Show the two chequered patterns as black and white, and so the walls between.",
+    patterns = Flag("Colour by pattern", "Show the two chequered patterns as black and white, and so their walls.",
                     False, effect="view", when=coupling.among(-1))  # fmt: skip
     boundary = Choice("Edges", "Periodic edges wrap round; free edges have no neighbours beyond them.",
                       "periodic", {"periodic": "Periodic", "free": "Free"})  # fmt: skip

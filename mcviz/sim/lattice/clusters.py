@@ -110,7 +110,12 @@ def _swendsen_wang(
         # Most clusters are lone sites, and those all get their spins at once. The chance is capped to fit a word.
         draw_bonds(streams, Word(min(1 / (1 + math.exp(pull)), 1 - 2.0**-53) * 2.0**64), pool, len(spins))
         for t in range(number):
-            right, down, west, north = work[t, growth.RIGHT], work[t, growth.DOWN], where[t, growth.WEST], where[t, growth.NORTH]
+            right, down, west, north = (
+                work[t, growth.RIGHT],
+                work[t, growth.DOWN],
+                where[t, growth.WEST],
+                where[t, growth.NORTH],
+            )
             bonded = right | down | (right << ONE & ~growth.FIRST_COLUMN) | down << growth.EIGHT
             bonded |= work[west, growth.RIGHT] >> where[west, growth.LAST_COLUMN] & growth.FIRST_COLUMN
             bonded |= work[north, growth.DOWN] >> where[north, growth.LAST_ROW] & growth.FIRST_ROW

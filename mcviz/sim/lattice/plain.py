@@ -51,7 +51,9 @@ def _measure(grid: np.ndarray, height: int, width: int) -> tuple[int, int]:
 
 
 @inline
-def _record(grid: np.ndarray, height: int, width: int, flips: np.int64, field: float, out: np.ndarray, row: int) -> None:
+def _record(
+    grid: np.ndarray, height: int, width: int, flips: np.int64, field: float, out: np.ndarray, row: int
+) -> None:
     """Measure the lattice, and fill a row."""
     coupling, ups = _measure(grid, height, width)
     record(out, row, height * width, coupling, ups, flips, field)

@@ -130,7 +130,9 @@ def _clusters(
                 for k in range(spread):
                     t = held[k]
                     if contrary:
-                        in_pattern += (count(cluster[t]) - 2 * count(cluster[t] & (planes[0, t] ^ _ODD))) * (colour ^ old)
+                        in_pattern += (count(cluster[t]) - 2 * count(cluster[t] & (planes[0, t] ^ _ODD))) * (
+                            colour ^ old
+                        )
                     for digit in range(len(planes)):
                         planes[digit, t] ^= cluster[t] & Word(-((colour ^ old) >> digit & 1))
                     cluster[t] = 0
@@ -156,7 +158,9 @@ def advance(
     counts = np.array([np.count_nonzero(colours == colour) for colour in range(rule.colours)], np.int64)
     before, out = planes.copy(), np.empty((steps, _TALLIES), np.int64)
     batch = streams, thresholds(-np.expm1([[-gap]])), np.array(pull, float, ndmin=1), out
-    _clusters(planes, counts, growth.tiling_of(*colours.shape, periodic), *growth.workspace(len(planes[0])), rule, batch)
+    _clusters(
+        planes, counts, growth.tiling_of(*colours.shape, periodic), *growth.workspace(len(planes[0])), rule, batch
+    )
     for digit in digits:
         tiles.toggle(planes[digit] ^ before[digit], colours, digit)
     return Tallies(*out.T)

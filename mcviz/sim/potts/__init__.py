@@ -1,6 +1,6 @@
 """The Potts model: P(x) ∝ exp(n/T) on an L×L torus of q colours, where n counts the adjacent pairs of one colour."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -87,7 +87,11 @@ class Potts(Model[Params, State]):
         else:
             rule = recolouring.Rule(p.q, False, p.algorithm == "swendsen-wang")
             equal, changed, commonest, *_ = recolouring.advance(*state, rule, True, 1 / p.temperature, len(out))
-        out[:, 0], out[:, 1], out[:, 2] = -equal / p.size**2, exact.order_of(commonest, p.q, p.size), changed / p.size**2
+        out[:, 0], out[:, 1], out[:, 2] = (
+            -equal / p.size**2,
+            exact.order_of(commonest, p.q, p.size),
+            changed / p.size**2,
+        )
 
     def snapshot(self, states: Sequence[State], p: Params) -> np.ndarray:
         return states[0].colours.copy()

@@ -54,7 +54,9 @@ class ScanSnapshot(BatchSnapshot[Params]):
 
     def as_json(self, burn_in: int | None = None) -> dict[str, Any]:
         found, lattice = self.analysis, self.analysis.lattice
-        exponents = {name: vars(each) | {"exact": lattice.exponents.get(name)} for name, each in found.exponents.items()}
+        exponents = {
+            name: vars(each) | {"exact": lattice.exponents.get(name)} for name, each in found.exponents.items()
+        }
         tc = vars(self.tc) | {"exact": lattice.critical}
         return {"points": self.points, "tc": tc, "exponents": exponents, "peaks": found.peak_rows}
 

@@ -17,6 +17,7 @@ from mcviz.studies.scan.lattices import lattice_of
 from mcviz.studies.scan.settings import Params
 
 PEAKED = ("susceptibility", "specific_heat")
+_SMOOTH = 240  # Temperatures on a curve.
 
 
 def converged(result: Result) -> bool:
@@ -33,6 +34,7 @@ class Analysis:
     def __init__(self, p: Params, finished: Sequence[tuple[Any, Result]]) -> None:
         self._p, self.lattice = p, lattice_of(p)
         self._whole = len(finished) == len(p.sizes) * len(p.temperatures)
+        self._smooth: dict[int, tuple[np.ndarray, dict[str, np.ndarray]]] = {}
         self.by_size: dict[int, dict[float, Result]] = {}
         for (size, temperature), result in sorted(finished, key=lambda pair: pair[0]):
             bars = {} if converged(result) else {f"{name}_mcse": None for name in point.QUANTITIES}
@@ -71,6 +73,15 @@ class Analysis:
     @cached_property
     def curves(self) -> dict[int, Curves]:
         return {size: Curves(results.values()) for size, results in self.trusted.items()}
+
+    def smooth(self, size: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Temperatures across the scan, closest where the runs' are, and `Curves.at` them."""
+        if size not in self._smooth:
+            curves, low, high = self.curves.get(size) or Curves(()), self._p.temperatures[0], self._p.temperatures[-1]
+            nodes = np.r_[low, curves.nodes[(low < curves.nodes) & (curves.nodes < high)], high]
+            grid = np.interp(np.linspace(0, len(nodes) - 1, _SMOOTH), np.arange(len(nodes)), nodes)
+            self._smooth[size] = grid, curves.at(grid)
+        return self._smooth[size]
 
     @cached_property
     def peaks(self) -> dict[str, dict[int, Peak]]:

@@ -110,7 +110,9 @@ def estimate(
         if name == "nu" and mean < 3 * error:
             exponents[name] = Exponent(None, None, doubt or "it is lost in the noise: raise the steps")
             continue
-        mean, error = (1 / mean, error / mean**2) if name == "nu" else (-mean if name == "beta_over_nu" else mean, error)
+        mean, error = (
+            (1 / mean, error / mean**2) if name == "nu" else (-mean if name == "beta_over_nu" else mean, error)
+        )
         note = doubt or f"sizes {', '.join(map(str, found.sizes))}"
         exponents[name] = Exponent(mean, None if doubt else error, note)
     return exponents

@@ -41,7 +41,8 @@ def lattice_of(p: Mapping[str, Any]) -> Lattice:
     q, critical = p["q"], exact.critical(p["q"])
     own = _ISING._replace(
         spec=potts.SPEC, settings={"q": q, "start": "ordered"}, order="order", symbol="m", critical=critical,
-        exponents=dict(zip(EXPONENTS, exact.EXPONENTS.get(q, ()), strict=False)), slow=(0.84 * critical, 1.1 * critical),
+        exponents=dict(zip(EXPONENTS, exact.EXPONENTS.get(q, ()), strict=False)),
+        slow=(0.84 * critical, 1.1 * critical),
     )  # fmt: skip
     if q == 2:
         return own
@@ -54,11 +55,16 @@ def lattice_of(p: Mapping[str, Any]) -> Lattice:
     return own
 
 
+def trial_values(p: Mapping[str, Any]) -> dict[str, float]:
+    """The exact ones, for the data collapse. A first-order transition scales with the number of sites."""
+    lattice = lattice_of(p)
+    exponents = lattice.exponents or dict(zip(EXPONENTS, (2.0, 0.0, 0.5), strict=True))
+    return {f"collapse_{name}": value for name, value in {"tc": lattice.critical, **exponents}.items()}
+
+
 def own_settings(p: Mapping[str, Any]) -> dict[str, Any]:
     """What a change of model brings. The more colours, the sharper the transition and the slower the samplers."""
-    lattice = lattice_of(p)
-    trial = lattice.exponents or dict(zip(EXPONENTS, (2.0, 0.0, 0.5), strict=True))  # Those of a first-order one.
-    settings = {"collapse_tc": lattice.critical} | {f"collapse_{name}": value for name, value in trial.items()}
+    settings, lattice = trial_values(p), lattice_of(p)
     if p["model"] == "ising":
         return settings | {"temperatures": "2.1:2.4:13", "steps": 10_000}
     step = 0.012 if p["q"] == 2 else 0.005 if p["q"] <= exact.MOST_CONTINUOUS else 0.003

@@ -87,7 +87,10 @@ $$\ell \propto t^{1/3}$$
         traces += [trace_panel(signed, "Staggered magnetisation")] * (p.coupling < 0)
         if p.ramp:
             return [*main, Panel("loop", "Hysteresis loop", measurements.loop), *traces]
-        laws = {"energy": "Histogram of the energy", signed: "Histogram of " + "the staggered " * (p.coupling < 0) + "m"}
+        laws = {
+            "energy": "Histogram of the energy",
+            signed: "Histogram of " + "the staggered " * (p.coupling < 0) + "m",
+        }
         domains = Panel("domains", "Domain size", measurements.domains, sheet="Domains")
         if p.algorithm == "kawasaki" and p.coupling > 0:  # m is fixed, so the domains take its place.
             del laws[signed]
@@ -100,7 +103,13 @@ $$\ell \propto t^{1/3}$$
             *traces,
             Panel("forgetting", "Autocorrelation in time", forgetting, sheet="Mixing", heavy=True),
             *(
-                Panel(f"{name}-law", title, partial(measurements.histogram, name, title), sheet="Distributions", heavy=True)
+                Panel(
+                    f"{name}-law",
+                    title,
+                    partial(measurements.histogram, name, title),
+                    sheet="Distributions",
+                    heavy=True,
+                )
                 for name, title in laws.items()
             ),
             Panel("correlation", "Spin correlation", measurements.correlations, sheet="Correlation", heavy=True),

@@ -40,9 +40,10 @@ def _exchange(move: Exchange | None, made: Transition[Params], phase: float) -> 
     if swapped and phase < DECIDED:  # It was the step's last change, so undoing it shows what it found.
         spins = spins.copy()
         spins[move.first], spins[move.second] = spins[move.second], spins[move.first]
+    ratio = factor(-move.rise / made.params.temperature)
     lines = [
         f"Swapping these two unlike spins costs ΔE = {short(move.rise)}",
-        f"r = exp(−ΔE/T) = {factor(-move.rise / made.params.temperature)}, so P(swap) = min(1, r) = {short(move.chance)}",
+        f"r = exp(−ΔE/T) = {ratio}, so P(swap) = min(1, r) = {short(move.chance)}",
         f"{compared(move.u, move.chance)}: they {'change places' if swapped else 'stay'}",
     ]
     heading = f"The last exchange tried in step {made.step:,}: {place(move.first)} with {place(move.second)}"
@@ -62,7 +63,10 @@ def _cluster(move: ClusterMove, made: Transition[Params], sites: np.ndarray) -> 
     cost, draw = 2 * move.field * move.spin / p.temperature, None
     grown = f"The cluster grew to n = {count:,} spin{'s' * (count != 1)}"
     if p.coupling < 0 and move.field * move.net <= 0:
-        rest = [grown, "Every one of them flips (orange): " + ("the field does not resist" if cost else "they always do")]
+        rest = [
+            grown,
+            "Every one of them flips (orange): " + ("the field does not resist" if cost else "they always do"),
+        ]
     elif p.coupling < 0:
         draw = move.u, float(np.exp(-2 * move.field * move.net / p.temperature))
         rest = [

@@ -1,0 +1,61 @@
+"""One legend for a sheet: first its runs by colour, and then what each kind of mark means."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from mcviz.plots.marks import Bars, Curve, Mark, Plot, Points, Rules
+from mcviz.plots.theme import RUNS
+
+
+class Legends(NamedTuple):
+    """Each entry is a mark, whose label is its text."""
+
+    shared: Sequence[Mark]
+    own: Sequence[Sequence[Mark]]  # For each plot, those that would be misread in another.
+
+
+def look(mark: Mark) -> tuple[object, ...]:
+    """What a reader matches a mark to its entry by."""
+    if isinstance(mark, Curve | Rules):
+        return "line", mark.colour, int(mark.dashed), mark.width > 2.5
+    return mark.symbol if isinstance(mark, Points) else "area", mark.colour
+
+
+def _plain(mark: Mark, plot: Plot) -> Mark:
+    """Lines and symbols that every run has in its own colour are shown in none."""
+    coloured = any(mark.colour == RUNS[run] for run in plot.runs) and isinstance(mark, Curve | Points | Rules)
+    return replace(mark, colour="exact") if coloured else mark
+
+
+def _meanings(plot: Plot) -> tuple[list[Mark], set[tuple]]:
+    """One mark for each label, and the looks of the run's own marks that have none."""
+    entries = [_plain(mark, plot) for mark in {mark.label: mark for mark in plot.marks if mark.label}.values()]
+    bare = {look(m): m for m in plot.marks if not plot.bare and not m.label and m.alpha and m.colour == RUNS[0]}
+    return entries, {look(_plain(mark, plot)) for mark in bare.values()} - {*map(look, entries)}
+
+
+def _runs(plots: Sequence[Plot]) -> list[Mark]:
+    names = {run: name for plot in plots for run, name in plot.runs.items()}
+    return [Bars((), (), (), colour=RUNS[run], label=names[run], alpha=1.0) for run in sorted(names)]
+
+
+def legends(plots: Sequence[Plot]) -> Legends:
+    """A lone plot keeps the whole legend to itself."""
+    meanings, unnamed = zip(*map(_meanings, plots), strict=True) if plots else ((), ())
+    if len(plots) == 1:
+        return Legends((), [[*_runs(plots), *meanings[0]]])
+    uses = {each: {""} for looks in unnamed for each in looks}  # All that each look stands for on the sheet.
+    for entry in chain(*meanings):
+        uses.setdefault(look(entry), set()).add(entry.label)
+    shared = {(m.label, look(m)): m for entries in meanings for m in entries if len(uses[look(m)]) == 1}
+    spared = sum(len(uses[look(entry)]) == 1 for entry in chain(*meanings)) - len(shared)
+    if not spared and not _runs(plots):  # The plots have nothing in common, so a line above them would be wasted.
+        return Legends((), meanings)
+    own = [[entry for entry in entries if len(uses[look(entry)]) > 1] for entries in meanings]
+    return Legends([*_runs(plots), *shared.values()], own)
+
+
+def legend(plot: Plot) -> Sequence[Mark]:
+    return legends([plot]).own[0]
