@@ -20,6 +20,7 @@ def spins_plot(spins: np.ndarray, title: str, palette: Sequence[str] = SPINS) ->
     pixels = spins if spins.dtype == np.uint8 else (spins > 0).view(np.uint8)
     x, y = Axis("", 0, columns), Axis("", 0, rows)
     levels = [_SPIN.get(role, i) for i, role in enumerate(palette)] if palette[0] == SPINS[0] else range(len(palette))
+    levels = range(1, len(palette) + 1) if palette is COLOURS else levels  # As the explained moves number them.
     return Plot(title, [Image(pixels, (0, columns, 0, rows), palette, levels=levels)], x, y, equal=True, bare=True)
 
 

@@ -5,16 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scipy import optimize
 
 import mcviz
 from mcviz import InputError
 from mcviz.cli import main
 from mcviz.engine import registry
 from mcviz.plots import compose
+from mcviz.plots.marks import Curve
 from mcviz.plots.pages.scan import PAGE
-from mcviz.sim.ising.exact import CRITICAL
+from mcviz.sim.ising.exact import CRITICAL, torus
 from mcviz.studies.scan import SPEC, point
 from mcviz.studies.scan.critical import Cumulant
+from mcviz.studies.scan.lattices import trial_values
 from tests.exactness import SIGMAS
 
 SMALL = {"sizes": [8, 16], "temperatures": [2.2, 2.3, 3], "steps": 500}
@@ -35,6 +38,33 @@ def default():
 def test_the_default_scan_finds_tc(default):
     assert abs(default.tc.mean - CRITICAL) < 3 * default.tc.mcse < 0.005
     assert [row["converged"] for row in default.points] == [True] * 39
+
+
+def test_it_finds_the_exponents(default):
+    for name, known in {"gamma_over_nu": 7 / 4, "beta_over_nu": 1 / 8, "nu": 1}.items():
+        assert abs(default.exponents[name].mean - known) < 3 * default.exponents[name].mcse < 0.06
+
+
+def test_the_peaks_of_the_specific_heat_are_kaufman_s(default):
+    peaks = [row for row in default.peaks if row["quantity"] == "specific_heat"]
+    assert [row["size"] for row in peaks] == [16, 32, 64]
+    for row in peaks:
+        best = optimize.minimize_scalar(lambda t, size=row["size"]: -torus(size, t)[1], bounds=(2.2, 2.4))
+        assert abs(row["temperature"] - best.x) < SIGMAS * row["temperature_mcse"] < 0.03
+        assert abs(row["height"] + best.fun) < SIGMAS * row["height_mcse"] < 0.2
+
+
+def test_the_sliders_collapse_the_data_and_recompute_nothing(default):
+    def spread(**trials):
+        default.set(**trial_values(default.params) | trials)
+        plot = compose.sheet(compose.full_view(default.snapshot()), "collapse").plots[0]
+        heights = [np.interp(np.linspace(-1, 2, 7), m.x, m.y) for m in plot.marks if isinstance(m, Curve)]
+        return (np.ptp(heights, axis=0) / np.mean(heights, axis=0)).max()
+
+    analysis = default.snapshot().analysis
+    wrong = [spread(collapse_tc=2.29), spread(collapse_nu=1.3), spread(collapse_gamma_over_nu=1.5)]
+    assert 3 * spread() < min(wrong)
+    assert default.snapshot().analysis is analysis
 
 
 def test_its_error_bars_are_honest(default):
@@ -148,10 +178,13 @@ def test_every_panel_builds_as_points_arrive():
         study.take_up(results[:done] + [None] * (6 - done))
         view = compose.full_view(study.snapshot())
         assert all(panel.build(view).title for panel in PAGE.panels(study.params))
-        assert len(PAGE.table(view).rows) == done
+        assert len(PAGE.table(view).rows) == done + (study.tc.mean is not None)
 
 
-@pytest.mark.parametrize("bad", [{"sizes": [1]}, {"temperatures": "2:3"}, {"temperatures": [0]}, {"steps": 0}])
+@pytest.mark.parametrize(
+    "bad",
+    [{"sizes": [1]}, {"temperatures": "2:3"}, {"temperatures": [0]}, {"steps": 0}, {"q": 3, "algorithm": "metropolis"}],
+)
 def test_bad_settings(bad):
     with pytest.raises(InputError):
         mcviz.scan(**bad)

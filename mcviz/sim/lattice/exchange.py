@@ -1,6 +1,6 @@
 """Kawasaki's dynamics: two spins change places, so the magnetisation never changes."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from mcviz.sim.sfc import Word
 
 _MOST = 8  # Bonds that an exchange can break.
 _HALF = Word(32)
+_Int: Any = np.int64  # In a kernel, `int` leaves a number unsigned.
 
 
 class Exchange(NamedTuple):
@@ -49,19 +50,19 @@ def _sweeps(spins: np.ndarray, periodic: bool, distant: bool, batch: Batch) -> t
     for i in range(size):
         for j in range(size):
             twice += _agreement(spins, i, j, periodic)
-            ups += np.int64(spins[i, j])
-            excess += np.int64(spins[i, j]) * (1 - 2 * ((i + j) & 1))
+            ups += _Int(spins[i, j])
+            excess += _Int(spins[i, j]) * (1 - 2 * ((i + j) & 1))
     latest = -1, 0, 0, 0, 0, Word(0)
     for step in range(len(out)):
         swaps = 0
         for _ in range(size * size):
             word, a, b, c, d = sfc.next_word(*stream)
-            i, j = np.int64((word >> _HALF) * Word(size) >> _HALF), np.int64(np.uint32(word) * Word(size) >> _HALF)
-            down = np.int64(word & Word(1))
+            i, j = _Int((word >> _HALF) * Word(size) >> _HALF), _Int(np.uint32(word) * Word(size) >> _HALF)
+            down = _Int(word & Word(1))
             k, n = i + down, j + 1 - down
             if distant:
                 word, a, b, c, d = sfc.next_word(a, b, c, d)
-                k, n = np.int64((word >> _HALF) * Word(size) >> _HALF), np.int64(np.uint32(word) * Word(size) >> _HALF)
+                k, n = _Int((word >> _HALF) * Word(size) >> _HALF), _Int(np.uint32(word) * Word(size) >> _HALF)
             elif k == size or n == size:
                 k, n = (k % size, n % size) if periodic else (i, j)
             spin = spins[Word(i), Word(j)]
@@ -70,10 +71,10 @@ def _sweeps(spins: np.ndarray, periodic: bool, distant: bool, batch: Batch) -> t
                 spins[Word(i), Word(j)] = 1 - spin  # The second flip follows the first, as they may share bonds.
                 fall += _agreement(spins, k, n, periodic)
                 word, a, b, c, d = sfc.next_word(a, b, c, d)
-                swap = np.int64(word < tables[0, Word(_MOST + fall)])
+                swap = _Int(word < tables[0, Word(_MOST + fall)])
                 spins[Word(i), Word(j)], spins[Word(k), Word(n)] = spin ^ swap, spin ^ swap ^ 1
                 twice, swaps = twice - 4 * fall * swap, swaps + swap
-                excess += swap * (2 * np.int64(spin) - 1) * 2 * (((i + j) & 1) - ((k + n) & 1))
+                excess += swap * (2 * _Int(spin) - 1) * 2 * (((i + j) & 1) - ((k + n) & 1))
                 latest = i, j, k, n, _MOST + fall, word
             stream = a, b, c, d
         record(out, step, size * size, twice // 2, ups, 2 * swaps, fields[min(step, len(fields) - 1)])

@@ -58,12 +58,12 @@ def _record(
     coupling, ups = _measure(grid, height, width)
     record(out, row, height * width, coupling, ups, flips, field)
     if is_staggered(out):
-        twos = 0
+        twos = np.int64(0)
         for i in range(height):
             first = _Index((i + 1) * (width + 2) + 1)
             for k in range(_Index(width)):
                 twos += np.int64(grid[first + k]) * ((np.int64(k) + i + 1) & 1)
-        record_staggered(out, row, height * width, twos - ups)
+        record_staggered(out, row, height * width, int(twos) - ups)
 
 
 @kernel

@@ -16,7 +16,8 @@ from mcviz.sim.lattice import simd
 from mcviz.sim.lattice.simd import count, load_bits
 from mcviz.sim.lattice.streams import fill
 
-_Real, _Index = np.float32, np.uint64
+_Real = np.float32
+_Index = np.uint64
 _CHUNK = 2048  # Sites whose random numbers are drawn at a time.
 _BYTES = 64  # In Lanes.
 _ONES = np.uint64(0x0101010101010101)

@@ -101,7 +101,9 @@ def against_temperature(name: str, view: View[ScanSnapshot]) -> Plot:
             marks.append(Curve(grid, curves[_FINITE.index(name)], 1.5, colour=colour, compared=False))
         else:
             grid, smooth = scan.analysis.smooth(size)
-            marks.append(Curve(grid, smooth[name][:, 0], 1.5, colour=colour, compared=False))
+            marks.append(
+                Curve(grid, smooth[name][:, 0], 1.5, colour=colour, name=f"L = {size}, reweighted", compared=False)
+            )
             if np.isnan(smooth[name]).any():  # To lead the eye over gaps.
                 y = np.array([result[name] for result in results.values()], float)
                 marks.append(Curve(x, y, 1, colour=colour, alpha=0.25, compared=False))
