@@ -49,7 +49,7 @@ def _layout(size: int) -> Layout:
     copies = np.stack([border, np.concatenate([places[-1], places[0], places[:, -1], places[:, 0]])], axis=1)
     on_seam = np.zeros((size, size), bool)
     on_seam[-1] = on_seam[:, -1] = size % 2
-    around = [places, *(np.roll(places, shift, axis) for shift in (1, -1) for axis in (0, 1))]
+    around = [places, *(np.roll(places, shift, axis) for axis in (1, 0) for shift in (1, -1))]
     real, moving = np.zeros((2, 2 * half), np.uint8)
     real[places], moving[places[~on_seam]] = 16, 255
     return Layout(places, real, moving, copies, np.stack([a[on_seam] for a in around], axis=1), stride // 2, margin)

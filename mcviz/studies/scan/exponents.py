@@ -92,7 +92,7 @@ def _doubt(found: Scaling, sizes: list[int], flagged: Points, bracketed: bool) -
         return "the scan has not found Tc"
     if not enough(found.sizes):
         missed = next(size for size in sizes if size not in found.sizes)
-        cure = "raise the steps" if missed in flagged else "add temperatures there"
+        cure = "add temperatures there" + ", or raise the steps" * (missed in flagged)
         return f"no converged point of size {missed} is close enough to Tc: {cure}"
     return ""
 

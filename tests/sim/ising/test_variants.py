@@ -66,7 +66,7 @@ def test_the_exact_values_are_enumerated(coupling, rule, size, boundary, field):
         "fraction_down": (1 - chances @ values["magnetisation"]) / 2,
         "specific_heat": size**2 * np.cov(values["energy"], aweights=chances, ddof=0) / p.temperature**2,
         "susceptibility": size**2 * np.cov(order, aweights=chances, ddof=0) / p.temperature,
-        "binder": 1 - chances @ order**4 / 3 / (chances @ order**2) ** 2,
+        "binder": 1 - chances @ order**4 / 3 / (chances @ order**2 or 1) ** 2,
     }
     assert {"energy", "specific_heat", "magnetisation"} <= set(known)
     assert {name: each.mean for name, each in known.items()} == pytest.approx({name: wanted[name] for name in known})

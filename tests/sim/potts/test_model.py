@@ -59,7 +59,7 @@ def test_the_energy_and_the_order_have_their_exact_laws(algorithm, q, size, temp
 def test_larger_lattices_have_the_exact_energy(algorithm, q, size):
     temperature = 1.15 * exact.critical(q)
     run = mcviz.Run("potts", q=q, size=size, temperature=temperature, algorithm=algorithm, start="random")
-    run.advance(200_000 if algorithm == "wolff" else 100_000 // size)
+    run.advance(200_000 if algorithm == "wolff" else 200_000 // size)
     known = SPEC.exact(run.params)["energy"].mean if q == 2 else transfer_energy(q, size, temperature)
     assert_mean(run.trace["energy"][0, run.step // 10 :], known, resolves=0.01)
 
