@@ -197,6 +197,12 @@ class Driver:
     def at(self, x, y, key=None):
         return self.view(key).position(x, y).toPoint()
 
+    def unfold(self):
+        self.until(lambda: self.tab.results.table)
+        if not self.tab.results.grid.unfolded:
+            click(self.tab.results.grid.fold)
+        self.settle()
+
     def cell(self, row, title):
         column = [column.title for column in self.tab.results.table.columns].index(title)
         return self.tab.results.grid.item(row, column).text().strip()

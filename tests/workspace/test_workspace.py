@@ -213,7 +213,11 @@ def test_damaged_settings_never_stop_a_page(key, junk):
     kept = {"values": {"alpha": 0.1}, "setup": {}, key: junk}
     for remembered in ({"tabs/two-state": kept}, dict.fromkeys(("tabs/two-state", "theme", "page"), junk)):
         workspace = Workspace(remembered)
-        assert workspace.show(workspace.front).latest.snapshot.params.alpha in (0.1, 0.75)
+        assert workspace.show(workspace.front).latest.snapshot.params.alpha in (
+            0.1,
+            0.15,
+            0.75,
+        )  # Kept, opening, default.
 
 
 def test_a_fifth_pin_is_refused():

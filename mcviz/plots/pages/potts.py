@@ -85,7 +85,7 @@ def _energy_histogram(view: RunView[Params]) -> Plot:
 
 
 class PottsPage(Page[Params]):
-    speed = 1500.0
+    speed, opening = 1500.0, "three-colours"
     notes = r"""
 Each site has one of q colours, and neighbours like to share theirs. With n adjacent pairs of one colour,
 

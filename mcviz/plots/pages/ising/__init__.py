@@ -1,6 +1,7 @@
 """The Ising page: which plots it shows, its files and its notes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ def _write_loop(view: RunView[Params], path: Path) -> None:
 
 
 class IsingPage(Page[Params]):
-    speed = 600.0
+    speed, opening = 600.0, "domains"
     notes = r"""
 Each site holds a spin, −1 (white) or +1 (black), and neighbours like to agree (§2 of the paper):
 
@@ -119,7 +120,9 @@ $$\ell \propto t^{1/3}$$
 
     def controls(self, p: Params) -> Mapping[str, Sequence[Param]]:
         own = Params.coupling
-        return {own.name: [Choice(own.label, own.help, "1", _SIGNS, name=own.name, effect=own.effect)]}
+        sign = Choice(own.label, own.help, "1", _SIGNS, name=own.name, effect=own.effect)
+        field = Params.field if p.coupling > 0 else replace(Params.field, slider=(-5, 5))  # Its order lasts up to 4.
+        return {"coupling": [sign], "field": [field]}
 
     def headline(self, view: RunView[Params]) -> str:
         p = view.params

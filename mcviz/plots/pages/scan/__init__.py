@@ -45,6 +45,7 @@ def _use_fit(view: View[ScanSnapshot]) -> Change:
 
 
 class ScanPage(Page[Params]):
+    opening = "crossing"
     notes = r"""
 The Ising lattice of §2, or the Potts model, is run at every size and temperature, with periodic edges and no field.
 Bars are one Monte Carlo error; a cross marks a point that has not converged. The curves come from reweighting each
