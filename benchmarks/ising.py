@@ -1,4 +1,4 @@
-"""The Ising kernels beside mcising's, through Run.advance with every step recorded."""
+"""The Ising and Potts kernels beside mcising's, through Run.advance with every step recorded."""
 
 from collections.abc import Callable, Iterator
 from time import perf_counter
@@ -9,6 +9,7 @@ from mcising._core import IsingSimulation
 
 from benchmarks.timing import Figure, Ratio, rates
 from mcviz.engine.run import Run
+from mcviz.sim.potts.exact import critical
 from mcviz.stats import mean_error
 
 _T = 2.269
@@ -18,6 +19,8 @@ _SINGLE_SITE: list[tuple[str, dict[str, Any], float]] = [
         for rule in ("metropolis", "heat-bath")
         for n in (256, 1024)
     ),
+    ("antiferromagnet 256²", {"coupling": -1}, 25),
+    ("antiferromagnet 1024², field", {"coupling": -1, "size": 1024, "field": 0.1}, 20),
     ("metropolis 256², field", {"field": 0.1}, 20),
     ("metropolis 256², free edges", {"boundary": "free"}, 20),
     ("metropolis 1024², free edges and field", {"size": 1024, "boundary": "free", "field": 0.1}, 20),
@@ -71,6 +74,26 @@ def _clusters() -> Iterator[Ratio]:
         yield Ratio(f"Ising {algorithm} 256²", "spins/ns", our_rate, "mcising", their_rate, goal)
 
 
+def _potts() -> Iterator[Ratio]:
+    """mcising has no Potts model, so it runs the Ising model, which has less to do."""
+    for q, size, goal in ((3, 64, 5), (3, 256, 5), (3, 1024, 5), (3, 255, 5), (10, 256, 2)):
+        run = Run("potts", q=q, size=size, temperature=critical(q))
+        ours, theirs = rates(_ours(run, int(2e8 / size**2)), _theirs(_peer(size, "metropolis"), int(8e6 / size**2)))
+        yield Ratio(f"Potts heat-bath {size}², q = {q}", "updates/ns", ours, "mcising Metropolis", theirs, goal)
+    for algorithm, steps in (("wolff", 3000), ("swendsen-wang", 300)):
+        peer = _theirs(_peer(256, algorithm.replace("-", "_")), steps // 10)
+        potts = Run("potts", size=256, temperature=critical(3), algorithm=algorithm)
+        contrary = Run("ising", coupling=-1, start="chequered", algorithm=algorithm)
+        *ours, theirs = rates(_ours(potts, steps), _ours(contrary, steps), peer)
+        for name, rate in zip(("Potts, q = 3,", "Ising antiferromagnet"), ours, strict=True):
+            yield Ratio(f"{name} {algorithm} 256²", "spins/ns", rate, "mcising", theirs, 2)
+
+
+def _exchanges() -> Iterator[Figure]:
+    (rate,) = rates(_ours(Run("ising", algorithm="kawasaki", temperature=1.5), 400))
+    yield Figure("Ising kawasaki 256², T = 1.5", "attempts/ns", rate)
+
+
 def _ess(values: np.ndarray) -> float:
     return mean_error(values[len(values) // 10 :])[2] / 0.9
 
@@ -106,5 +129,7 @@ def _snapshots() -> Iterator[Figure]:
 def measure() -> Iterator[Ratio | Figure]:
     yield from _updates()
     yield from _clusters()
+    yield from _potts()
+    yield from _exchanges()
     yield from _effective_samples()
     yield from _snapshots()

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from benchmarks.honesty.cells import Cell, FileCell, RunCell, ScanCell
+from benchmarks.honesty.critical import CRITICAL_PHENOMENA
 
 _THETAS = ("theta2", "theta1")
 _EVEN = ("susceptibility", "energy", "abs_magnetisation", "specific_heat")
@@ -91,6 +92,7 @@ TUNED: list[Cell] = [
     ScanCell(64, 2.25, "metropolis", 2000),
     ScanCell(32, 2.2, "heat-bath", 2000),
     ScanCell(16, 2.27, "auto", 250, easy=True),
+    *CRITICAL_PHENOMENA,
     FileCell("half-Cauchy", lambda rng, shape: abs(rng.standard_cauchy(shape)), None),
     FileCell("Pareto(1.2)", lambda rng, shape: 1 + rng.pareto(1.2, shape), 6),
     FileCell("Pareto(1.4)", lambda rng, shape: 1 + rng.pareto(1.4, shape), 3.5, 300, 3),

@@ -51,7 +51,7 @@ BUILT_IN = {
         _built_in("two-state", "Two-state chain", "Two-state chain"),
         _built_in("ising", "Ising lattice", "Lattice"),
         _built_in("potts", "Ising lattice", "Potts"),
-        _built_in("scan", "Ising lattice", "Temperature scan", "Scan"),
+        _built_in("scan", "Ising lattice", "Scan", "Scan"),
         _built_in("gibbs", "Gibbs sampler", "One sampler"),
         _built_in("race", "Gibbs sampler", "Side by side", "Race"),
         _built_in("annealing", "Annealing", "One run"),

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QPixmap, QPolygonF
 
 from mcviz.plots.theme import DARK, LIGHT, Theme
 
-PRESENTING = 1.6  # How much larger type is in presentation mode.
+_SLIDE = 820, 520  # The pixels that presentation mode needs at ordinary size. It is scaled to the screen from there.
 _FONT_PIXELS = 13  # The height of ordinary type.
 
 
@@ -17,16 +17,18 @@ _FONT_PIXELS = 13  # The height of ordinary type.
 class Style:
     dark: bool = False
     presenting: bool = False
+    scale: float = 1.0  # Of type and controls.
+
+    @classmethod
+    def on(cls, screen: QSize, dark: bool, presenting: bool) -> "Style":
+        fitting = min(screen.width() / _SLIDE[0], screen.height() / _SLIDE[1])
+        return cls(dark, presenting, round(max(fitting, 1.15), 2) if presenting else 1.0)
 
     @property
     def theme(self) -> Theme:
         return DARK if self.dark else LIGHT
 
-    @property
-    def scale(self) -> float:
-        return PRESENTING if self.presenting else 1.0
-
-    @lru_cache(maxsize=512)  # noqa: B019  There are only four styles.
+    @lru_cache(maxsize=512)  # noqa: B019  There are only a few styles.
     def colour(self, role: str, alpha: float = 1.0) -> QColor:
         colour = QColor(self.theme[role])
         colour.setAlphaF(min(1.0, max(0.0, alpha)))
@@ -68,7 +70,7 @@ def sheet(style: Style) -> str:
     return f"""
         QWidget {{ font-size: {round(_FONT_PIXELS * k)}px; }}
         QToolTip {{ color: {t["ink"]}; background: {t["paper"]}; border: 1px solid {edge}; padding: 4px; }}
-        QTabBar::tab {{ padding: 6px 16px; color: {t["muted"]}; border-bottom: 3px solid transparent; }}
+        QTabBar::tab {{ padding: 6px 12px; color: {t["muted"]}; border-bottom: 3px solid transparent; }}
         QTabBar::tab:hover {{ color: {t["ink"]}; }}
         QTabBar::tab:selected {{ color: {t["ink"]}; border-color: {t["c0"]}; }}
         QTabBar::tab:selected:focus {{ background: {tint}; }}
@@ -93,7 +95,7 @@ def sheet(style: Style) -> str:
         QSlider::groove:horizontal {{ height: 4px; background: {edge}; border-radius: 2px; }}
         QSlider::sub-page:horizontal {{ background: {t["c0"]}; border-radius: 2px; }}
         QSlider::handle:horizontal {{
-            background: {t["paper"]}; border: 2px solid {t["c0"]}; width: {round(14 * k) - 4}px;
+            background: {t["paper"]}; border: 2px solid {t["c0"]}; width: {2 * round(7 * k) - 4}px;
             margin: -{round(7 * k) - 2}px 0; border-radius: {round(7 * k)}px;
         }}
         QSlider::handle:horizontal:focus {{ background: {t["c0"]}; }}
@@ -127,6 +129,7 @@ def sheet(style: Style) -> str:
         QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
         QAbstractScrollArea::corner {{ background: transparent; border: none; }}
         QSplitter::handle {{ background: {t["grid"]}; }}
+        QStatusBar QWidget {{ font-size: {round(_FONT_PIXELS * max(1, 0.72 * k))}px; }}
         QStatusBar::item {{ border: none; }}
     """
 

@@ -106,7 +106,7 @@ clusters, joining neighbours of one colour with probability
 $$p = 1 - e^{-1/T}$$
 
 Clusters cure the slowing down at a continuous transition, but not the barrier at a first-order one. The page
-*Temperature scan* finds Tc and the exponents of this model too.
+*Scan* finds Tc and the exponents of this model too.
 """
 
     def panels(self, p: Params) -> Sequence[Panel]:

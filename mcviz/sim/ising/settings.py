@@ -114,15 +114,15 @@ PRESETS = {
         speed=400,
     ),
     "antiferromagnet": Preset(
-        "The antiferromagnet", {"coupling": -1, "size": 32, "temperature": 2.0, "start": "chequered"},
+        "The antiferromagnet", {"coupling": -1, "size": 48, "temperature": 2.0, "start": "chequered"},
         "The spins order into a chessboard, so m stays near 0 while the staggered magnetisation is 0.91. A field of 1 "
         "hardly disturbs it, and one of 3 melts it. Make L odd, and a wall appears that can never heal.",
         speed=2000,
     ),
     "kawasaki": Preset(
         "Oil and water unmix", {"algorithm": "kawasaki", "size": 128, "temperature": 1.5, "start": "random"},
-        "Spins only change places, so domains must grow by diffusion, ever closer to t^(1/3). Pin the run, choose the "
-        "heat bath and reset: free to flip, they grow as t^(1/2). A share of 0.2 gives droplets.",
+        "Spins only change places, so domains grow by diffusion: the slope starts near 0.2, and only creeps towards "
+        "1/3. Pin the run, choose the heat bath and reset: it is then nearly 1/2. A share of 0.2 gives droplets.",
         speed=1500, sheet="Domains",
     ),
 }  # fmt: skip

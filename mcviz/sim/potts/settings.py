@@ -30,16 +30,15 @@ PRESETS = {
         "with up to four colours the transition is continuous.",
     ),
     "first-order": Preset(
-        "Two peaks at a first-order transition",
-        {"q": 10, "size": 20, "temperature": round(critical(10) + 0.007, 3), "algorithm": "heat-bath"},
+        "Two peaks at a first-order transition", {"q": 10, "size": 16, "temperature": 0.707},
         "With ten colours the lattice jumps between order and disorder, and spends little time between. The energy's "
-        "histogram has two peaks. Move T by 0.005 either way and one of them takes over.",
-        speed=20_000, sheet="Distributions",
+        "histogram has two peaks. Move T by 0.015 either way and one of them takes over.",
+        speed=50_000, sheet="Distributions",
     ),
     "metastable": Preset(
-        "A superheated phase", {"q": 10, "size": 128, "temperature": 0.703},
+        "A superheated phase", {"q": 10, "size": 128, "temperature": 0.7018},
         "T is above Tc = 0.7012, yet the lattice stays ordered and its energy looks settled. The table gives it no "
-        "error bar. Raise T to 0.72 and it melts; go back to 0.70, below Tc, and it stays molten.",
+        "error bar. Raise T to 0.72 and it melts; go back to 0.7005, below Tc, and it stays molten.",
         speed=1000,
     ),
     "foam": Preset(

@@ -85,7 +85,8 @@ $$\ell \propto t^{1/3}$$
             ]
         signed, unsigned = ("magnetisation", "abs_magnetisation") if p.coupling > 0 else STAGGERED
         traces = [trace_panel("energy", "Energy"), trace_panel("magnetisation", "Magnetisation")]
-        traces += [trace_panel(signed, "Staggered magnetisation")] * (p.coupling < 0)
+        if p.coupling < 0:
+            traces = [trace_panel(signed, "Staggered magnetisation"), traces[1]]
         if p.ramp:
             return [*main, Panel("loop", "Hysteresis loop", measurements.loop), *traces]
         laws = {

@@ -17,7 +17,7 @@ def domain_size(view: View, constant: float, weights: Mapping[str, float], root:
     title, first = "Growth of the domains", draws.first_row(0)
     x, y = (
         Axis("steps since the last change" if draws.start else "step", log=True),
-        Axis("domain size in sites", log=True),
+        Axis("size in sites", log=True),
     )
     # Bins of a fixed ratio, so that the curve holds still as it grows.
     ends = np.unique(np.r_[0, np.minimum(np.round(1.2 ** np.arange(200)), trace.rows - first)]).astype(np.int64) + first

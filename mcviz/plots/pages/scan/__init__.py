@@ -102,10 +102,8 @@ L on logarithmic axes are the exponents. With the right values, the sheet *Colla
     def buttons(self, p: Params) -> Sequence[Button]:
         exact = Change(trial_values(p))
         return (
-            Button(
-                "Collapse with the fit", "Set the sliders of the sheet Collapse to this scan's estimates.", _use_fit
-            ),
-            Button("Collapse with the theory", "Set them to the exact values.", lambda view: exact),
+            Button("Fitted collapse", "Set the sliders of the sheet Collapse to this scan's estimates.", _use_fit),
+            Button("Exact collapse", "Set the sliders of the sheet Collapse to the exact values.", lambda view: exact),
         )
 
     def headline(self, view: View[ScanSnapshot]) -> str:

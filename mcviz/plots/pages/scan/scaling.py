@@ -47,8 +47,8 @@ def power_law(name: str, view: View[ScanSnapshot]) -> Plot:
     found, label = view.snapshot.analysis, EXPONENTS[name]
     exponent, sizes = found.exponents[name], np.array(found.scaling.sizes, float)
     shown = {"gamma_over_nu": "χT", "beta_over_nu": found.lattice.symbol, "nu": "dU/d(1/T)"}[name]
-    x = Axis("size L", log=True, ticks={size: str(size) for size in found.scaling.sizes} or None)
-    y = Axis(f"{shown} at U = {BINDER}", log=True)
+    x = Axis(f"size L, at U = {BINDER}", log=True, ticks={size: str(size) for size in found.scaling.sizes} or None)
+    y = Axis(shown, log=True)
     if not len(sizes):
         return Plot(label, (), x, y, message=f"No size from {SMALLEST} up has reached U = {BINDER}.")
     logs = found.scaling.rows(name)[:, 0]
