@@ -43,11 +43,7 @@ def _inset(visit: Visit, margin: float, decided: bool) -> Iterator[Mark]:
     """The site among its neighbours, with any coupling other than 1 beside each, and then what it became."""
     middle, end = 0.6 + margin, 1.54 + 2 * margin
     for (down, across), spin, coupling in zip(SIDES, visit.neighbours, visit.couplings, strict=True):
-<<<<<<< HEAD
-        x, y = 0.6 + CELL * across, 0.5 - CELL * down
-=======
-        x, y = middle + _CELL * across, 0.5 - _CELL * down
->>>>>>> teach
+        x, y = middle + CELL * across, 0.5 - CELL * down
         if spin:
             yield from _spin(x, y, spin)
         if spin and coupling != 1:  # On the outer side of its neighbour.
