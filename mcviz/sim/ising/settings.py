@@ -121,7 +121,7 @@ PRESETS = {
     ),
     "kawasaki": Preset(
         "Oil and water unmix", {"algorithm": "kawasaki", "size": 128, "temperature": 1.5, "start": "random"},
-        "Spins only change places, so domains grow by diffusion: the slope starts near 0.2, and only creeps towards "
+        "Spins only change places, so domains grow by diffusion: the slope is 0.15 to 0.2, and only creeps to "
         "1/3. Pin the run, choose the heat bath and reset: it is then nearly 1/2. A share of 0.2 gives droplets.",
         speed=1500, sheet="Domains",
     ),

@@ -49,8 +49,8 @@ PRESETS = {
     ),
     "clusters": Preset(
         "Clusters at Tc", {"size": 48, "temperature": critical(3), "algorithm": "swendsen-wang"},
-        "Swendsen-Wang forgets the order in about fifty sweeps. Pin the run and choose the heat bath, which needs "
-        "thousands.",
+        "Swendsen-Wang forgets the order in about thirty sweeps. Pin the run and choose the heat bath, which needs "
+        "twenty times as many.",
         speed=UNLIMITED,
     ),
     "three-by-three": Preset(

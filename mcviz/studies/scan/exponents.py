@@ -21,6 +21,8 @@ SMALLEST = 8  # Below it, the corrections are no longer small.
 _FEWEST, _LEAST_LARGEST, _LEAST_RATIO = 3, 24, 1.5  # Of the sizes, for an error bar.
 _NEAR = (0.45, 0.645)  # The Binder cumulants of the points that bear on the fit.
 _ROUGH = (GROUPS - 1) / (GROUPS - 4)  # A fit that is weighted by estimated covariances is this much less sure.
+_EXCUSED = 2.0  # A reduced χ² that chance often reaches with so few sizes.
+_LOOSER = 0.1  # Added to each variance, since two slopes that look closely tied over so few groups may not be.
 _BACKGROUND = ((1.2, -1.0),)  # The slope of ln⟨m²⟩ also has a part that does not grow with L.
 # The rows of `Scaling.logs` that each exponent is fitted to, with the share of the lattice's corrections in them.
 _FITTED = {"gamma_over_nu": ([0], 1.0), "beta_over_nu": ([1], 0.5), "nu": ([2, 3], 1.0)}
@@ -71,9 +73,10 @@ def _slope(found: Scaling, name: str, corrections: Corrections) -> tuple[float, 
     if name == "nu":
         covariance += np.kron(covariance_of(_BACKGROUND, found.sizes), np.diag([0, 1]))
     for own, each in zip(np.eye(count), rows, strict=True):
-        covariance += np.kron(np.diag(own), _ROUGH * (GROUPS - 1) * np.cov(each[:, 1:], bias=True) + 1e-12 * kinds)
+        noise = (GROUPS - 1) * np.cov(each[:, 1:], bias=True) * (_ROUGH + _LOOSER * kinds)
+        covariance += np.kron(np.diag(own), noise + 1e-12 * kinds)
     design = np.vstack([np.tile(kinds, count), np.log(found.sizes).repeat(len(kinds))])
-    solution, error = least_squares(design, rows[:, :, 0].ravel(), covariance)
+    solution, error = least_squares(design, rows[:, :, 0].ravel(), covariance, _EXCUSED)
     return float(solution[-1]), error
 
 

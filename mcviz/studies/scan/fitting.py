@@ -13,11 +13,13 @@ def covariance_of(corrections: Corrections, sizes: Sequence[int]) -> np.ndarray:
     return terms.T @ terms
 
 
-def least_squares(design: np.ndarray, y: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, float]:
-    """The coefficients of the rows of `design`, and the error of the last. A poor fit widens it."""
+def least_squares(
+    design: np.ndarray, y: np.ndarray, covariance: np.ndarray, excused: float = 1.0
+) -> tuple[np.ndarray, float]:
+    """The coefficients of the rows of `design`, and the error of the last. A reduced χ² above `excused` widens it."""
     precision = np.linalg.inv(covariance)
     spread = np.linalg.pinv(design @ precision @ design.T)
     solution = spread @ design @ precision @ y
     residuals = y - solution @ design
-    misfit = max(1.0, residuals @ precision @ residuals / max(1, len(y) - len(design)))
+    misfit = max(1.0, residuals @ precision @ residuals / max(1, len(y) - len(design)) / excused)
     return solution, float(np.sqrt(spread[-1, -1] * misfit))

@@ -9,7 +9,7 @@ from mcviz.plots.page import View
 
 
 def domain_size(view: View, constant: float, weights: Mapping[str, float], root: int) -> Plot:
-    """The mean distance between walls along a row, which is one over the share of the bonds that are broken.
+    """The mean distance between walls along a row, which is one over the share of the bonds that walls break.
 
     That share is `constant` plus a weighted sum of columns. A quench is expected to grow as the `root` of the time.
     """
@@ -24,8 +24,8 @@ def domain_size(view: View, constant: float, weights: Mapping[str, float], root:
     sums = sum(weight * trace.sums(name, ends).mean(axis=0) for name, weight in weights.items())
     broken = constant + np.diff(sums) / np.diff(ends)
     time = (trace.steps(ends[:-1]) + trace.steps(ends[1:] - 1)) / 2 - draws.start
-    if not (walls := broken > 1e-9).any():
-        return Plot(title, (), x, y, message="There are no walls between domains yet.")
+    if not (walls := broken * view.params.size > 1).any():
+        return Plot(title, (), x, y, message="There are no walls between domains.")
     time, size = time[walls], 1 / broken[walls]
     marks: list[Mark] = [Curve(time, size)]
     if size[-1] > 1.5 * size[0]:

@@ -11,6 +11,7 @@ from mcviz.plots.marks import Axis, Band, Curve, Label, Mark, Plot, Points, Rule
 from mcviz.plots.page import RunView
 from mcviz.plots.pages.ising.domains import domain_size
 from mcviz.sim.ising import Params, applied_field, correlation
+from mcviz.sim.ising.exact import CRITICAL, infinite_energy
 from mcviz.sim.lattice.rules import bond_count
 from mcviz.stats import Summary, summarise_draws
 from mcviz.stats.mixing import autocorrelation
@@ -82,7 +83,9 @@ def domains(view: RunView[Params]) -> Plot:
     p = view.params
     scale = p.size**2 / bond_count(p.size, p.size, p.boundary == "periodic") / 2
     conserved = p.algorithm == "kawasaki" and p.partner == "neighbour" and p.coupling > 0
-    return domain_size(view, 0.5, {"energy": scale, "magnetisation": scale * p.field}, 3 if conserved else 2)
+    ordered = p.temperature < CRITICAL and not p.field
+    thermal = (2 + float(infinite_energy(p.temperature))) / 4 if ordered else 0.0  # Bonds broken inside a domain.
+    return domain_size(view, 0.5 - thermal, {"energy": scale, "magnetisation": scale * p.field}, 3 if conserved else 2)
 
 
 def loop(view: RunView[Params]) -> Plot:
