@@ -14,6 +14,15 @@ DIVERGENT = "divergent__"  # The flag that is 1 where a trajectory diverged. Fla
 ENERGY, TREE_DEPTH = "energy__", "treedepth__"  # Of the point that NUTS chose, and how often its trajectory doubled.
 
 
+class Phases(NamedTuple):
+    """Two modes of a column with a barrier between them, whose shares of the time are roughly known."""
+
+    below: float  # A chain is in one while under this, and in the other once it is over `above`.
+    above: float
+    lower_share: float
+    sway: float  # How far the estimates, in the column's units, would move if one mode gave way to the other.
+
+
 @dataclass(frozen=True)
 class Quantity:
     """One column of the trace. An element of an array is named as JAGS writes it: theta[3], p[1,2]."""
@@ -27,6 +36,7 @@ class Quantity:
     apart: bool = False  # Its faults say nothing of the other quantities, nor theirs of it.
     balance: "Derived | None" = None  # Its mean less one that must be equal, so zero unless the chain is trapped.
     formula: str = ""  # If the user derived it from those that it follows. Its faults then say nothing of them.
+    phases: Phases | None = None
 
 
 class Interval(NamedTuple):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.core.draws import Derived, Exact
+from mcviz.core.draws import Derived, Exact, Phases
 from mcviz.stats import verdict
 from mcviz.stats.derived import estimate, measure_derived
 from mcviz.stats.summary import Measured
@@ -23,6 +23,7 @@ _LINGERING = 1.8
 _SOONER = 3  # A function of means gets there this much sooner, as its error already allows for its skewness.
 _APART = 3.3  # Errors between a run and its witnesses. It is under FAR, as theirs blurs the comparison.
 _UNBALANCED = 0.5  # The bias that a trapped chain may have, in MCSEs.
+_CROSSINGS = 30  # Of a barrier, from which the shares of its two sides have been measured.
 _OVERDUE = 15.0  # Visits that a run should have made to values that it never saw. The chance of none is e⁻¹⁵.
 _LOG_ODDS = np.linspace(-16, 16, 641)  # Levels that stand for an exact law, far into both tails.
 _LEVELS = 1 / (1 + np.exp(-_LOG_ODDS))
@@ -36,6 +37,7 @@ _STRAY, _FEW = 4.0, 10  # Sds beyond which a stretch is somewhere else, and the 
 _SELDOM = Doubt(verdict.TOO_SHORT, "It has seldom reached the rare values on which its mean depends.", 4)
 _STRAYED = Doubt(verdict.NOT_CONVERGED, "Draws that were cut, to even out the chains, lie far from the rest.")
 _MISSED = Doubt(verdict.INCOMPLETE, "The chain has missed part of the law.", 10)
+_ONE_SIDE = Doubt(verdict.TRAPPED, "The chain has stayed on one side of a barrier that it should cross.")
 _OTHER_MODE = Doubt(verdict.INCOMPLETE, "Chains from other starts settle in a mode that this run has never visited.")
 
 
@@ -103,8 +105,19 @@ def on_balance(found: Measured, balance: Measured) -> Doubt | None:
         return None
     off, error = abs(balance.summary.mean or 0), balance.summary.mcse or 0
     if found.summary.mcse and off > verdict.FAR * error and off > _UNBALANCED * found.summary.mcse:
-        return Doubt(verdict.TRAPPED, "The chain has stayed on one side of a barrier that it should cross.")
+        return _ONE_SIDE
     return None
+
+
+def on_phases(found: Measured, draws: np.ndarray, phases: Phases) -> Doubt | None:
+    """A run must cross the barrier often, unless it is in the right phase and the other is too rare to matter."""
+    sides = [chain[(chain < phases.below) | (chain > phases.above)] < phases.below for chain in draws]
+    crossings = sum(np.count_nonzero(side[1:] != side[:-1]) for side in sides)
+    lower = (draws < (phases.below + phases.above) / 2).mean() > 0.5
+    at_stake = phases.sway * (1 - phases.lower_share if lower else phases.lower_share)
+    if crossings >= _CROSSINGS or not found.summary.mcse or at_stake < _UNBALANCED * found.summary.mcse:
+        return None
+    return verdict.too_few(crossings, _CROSSINGS, "changes of phase") if crossings else _ONE_SIDE
 
 
 def on_witnesses(

@@ -123,6 +123,8 @@ class _Judge:
         own_fault = found.doubt and not found.doubt.source and found.doubt.status in _PASSING
         if column and column.balance and (own_fault or not found.doubt):
             found = found.doubted(cross_checks.on_balance(found, self._measure(column.balance)))
+        if column and column.phases and (not found.doubt or found.doubt.status in _PASSING):
+            found = found.doubted(cross_checks.on_phases(found, self._kept(name), column.phases))
         found = against_exact(found, exact)
         if not found.doubt and column and (stretches := self._draws.left_out(name, self._burn_in)):
             found = found.doubted(cross_checks.on_left_out(found, self._kept(name), stretches))

@@ -66,14 +66,14 @@ class Potts(Model[Params, State]):
     witnesses, remedies = staticmethod(checks.witnesses), staticmethod(checks.remedies)
 
     def quantities(self, p: Params) -> Sequence[Quantity]:
-        sites, balance = p.size**2, checks.phase_balance(p)
+        sites = p.size**2
         order = "m = (q × the commonest colour's share − 1)/(q − 1): 1 for one colour, and near 0 when disordered."
         return (
             Quantity("energy", "energy", "Minus the number of adjacent pairs of one colour, per site.",
-                     (2 if p.q == 2 else 1) / sites, follows=["order"], balance=balance),
-            Quantity("order", "order", order, p.q / (p.q - 1) / sites, balance=balance),
+                     (2 if p.q == 2 else 1) / sites, follows=["order"], phases=checks.energy_phases(p)),
+            Quantity("order", "order", order, p.q / (p.q - 1) / sites, follows=["energy"]),
             Quantity("acceptance", "acceptance", "The share of the sites that change colour in one step.", 1 / sites,
-                     monitor=True, follows=["order"]),
+                     monitor=True, follows=["order", "energy"]),
         )  # fmt: skip
 
     def init(self, p: Params, rng: np.random.Generator, chain: int) -> State:

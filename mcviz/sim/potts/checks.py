@@ -8,7 +8,7 @@ import math
 
 import scipy
 
-from mcviz.core.draws import Derived, Remedy
+from mcviz.core.draws import Phases, Remedy
 from mcviz.core.model import Witnesses
 from mcviz.sim.ising import checks
 from mcviz.sim.potts.exact import MOST_CONTINUOUS, Coexistence, coexistence, critical
@@ -17,7 +17,6 @@ from mcviz.sim.potts.settings import Params
 _FAR, _NEAR = 10, 1.5  # Of |T/T_c − 1| L: beyond the first a lattice has no slow excursions; within the second, many.
 _DISTINCT = 1.4  # Correlation lengths across, from which a lattice has two phases with a barrier between them.
 _MOST_SWEEPS = 1 << 18
-_MISSED = 1 / 4  # A phase is missed if it has less than this part of its share.
 
 
 def _distance(p: Params) -> float:
@@ -29,26 +28,18 @@ def _two_phases(p: Params) -> Coexistence | None:
     return phases if phases and p.size > _DISTINCT * phases.length else None
 
 
-def phase_balance(p: Params) -> Derived | None:
-    """How far a phase that the run has missed would move its estimates, on the scale of the energy, or else 0.
-
-    The q ordered phases together have the odds q exp(L² × latent heat × (1/T − 1/T_c)) (Borgs and Kotecký, 1990).
-    """
+def energy_phases(p: Params) -> Phases | None:
+    """The q ordered phases together have the odds q exp(L² × latent heat × (1/T − 1/T_c)) (Borgs and Kotecký, 1990)."""
     if not (phases := _two_phases(p)):
         return None
-    log_odds = math.log(p.q) + p.size**2 * phases.latent_heat * (1 / p.temperature - 1 / critical(p.q))
-    owed = scipy.special.expit([log_odds, -log_odds])
+    jump = phases.latent_heat
+    ordered = float(scipy.special.expit(math.log(p.q) + p.size**2 * jump * (1 / p.temperature - 1 / critical(p.q))))
     # A variance feels the other phase more than a mean does, by the distance to it in standard deviations.
-    lever, between = phases.latent_heat * p.size / 3, (phases.ordered + phases.disordered) / 2
-
-    def missed(ordered: float) -> float:
-        return lever * sum(due for due, seen in zip(owed, (ordered, 1 - ordered), strict=True) if seen < _MISSED * due)
-
-    return Derived("", "", "", ["energy"], lambda e: [e < between], missed)
+    return Phases(phases.ordered + jump / 8, phases.disordered - jump / 8, ordered, jump * p.size / 3)
 
 
 def witnesses(p: Params, steps: int) -> Witnesses | None:
-    """They start in the stable phase, and near T_c also in the other, unless `phase_balance` speaks for that."""
+    """They start in the stable phase, and near T_c also in the other, unless `energy_phases` speaks for that."""
     distance, start = _distance(p), "ordered" if _distance(p) < 0 else "random"
     if abs(distance) > _FAR:
         quick = Params({**p, "start": start, "algorithm": "heat-bath"})

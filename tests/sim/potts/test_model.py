@@ -94,6 +94,12 @@ def test_a_phase_that_is_metastable_or_only_one_of_two_gets_no_error_bar(start, 
     assert [found.mcse for found in run.summary().values()] == [None] * 6
 
 
+def test_a_rare_phase_that_was_hardly_met_gives_no_error_bar():
+    run = mcviz.Run("potts", q=10, size=20, temperature=0.695, seed=2012)  # Its χ is five errors too low.
+    run.advance(300_000)
+    assert [found.mcse for found in run.summary().values()] == [None] * 6
+
+
 def test_the_stable_phase_gets_its_error_bars():
     run = mcviz.Run("potts", q=10, size=40, temperature=0.68)
     run.advance(60_000)
