@@ -112,7 +112,7 @@ def on_balance(found: Measured, balance: Measured) -> Doubt | None:
 def on_phases(found: Measured, draws: np.ndarray, phases: Phases) -> Doubt | None:
     """A run must cross the barrier often, unless it is in the right phase and the other is too rare to matter."""
     sides = [chain[(chain < phases.below) | (chain > phases.above)] < phases.below for chain in draws]
-    crossings = sum(np.count_nonzero(side[1:] != side[:-1]) for side in sides)
+    crossings = sum(int(np.count_nonzero(side[1:] != side[:-1])) for side in sides)
     lower = (draws < (phases.below + phases.above) / 2).mean() > 0.5
     at_stake = phases.sway * (1 - phases.lower_share if lower else phases.lower_share)
     if crossings >= _CROSSINGS or not found.summary.mcse or at_stake < _UNBALANCED * found.summary.mcse:
