@@ -111,11 +111,13 @@ def on_balance(found: Measured, balance: Measured) -> Doubt | None:
 
 def on_phases(found: Measured, draws: np.ndarray, phases: Phases) -> Doubt | None:
     """A run must cross the barrier often, unless it is in the right phase and the other is too rare to matter."""
+    if not found.summary.mcse:
+        return None
     sides = [chain[(chain < phases.below) | (chain > phases.above)] < phases.below for chain in draws]
     crossings = sum(int(np.count_nonzero(side[1:] != side[:-1])) for side in sides)
     lower = (draws < (phases.below + phases.above) / 2).mean() > 0.5
     at_stake = phases.sway * (1 - phases.lower_share if lower else phases.lower_share)
-    if crossings >= _CROSSINGS or not found.summary.mcse or at_stake < _UNBALANCED * found.summary.mcse:
+    if crossings >= _CROSSINGS or at_stake < _UNBALANCED * found.summary.mcse:
         return None
     return verdict.too_few(crossings, _CROSSINGS, "changes of phase") if crossings else _ONE_SIDE
 

@@ -46,9 +46,12 @@ def witnesses(p: Params, steps: int) -> Witnesses | None:
         frozen = distance < 0 and p.algorithm == "heat-bath"  # It may be, into grains.
         return Witnesses(quick, 1, checks.short_check(steps)) if frozen else None
     if p.q > MOST_CONTINUOUS:  # Clusters cross a barrier no sooner than the heat bath, which costs a quarter as much.
-        chains = 1 if _two_phases(p) or abs(distance) > _NEAR else 2
-        sweeps = 4 * checks.cluster_sweeps(p.size, steps // 4, False) // chains
-        return Witnesses(Params({**p, "start": start, "algorithm": "heat-bath"}), chains, min(sweeps, _MOST_SWEEPS))
+        sweeps = min(4 * checks.cluster_sweeps(p.size, steps // 4, False), _MOST_SWEEPS)
+        cheap = Params({**p, "start": start, "algorithm": "heat-bath"})
+        if _two_phases(p) or abs(distance) > _NEAR:
+            return Witnesses(cheap, 1, sweeps)
+        # They alone must find the rare excursions. Even from the run's own start they are not cut short.
+        return Witnesses(cheap, 2, 2 * sweeps, 2 * sweeps)
     sweeps = checks.cluster_sweeps(p.size, steps, p.algorithm != "heat-bath")
     algorithm = "wolff" if distance < _NEAR / 2 else "swendsen-wang"  # One cluster may span much of the lattice.
     return Witnesses(Params({**p, "start": start, "algorithm": algorithm}), 1, sweeps) if sweeps else None

@@ -96,6 +96,7 @@ def test_a_phase_that_is_metastable_or_only_one_of_two_gets_no_error_bar(start, 
 
 def test_a_rare_phase_that_was_hardly_met_gives_no_error_bar():
     run = mcviz.Run("potts", q=10, size=20, temperature=0.695, seed=2012)  # Its χ is five errors too low.
+    assert run.summary()["energy"].status == "too short"
     run.advance(300_000)
     assert [found.mcse for found in run.summary().values()] == [None] * 6
 
