@@ -263,6 +263,18 @@ class Text(Param[str]):
         return str(value)  # Not NumPy's own kind of text.
 
 
+@dataclass(frozen=True)
+class Expression(Text):
+    """A formula, which may have several lines and comments."""
+
+    def one_line(self, value: str) -> str:
+        return re.sub(r"\s*(#.*|[\r\n])(\s|#.*)*", " ", value).strip()
+
+    def show(self, value: Any) -> str:
+        line = self.one_line(value)
+        return line if len(line) <= 500 else f"{line[:499]}…"
+
+
 class CodeText(str):
     """A program's text, which is never taken for a path. `path` is the file that it was read from, if any."""
 
@@ -435,6 +447,10 @@ class Data(Param[Any]):
     _: KW_ONLY
     columns: Sequence[str] = ()
     read_text: Callable[[str], "Dataset"] | None = None
+
+    @property
+    def editable(self) -> bool:
+        return bool(self.columns)
 
     def parse(self, value: Any) -> "Dataset | None":
         from mcviz.core.dataset import Dataset  # NumPy would slow down --help.

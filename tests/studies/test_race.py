@@ -79,3 +79,11 @@ def test_the_page_builds(target, steps):
     assert all(panel.build(view).marks for panel in PAGE.panels(view.params))
     table = PAGE.table(view)
     assert [len(row.cells) for row in table.rows] == [len(table.columns)] * 2
+
+
+def test_the_cures_join_the_race():
+    assert 5 < race(preset="ridge", steps=40_000).result()["per_step_ratio"].value < 10
+    finished = race(target="two-modes", sampler="tempering", rival="nuts", steps=10_000)
+    assert [score.per_second is None for score in finished.scores().values()] == [False, True]
+    view = compose.full_view(finished, slow=True)
+    assert all(panel.build(view).marks for panel in PAGE.panels(view.params))

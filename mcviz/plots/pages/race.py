@@ -14,7 +14,7 @@ from mcviz.plots.pages.gibbs.plane import move_start, plane
 from mcviz.sim.gibbs import COORDINATES, gibbs_tau
 from mcviz.sim.gibbs import Params as Side
 from mcviz.sim.gibbs.samplers import GIBBS
-from mcviz.sim.gibbs.settings import sampler, target
+from mcviz.sim.gibbs.settings import sampled, sampler, target
 from mcviz.stats.report import MISSING, Column, Row, Table, advice, count, estimate, number
 from mcviz.studies.race import SIDES, Params, RaceSnapshot, settings
 from mcviz.studies.race.efficiency import Rate, pilot
@@ -42,12 +42,12 @@ def _side(side: str, view: View[RaceSnapshot]) -> RunView[Side]:
 
 def _picture(side: str, view: View[RaceSnapshot]) -> Plot:
     """Half the room leaves none for a legend."""
-    plot = plane(_side(side, view), view.snapshot.title(side), "c0" if view.compared else _COLOURS[side])
+    plot = plane(_side(side, view), view.snapshot.title(side), "c0" if view.compared else _COLOURS[side], own=True)
     return replace(plot, marks=[replace(mark, label="", compared=False) for mark in plot.marks])
 
 
 def _click(view: View[RaceSnapshot], point: Point) -> Change:
-    return move_start(_side("A", view), point)
+    return move_start(_side("A", view), point, own=True)
 
 
 def _measured(side: str, x: float, view: View[RaceSnapshot]) -> list[Mark]:
@@ -69,7 +69,12 @@ def _tuning(view: View[RaceSnapshot]) -> Plot:
             level = 1 / gibbs_tau(p.rho)
             marks.append(Rules("y", [level], colour=colour, label=f"{side}: exact", compared=False))
             continue
-        scales = method.reach * method.gauge(target(p))[0] * _FACTORS
+        if method.adapts:
+            if rate := view.snapshot.scores(view.burn_in)[side].per_step:
+                marks.append(Rules("y", [rate.value], colour=colour, label=f"{side}: tunes itself"))
+            marks += _measured(side, p.scale, view)
+            continue
+        scales = method.reach * method.gauge(sampled(p))[0] * _FACTORS
         pilots = [pilot(Side({**p, "scale": float(scale)}), run.seed) or (np.nan, np.nan) for scale in scales]
         values, errors = np.transpose(pilots)
         marks += [
@@ -78,7 +83,8 @@ def _tuning(view: View[RaceSnapshot]) -> Plot:
             Rules("x", [p.scale], 1.0, colour=colour, alpha=0.6, compared=False),
             *_measured(side, p.scale, view),
         ]
-    return Plot("Tuning", marks, Axis("step size", log=True), _PER_STEP)
+    waiting = "" if marks else "Both samplers tune themselves, and neither has a score yet."
+    return Plot("Tuning", marks, Axis("step size", log=True), _PER_STEP, message=waiting)
 
 
 def _correlation(view: View[RaceSnapshot]) -> Plot:
@@ -124,7 +130,7 @@ $$\mathrm{ESS} = \frac{n}{\tau}$$
 independent ones. Each sampler is scored by its slower coordinate, and only once the statistics trust it.
 
 **ESS per step** measures the moves. **ESS per second** also charges for the work in each step, and is the one
-that decides which sampler to use.
+that decides which sampler to use. Tempering pays there for all its rungs, and NUTS for its whole trajectory.
 
 The tuning curve comes from short trial runs at other step sizes. It has gaps where a trial mixed too slowly
 to measure. For Gibbs on the normal there is nothing to tune, and the answer is exact:
@@ -150,7 +156,8 @@ $$\frac{\mathrm{ESS}}{n} = \frac{1 - \rho^2}{1 + \rho^2}$$
 
     def readouts(self, view: View[RaceSnapshot]) -> Mapping[str, str]:
         runs = zip(("scale", "rival_scale"), view.snapshot.runs.values(), strict=True)
-        return {name: traces.acceptance_readout(run.draws) for name, run in runs if not sampler(run.params).certain}
+        tuned = ((name, run) for name, run in runs if not (sampler(run.params).certain or sampler(run.params).adapts))
+        return {name: traces.acceptance_readout(run.draws) for name, run in tuned}
 
     def table(self, view: View[RaceSnapshot]) -> Table:
         rows = []
