@@ -124,22 +124,20 @@ class _Format:
             yield lines(columns)
 
 
-def write_rows(rows: Sequence[Mapping[str, Any]], path: str | os.PathLike[str]) -> None:
-    """Results at full precision. Every row has the same keys."""
-    if not rows:
-        raise InputError(f"cannot write {path}: there are no results yet")
-    write_whole(path, _encoded("".join(f"{_line(cells)}\n" for cells in (rows[0], *(row.values() for row in rows)))))
-
-
 def write_csv(snapshot: Snapshot, path: str | os.PathLike[str]) -> None:
     """Write one row for each chain and recorded step of a run, or a study's results, whole or not at all."""
-    if not (draws := snapshot.draws):
-        write_rows(snapshot.rows(), path)
-        return
+    if not (draws := snapshot.draws) and not snapshot.columns():
+        raise InputError(f"cannot write {path}: there are no results yet")
+    if not draws:
+        return write_columns(snapshot.columns(), path)
     with replacing(path) as file:
         file.write((form := _Format(draws)).header)
         for chain, rows in enumerate(draws.trace.array):
             file.writelines(form.blocks(chain, rows, draws.trace.thin, draws.trace.thin))
+
+
+def write_columns(columns: Mapping[str, Iterable[Any]], path: str | os.PathLike[str]) -> None:
+    write_whole(path, _encoded("".join(f"{_line(row)}\n" for row in (columns, *zip(*columns.values(), strict=True)))))
 
 
 def bytes_per_row(draws: Draws, last: int, settings: bool = True) -> float:

@@ -191,7 +191,7 @@ class Batch(Experiment[Any]):
         self.step = sum(result is not None for result in results)
 
     def inherit(self, old: Self) -> None:
-        changed = {d.name for d in self.spec.declared(self.params) if self.params[d.name] != old.params[d.name]}
+        changed = {d.name for d in self.spec.declared(self.params) if self.params[d.name] != old.params.get(d.name)}
         if self.seed == old.seed and changed <= set(self.spec.grid):
             finished = dict(zip(old.jobs, old.results, strict=True))
             self.take_up([finished.get(job) for job in self.jobs])

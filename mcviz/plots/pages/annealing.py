@@ -9,15 +9,17 @@ import numpy as np
 
 from mcviz.core.transition import Transition
 from mcviz.files.atomic import replacing
-from mcviz.plots import traces
+from mcviz.plots import schedules, traces
 from mcviz.plots.lattice import HIGHLIGHTED, spins_plot, write_png
 from mcviz.plots.marks import Axis, Bars, Curve, Plot, Points, Rules
-from mcviz.plots.page import Act, Button, Export, Page, Panel, RunView
+from mcviz.plots.page import Button, Export, Page, Panel, RunView
 from mcviz.plots.spin_moves import explain_visit
-from mcviz.sim.annealing import Params, Scene, schedule
+from mcviz.sim import schedule
+from mcviz.sim.annealing import Params, Scene
 from mcviz.sim.annealing.enumeration import MOST_LISTED, Spectrum
 from mcviz.sim.annealing.minimum import Minimum, why_none
 from mcviz.sim.annealing.moves import latest_move
+from mcviz.sim.annealing.problems import is_noisy
 
 _ENERGY = "energy per spin"
 _BINS = 48  # Of the exact law, if it has more levels.
@@ -31,10 +33,6 @@ def _minimum(view: RunView[Params]) -> Minimum | None:
     return view.exact["energy"].detail if view.exact else None
 
 
-def _temperature(view: RunView[Params]) -> float:
-    return schedule.temperature(view.params, _scene(view).cooling, view.snapshot.step)
-
-
 def _without_minimum(view: RunView[Params], title: str) -> Plot:
     message = "Finding the exact minimum…" if view.exact is None else "No exact minimum is available"
     return Plot(title, bare=True, message=message)
@@ -44,8 +42,10 @@ def _picture(view: RunView[Params], title: str, which: str) -> Plot:
     scene = _scene(view)
     spins = scene.spins if which == "spins" else scene.problem.noisy if which == "noisy" else scene.problem.original
     assert spins is not None
-    wrong = np.count_nonzero(spins != scene.problem.original) / spins.size
-    return spins_plot(spins, title if which == "original" else f"{title}: {wrong:.1%} wrong")
+    known = scene.problem.original is not None
+    share = np.count_nonzero(spins != (scene.problem.original if known else scene.problem.noisy)) / spins.size
+    given = which == ("original" if known else "noisy")
+    return spins_plot(spins, title if given else f"{title}: {share:.1%} {'wrong' if known else 'changed'}")
 
 
 def _differing(scene: Scene, lowest: Minimum) -> tuple[np.ndarray, str]:
@@ -83,17 +83,9 @@ def _exact_spins(view: RunView[Params]) -> Plot:
     return spins_plot(lowest.spins, "An exact minimum") if lowest else _without_minimum(view, "An exact minimum")
 
 
-def _energy_curves(view: RunView[Params]) -> list[Curve]:
-    best = traces.trace_curves(view, "best_energy", "c1" if view.snapshot.trace.chains == 1 else "", "best so far")
-    # The energy mostly runs along the best so far, which is therefore broad and behind it.
-    width = 3.5 if view.snapshot.trace.chains == 1 else 1.0
-    behind = [replace(curve, width=width, compared=False) for curve in best if curve.compared]
-    return [*behind, *traces.trace_curves(view, "energy", label="energy")]
-
-
 def _energy(view: RunView[Params]) -> Plot:
     axis = traces.step_axis(view)
-    marks = [*traces.segment_marks(view), *_energy_curves(view)]
+    marks = [*traces.segment_marks(view), *schedules.with_best(view, "energy")]
     if lowest := _minimum(view):
         x = np.array([max(_scene(view).posed, axis.low or 0), axis.high], float)
         marks.append(Curve(x, [lowest.energy] * 2, 1.5, dashed=True, colour="exact", label="exact minimum"))
@@ -105,29 +97,17 @@ def _gap(view: RunView[Params]) -> Plot:
     if not lowest:
         return _without_minimum(view, title)
     marks = traces.segment_marks(view)
-    for curve in _energy_curves(view):
+    for curve in schedules.with_best(view, "energy"):
         floor = np.where(np.greater(curve.x, _scene(view).posed), lowest.energy, np.nan)
         marks.append(curve.mapped(partial(np.add, -floor)))
     return Plot(title, marks, traces.step_axis(view), Axis("gap per spin", log=True))
-
-
-def _schedule(view: RunView[Params]) -> Plot:
-    axis, step = traces.step_axis(view), view.snapshot.step
-    ahead = np.unique(np.geomspace(1, (axis.high or 0) - step + 1, 80).round().astype(np.int64)) + step - 1
-    planned = schedule.temperatures(view.params, _scene(view).cooling, ahead)
-    marks = [
-        *traces.segment_marks(view),
-        Curve(ahead, planned, 1.0, dashed=True, colour="muted", compared=False),
-        *traces.trace_curves(view, "temperature", "c0"),
-    ]
-    return Plot("Temperature", marks, axis, Axis("T", 0))
 
 
 def _law(view: RunView[Params]) -> Plot:
     title, lowest, scene = "Exact law of the energy", _minimum(view), _scene(view)
     if not lowest or not lowest.spectrum:
         return _without_minimum(view, title)
-    temperature, levels = _temperature(view), lowest.spectrum.levels
+    temperature, levels = schedules.temperature(view), lowest.spectrum.levels
     law, width = lowest.spectrum.law(temperature), (np.ptp(levels) or 1) / _BINS
     if len(levels) > _BINS:
         law = np.r_[law[0], np.bincount(np.ceil((levels[1:] - levels[0]) / width).astype(int) - 1, law[1:])]
@@ -155,7 +135,7 @@ def _concentration(view: RunView[Params]) -> Plot:
     title, lowest = "Probability of the minima", _minimum(view)
     if not lowest or not lowest.spectrum:
         return _without_minimum(view, title)
-    spectrum, now, hottest = lowest.spectrum, _temperature(view), view.params.t0 or 1.0
+    spectrum, now, hottest = lowest.spectrum, schedules.temperature(view), view.params.t0 or 1.0
     marks = [_on_minima(spectrum, hottest), Points([now], [spectrum.law(now)[0]], 10, colour="c1", label="now")]
     title += f": {spectrum.counts[0]:,} of {2**spectrum.sites:,} states"
     return Plot(title, marks, Axis("temperature T", 1.02 * hottest, -0.02 * hottest), Axis("probability", 0, 1.05))
@@ -195,15 +175,14 @@ White is −1. Orange spins differ from one minimum; there may be others just as
     def panels(self, p: Params) -> Sequence[Panel]:
         panels = [Panel("spins", "Spins", _spins, animated=True, explain=_explain)]
         if p.problem == "picture":
-            panels = [
-                Panel(key, title, partial(_picture, title=title, which=key))
-                for key, title in (("original", "Original"), ("noisy", "Noisy"), ("spins", "Restored"))
-            ]
+            given = {"noisy": "Your picture"} if is_noisy(p) else {"original": "Original", "noisy": "Noisy"}
+            titles = given | {"spins": "Restored"}
+            panels = [Panel(key, title, partial(_picture, title=title, which=key)) for key, title in titles.items()]
             panels[-1] = replace(panels[-1], animated=True, explain=_explain)
         unlike = "Cooling" if p.problem == "picture" else "Minimum"
         panels += [
             Panel("energy", "Energy", _energy, sheet="Cooling"),
-            Panel("temperature", "Temperature", _schedule, sheet="Cooling"),
+            schedules.PANEL,
             Panel("gap", "Gap to the minimum", _gap, sheet="Progress"),
             traces.trace_panel("acceptance", "Spins flipped in a step", "Progress"),
             Panel("best", "Best so far", lambda view: spins_plot(_scene(view).best, "Best so far"), sheet="Minimum"),
@@ -230,7 +209,7 @@ White is −1. Orange spins differ from one minimum; there may be others just as
             gap = scene.best_energy - lowest.energy
             size = f"{100 * gap / abs(lowest.energy):.3g}%" if lowest.energy else f"{gap:.3g}"
             verdict = f"The best so far is {size} above the exact minimum."
-        temperature = _temperature(view)
+        temperature = schedules.temperature(view)
         return f"T = {temperature:#.3g}   {verdict}" if not 0 < temperature < 1e-4 else f"T ≈ 0   {verdict}"
 
     def pause_at(self, p: Params) -> int | None:
@@ -242,11 +221,7 @@ White is −1. Orange spins differ from one minimum; there may be others just as
         return ""
 
     def buttons(self, p: Params) -> Sequence[Button]:
-        half = "Cool again from half of T₀, which keeps the broad shapes."
-        return (
-            Button("Reheat", "Cool again from T₀. The best so far is kept.", lambda view: Act("reheat")),
-            Button("Half reheat", half, lambda view: Act("reheat", {"share": 0.5})),
-        )
+        return schedules.REHEATS
 
 
 PAGE = AnnealingPage()

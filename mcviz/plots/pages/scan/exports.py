@@ -1,12 +1,14 @@
 """The scan's further results as CSV files."""
 
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mcviz.files.csv import write_rows
-from mcviz.plots.page import Export
+from mcviz.core.errors import InputError
+from mcviz.files.csv import write_columns
+from mcviz.plots.page import Export, View
 from mcviz.plots.pages.scan.scaling import rescaled
 from mcviz.studies.scan import ScanSnapshot
 from mcviz.studies.scan.curves import jackknife
@@ -44,7 +46,12 @@ def _collapse(scan: ScanSnapshot) -> Iterator[Row]:
 
 
 def _export(key: str, label: str, rows: Callable[[ScanSnapshot], Iterable[Row]]) -> Export:
-    return Export(key, label, (".csv",), lambda view, path: write_rows(list(rows(view.snapshot)), path))
+    def write(view: View[ScanSnapshot], path: Path) -> None:
+        if not (found := list(rows(view.snapshot))):
+            raise InputError(f"cannot write {path}: the scan has no such results yet")
+        write_columns({name: [row[name] for row in found] for name in found[0]}, path)
+
+    return Export(key, label, (".csv",), write)
 
 
 EXPORTS = (
