@@ -26,6 +26,17 @@ def _scan(workers: int, **settings: object) -> float:
     return perf_counter() - began
 
 
+def _exponents(sizes: tuple[int, ...]) -> Iterator[Figure]:
+    began = perf_counter()
+    with ThreadPoolExecutor(1) as pool:
+        found = list(mcviz.scan(sizes, executor=pool).snapshot().result().values())[1:]
+    work = f"exponents from sizes {', '.join(map(str, sizes))}"
+    yield Figure(f"{work}, one core", "s", perf_counter() - began, at_most=60)
+    yield Figure(f"{work}: the largest error", "", max(each.mcse or np.inf for each in found), at_most=0.03)
+    gaps = [abs(each.value - each.exact) / each.mcse if each.mcse else np.inf for each in found]
+    yield Figure(f"{work}: the furthest from exact", "errors", max(gaps), at_most=3)
+
+
 def _chains(chains: int) -> float:
     mcviz.Run("ising", size=256, chains=chains).advance(_SWEEPS)
     return chains * _SWEEPS
@@ -54,6 +65,8 @@ def measure() -> Iterator[Ratio | Figure]:
     one, two = _scan(1), _scan(2)
     yield Figure("default scan (16, 32, 64 at 13 temperatures), two cores", "s", two, at_most=30)
     yield Figure("scan of 40, 60, 80 and 100, two cores", "s", _scan(2, sizes=(40, 60, 80, 100)))
+    yield from _exponents((12, 24, 48, 96))
+    yield from _exponents((40, 60, 80, 100))
     if (os.cpu_count() or 1) > 1:
         yield Ratio("default scan, two cores", "points/s", 39 / two, "one core", 39 / one, 1.7)
         alone, pair = rates(partial(_chains, 1), partial(_chains, 2), rounds=3)

@@ -1,0 +1,91 @@
+"""Finite-size scaling: the peaks against 1/L, the power laws that give the exponents, and the data collapse."""
+
+from typing import Any
+
+import numpy as np
+
+from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points, Rules
+from mcviz.plots.page import View
+from mcviz.plots.pages.scan import quantities
+from mcviz.plots.theme import series
+from mcviz.stats.report import estimate
+from mcviz.studies.scan import Params, ScanSnapshot
+from mcviz.studies.scan.curves import jackknife
+from mcviz.studies.scan.exponents import BINDER, SMALLEST
+from mcviz.studies.scan.lattices import EXPONENTS
+
+
+def _bars(y: np.ndarray, error: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return y - error, y + error
+
+
+def peaks(view: View[ScanSnapshot]) -> Plot:
+    """The lines are T_c + a L^(−1/ν) with the scan's own T_c and ν, and pass through the largest size."""
+    found, p = view.snapshot.analysis, view.params
+    title, x, y = "The peaks close in on Tc", Axis("1/L", 0, 1.08 / p.sizes[0]), Axis("Tc(L)")
+    if not any(found.peaks.values()):
+        why = "No peak lies within reach of the temperatures." if view.snapshot.step else "No points yet."
+        return Plot(title, (), x, y, message=why)
+    marks: list[Mark] = [Rules("y", [found.lattice.critical], 1, label="exact", compared=False)]
+    nu = 0.5 if found.lattice.latent_heat else found.exponents["nu"].mean
+    for index, (name, own) in enumerate(found.peaks.items()):
+        at, error = (np.array([peak[k] for peak in own.values()]) for k in (0, 1))
+        inverse, label = 1 / np.array(list(own), float), f"peak of {quantities.names(p)[name][1]}"
+        if own and nu and found.tc.mean:
+            line = np.linspace(0, inverse[0], 40)
+            rise = (at[-1] - found.tc.mean) * (line / inverse[-1]) ** (1 / nu)
+            marks.append(Curve(line, found.tc.mean + rise, 1, colour=series(index), scales=False, compared=False))
+        marks.append(
+            Points(
+                inverse, at, 8, "diamond" if index else "dot", None, _bars(at, error), colour=series(index), label=label
+            )
+        )
+    return Plot(title, marks, x, y)
+
+
+def power_law(name: str, view: View[ScanSnapshot]) -> Plot:
+    found, label = view.snapshot.analysis, EXPONENTS[name]
+    exponent, sizes = found.exponents[name], np.array(found.scaling.sizes, float)
+    shown = {"gamma_over_nu": "χT", "beta_over_nu": found.lattice.symbol, "nu": "dU/d(1/T)"}[name]
+    x = Axis(f"size L, at U = {BINDER}", log=True, ticks={size: str(size) for size in found.scaling.sizes} or None)
+    y = Axis(shown, log=True)
+    if not len(sizes):
+        return Plot(label, (), x, y, message=f"No size from {SMALLEST} up has reached U = {BINDER}.")
+    logs = found.scaling.rows(name)[:, 0]
+    low, high = np.exp(_bars(logs[:, 0], jackknife(logs)))
+    marks: list[Mark] = [Points(sizes, np.exp(logs[:, 0]), 8, y_bars=(low, high))]
+    if exponent.mean is None:
+        return Plot(f"No {label}", marks, x, y)
+    power = {
+        "gamma_over_nu": exponent.mean,
+        "beta_over_nu": -exponent.mean,
+        "nu": exponent.mean**-1 if exponent.mean else 0,
+    }[name]
+    marks.insert(
+        0, Curve(sizes, sizes**power * np.exp(np.mean(logs[:, 0] - power * np.log(sizes))), 1.5, compared=False)
+    )
+    value = estimate(exponent.mean, exponent.mcse) if exponent.mcse else f"{exponent.mean:.3g}, with no error bar"
+    return Plot(f"{label} = {value}".replace("-", "−"), marks, x, y)
+
+
+def rescaled(p: Params, size: int, temperature: Any) -> tuple[Any, dict[str, float]]:
+    """The scaling variable, and what each quantity is multiplied by, under the trial values."""
+    factors = {"susceptibility": size**-p.collapse_gamma_over_nu, "abs_magnetisation": size**p.collapse_beta_over_nu}
+    return (temperature - p.collapse_tc) * size ** (1 / p.collapse_nu), factors | {"binder": 1.0}
+
+
+def collapse(name: str, view: View[ScanSnapshot]) -> Plot:
+    found, p, marks = view.snapshot.analysis, view.params, list[Mark]()
+    for size, results in found.by_size.items():
+        grid, smooth = found.smooth(size)
+        x, factors = rescaled(p, size, grid)
+        marks.append(
+            Curve(x, factors[name] * smooth[name][:, 0], 1, colour=series(p.sizes.index(size)), compared=False)
+        )
+        marks += quantities.points(view, size, rescaled(p, size, np.array(list(results)))[0], name, factors[name])
+    title, y = {
+        "susceptibility": (f"Collapse of χ: γ/ν = {p.collapse_gamma_over_nu:.4g}", "χ / L^(γ/ν)"),
+        "abs_magnetisation": (f"Of the order: β/ν = {p.collapse_beta_over_nu:.4g}", f"{found.lattice.symbol} L^(β/ν)"),
+        "binder": (f"Of U: Tc = {p.collapse_tc:.5g}, ν = {p.collapse_nu:.4g}", "U"),
+    }[name]
+    return Plot(title, marks, Axis("(T − Tc) L^(1/ν)"), Axis(y), message="" if marks else "No points yet.")
