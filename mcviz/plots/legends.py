@@ -74,6 +74,9 @@ def legends(plots: Sequence[Plot]) -> Legends:
     own = [_kept(entries, meaning) for entries in meanings]
     given = [entry for entries, kept in zip(meanings, own, strict=True) for entry in entries if entry not in kept]
     shared = {(entry.label, look(entry)): entry for entry in given}
+    for key, entry in list(shared.items()):  # An entry for all the runs also serves where only one has the mark.
+        if _runs(plots) and entry.colour in RUNS and (entry.label, look(replace(entry, colour="exact"))) in shared:
+            del shared[key]
     if len(shared) == len(given) and not _runs(plots):  # A line above the plots would spare them nothing.
         return Legends((), meanings)
     return Legends([*_runs(plots), *shared.values()], own)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import mcviz
 from mcviz.plots import compose, readings
 from mcviz.plots.captions import Brief, brief, differences
-from mcviz.plots.legends import legend
+from mcviz.plots.legends import legend, legends
 from mcviz.plots.marks import Bars, Image, Label
 from mcviz.plots.pages.gibbs import acceptance
 from mcviz.plots.theme import RUNS
@@ -74,6 +74,10 @@ def test_each_posterior_of_the_coin_has_its_own_probability():
     wanted = {RUNS[i]: f"exact P(θ < 0.1) = {1 - 0.9 ** (30 + b):.4g}" for i, b in enumerate((1, 5, 20))}
     assert {label.colour: label.text for label in labels} == wanted
     assert len({label.y for label in labels}) == 3
+    shared, _ = legends(
+        compose.sheet(compose.full_view(runs[0].snapshot()), "posterior,update", [pinned(runs[1])]).plots
+    )
+    assert [entry.label for entry in shared].count("prior") == 1
 
 
 @pytest.mark.parametrize(

@@ -133,9 +133,9 @@ def test_a_journal_column_is_legible_and_unclipped_and_its_run_can_be_made_again
 
 def test_the_usual_caption_is_one_line_of_what_matters():
     view = viewed("ising", 10, size=8, boundary="free", order="sequential")
-    (line,), (narrow,) = (caption(sheet(view, "main"), width) for width in (11, 3))
+    (line,), narrow = (caption(sheet(view, "main"), width) for width in (11, 3))
     assert line == "Ising lattice: L = 8, edges = Free, visiting order = Sequential; 10 steps"
-    assert narrow.endswith("L = 8, edges = Free, …")
+    assert narrow == ["Ising lattice: L = 8, edges = Free,", "visiting order = Sequential; 10 steps"]
     assert caption(sheet(view, "main", caption="none"), 11) == []
     assert "seed = 1" in " ".join(caption(sheet(view, "main", caption="full"), 11))
     assert "α" not in caption(sheet(viewed(alpha=0.5), "main", [compose.pin(viewed(alpha=0.1))]), 11)[0]

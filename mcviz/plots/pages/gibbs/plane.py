@@ -127,7 +127,7 @@ def plane(view: RunView[Params], title: str = "", colour: str = "c0", own: bool 
         )
         marks.append(dots([], 6, label=_EARLIER, **earlier))
     if draws.shape[1] - old > _PATH:
-        latest: dict[str, Any] = {"name": "latest draws", "alpha": 0.75 if view.compared else 1, "compared": True}
+        latest: dict[str, Any] = {"name": "latest draws", "alpha": 0.6 if view.pinned else 1, "compared": True}
         marks += [
             _cloud(rows[old:-1], box, lines, colour=its, **latest) for its, rows in zip(colours, draws, strict=True)
         ]
