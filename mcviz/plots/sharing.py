@@ -44,11 +44,12 @@ def _agree(a: Mark, b: Mark) -> bool:
         return True
     if not (isinstance(a, Curve | Points) and isinstance(b, Curve | Points) and len(a.x) > 1 and len(b.x) > 1):
         return False
-    x, y, level = np.asarray(a.x), np.asarray(a.y), not np.ptp(b.y)
+    x, y, level = np.asarray(a.x), np.asarray(a.y), np.equal(b.y, b.y[0]).all()
     both = level | ((x >= b.x[0]) & (x <= b.x[-1]))
-    if both.sum() < 2 or not (np.diff(b.x) > 0).all():
+    if both.sum() < 2 or not ((np.diff(b.x) > 0).all() and np.isfinite(y).all()):
         return False
-    return np.allclose(y[both], np.interp(x[both], b.x, b.y), 1e-9, _LEEWAY[type(a)] * np.ptp(y))
+    leeway = 0 if np.isin(x[both], b.x).all() else _LEEWAY[type(a)] * np.ptp(y)
+    return np.allclose(y[both], np.interp(x[both], b.x, b.y), 1e-9, leeway)
 
 
 def with_common_answers(plots: Sequence[Plot]) -> Sequence[Plot]:

@@ -45,7 +45,7 @@ def test_a_law_that_only_a_pin_has_is_in_the_legend_in_its_colour():
 def test_the_cloud_shows_each_samplers_draws_in_its_own_colour():
     pins = [pinned(run := ran("gibbs", 500, target="banana", sampler="random-walk"))]
     run.set(sampler="hmc")
-    assert {mark.colour: len(mark.real[0]) for mark in of(Image, plot(run.snapshot(), "plane"))} == {"muted": 500}
+    assert {mark.colour: len(mark.real[0]) for mark in of(Image, plot(run.snapshot(), "plane"))} == {"muted": 499}
     assert acceptance(run.snapshot()) == "no proposals since the change"
     run.advance(100)
     assert acceptance(run.snapshot()).endswith("of 100 proposals accepted since the change")

@@ -123,7 +123,9 @@ def plane(view: RunView[Params], title: str = "", colour: str = "c0", own: bool 
     if old:
         earlier: dict[str, Any] = {"colour": "muted", "alpha": 0.3 if view.compared else 0.6, "compared": False}
         marks.append(
-            _cloud(draws[:, :old].swapaxes(0, 1).reshape(-1, draws.shape[2]), box, lines, name=_EARLIER, **earlier)
+            _cloud(
+                draws[:, :-1][:, :old].swapaxes(0, 1).reshape(-1, draws.shape[2]), box, lines, name=_EARLIER, **earlier
+            )
         )
         marks.append(dots([], 6, label=_EARLIER, **earlier))
     if draws.shape[1] - old > _PATH:
