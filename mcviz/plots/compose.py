@@ -85,9 +85,16 @@ def select(panels: Sequence[Panel], name: str | None = None) -> list[Panel]:
     raise UnknownName("plot", name, [MAIN, *sheets, *(panel.key for panel in panels)])
 
 
-def presented(selected: Sequence[Panel], key: str | None) -> list[Panel]:
-    """For a class, only one supporting panel stays: that with this key, or else the first."""
-    supporting = sorted((panel for panel in selected if panel.sheet), key=lambda panel: panel.key != key)
+def presented(selected: Sequence[Panel], keys: Sequence[str | None], quantity: str | None) -> list[Panel]:
+    """For a class, only one supporting panel stays: the first of these keys, or the quantity's own, or the first.
+
+    The key of a quantity's own panel is its name, alone or before a hyphen.
+    """
+
+    def rank(panel: Panel) -> list[bool]:
+        return [*(panel.key != key for key in keys), quantity not in (panel.key, panel.key.rpartition("-")[0])]
+
+    supporting = sorted((panel for panel in selected if panel.sheet), key=rank)
     return [panel for panel in selected if not panel.sheet] + supporting[:1]
 
 

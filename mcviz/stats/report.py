@@ -185,14 +185,18 @@ def finding_rows(findings: Mapping[str, Finding]) -> list[Row]:
     return rows
 
 
+def finding_value(finding: Finding) -> str:
+    as_it_is = finding.mcse or finding.value is None
+    return estimate(finding.value if as_it_is else float(f"{finding.value:.{finding.figures}g}"), finding.mcse)
+
+
 def finding_text(finding: Finding) -> str:
     """Such as "P(θ < 0.2) = 0.9512 ± 0.0041 (exact 0.9531)"."""
     remarks = [] if finding.exact is None else [f"exact {number(finding.exact, finding.mcse)}"]
     remarks += [finding.note] if finding.note else []
     if finding.value is None:
         return f"{finding.label}: {'; '.join(reversed(remarks)) if finding.note else '; '.join(['unknown', *remarks])}"
-    value = finding.value if finding.mcse else float(f"{finding.value:.{finding.figures}g}")
-    text = f"{finding.label} = {estimate(value, finding.mcse)}"
+    text = f"{finding.label} = {finding_value(finding)}"
     return f"{text} ({'; '.join(remarks)})" if remarks else text
 
 

@@ -127,8 +127,7 @@ def measure(
     bulk, tail = series.ranked.ess(), min(series.lower.ess(), series.upper.ess())
     ranked, folded = series.ranked.rhat(), series.folded.rhat()
     rhat, worst = (ranked, series.ranked) if ranked >= folded else (folded, series.folded)
-    # The tails set the variance, but need not be known as well as the centre.
-    doubt = verdict.on_mixing(worst, rhat, min(ess, bulk, 2 * tail), setting.peers)
+    doubt = verdict.on_mixing(worst, rhat, ess, bulk, tail, setting.peers)
     if not doubt:
         tails = None if isinstance(exact, Exact) and exact.sd else on_tails(found, ess, steady)
         doubt = tails or verdict.on_drift(path, path_ess, setting.peers)

@@ -50,9 +50,12 @@ def round_up(value: float) -> int:
     return math.ceil(value / decade) * decade
 
 
+def _about(have: float, need: float) -> str:
+    return f"{float(f'{have:.2g}') if have < 0.9 * need else have // 1:,.0f}"
+
+
 def too_few(have: float, need: float, what: str, status: str = TOO_SHORT) -> Doubt:
-    count = f"{float(f'{have:.2g}') if have < 0.9 * need else have // 1:,.0f}"
-    reason = f"It has about {count} {what}, and an error bar needs {need:,.0f}."
+    reason = f"It has about {_about(have, need)} {what}, and an error bar needs {need:,.0f}."
     return Doubt(status, reason, _MARGIN * need / max(have, 1))
 
 
@@ -72,15 +75,19 @@ def needed_ess(chains: int) -> int:
     return max(ENOUGH_ESS, ENOUGH_EACH * chains)
 
 
-def on_mixing(worst: Series, rhat: float, ess: float, peers: int) -> Doubt | None:
-    """`worst` is the series with the greater R̂. Of many `peers`, some will look bad by chance."""
+def on_mixing(worst: Series, rhat: float, mean: float, bulk: float, tail: float, peers: int) -> Doubt | None:
+    """From three kinds of ESS. `worst` is the series with the greater R̂. Of many `peers`, some look bad by chance."""
     chains = len(worst.means) // 2
+    ess = min(mean, bulk, 2 * tail)  # The tails set the variance, but need not be known as well as the centre.
     needed = needed_ess(chains)
     if _unconverged(worst, rhat, peers):
         who = "The two halves of the chain" if chains == 1 else "The chains, or their halves,"
         return Doubt(NOT_CONVERGED, f"{who} disagree.", max(4, _MARGIN * needed / ess))
     if ess < needed:
-        return too_few(ess, needed, "effective draws")
+        if ess == bulk or _about(ess, needed) == _about(bulk, needed):
+            return too_few(ess, needed, "effective draws")
+        share, kind = (1, "mean") if ess == mean else (2, "tails")
+        return too_few(ess / share, needed / share, f"effective draws for its {kind} (the table's are for its bulk)")
     return Doubt(TOO_SHORT, f"R̂ is still above {CALM_RHAT}.", 2) if rhat > CALM_RHAT else None
 
 

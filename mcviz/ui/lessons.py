@@ -1,7 +1,7 @@
 """A lesson in the window: keeping scenes, showing them, and never dropping one without asking."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from mcviz.workspace.lesson import Lesson
 from mcviz.workspace.messages import Playback
 from mcviz.workspace.page_state import SavedPage
 from mcviz.workspace.paper_lesson import paper_lesson
+from mcviz.workspace.scene import Scene
 from mcviz.workspace.workspace import Workspace
 
 
@@ -37,7 +38,10 @@ class Lessons(QObject):
     ) -> None:
         super().__init__(parent)
         self._workspace, self._jobs, self._show_page = workspace, jobs, show_page
-        self._style, self._wanted = Style(), object()
+        self._style = Style()
+        self._wanted: object = None  # Stands for the scene that is on its way, until that is on screen.
+        self._drawing: Tab | None = None  # The page that has been given it.
+        self._ahead: dict[object, Future[tuple[SavedPage, Playback]]] = {}  # The next scene, by what it keeps.
         self._tab: Tab | None = None
         commands: Commands = {
             "add": self.add, "update": partial(self.add, update=True), "delete": self.delete, "save": self.save,
@@ -78,9 +82,19 @@ class Lessons(QObject):
         if self._tab:
             self._tab.hold_aside(self.panel, editing)
         self.bar.setVisible(bool(self.lesson.scenes) and not editing)
-        if not editing:
+        if self._wanted:
+            self.bar.await_scene(self.lesson.current)
+        elif not editing:
             self.bar.show_lesson(self.lesson, self._style)
         self.changed.emit()
+
+    def _expect(self, wanted: object) -> None:
+        self._wanted, self._drawing = wanted, None
+        self.refresh()
+
+    def see_frame(self) -> None:
+        if self._drawing and self._drawing.settled:
+            self._expect(None)
 
     def _pick(self, index: int) -> None:
         self.lesson.current = index
@@ -130,9 +144,8 @@ class Lessons(QObject):
                 self._tab.notice.say(remark)  # a preset's banner gives way to the scene's own note.
 
         self._jobs.start("Keeping the scene", attempt, done)
-        self._wanted = object()  # A scene that is still on its way would take the place of this one.
         self.editing.setChecked(self.editing.isChecked() or not self._style.presenting)
-        self.refresh()
+        self._expect(None)  # A scene that is still on its way would take the place of this one.
         if self.panel.isVisible() and not update:
             self.panel.title.setFocus()
             self.panel.title.selectAll()
@@ -148,46 +161,63 @@ class Lessons(QObject):
         lesson = self.lesson
         if not lesson.scenes:
             return
-        self._pick(at := lesson.current if index is None else index)
+        lesson.current = at = lesson.current if index is None else index
         scene, following = lesson.scenes[at], lesson.scenes[at + 1 : at + 2]
-        self._wanted = wanted = object()
+        ready = self._ahead.pop(scene.kept, None)
+        self._expect(wanted := object())
 
-        def work() -> tuple[SavedPage, Playback] | None:
+        def work() -> tuple[SavedPage, Playback] | Exception | None:
             try:
-                return scene.open() if self._wanted is wanted else None
+                return (ready.result if ready else scene.open)() if self._wanted is wanted else None
             except InputError as error:
-                if self._wanted is wanted:
-                    raise InputError(f"Scene {at + 1} cannot be shown: {error}. The others are unaffected.") from error
-                return None
+                return InputError(f"Scene {at + 1} cannot be shown: {error}. The others are unaffected.")
+            except Exception as error:
+                return error
 
-        def prepare() -> None:
-            with suppress(Exception):  # It is reported if that scene is shown.
-                following[0].kept()
-
-        def stage(found: tuple[SavedPage, Playback] | None) -> None:
+        def arrive(found: tuple[SavedPage, Playback] | Exception | None) -> None:
             if not found or self._wanted is not wanted:
                 return
-            focus, (page, playback) = self.panel.window().focusWidget() or self.bar, found
-            tab = self._show_page(scene.model, False)
-            tab.state.adopt(page, playback)
-            tab.start_over(typed=page.drafts)
-            if self.panel.isAncestorOf(focus) and focus.isVisible():
-                focus.setFocus()
-            tab.notice.say(lesson.left_out, bad=True)
-            lesson.left_out = ""
-            if following:
-                self._jobs.start("", prepare, lambda _: None)
+            try:
+                if isinstance(found, Exception):
+                    raise found
+                self._stage(scene, *found)
+            finally:
+                if not self._drawing:
+                    self._expect(None)
+            for one in following:
+                self._open_ahead(one)
 
-        self._jobs.start(f"Opening scene {at + 1}", work, stage)
+        self._jobs.start(f"Opening scene {at + 1}", work, arrive)
+
+    def _stage(self, scene: Scene, page: SavedPage, playback: Playback) -> None:
+        """The note changes with the page or, if that stays, with the first frame of its new run."""
+        focus, before = self.panel.window().focusWidget() or self.bar, self._tab
+        tab = self._show_page(scene.model, False)
+        tab.state.adopt(page, playback)
+        tab.start_over(typed=page.drafts)
+        if self.panel.isAncestorOf(focus) and focus.isVisible():
+            focus.setFocus()
+        tab.notice.say(self.lesson.left_out, bad=True)
+        self.lesson.left_out, self._drawing = "", tab if tab is before else None
+
+    def _open_ahead(self, scene: Scene) -> None:
+        def work() -> None:
+            try:
+                ready.set_result(scene.open())
+            except Exception as error:  # It is reported if that scene is shown.
+                ready.set_exception(error)
+
+        if scene.kept not in self._ahead:
+            self._ahead = {scene.kept: (ready := Future[tuple[SavedPage, Playback]]())}
+            self._jobs.start("", work, lambda _: None)
 
     def open(self, lesson: Lesson) -> None:
         """In place of the one that is here, once that is saved or given up. An empty one closes it."""
 
         def replace() -> None:
-            self._workspace.lesson, self._wanted = lesson, object()
+            self._workspace.lesson, self._ahead = lesson, {}
             self.editing.setChecked(False)
-            self.refresh()
-            self.show()
+            self.show() if lesson.scenes else self._expect(None)
 
         if not self.lesson.unsaved:
             return replace()

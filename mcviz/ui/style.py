@@ -91,6 +91,7 @@ def sheet(style: Style) -> str:
         QLineEdit[refused="true"] {{ border-color: {t["bad"]}; }}
         QLabel[role="bad"] {{ color: {t["bad"]}; }}
         QLabel[role="muted"] {{ color: {t["muted"]}; }}
+        QLabel[role="awaited"] {{ color: {t["c0"]}; font-weight: bold; }}
         QSlider {{ min-height: {round(18 * k)}px; }}
         QSlider::groove:horizontal {{ height: 4px; background: {edge}; border-radius: 2px; }}
         QSlider::sub-page:horizontal {{ background: {t["c0"]}; border-radius: 2px; }}
@@ -116,11 +117,14 @@ def sheet(style: Style) -> str:
             background: {t["paper"]}; color: {t["muted"]}; border: none; border-bottom: 1px solid {edge};
             padding: 2px 3px;
         }}
-        QCheckBox::indicator {{
+        QCheckBox::indicator, QListView::indicator {{
             width: 11px; height: 11px; border: 1px solid {t["muted"]}; border-radius: 3px; background: {t["paper"]};
         }}
-        QCheckBox::indicator:checked {{ background: {t["c0"]}; image: url("{asset("tick.svg")}"); }}
+        QCheckBox::indicator:checked, QListView::indicator:checked {{
+            background: {t["c0"]}; image: url("{asset("tick.svg")}");
+        }}
         QCheckBox::indicator:focus {{ border-color: {t["ink"]}; }}
+        QListView::indicator:selected {{ border-color: {t["paper"]}; }}
         QScrollBar:vertical {{ background: transparent; width: 11px; }}
         QScrollBar:horizontal {{ background: transparent; height: 11px; }}
         QScrollBar::handle {{ background: {edge}; border-radius: 3px; margin: 2px; }}

@@ -77,6 +77,8 @@ class Tab(TabLayout):
         self.board.divided.connect(lambda dividers: state.set_view(dividers=dividers))
         self.board.rescaled.connect(lambda *choice: state.set_view(**state.view.rescaling(*choice)))
         self.board.enlarged.connect(self.enlarge)
+        for worked_on in (self.board.clicked, self.board.zoomed, self.board.rescaled, self.board.enlarged):
+            worked_on.connect(self._touch)
         self.sheets.chosen.connect(lambda sheet: state.set_view(sheet=sheet, enlarged=None))
         self.beside.chosen.connect(lambda changes: state.set_view(**changes))
         self.log_steps.clicked.connect(self.toggle_log_steps)
@@ -140,6 +142,10 @@ class Tab(TabLayout):
     def enlarge(self, key: str) -> None:
         """Give one plot all the room, or bring the others back."""
         self.state.set_view(enlarged=None if self.state.view.enlarged == key else key)
+
+    def _touch(self, key: str, *how: object) -> None:
+        if self.board.views[key].panel.sheet and key != self.state.view.touched:
+            self.state.set_view(touched=key)
 
     def reset(self) -> None:
         if self.notice.property("bad") or self.notice.offers.children()[1:]:

@@ -180,7 +180,7 @@ class TabLayout(QWidget):
         wanted, room = self.results.wanted_height(), self.splitter.height()
         self.results.setVisible(wanted > 0)
         height = (not self.style_now.presenting and self.state.view.table_height) or min(
-            wanted, round(_MOST_RESULTS * self.height()) + self.results.bars_height()
+            wanted, round(_MOST_RESULTS * self.height()) + self.results.extra_height()
         )
         self.splitter.setSizes([max(room - height, 1), height])
         self.sheets.fit(self._middle - _HEADLINE)

@@ -59,6 +59,7 @@ class Window(QMainWindow):
         self._fading = QTimer(self, interval=_NEWS_LASTS, singleShot=True)
         self._fading.timeout.connect(lambda: self._say(""))
         body = QWidget(self)
+        body.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # So a click on anything else leaves a box, and commits it.
         self.bar = QTabBar(body, expanding=False, drawBase=False)
         self.bar.setAccessibleName("Tabs")
         for title in self._titles:
@@ -94,6 +95,7 @@ class Window(QMainWindow):
         tab.set_style(self.style_now)
         tab.pages.chosen.connect(self.show_page)
         tab.framed.connect(self._show_progress)
+        tab.framed.connect(self.lessons.see_frame)
         tab.said.connect(self._say)
         self.tab_added.emit(tab)
 
@@ -140,6 +142,7 @@ class Window(QMainWindow):
         self.workspace.present(presenting := not self.workspace.presenting)
         for part in (self.menuBar(), self._top):
             part.setVisible(not presenting)
+        self.tab.setFocus()
         self._restyle()
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if presenting else self.windowState() & ~full)
@@ -153,6 +156,8 @@ class Window(QMainWindow):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape and self.style_now.presenting:
             self.toggle_presenting()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.style_now.presenting:
+            self.tab.setFocus()  # A box has been filled in, and the keys are the clicker's again.
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
         lessons = self.lessons

@@ -22,6 +22,7 @@ class Discarded:
     worked: float = 0.0  # Seconds that the experiment had taken.
     planned: int | None = None  # Where it was to pause.
     thin: int | None = None  # As it began.
+    staged: bool = False  # A scene can bring it back.
     values: Mapping[str, Any] = field(default_factory=dict)  # Parameters that change no step, such as `derive`.
     is_mark: bool = False  # The experiment is an earlier moment of the run that went on, and has no rows of its own.
     at: float = field(default_factory=perf_counter)  # Ctrl+Z goes to the page or the lesson, whichever changed last.
@@ -34,7 +35,7 @@ class Discarded:
     @property
     def worth(self) -> float:
         """The seconds of work that only this holds."""
-        results = self.experiment and self.experiment.background and self.experiment.step
+        results = self.experiment and self.experiment.background and self.experiment.step and not self.staged
         return -1 if self.is_mark else max(self.worked, LONG_WORK if results or self.view.get("pins") else 0)
 
 

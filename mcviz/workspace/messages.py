@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from mcviz.core.params import Param
 from mcviz.core.reading import Question
-from mcviz.core.spec import Snapshot
+from mcviz.core.spec import Finding, Snapshot
 from mcviz.plots.marks import Plot
 from mcviz.plots.page import Advice, Panel, View
 from mcviz.stats import Summary
@@ -32,6 +32,7 @@ class Analysis:
         0,
     )  # Where the table's page begins among the rows that are asked for, and their number.
     listing: Listing = field(default_factory=Listing)
+    results: Sequence[Sequence[Finding]] = ()  # What the `findings` tell: the current run's, and then each pin's.
 
 
 class Playback(NamedTuple):
@@ -60,7 +61,8 @@ class WorkerState:
     end: int | None  # The step at which it will pause.
     setup: Mapping[str, Any]
     chosen_thin: int | None  # Before a full trace raised it.
-    worked: float  # Seconds of sampling.
+    worked: float  # Seconds of sampling that no scene would bring back.
+    staged: bool  # It is a scene's run, which the user has not changed.
     undo: str  # The action that would be undone, if any.
     redo: str
     undone: bool  # Whether real work is waiting to be redone.

@@ -290,10 +290,11 @@ class PageState:
         edited = {data for data in _data(p.values()) if data.path is None} - self._kept
         edited -= _data(p[d.name] for d in sources.edited(self.spec) if sources.stored(d, p[d.name]))
         worked = latest.worked - (self._saved_work[1] if self._saved_work[0] == latest.generation else 0)
+        results = latest.background and snapshot.step and not latest.staged
         lost = {
             "the data that you edited": edited - _data(d.default for d in self.spec.declared(p)),
             "its pins": not all(pin.saved for pin in self.view.pins),
-            "its results": latest.background and snapshot.step and (p, snapshot.seed, snapshot.step) not in self._kept,
+            "its results": results and (p, snapshot.seed, snapshot.step) not in self._kept,
             "a long run": not latest.background and worked > LONG_WORK,
             "work that was undone (Edit ▸ Redo)": latest.undone,
         }

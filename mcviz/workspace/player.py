@@ -61,6 +61,7 @@ class Player:
         self._planned: int | None = None  # Where a preset or --steps said to pause, until the user plays on.
         self._paused_itself = False  # And the user has not asked for a pause since.
         self._next_look = self._next_timing = self._dragged_at = self._worked = 0.0
+        self._staged = False  # The run is a scene's, and the user has not changed it.
         self._history = History()
         self._thin: int | None = None  # As the experiment began.
         self._dragged: object = None  # What the latest drag was of.
@@ -86,7 +87,7 @@ class Player:
         return WorkerState(
             experiment.snapshot(), self._view, analysis, self.generation, self._interventions, handled,
             clock.playing, clock.slow, clock.phase, experiment.background, experiment.step == experiment.total,
-            end, experiment.setup, self._thin, self._worked, undo.action, redo.action,
+            end, experiment.setup, self._thin, self._worked, self._staged, undo.action, redo.action,
             any(each.worth >= LONG_WORK for each in future), (undo.at, redo.at),
         )  # fmt: skip
 
@@ -117,7 +118,7 @@ class Player:
         stops = [*ends, self._target.check] if self._target else ends
         if (steps := int(min(steps, room, *(stop - before for stop in stops)))) > 0:
             (experiment.advance_explained if clock.slow else experiment.advance)(steps)
-            self._worked += min(perf_counter() - began, _LONGEST_BATCH)
+            self._worked += 0 if self._staged else min(perf_counter() - began, _LONGEST_BATCH)
         if experiment.step > before:
             clock.pay(experiment.step - before)
             self.dirty = True
@@ -158,7 +159,7 @@ class Player:
     def _now(self, action: str, view: Iterable[str]) -> Discarded:
         """The experiment, and these fields of the view."""
         fields = {name: vars(self._view)[name] for name in view}
-        return Discarded(action, self.experiment, fields, worked=self._worked, planned=self._planned, thin=self._thin)
+        return Discarded(action, self.experiment, fields, self._worked, self._planned, self._thin, self._staged)
 
     def _take(
         self, experiment: Experiment, playing: bool, planned: int | None, action: str = "", view: Iterable[str] = ()
@@ -169,7 +170,7 @@ class Player:
             if action:
                 self._history.add(self._now(action, view))
         self.experiment, self._sizer, self._planned = experiment, SteadySizer(), planned
-        self._worked = 0.0
+        self._worked, self._staged = 0.0, False
         self._thin = experiment.setup.get("thin")
         self.generation += 1
         end = self._page.pause_at(experiment.params) if planned is None else planned
@@ -194,7 +195,7 @@ class Player:
         self._history.recount()
         if back:
             self._take(back, False, old.planned)
-            self._worked, self._thin = old.worked, old.thin
+            self._worked, self._thin, self._staged = old.worked, old.thin, old.staged
         self.restored(old.view)
         self.tell(Notice(f"{'Redid' if again else 'Undid'} {old.action}.", "news"))
 
@@ -212,6 +213,7 @@ class Player:
         yield
         if mark:
             self._history.add(replace(self._now(action, ()), experiment=mark, is_mark=True))
+        self._staged = False
 
     def unpin(self) -> None:
         """Called just before the view loses its pins."""
@@ -232,7 +234,7 @@ class Player:
         self._take(experiment, False, playback.pause_at, "showing the scene", replaced)
         self.set_view(view)
         self.play() if playback.playing else self.pause(single=playback.stepped)
-        self._paused_itself = not playback.playing
+        self._paused_itself, self._staged = not playback.playing, True
 
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh. A long job waits unless it is `wanted`, or is the one that the page opens on."""
@@ -291,8 +293,9 @@ class Player:
             self.play()
 
     def reset(self) -> None:
-        self._dragged = None
+        self._dragged, staged = None, self._staged
         self._restart(self.experiment.params, {}, "the reset", inherit=False)
+        self._staged = staged
 
     def _restart(self, p: Values, setup: dict[str, int], action: str, inherit: bool = True) -> None:
         chosen = {"thin": self._thin} if self._thin else {}  # Not what a full trace has made of it.
@@ -357,7 +360,7 @@ class Player:
     def _hurry(self, end: int | None) -> None:
         self.pause()
         self.play()
-        self.clock.end, self.clock.hurried = end, self.clock.playing
+        self.clock.end, self.clock.hurried, self._staged = end, self.clock.playing, False
 
     def set_view(self, view: ViewState) -> None:
         self._view, self.clock.speed = view, view.speed

@@ -10,11 +10,13 @@ import numpy as np
 
 from mcviz.core.errors import InputError, size_text
 from mcviz.core.params import STEPS, THIN
-from mcviz.engine import saving
+from mcviz.engine import registry, saving
 from mcviz.engine.experiment import Experiment
-from mcviz.engine.run import fitting_thin
+from mcviz.engine.run import Run, fitting_thin
 from mcviz.files.archive import Refused
 from mcviz.files.saved import Contents, Saved, taken_apart
+from mcviz.plots import compose
+from mcviz.plots.page import View
 from mcviz.workspace.budget import PIN_SHARE, budget
 from mcviz.workspace.messages import Playback
 from mcviz.workspace.page_state import PageState, SavedPage
@@ -61,16 +63,28 @@ class Scene:
         return {"title": self.title, "note": self.note, **playback._asdict(), "page": page}
 
     def open(self) -> tuple[SavedPage, Playback]:
-        """A new copy of its page. Slow, and any thread may do it."""
+        """A new copy of its page, ready to be drawn and played. Slow, and any thread may do it."""
         page, playback, _ = self.kept()
         try:
-            return SavedPage.read(Saved.of(page)), playback
+            return _warmed(SavedPage.read(Saved.of(page))), playback
         except Refused:
             raise
         except InputError as error:
             raise InputError(f"it is damaged ({error})") from error
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             raise InputError("it is damaged") from error
+
+
+def _warmed(page: SavedPage) -> SavedPage:
+    """Kernels compile on their first use, which is better spent while the scene before is on screen."""
+    with suppress(Exception):  # The page itself reports what fails.
+        snapshot = page.experiment.snapshot()
+        if isinstance(page.experiment, Run):
+            registry.entry(snapshot.spec.name).start(snapshot.params, chains=1).advance(0)
+        for panel in compose.select(compose.all_panels(snapshot), page.view.get("enlarged") or page.view.get("sheet")):
+            if not panel.heavy:
+                panel.build(View(snapshot))
+    return page
 
 
 def _arrays(run: Contents) -> dict[str, np.ndarray]:

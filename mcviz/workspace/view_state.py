@@ -15,7 +15,7 @@ _END = Number("", "", 0.0, -1e300, 1e300, name="zoom")
 OF_THE_RUN: Mapping[str, Any] = {"enlarged": None, "quantity": None, "burn_in": None, "zooms": {}}  # They go with it.
 _SAVED: Sequence[Param] = (
     BURN_IN,
-    *(Text("", "", "", name=name) for name in ("sheet", "enlarged", "beside", "quantity")),
+    *(Text("", "", "", name=name) for name in ("sheet", "enlarged", "beside", "touched", "quantity")),
     *(Flag("", "", False, name=name) for name in ("log_steps", "notes", "unfolded")),
     Number("", "", 1.0, 1, UNLIMITED, name="speed"),
     Integer("", "", None, 0, 10**5, name="table_height"),
@@ -30,7 +30,8 @@ class ViewState:
     sheet: str | None = None
     enlarged: str | None = None  # The key of the plot that has been given all the room.
     presenting: bool = False
-    beside: str | None = None  # The key of the supporting plot that is presented, if not the sheet's first.
+    beside: str | None = None  # The key of the supporting plot that was chosen while presenting.
+    touched: str | None = field(default=None, compare=False)  # And of the one that was last worked on.
     quantity: str | None = None
     burn_in: int | None = None
     log_steps: bool = False

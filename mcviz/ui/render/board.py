@@ -26,6 +26,7 @@ class Board(QWidget):
     zoomed = Signal(str, object)
     menu_wanted = Signal(str, object)
     enlarged = Signal(str)
+    clicked = Signal(str)
     rescaled = Signal(str, str, bool)
     divided = Signal(object)
 
@@ -88,6 +89,7 @@ class Board(QWidget):
         if panel.key not in self.views:
             view = self.views[panel.key] = PanelView(self, self._style, panel)
             view.enlarged.connect(self.enlarged)
+            view.clicked.connect(self.clicked)
             view.requested.connect(self.requested)
             view.rescaled.connect(self.rescaled)
             view.zoomed.connect(self.zoomed)

@@ -26,6 +26,7 @@ class PanelView(Canvas):
     zoomed = Signal(str, object)
     menu_wanted = Signal(str, object)
     enlarged = Signal(str)
+    clicked = Signal(str)
     rescaled = Signal(str, str, bool)
 
     def __init__(self, parent: QWidget, style: Style, panel: Panel) -> None:
@@ -35,7 +36,7 @@ class PanelView(Canvas):
         self.setAccessibleName(panel.title)
         self.setAccessibleDescription("Plus and minus zoom, the arrows pan, 0 shows all, and Enter enlarges.")
         self.hover = Hover(self)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._handle: Rules | None = None
         self._held: Callable[[Point], Request] | None = None
         self._pressed: QPointF | None = None
@@ -134,6 +135,7 @@ class PanelView(Canvas):
         self._last = here
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.clicked.emit(self.panel.key)
         self.hover.hide()
         self._choose_axes(event.modifiers())
         plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers() and self.view and self.plot

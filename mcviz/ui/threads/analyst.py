@@ -46,7 +46,7 @@ def analyse(view: View, shown: ViewState, panels: Sequence[Panel]) -> Analysis:
     view = replace(view, logs=shown.logs)
     own = list(snapshot.result(view.burn_in).values())
     # The table needs the room, so a pin has no notes, and no line that says nothing new.
-    pinned = ([one for one in pin.conclusions(view) if one.label != "Note"] for pin in shown.pins)
+    pinned = [[one for one in pin.conclusions(view) if one.label != "Note"] for pin in shown.pins]
     results = [own, *(result if any(one not in own for one in result) else [] for result in pinned)]
     findings = [
         (f"[{name}]  " if shown.pins else "") + (" " * 9).join(_unbroken(report.finding_text(one)) for one in result)
@@ -58,8 +58,9 @@ def analyse(view: View, shown: ViewState, panels: Sequence[Panel]) -> Analysis:
     advice = next(iter(page_for(snapshot.spec.name).advice(view)), None)
     count = max(len(listed), len(snapshot.draws.declared) if snapshot.draws and snapshot.draws.stationary else 0)
     return Analysis(
-        None, snapshot.step, view.summary, table, findings, plots, advice, count, (first, len(listed)), shown.listing
-    )
+        None, snapshot.step, view.summary, table, findings, plots, advice, count, (first, len(listed)), shown.listing,
+        [own, *pinned],
+    )  # fmt: skip
 
 
 def _rank(view: View, listing: Listing, still_wanted: Callable[[], bool]) -> bool:

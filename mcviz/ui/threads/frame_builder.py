@@ -83,7 +83,7 @@ class FrameBuilder:
         except InputError:  # The chosen sheet has gone with a change of parameters.
             self._panels = compose.select(panels)
         if shown.presenting:
-            self._panels = compose.presented(self._panels, shown.beside)
+            self._panels = compose.presented(self._panels, (shown.beside, shown.touched), shown.quantity)
         spec, p = state.snapshot.spec, state.snapshot.params
         own, unused = self._page.controls(p), {d.name for d in sources.edited(spec)}
         unused |= {name for panel in panels if panel not in self._panels for name in panel.settings}

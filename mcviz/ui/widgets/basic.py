@@ -220,22 +220,22 @@ class Box(TextBox):
                 return False
             if event.key() in _ARROWS and not self.isModified():  # While presenting, they are a clicker's.
                 return False
-            undoing = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
-            if undoing and not (self.text() != self._shown and self.isUndoAvailable()):  # It is the window's, then.
-                return False
             if self._reverts(event):
                 event.accept()
                 return True
+            if event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo):
+                return False  # They are the window's.
         return super().event(event)
 
     def _reverts(self, event: QKeyEvent) -> bool:
-        """Escape puts the old value back, except in a dialog, which it closes."""
+        """Escape and Undo put back the value in force, which Qt's own undo may skip. A dialog keeps both keys."""
         typed = self.text() != self._shown and not isinstance(self.window(), QDialog)
-        return typed and event.key() == Qt.Key.Key_Escape
+        return typed and (event.key() == Qt.Key.Key_Escape or event.matches(QKeySequence.StandardKey.Undo))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self._reverts(event):
             self.show_text(self._shown, force=True)
+            self.textEdited.emit(self._shown)
             self.entered.emit(self._shown)
         else:
             super().keyPressEvent(event)

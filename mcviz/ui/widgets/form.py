@@ -151,11 +151,13 @@ class Form(QScrollArea):
                 one.align(min(longest + 4, round(_NAMES * self.width())))
 
     def _presented(self, relevant: Sequence[Control]) -> list[Control]:
-        """The choices and the live sliders or, in a study where every change restarts it, all of its sliders."""
+        """The choices, and the sliders that restart nothing or, in a study that has no live ones, all of them."""
 
         def wanted(d: Param) -> bool:
             changed = d.effect == "live" and self._values.get(d.name, d.default) != d.default
-            return d.effect != "view" and d not in _SETUP and (not d.advanced or self.fold.isChecked() or changed)
+            if d.effect == "view":  # Such as a threshold.
+                return isinstance(d, Number) and not d.advanced
+            return d not in _SETUP and (not d.advanced or self.fold.isChecked() or changed)
 
         main = [one for one in relevant if wanted(one.param) and isinstance(one.param, Number | Choice | Flag | Text)]
         live = any(isinstance(one.param, Number) and one.param.effect == "live" for one in main)

@@ -64,6 +64,7 @@ class FormulaBox(CodeBox):
             self.setProperty("refused", False)
             self.fill(text)
             self._modified = False
+            self.document().clearUndoRedoStacks()  # Undoing must stop at the formula in force.
 
     def refuse(self, position: int | None) -> None:
         self.setProperty("refused", True)
@@ -107,7 +108,8 @@ class FormulaBox(CodeBox):
         held, keys = event.modifiers(), Qt.KeyboardModifier
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not held & keys.ShiftModifier:
             if held & keys.ControlModifier or not self._goes_on():
-                return self.enter()
+                self.enter()
+                return event.ignore()  # As a one-line box does, so that the window hears of it.
         elif event.key() == Qt.Key.Key_Escape and self.text() != self._shown:
             self.fill(self._shown, undoable=True)
             return self.enter()

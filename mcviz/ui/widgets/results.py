@@ -1,6 +1,5 @@
 """The findings and the table under the plots."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -14,12 +13,15 @@ from mcviz.stats.report import Table
 from mcviz.ui.style import Style
 from mcviz.ui.widgets.advice import AdviceBar
 from mcviz.ui.widgets.asking_bar import AskingBar
-from mcviz.ui.widgets.basic import label, stack, unsplit
+from mcviz.ui.widgets.basic import stack
+from mcviz.ui.widgets.findings import Findings, side_by_side
 from mcviz.ui.widgets.pager import Pager
 from mcviz.ui.widgets.table_grid import TableGrid
 from mcviz.workspace.messages import Analysis, Frame
 
 _PAIRING = Qt.KeyboardModifier.ControlModifier
+_FEWEST_ROWS = 4  # Of the table, that stay in sight however long the findings are.
+_PRESENTED_LINES = 3  # Of findings above a table.
 
 
 class Results(QWidget):
@@ -31,20 +33,16 @@ class Results(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self._analysis = Analysis()
-        self._findings: Sequence[str] = ()
-        self._findings_height = 0
-        self.findings = label(self, wrap=True)
-        self.findings.setAccessibleName("Findings")
-        self.findings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.findings.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.findings.setContentsMargins(6, 4, 6, 4)
-        self.grid = TableGrid(self)
+        self._findings = "", False  # Their text, and whether it is markup.
+        self._style, self.findings = Style(), Findings(self)
+        self.grid = TableGrid(row := QWidget(self))
+        beside = stack(row, self.grid, self.grid.fold, across=True, grow=self.grid)
+        beside.setAlignment(self.grid.fold, Qt.AlignmentFlag.AlignTop)
         self.grid.currentCellChanged.connect(self._choose)
         self.grid.cellPressed.connect(self._pair)
         self.grid.cellDoubleClicked.connect(self._unfold)
         self.advice, self.pager, self.asking = AdviceBar(self), Pager(self), AskingBar(self)
-        stack(self, self.advice, self.findings, self.grid, self.pager, self.asking, grow=self.grid)
-        self.findings.hide()
+        stack(self, self.advice, self.findings, row, self.pager, self.asking, grow=row)
         self._seeking = self._stationary = self._presenting = False
         self._stretch: object = None
         self._fresh = True
@@ -54,16 +52,27 @@ class Results(QWidget):
         return self.grid.table
 
     def wanted_height(self) -> int:
-        height = self.grid.wanted_height() + self._findings_height
-        height += self.advice.sizeHint().height() if self.advice.advice else 0
-        return round(height) + self.bars_height()
+        return self._findings_height() + self._others_height(self.grid.most_rows)
+
+    def _findings_height(self) -> int:
+        wanted = self.findings.wanted
+        return min(wanted, self.findings.lines(_PRESENTED_LINES)) if self._presenting and self.table else wanted
+
+    def _others_height(self, rows: int | None) -> int:
+        advice = self.advice.sizeHint().height() if self.advice.advice else 0
+        return round(self.grid.wanted_height(rows)) + advice + self.bars_height()
+
+    def extra_height(self) -> int:
+        """What it may take beyond the table's share of the page."""
+        return self.bars_height() + (self._findings_height() if self._presenting and self.table else 0)
 
     def bars_height(self) -> int:
         return sum(bar.sizeHint().height() for bar in (self.pager, self.asking) if not bar.isHidden())
 
     def set_style(self, style: Style) -> None:
         self.findings.setStyleSheet(f"* {{ font-size: {style.font(12 / 13).pixelSize()}px; }}")
-        self._presenting, self._analysis, self._findings_height = style.presenting, Analysis(), 0
+        self._presenting, self._analysis, self.findings.wanted = style.presenting, Analysis(), 0
+        self._style = style
         self.grid.set_style(style)
 
     def set_unfolded(self, unfolded: bool) -> None:
@@ -104,14 +113,17 @@ class Results(QWidget):
         paged = frame.analysis.quantities > SUMMARISED or listing != Listing()
         self.pager.setVisible(stationary and paged and not self._presenting)
         self.pager.show_range(*frame.analysis.listed)
-        table, self._findings, rows = frame.analysis.table, frame.analysis.findings, None
-        if self._presenting:  # Only the key numbers: one quantity in every run, or else the findings.
+        table, findings, rows = frame.analysis.table, frame.analysis.findings, None
+        if self._presenting:  # Only the key numbers: one quantity in every run, and the findings.
             rows = 2 if frame.slow else max(2, 1 + len(frame.view_state.pins))  # An explained step needs the room.
-            table = None if table and self._findings and not stationary and len(table.rows) > rows else table
-            self._findings = () if stationary else self._findings[: 1 if table else None]
+            table = None if table and findings and not stationary and len(table.rows) > rows else table
+            findings = findings[: 1 if table else None]
+        self._findings = "\n".join(findings), False
+        if self._presenting and stationary:
+            self._findings = "" if frame.slow else side_by_side(frame.analysis.results, self._style.theme), True
         self._seeking |= rows != self.grid.most_rows
         self.grid.most_rows = rows
-        self._show_findings(self._findings)
+        self.findings.show_text(*self._findings, self.width())
         self.advice.show_advice(None if self._presenting else frame.analysis.advice)
         chosen = frame.view.quantity or (draws.quantities[0].name if draws and stationary else "")
         moved, another = chosen != self.grid.chosen, frame.analysis.stretch != self._stretch
@@ -121,20 +133,18 @@ class Results(QWidget):
         if table and self._seeking and chosen in (keys := [row.key for row in table.rows]):
             self._seeking = False  # It may have been chosen in a plot, or typed.
             QTimer.singleShot(0, self, partial(self.grid.reveal, keys.index(chosen)))  # Once it has its height.
+        self._share_height()
         if self.wanted_height() != before:
             self.grown.emit()
 
-    def _show_findings(self, findings: Sequence[str]) -> None:
-        lines_before = self.findings.text().count("\n")
-        self.findings.setText(unsplit("\n".join(findings)))
-        self.findings.setVisible(bool(findings))
-        height = self.findings.heightForWidth(self.width()) if findings else 0
-        # The room for them does not shrink with every digit, or the plots would jump about.
-        steady = findings and lines_before == len(findings) - 1
-        self._findings_height = max(height, self._findings_height if steady else 0)
+    def _share_height(self) -> None:
+        """The findings give way to the first rows of the table."""
+        room = self.height() - self._others_height(self.grid.most_rows or _FEWEST_ROWS)
+        self.findings.setFixedHeight(min(self._findings_height(), max(room, self.findings.lines(1))))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
-            self._findings_height = 0
-            self._show_findings(self._findings)
+            self.findings.wanted = 0
+            self.findings.show_text(*self._findings, self.width())
             QTimer.singleShot(0, self, self.grown.emit)
+        self._share_height()

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from mcviz.plots.captions import unbroken
 from mcviz.ui.style import Style
-from mcviz.ui.widgets.basic import Line, button, label, stack, unsplit
+from mcviz.ui.widgets.basic import Line, button, label, restyle, stack, unsplit
 from mcviz.ui.widgets.transport import Commands
 from mcviz.workspace.lesson import Lesson
 
@@ -37,6 +37,7 @@ class SceneBar(QFrame):
             part.setAutoFillBackground(False)
         stack(self, head, self._scroll, gap=2, margins=(12, 5))
         self._style = Style()
+        self._scroll.hide()
         self.hide()
 
     def show_lesson(self, lesson: Lesson, style: Style) -> None:
@@ -44,11 +45,17 @@ class SceneBar(QFrame):
             self._style, at, count = style, lesson.current + 1, len(lesson.scenes)
             self.title.set_text(" ".join(scene.title.splitlines()))
             self.place.setText(f"{at} of {count}")
+            restyle(self.place, "role", "muted")
             self.note.setText(unsplit(unbroken(scene.note.strip())))
             self.back.setEnabled(at > 1)
             self.next.setEnabled(at < count)
             self._scroll.verticalScrollBar().setValue(0)
             self._fit()
+
+    def await_scene(self, index: int) -> None:
+        """The title and note stay with the picture that is still on screen."""
+        self.place.setText(f"Opening scene {index + 1}…")
+        restyle(self.place, "role", "awaited")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():

@@ -13,6 +13,7 @@ from mcviz.ui.widgets.basic import button, rich
 
 _PADDING = 8, 30  # Pixels, at least and at most.
 _LONGEST = 44  # Characters. A longer cell is cut short, and whole in its tooltip.
+_RUN, _SHORTEST = 1, 6  # The column that names the runs, and the characters that it keeps, its colour included.
 _UNFOLDING = "Show or hide the spread, quantiles and diagnostics, and the boxes for derived quantities and intervals."
 
 
@@ -47,18 +48,20 @@ class TableGrid(QTableWidget):
         self.verticalHeader().setMinimumSectionSize(10)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setHighlightSections(False)
-        self.fold = button(self, "More ▸", _UNFOLDING, lambda: self.unfold_wanted.emit(not self.unfolded), plain=True)
+        # It stands beside the grid, where no heading can scroll under it.
+        self.fold = button(parent, "More ▸", _UNFOLDING, lambda: self.unfold_wanted.emit(not self.unfolded), plain=True)
         self.set_style(self._style)
         self.hide()
 
-    def wanted_height(self) -> float:
-        rows = 0 if self.table is None else len(self.table.rows[: self.most_rows]) + 1.3 + self._overflows
+    def wanted_height(self, most_rows: int | None) -> float:
+        rows = 0 if self.table is None else len(self.table.rows[:most_rows]) + 1.3 + self._overflows
         return rows * self.verticalHeader().defaultSectionSize()
 
     def set_style(self, style: Style) -> None:
         self._style = style
-        font, paper = style.font(12 / 13), style.theme["paper"]
-        self.setStyleSheet(f"* {{ font-size: {font.pixelSize()}px; }} QPushButton {{ background: {paper}; }}")
+        font = style.font(12 / 13)
+        for part in (self, self.fold):
+            part.setStyleSheet(f"* {{ font-size: {font.pixelSize()}px; }}")
         self._metrics = QFontMetrics(font)
         self.verticalHeader().setDefaultSectionSize(self._metrics.height() + 4)
         self.show_table(self.table, afresh=True)
@@ -85,7 +88,7 @@ class TableGrid(QTableWidget):
         old, self.table = None if afresh else self.table, table
         self.setVisible(table is not None)
         if table is None:
-            return
+            return self.fold.hide()
         self.blockSignals(True)
         if old is None or old.columns != table.columns:
             self._show_columns(table.columns)
@@ -121,16 +124,17 @@ class TableGrid(QTableWidget):
         self._widths[column] = max(self._widths[column], self._metrics.horizontalAdvance(text[:_LONGEST]))
 
     def _spread(self) -> None:
-        """Share the spare width out between the columns."""
+        """Share the spare width out between the columns. If there is none, the names of runs give way."""
         shown = {j: width for j, width in enumerate(self._widths) if not self.isColumnHidden(j)}
         room = self.width() - self.verticalScrollBar().sizeHint().width()
+        if self.table and any(row.colour for row in self.table.rows) and _RUN in shown:
+            lack = max(sum(shown.values()) + _PADDING[0] * len(shown) - room, 0)
+            shown[_RUN] = max(shown[_RUN] - lack, min(shown[_RUN], self._metrics.horizontalAdvance("0" * _SHORTEST)))
         spare = room - sum(shown.values())
         padding = min(max(spare // max(len(shown), 1), _PADDING[0]), _PADDING[1])
         self._overflows = padding * len(shown) > spare
         for column, width in shown.items():
             self.setColumnWidth(column, width + padding)
-        size = self.fold.sizeHint()
-        self.fold.setGeometry(room - size.width(), 0, size.width(), self.horizontalHeader().sizeHint().height() - 1)
         if self.table:
             self._place_status(self.table.columns)
 
@@ -159,7 +163,7 @@ class TableGrid(QTableWidget):
                 text = f" {text}"
                 item.setToolTip(rich(f"{text.strip()}: {row.help}" if row.help else text))
             item.setText(text)
-            chip = self._style.colour(row.colour) if row.colour and j == 1 else None
+            chip = self._style.colour(row.colour) if row.colour and j == _RUN else None
             item.setData(Qt.ItemDataRole.DecorationRole, chip)
             self._fit(j, text + "000" * bool(chip))
             item.setData(Qt.ItemDataRole.ForegroundRole, warning if row.warning and j == len(columns) - 1 else None)

@@ -1,0 +1,21 @@
+"""A reason's count of effective draws is the table's, or says which it is."""
+
+import re
+
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from mcviz.stats import summarise
+
+
+def test_a_count_of_effective_draws_that_is_not_the_tables_is_named():
+    rng, kinds = np.random.default_rng(1), set()
+    for _ in range(200):
+        x = lfilter([0.3], [1, -0.95], rng.normal(size=2000))
+        found = summarise(x + rng.choice([0, 1, 3]) * rng.normal(size=2000) * (x < 1))
+        if told := re.match(r"It has about (\d+) effective draws(?: for its (\w+))?", found.reason):
+            kinds.add(told[2])
+            if told[2] != "mean":
+                assert int(told[1]) == pytest.approx(found.ess_tail if told[2] else found.ess_bulk, rel=0.05, abs=1)
+    assert kinds == {None, "mean", "tails"}
