@@ -115,7 +115,7 @@ def test_long_names_of_runs_give_way_to_the_numbers(launch):
     for keys in ("Ctrl+Shift+L", "F5"):
         done(app, keys)
         app.window.showNormal()
-        app.window.resize(1120, 768)
+        app.window.resize(1024, 768)
         app.rest()
         name = grid.table.rows[1].cells[1]
         assert grid.columnWidth(1) < grid.fontMetrics().horizontalAdvance(name)
@@ -142,7 +142,7 @@ def test_the_findings_of_many_pins_leave_the_table_its_rows_and_are_presented_si
     below = [result[-1] for result in app.tab.frame.analysis.results]
     assert {one.label for one in below} == {f"P(θ < {app.snapshot.params.threshold:g})"} != {"P(θ < 0.5)"}
     assert len(below) == 5
-    assert all(report.estimate(one.value, one.mcse) in findings.text.text() for one in below)
+    assert all(report.number(one.value, one.mcse) in findings.text.text() for one in below)
     assert (findings.isVisible(), findings.verticalScrollBar().maximum()) == (True, 0)
     assert near(pixels(findings), LIGHT["c0"]).any()
 

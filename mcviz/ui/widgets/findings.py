@@ -12,24 +12,26 @@ from mcviz.stats import report
 from mcviz.ui.widgets.basic import label, unsplit
 
 _MARGINS = 6, 4  # Pixels.
+_WITH_ERRORS = 3  # Runs whose errors fit on a line. With more, the rounding alone shows them.
 
 
 def side_by_side(results: Sequence[Sequence[Finding]], theme: Theme) -> str:
-    """As markup, the findings that are numbers: each once, with its value in every run behind that run's colour."""
+    """As markup, the findings that are numbers. With pins each has a line, and each run a column with its colour."""
     runs = [{one.label: one for one in result if one.value is not None} for result in results]
+    if len(runs) == 1:
+        told = (escape(report.finding_text(one)) for one in runs[0].values())
+        return ("&nbsp;" * 6 + " ").join(f'<span style="white-space: nowrap">{text}</span>' for text in told)
 
-    def told(name: str) -> str:
-        if len(runs) == 1:
-            return escape(report.finding_text(runs[0][name]))
-        values = (
-            f'<span style="color: {theme[colour]}">■</span> {report.finding_value(run[name])}'
-            for run, colour in zip(runs, RUNS, strict=False)
-            if name in run
-        )
-        return "&emsp;".join([escape(name), *values])
+    def cell(found: Finding | None, colour: str) -> str:
+        text = report.finding_value(found) if found else report.MISSING
+        text = text if len(runs) <= _WITH_ERRORS else text.partition(" ±")[0]
+        return f'<td style="padding-left: 20px"><span style="color: {theme[colour]}">■</span>&nbsp;{text}</td>'
 
-    names = dict.fromkeys(name for run in runs for name in run)
-    return "&emsp;&emsp; ".join(f'<span style="white-space: nowrap">{told(name)}</span>' for name in names)
+    rows = "".join(
+        f"<tr><td>{escape(name)}</td>{''.join(map(cell, (run.get(name) for run in runs), RUNS))}</tr>"
+        for name in dict.fromkeys(name for run in runs for name in run)
+    )
+    return rows and f"<table cellspacing=0>{rows}</table>"
 
 
 class Findings(QScrollArea):
@@ -53,6 +55,11 @@ class Findings(QScrollArea):
     def lines(self, count: int) -> int:
         """The height of so many."""
         return count * (self.text.fontMetrics().lineSpacing() + 1) + 2 * _MARGINS[1]
+
+    def fit(self, height: int, room: int) -> None:
+        """Take that height or, with less room, as many whole lines as it holds."""
+        line = self.text.fontMetrics().lineSpacing()
+        self.setFixedHeight(height if height <= room else max((room - _MARGINS[1]) // line, 1) * line + _MARGINS[1])
 
     def show_text(self, text: str, markup: bool, width: int) -> None:
         steady = text and text.count("\n") == self.text.text().count("\n")

@@ -140,7 +140,7 @@ class Results(QWidget):
     def _share_height(self) -> None:
         """The findings give way to the first rows of the table."""
         room = self.height() - self._others_height(self.grid.most_rows or _FEWEST_ROWS)
-        self.findings.setFixedHeight(min(self._findings_height(), max(room, self.findings.lines(1))))
+        self.findings.fit(self._findings_height(), room)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():

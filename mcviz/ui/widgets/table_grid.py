@@ -33,6 +33,7 @@ class TableGrid(QTableWidget):
         self.unfolded = self._overflows = False
         self._style = Style()
         self._widths: list[int] = []
+        self._needs: list[int] = []  # The same, without the room that is kept for numbers to come.
         self.setShowGrid(False)
         self.setIconSize(QSize(10, 10))
         self.setWordWrap(False)
@@ -109,27 +110,31 @@ class TableGrid(QTableWidget):
         header = self.horizontalHeader()
         header.moveSection(header.visualIndex(header.count() - 1), header.count() - 1)
         self.setColumnCount(len(columns))
-        self._widths = [0] * len(columns)
+        kept = (column.width * 3 // 4 if column.numeric else 8 for column in columns)
+        self._widths, self._needs = [self._metrics.horizontalAdvance("0" * n) for n in kept], [0] * len(columns)
         for j, column in enumerate(columns):
             title = column.title if self.unfolded else column.plain or column.title
             item = QTableWidgetItem(title if column.numeric else f" {title}")
             item.setToolTip(rich(column.help))
             item.setTextAlignment(_alignment(column))
             self.setHorizontalHeaderItem(j, item)
-            self._fit(j, "0" * (column.width * 3 // 4 if column.numeric else 8))
             self._fit(j, title)
 
     def _fit(self, column: int, text: str) -> None:
         """Within a segment columns only widen, so they hold still."""
-        self._widths[column] = max(self._widths[column], self._metrics.horizontalAdvance(text[:_LONGEST]))
+        self._needs[column] = max(self._needs[column], self._metrics.horizontalAdvance(text[:_LONGEST]))
+        self._widths[column] = max(self._widths[column], self._needs[column])
 
     def _spread(self) -> None:
         """Share the spare width out between the columns. If there is none, the names of runs give way."""
         shown = {j: width for j, width in enumerate(self._widths) if not self.isColumnHidden(j)}
         room = self.width() - self.verticalScrollBar().sizeHint().width()
+        if sum(shown.values()) + _PADDING[0] * len(shown) > room:
+            shown = {j: self._needs[j] for j in shown}
         if self.table and any(row.colour for row in self.table.rows) and _RUN in shown:
             lack = max(sum(shown.values()) + _PADDING[0] * len(shown) - room, 0)
             shown[_RUN] = max(shown[_RUN] - lack, min(shown[_RUN], self._metrics.horizontalAdvance("0" * _SHORTEST)))
+            self._name_runs([row.cells[_RUN] for row in self.table.rows], shown[_RUN] if lack else None)
         spare = room - sum(shown.values())
         padding = min(max(spare // max(len(shown), 1), _PADDING[0]), _PADDING[1])
         self._overflows = padding * len(shown) > spare
@@ -137,6 +142,15 @@ class TableGrid(QTableWidget):
             self.setColumnWidth(column, width + padding)
         if self.table:
             self._place_status(self.table.columns)
+
+    def _name_runs(self, names: Sequence[str], width: int | None) -> None:
+        """Names that are cut to a `width` must not be left with only the "sampler = " that they all begin with."""
+        head = names[0].partition(" = ")[0] + " = "
+        crowded = width and width < 2 * self._metrics.horizontalAdvance(head + "000")
+        head = head if crowded and all(name.startswith(head) for name in names) else ""
+        for i, name in enumerate(names):
+            if item := self.item(i, _RUN):
+                item.setText(f" {name.removeprefix(head)}")
 
     def _place_status(self, columns: Sequence[Column]) -> None:
         """A warning must never be out of sight: in a table too wide to fit, it goes before the numbers."""
