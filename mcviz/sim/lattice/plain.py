@@ -9,25 +9,15 @@ import numpy as np
 
 from mcviz.core.jit import inline, kernel
 from mcviz.sim.lattice import simd
-from mcviz.sim.lattice.rules import UP, Batch, record
+from mcviz.sim.lattice.rules import UP, Batch, is_staggered, record, record_staggered
 from mcviz.sim.lattice.simd import LANES
-from mcviz.sim.lattice.streams import next_lanes, resume, suspend
+from mcviz.sim.lattice.streams import fill
 
 _Index = np.uint64
 _ONE, _TWO, _HALF = _Index(1), _Index(2), _Index(32)  # Plain ints would make sums signed. _HALF is half a word.
 _SPIN = _Index(UP // 2)  # Times a site's 0 or 2, it gives the site's half of the table.
 CHUNK = 512  # Random sites drawn at a time.
 _AHEAD = _Index(24)  # How many visits early a site is fetched into the cache.
-
-
-@inline
-def _draw(streams: np.ndarray, random: np.ndarray, words: int | np.int64) -> None:
-    """Fill `random` with this many words, rounded up to whole Lanes."""
-    generator = resume(streams)
-    for first in range(0, words, LANES):
-        lanes, generator = next_lanes(generator)
-        simd.store(random, first, lanes)
-    suspend(streams, generator)
 
 
 @inline
@@ -60,6 +50,22 @@ def _measure(grid: np.ndarray, height: int, width: int) -> tuple[int, int]:
     return coupling, ups
 
 
+@inline
+def _record(
+    grid: np.ndarray, height: int, width: int, flips: np.int64, field: float, out: np.ndarray, row: int
+) -> None:
+    """Measure the lattice, and fill a row."""
+    coupling, ups = _measure(grid, height, width)
+    record(out, row, height * width, coupling, ups, flips, field)
+    if is_staggered(out):
+        twos = np.int64(0)
+        for i in range(height):
+            first = _Index((i + 1) * (width + 2) + 1)
+            for k in range(_Index(width)):
+                twos += np.int64(grid[first + k]) * ((np.int64(k) + i + 1) & 1)
+        record_staggered(out, row, height * width, int(twos) - ups)
+
+
 @kernel
 def _in_order(grid: np.ndarray, height: int, width: int, periodic: bool, colours: int, batch: Batch) -> None:
     """Sweep row by row, once for each of 1 or 2 colours. With one colour, that is the reading order of §2.
@@ -77,7 +83,7 @@ def _in_order(grid: np.ndarray, height: int, width: int, periodic: bool, colours
             i, colour = (line, 0) if line < height else (line - height, 1)
             row, skip = _Index(i + 1) * stride + _ONE, _Index((i + colour) & (colours - 1))
             visits = (across + _ONE - skip) >> _ONE if colours == 2 else across
-            _draw(streams, random, np.int64(visits))
+            fill(streams, random, np.int64(visits))
             flips += _visit(grid, row + skip, stride, table, random[0])
             if periodic:
                 grid[row + across] = grid[row]
@@ -101,8 +107,7 @@ def _in_order(grid: np.ndarray, height: int, width: int, periodic: bool, colours
                     border = _Index(0 if i else height + 1) * stride + _ONE
                     for k in range(across):
                         grid[border + k] = grid[row + k]
-        coupling, ups = _measure(grid, height, width)
-        record(out, step, height * width, coupling, ups, np.int64(flips), fields[min(step, len(fields) - 1)])
+        _record(grid, height, width, np.int64(flips), fields[min(step, len(fields) - 1)], out, step)
 
 
 @kernel
@@ -150,12 +155,12 @@ def _at_random(grid: np.ndarray, height: int, width: int, periodic: bool, batch:
             likeliest = max(likeliest, table[entry])
         for done in range(0, height * width, CHUNK):
             visits = min(CHUNK, height * width - done)
-            _draw(streams, random, visits)
+            fill(streams, random, visits)
             for k in range(_Index(visits)):
                 i, j = (random[k] >> _HALF) * rows >> _HALF, _Index(np.uint32(random[k])) * columns >> _HALF
                 sites[k] = i * stride + j + _ONE
                 on_edge[k] = periodic & ((i - _ONE >= rows - _TWO) | (j - _ONE >= columns - _TWO))
-            _draw(streams, random, visits)
+            fill(streams, random, visits)
             count = _Index(visits)
             if likeliest < _Index(3 << 62):  # Below ¾, over a quarter of the visits fail without a look at the lattice.
                 count = _Index(0)
@@ -177,8 +182,7 @@ def _at_random(grid: np.ndarray, height: int, width: int, periodic: bool, batch:
                         grid[site + rows * stride if i == 1 else j] = grid[site]
                     if j == 1 or j == columns:
                         grid[site + columns if j == 1 else site - columns] = grid[site]
-        coupling, ups = _measure(grid, height, width)
-        record(out, step, height * width, coupling, ups, np.int64(flips), fields[min(step, len(fields) - 1)])
+        _record(grid, height, width, np.int64(flips), fields[min(step, len(fields) - 1)], out, step)
 
 
 def sweep(spins: np.ndarray, periodic: bool, order: str, batch: Batch) -> None:
