@@ -28,7 +28,7 @@ def test_any_plot_can_have_all_the_room_even_when_presenting(launch, tmp_path):
     app.window.toggle_presenting()
     assert shown() == ["approach"]
     click(app.view("approach").enlarge)
-    assert shown() == ["mean", "diagram"]
+    assert shown() == ["mean", "approach"]  # It is the one that was last worked on.
 
 
 def test_the_acceptance_rate_is_under_the_step_size_and_starts_afresh_with_it(launch):
