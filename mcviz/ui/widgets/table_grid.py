@@ -13,6 +13,7 @@ from mcviz.ui.widgets.basic import button, rich
 
 _PADDING = 8, 30  # Pixels, at least and at most.
 _LONGEST = 44  # Characters. A longer cell is cut short, and whole in its tooltip.
+_RUN, _SHORTEST = 1, 6  # The column that names the runs, and the characters that it keeps, its colour included.
 _UNFOLDING = "Show or hide the spread, quantiles and diagnostics, and the boxes for derived quantities and intervals."
 
 
@@ -32,6 +33,7 @@ class TableGrid(QTableWidget):
         self.unfolded = self._overflows = False
         self._style = Style()
         self._widths: list[int] = []
+        self._needs: list[int] = []  # The same, without the room that is kept for numbers to come.
         self.setShowGrid(False)
         self.setIconSize(QSize(10, 10))
         self.setWordWrap(False)
@@ -47,18 +49,20 @@ class TableGrid(QTableWidget):
         self.verticalHeader().setMinimumSectionSize(10)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.horizontalHeader().setHighlightSections(False)
-        self.fold = button(self, "More ▸", _UNFOLDING, lambda: self.unfold_wanted.emit(not self.unfolded), plain=True)
+        # It stands beside the grid, where no heading can scroll under it.
+        self.fold = button(parent, "More ▸", _UNFOLDING, lambda: self.unfold_wanted.emit(not self.unfolded), plain=True)
         self.set_style(self._style)
         self.hide()
 
-    def wanted_height(self) -> float:
-        rows = 0 if self.table is None else len(self.table.rows[: self.most_rows]) + 1.3 + self._overflows
+    def wanted_height(self, most_rows: int | None) -> float:
+        rows = 0 if self.table is None else len(self.table.rows[:most_rows]) + 1.3 + self._overflows
         return rows * self.verticalHeader().defaultSectionSize()
 
     def set_style(self, style: Style) -> None:
         self._style = style
-        font, paper = style.font(12 / 13), style.theme["paper"]
-        self.setStyleSheet(f"* {{ font-size: {font.pixelSize()}px; }} QPushButton {{ background: {paper}; }}")
+        font = style.font(12 / 13)
+        for part in (self, self.fold):
+            part.setStyleSheet(f"* {{ font-size: {font.pixelSize()}px; }}")
         self._metrics = QFontMetrics(font)
         self.verticalHeader().setDefaultSectionSize(self._metrics.height() + 4)
         self.show_table(self.table, afresh=True)
@@ -85,7 +89,7 @@ class TableGrid(QTableWidget):
         old, self.table = None if afresh else self.table, table
         self.setVisible(table is not None)
         if table is None:
-            return
+            return self.fold.hide()
         self.blockSignals(True)
         if old is None or old.columns != table.columns:
             self._show_columns(table.columns)
@@ -106,33 +110,47 @@ class TableGrid(QTableWidget):
         header = self.horizontalHeader()
         header.moveSection(header.visualIndex(header.count() - 1), header.count() - 1)
         self.setColumnCount(len(columns))
-        self._widths = [0] * len(columns)
+        kept = (column.width * 3 // 4 if column.numeric else 8 for column in columns)
+        self._widths, self._needs = [self._metrics.horizontalAdvance("0" * n) for n in kept], [0] * len(columns)
         for j, column in enumerate(columns):
             title = column.title if self.unfolded else column.plain or column.title
             item = QTableWidgetItem(title if column.numeric else f" {title}")
             item.setToolTip(rich(column.help))
             item.setTextAlignment(_alignment(column))
             self.setHorizontalHeaderItem(j, item)
-            self._fit(j, "0" * (column.width * 3 // 4 if column.numeric else 8))
             self._fit(j, title)
 
     def _fit(self, column: int, text: str) -> None:
         """Within a segment columns only widen, so they hold still."""
-        self._widths[column] = max(self._widths[column], self._metrics.horizontalAdvance(text[:_LONGEST]))
+        self._needs[column] = max(self._needs[column], self._metrics.horizontalAdvance(text[:_LONGEST]))
+        self._widths[column] = max(self._widths[column], self._needs[column])
 
     def _spread(self) -> None:
-        """Share the spare width out between the columns."""
+        """Share the spare width out between the columns. If there is none, the names of runs give way."""
         shown = {j: width for j, width in enumerate(self._widths) if not self.isColumnHidden(j)}
         room = self.width() - self.verticalScrollBar().sizeHint().width()
+        if sum(shown.values()) + _PADDING[0] * len(shown) > room:
+            shown = {j: self._needs[j] for j in shown}
+        if self.table and any(row.colour for row in self.table.rows) and _RUN in shown:
+            lack = max(sum(shown.values()) + _PADDING[0] * len(shown) - room, 0)
+            shown[_RUN] = max(shown[_RUN] - lack, min(shown[_RUN], self._metrics.horizontalAdvance("0" * _SHORTEST)))
+            self._name_runs([row.cells[_RUN] for row in self.table.rows], shown[_RUN] if lack else None)
         spare = room - sum(shown.values())
         padding = min(max(spare // max(len(shown), 1), _PADDING[0]), _PADDING[1])
         self._overflows = padding * len(shown) > spare
         for column, width in shown.items():
             self.setColumnWidth(column, width + padding)
-        size = self.fold.sizeHint()
-        self.fold.setGeometry(room - size.width(), 0, size.width(), self.horizontalHeader().sizeHint().height() - 1)
         if self.table:
             self._place_status(self.table.columns)
+
+    def _name_runs(self, names: Sequence[str], width: int | None) -> None:
+        """Names that are cut to a `width` must not be left with only the "sampler = " that they all begin with."""
+        head = names[0].partition(" = ")[0] + " = "
+        crowded = width and width < 2 * self._metrics.horizontalAdvance(head + "000")
+        head = head if crowded and all(name.startswith(head) for name in names) else ""
+        for i, name in enumerate(names):
+            if item := self.item(i, _RUN):
+                item.setText(f" {name.removeprefix(head)}")
 
     def _place_status(self, columns: Sequence[Column]) -> None:
         """A warning must never be out of sight: in a table too wide to fit, it goes before the numbers."""
@@ -159,7 +177,7 @@ class TableGrid(QTableWidget):
                 text = f" {text}"
                 item.setToolTip(rich(f"{text.strip()}: {row.help}" if row.help else text))
             item.setText(text)
-            chip = self._style.colour(row.colour) if row.colour and j == 1 else None
+            chip = self._style.colour(row.colour) if row.colour and j == _RUN else None
             item.setData(Qt.ItemDataRole.DecorationRole, chip)
             self._fit(j, text + "000" * bool(chip))
             item.setData(Qt.ItemDataRole.ForegroundRole, warning if row.warning and j == len(columns) - 1 else None)
