@@ -103,7 +103,7 @@ def test_a_click_anywhere_else_leaves_a_box_and_commits_it(launch):
 
 
 def test_long_names_of_runs_give_way_to_the_numbers(launch):
-    app = launch("gibbs", sampler="random-walk", scale=1.2345)
+    app = launch("gibbs", sampler="random-walk", scale=1.2345, rho=0.654321, start1=-1.234567)
     app.pause()
     app.press("pin")
     app.finish_jobs()
