@@ -1,7 +1,7 @@
 """What a model or study shows: its panels, how they answer the mouse, and its notes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -194,6 +194,10 @@ class Page(ABC, Generic[P]):
     def warning(self, p: P) -> str:
         """A line that stands out on screen and in every export, for settings that are wrong on purpose."""
         return ""
+
+    def unshared(self, pinned: P, live: P) -> Collection[str]:
+        """The view's settings that a pinned run keeps, since the current run's would mean nothing for it."""
+        return ()
 
     def buttons(self, p: P) -> Sequence[Button]:
         return ()

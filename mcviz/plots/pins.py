@@ -11,7 +11,7 @@ from mcviz.core.spec import Finding, Snapshot
 from mcviz.files.saved import Contents
 from mcviz.plots.captions import FILES, differences
 from mcviz.plots.marks import Plot
-from mcviz.plots.page import Panel, View
+from mcviz.plots.page import Panel, View, page_for
 from mcviz.plots.theme import PINS, RUNS
 from mcviz.stats import summarise_draws
 from mcviz.stats.report import Column, Table
@@ -40,7 +40,8 @@ class Pin:
         own = self.view.snapshot
         viewing = (d for d in own.spec.declared(own.params) if d.effect == "view" and not isinstance(d, Text))
         shared = [d.name for d in viewing if d in live.spec.declared(live.params) or asking.is_asked(d)]
-        settings = {name: live.params[name] for name in shared if name in live.params}
+        kept = page_for(own.spec.name).unshared(own.params, live.params) if own.spec.name == live.spec.name else ()
+        settings = {name: live.params[name] for name in shared if name in live.params and name not in kept}
         if not (own.draws and live.draws):
             return {}, {}, settings
         spelt = spellings((own.draws.underived or own.draws).trace, (live.draws.underived or live.draws).trace)

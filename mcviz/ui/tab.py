@@ -130,8 +130,11 @@ class Tab(TabLayout):
             self.notice.say(str(error), bad=True)
 
     def _press(self, button: Button) -> None:
-        if self.frame:
-            self.request(button.press(self.frame.view))
+        try:
+            if self.frame:
+                self.request(button.press(self.frame.view))
+        except Exception as error:
+            self._refuse(error, ())
 
     def toggle_log_steps(self) -> None:
         """Every step axis follows, whatever was chosen for it alone."""

@@ -15,8 +15,9 @@ from mcviz.plots import compose
 from mcviz.plots.marks import Curve
 from mcviz.plots.pages.scan import PAGE
 from mcviz.sim.ising.exact import CRITICAL, torus
-from mcviz.studies.scan import SPEC, point
+from mcviz.studies.scan import SPEC, peaks, point
 from mcviz.studies.scan.critical import Cumulant
+from mcviz.studies.scan.curves import Curves, jackknife
 from mcviz.studies.scan.lattices import trial_values
 from tests.exactness import SIGMAS
 
@@ -52,6 +53,56 @@ def test_the_peaks_of_the_specific_heat_are_kaufman_s(default):
         best = optimize.minimize_scalar(lambda t, size=row["size"]: -torus(size, t)[1], bounds=(2.2, 2.4))
         assert abs(row["temperature"] - best.x) < SIGMAS * row["temperature_mcse"] < 0.03
         assert abs(row["height"] + best.fun) < SIGMAS * row["height_mcse"] < 0.2
+
+
+def test_the_default_scan_has_every_peak(default):
+    assert [row["note"] for row in default.peaks] == [""] * 6
+
+
+@pytest.mark.parametrize(
+    ("size", "temperatures", "steps", "seed"),
+    [(64, "1.5:3:4", 3000, 1), (32, "1.6:2.1:3", 10_000, 1), *((25, [2, 2.6], 1500, seed) for seed in range(3, 9))],
+)
+def test_a_grid_that_misses_the_peaks_reports_none(size, temperatures, steps, seed):
+    for row in mcviz.scan(size, temperatures, steps=steps, focus=1, seed=seed).peaks:
+        assert (row["temperature"], row["height"], "add temperatures" in row["note"]) == (None, None, True)
+
+
+def test_curves_and_peaks_of_random_grids_are_kaufman_s():
+    rng, grid = np.random.default_rng(0), np.linspace(1.5, 3.4, 60)
+    pool = mcviz.scan(13, "1.7:3:60", steps=1500, focus=1).results
+    best = optimize.minimize_scalar(lambda t: -torus(13, t)[1], bounds=(2.2, 2.4))
+    known, tops, gaps = np.array([torus(13, t)[1] for t in grid]), [], []
+    for _ in range(150):
+        curves = Curves(rng.choice(pool, rng.integers(1, 7), replace=False))
+        heat, peak = curves.supported(grid)["specific_heat"], peaks.find(curves, "specific_heat")
+        gaps += list((heat[:, 0] - known) / jackknife(heat))
+        if not peak.note:
+            tops += [(peak.temperature - best.x) / peak.temperature_mcse, (peak.height + best.fun) / peak.height_mcse]
+    assert len(tops) > 60
+    assert np.abs(tops).max() < SIGMAS
+    assert abs(np.sqrt(np.nanmean(np.square(gaps))) - 1) < 3 / np.sqrt(2 * len(pool))
+
+
+def test_a_pinned_scan_keeps_its_trial_values_only_if_its_model_differs():
+    def reach(pinned):
+        pin, live = compose.pin(compose.full_view(pinned.snapshot())), mcviz.scan(**SMALL, collapse_tc=2)
+        plot = compose.sheet(compose.full_view(live.snapshot()), "collapse", [pin]).plots[0]
+        assert all(mark.alpha == 1 for mark in plot.marks)
+        return max(x for mark in plot.marks if mark.run == 1 and not isinstance(mark, Curve) for x in mark.x)
+
+    assert reach(mcviz.scan(8, 2.5, steps=500)) == pytest.approx(0.5 * 8)
+    assert reach(mcviz.scan(8, 1.1, q=3, steps=500)) == pytest.approx((1.1 - 1 / np.log(1 + 3**0.5)) * 8**1.2)
+
+
+def test_every_missing_exponent_says_why():
+    found = mcviz.scan(4, 0.7, q=10, steps=100).snapshot().result()
+    assert all("first order" in found[name].note for name in ("gamma_over_nu", "beta_over_nu", "nu"))
+
+
+def test_the_ising_model_refuses_more_colours():
+    with pytest.raises(InputError, match="two colours"):
+        mcviz.scan(model="ising", q=5)
 
 
 def test_the_sliders_collapse_the_data_and_recompute_nothing(default):

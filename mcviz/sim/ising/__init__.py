@@ -171,11 +171,17 @@ class Ising(Model[Params, State]):
     def result(self, p: Params, draws: Draws, picture: Picture, burn_in: int | None) -> Mapping[str, Finding]:
         if p.ramp or p.algorithm == "kawasaki":  # A fixed sum makes distant rows anticorrelated.
             return {}
-        if correlation.is_critical(p):
-            return {"correlation_length": Finding(_LENGTH, None, note="none, as it is infinite at Tc")}
+        if doubt := correlation.lattice_doubt(p):
+            return {"correlation_length": Finding(_LENGTH, None, note=doubt)}
         found = correlation.estimate(picture.correlations, p, draws.burn_in(burn_in))
         if not found or not found.length:
-            return {"correlation_length": Finding(_LENGTH, None, note=found.doubt if found else "run too short")}
+            doubt = found.doubt if found else correlation.TOO_SHORT
+            if doubt == correlation.TOO_SHORT:
+                steps = correlation.steps_needed(
+                    p, lambda n: n * draws.burn_in_percent // 100 if burn_in is None else burn_in
+                )
+                doubt += f"; it takes about {steps:,} steps" if steps else " for so long a burn-in"
+            return {"correlation_length": Finding(_LENGTH, None, note=doubt)}
         # The measurements are too sparse to show a slow drift, but the trace does.
         energy = summarise_draws(draws, burn_in)["energy"]
         notes = [] if energy.status == "ok" else [energy.status]

@@ -9,6 +9,7 @@ of two single spins, it falls as a plain exponential.
 """
 
 import math
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,12 +19,16 @@ import scipy
 from mcviz.core.jit import kernel
 from mcviz.core.spec import Z95
 from mcviz.sim.ising.exact import CRITICAL, infinite_correlation_length
-from mcviz.sim.ising.phases import ferromagnet
+from mcviz.sim.ising.phases import ferromagnet, frustrated
 from mcviz.sim.ising.settings import LARGEST, Params
 from mcviz.sim.lattice.simd import count, pack_pairs
 
 _BLOCKS = 64  # When they are full, neighbours merge.
 _FEWEST_BLOCKS = 8  # For a jackknife.
+# Correlation lengths across a lattice that can show one. An ordered lattice must also be too wide for a stripe.
+_ACROSS, _ACROSS_ORDERED = 6, 12
+_IN_FIELD = 0.38  # At any temperature, ξ is under about this many times (h/T)^(−8/15).
+TOO_SHORT = "run too short"
 # A block's row: how many measurements, the age of the first, and sums of m, |m|, G(r) and the rows' products.
 _COUNT, _AGE, _SIGNED, _UNSIGNED, _PRODUCTS = range(5)
 
@@ -66,9 +71,23 @@ def next_age(p: Params, age: int) -> tuple[int, int]:
     return taken, unit * (taken + 1) ** 2
 
 
+def _width(taken: int) -> int:
+    """Measurements in a block."""
+    return 1 << (taken // _BLOCKS).bit_length()
+
+
+def steps_needed(p: Params, burn_in: Callable[[int], int]) -> int | None:
+    """A round length of segment that leaves enough blocks after its `burn_in`."""
+    for steps in (digit * 10**power for power in range(1, 12) for digit in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)):
+        taken = next_age(p, steps)[0]
+        if taken - next_age(p, burn_in(steps))[0] >= (_FEWEST_BLOCKS + 1) * _width(taken):
+            return steps
+    return None
+
+
 def measure(blocks: np.ndarray, spins: np.ndarray, periodic: bool, taken: int, age: int) -> None:
     """Add the lattice as measurement number `taken`, counting from 0."""
-    width = 1 << (taken // _BLOCKS).bit_length()
+    width = _width(taken)
     if taken == width * _BLOCKS // 2 and width > 1:
         blocks[1::2, _AGE] = 0
         blocks[: _BLOCKS // 2] = blocks[::2] + blocks[1::2]
@@ -135,7 +154,22 @@ def _jackknife_error(left_out: np.ndarray) -> np.ndarray:
 def is_critical(p: Params) -> bool:
     """Whether T is so near T_c that even the largest lattice is too small for ξ."""
     own = ferromagnet(p)
-    return not own.field and infinite_correlation_length(own.temperature) > LARGEST / 6
+    return not own.field and infinite_correlation_length(own.temperature) > LARGEST / _ACROSS
+
+
+def lattice_doubt(p: Params) -> str:
+    """Why no run could give ξ. The settings alone decide, as a cut on the estimate would pass only the low ones."""
+    own = ferromagnet(p)
+    ordered = own.temperature < CRITICAL
+    if is_critical(p):
+        return "none, as it is infinite at Tc"
+    if ordered and frustrated(p):
+        return "needs an even size, as a wall crosses this lattice"
+    least = infinite_correlation_length(own.temperature) * (_ACROSS_ORDERED if ordered else _ACROSS)
+    if own.field:
+        least = min(least, _ACROSS * _IN_FIELD * (abs(own.field) / own.temperature) ** (-8 / 15))
+    side = max(8, math.floor(least) + 1)
+    return f"needs a larger lattice, of size {side:,} or more" if p.size < side else ""
 
 
 def offset(p: Params) -> str:
@@ -143,15 +177,15 @@ def offset(p: Params) -> str:
     if p.algorithm == "kawasaki" and p.coupling > 0:
         return "m"
     p = ferromagnet(p)
-    if p.temperature < CRITICAL and infinite_correlation_length(p.temperature) < p.size / 16:
+    if p.temperature < CRITICAL and infinite_correlation_length(p.temperature) < p.size / _ACROSS_ORDERED:
         return "|m|"
     return "m" if p.field else ""
 
 
 def estimate(blocks: np.ndarray, p: Params, burn_in: int) -> Estimate | None:
-    """None until enough measurements follow the burn-in."""
+    """None until two blocks follow the burn-in."""
     blocks = blocks[(blocks[:, _COUNT] > 0) & (blocks[:, _AGE] > burn_in)]
-    if len(blocks) < _FEWEST_BLOCKS:
+    if len(blocks) < 2:
         return None
     distance = distances(p.size)
     groups = np.array([part.sum(axis=0) for part in np.array_split(blocks, min(len(blocks), 24))])
@@ -160,6 +194,8 @@ def estimate(blocks: np.ndarray, p: Params, burn_in: int) -> Estimate | None:
     far = {"|m|": means[:, [_UNSIGNED]] ** 2, "m": means[:, [_SIGNED]] ** 2, "": 0}[offset(p)]
     spins, rows = np.hsplit(means[:, _PRODUCTS:] - far, 2)
     found = distance, spins[0], _jackknife_error(spins[1:])
+    if len(blocks) < _FEWEST_BLOCKS:
+        return Estimate(*found, doubt=TOO_SHORT, settled=False)
     lengths = np.array([_length(distance, covariance) for covariance in rows])
     drift = groups[:, _PRODUCTS + 1 : _PRODUCTS + len(distance)].sum(axis=1) / groups[:, _COUNT]
     drift -= drift.mean()
@@ -167,8 +203,8 @@ def estimate(blocks: np.ndarray, p: Params, burn_in: int) -> Estimate | None:
         return Estimate(*found, doubt="not converged", settled=False)
     if rows[0, 0] < 1e-13:  # Rounding error.
         return Estimate(*found, doubt="stuck")
-    if p.size < 8 or rows[0, distance <= p.size / 6].min() > rows[0, 0] / math.e:  # ξ must be under L/6.
-        return Estimate(*found, doubt="needs a larger lattice")
+    if doubt := lattice_doubt(p):
+        return Estimate(*found, doubt=doubt)
     if np.isnan(lengths).any():
         return Estimate(*found, doubt="lost in the noise")
     length, error = float(lengths[0]), float(_jackknife_error(lengths[1:]))

@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
+import scipy
 
 from mcviz.sim.ising.settings import Params
 
@@ -20,6 +21,18 @@ def frustrated(p: Params) -> bool:
     return p.coupling < 0 and p.boundary == "periodic" and p.size % 2 == 1
 
 
+def _log_sinh(temperature: float, field: float) -> float:
+    """ln sinh(2/T) − ½ ln cosh(h/T), which is positive where the antiferromagnet is ordered."""
+    pull = field / temperature
+    log_sinh = 2 / temperature + math.log(-math.expm1(-4 / temperature) / 2)
+    return log_sinh - float(np.logaddexp(pull, -pull) - math.log(2)) / 2
+
+
+def critical_in_field(field: float) -> float:
+    """The antiferromagnet's T_c, very nearly, or 0 if the field leaves it no order."""
+    return scipy.optimize.brentq(_log_sinh, 1e-9, 3, (field,)) if _log_sinh(1e-9, field) > 0 else 0.0
+
+
 def ferromagnet(p: Params) -> Params:
     """One that is about as far from its transition, and exactly as far if there is no field.
 
@@ -28,11 +41,9 @@ def ferromagnet(p: Params) -> Params:
     """
     if p.coupling > 0:
         return p
-    temperature, pull = p.temperature, p.field / p.temperature
-    if pull:
-        log_sinh = 2 / temperature + math.log(-math.expm1(-4 / temperature) / 2)
-        log_sinh -= (np.logaddexp(pull, -pull) - math.log(2)) / 2
-        temperature = 2 / math.asinh(math.exp(max(log_sinh, -13)))
+    temperature = p.temperature
+    if p.field:
+        temperature = 2 / math.asinh(math.exp(max(_log_sinh(temperature, p.field), -13)))
     return Params({**p, "coupling": 1, "temperature": temperature, "field": 0.0})
 
 

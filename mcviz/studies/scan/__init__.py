@@ -39,9 +39,10 @@ class ScanSnapshot(BatchSnapshot[Params]):
         lattice, exponents = self.analysis.lattice, self.analysis.exponents
         found = {"tc": Finding("Tc", self.tc.mean, self.tc.mcse, lattice.critical, self.tc.note)}
         notes = set()
-        for name, label in EXPONENTS.items():  # The three have one note as a rule, and the first gives it.
+        for name, label in EXPONENTS.items():  # The three have one note as a rule, which a value need not repeat.
             mean, mcse, note = vars(exponents[name]).values()
-            found[name] = Finding(label, mean, mcse, lattice.exponents.get(name), note * (note not in notes), 3)
+            told = note if mean is None or note not in notes else ""
+            found[name] = Finding(label, mean, mcse, lattice.exponents.get(name), told, 3)
             notes.add(note)
         return found
 
@@ -86,7 +87,7 @@ class Scan(Batch):
 
     @property
     def peaks(self) -> list[dict[str, Any]]:
-        """A dict for each peak of χ and of C, with its size, temperature and height."""
+        """A dict for the peak of χ and of C at each size: its temperature and height, or a note on why it has none."""
         return self.snapshot().analysis.peak_rows
 
     def __repr__(self) -> str:
@@ -112,6 +113,12 @@ class TemperatureScan(Study[Params]):
             return {}
         lacking = model == "potts" and current.algorithm == "metropolis"
         return new | own_settings(new) | ({"algorithm": "auto"} if lacking else {})
+
+    def initial(self, preset: str | None, changes: Mapping[str, Any]) -> Params:
+        p = super().initial(preset, changes)  # Not in `check`: the window keeps q while the Ising model is chosen.
+        if p.model == "ising" and "q" in changes and p.q not in (2, Params.q.default):
+            raise InputError(f"q is {p.q}, but the Ising model has two colours: choose the model potts, or leave q out")
+        return p
 
     def check(self, p: Params) -> None:
         if p.model == "potts" and p.algorithm == "metropolis":

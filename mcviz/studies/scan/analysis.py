@@ -9,11 +9,12 @@ import numpy as np
 
 from mcviz.stats.verdict import ENOUGH_ESS, TOO_SHORT
 from mcviz.studies.batch import Result
-from mcviz.studies.scan import critical, exponents, point
+from mcviz.studies.scan import critical, exponents, peaks, point
 from mcviz.studies.scan.critical import Critical, Points
-from mcviz.studies.scan.curves import Curves, Peak
+from mcviz.studies.scan.curves import Curves
 from mcviz.studies.scan.exponents import Exponent, Scaling
 from mcviz.studies.scan.lattices import lattice_of
+from mcviz.studies.scan.peaks import Peak
 from mcviz.studies.scan.settings import Params
 
 PEAKED = ("susceptibility", "specific_heat")
@@ -75,25 +76,25 @@ class Analysis:
         return {size: Curves(results.values()) for size, results in self.trusted.items()}
 
     def smooth(self, size: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-        """Temperatures across the scan, closest where the runs' are, and `Curves.at` them."""
+        """Temperatures across the scan, closest where the runs' are, and `Curves.supported` there."""
         if size not in self._smooth:
             curves, low, high = self.curves.get(size) or Curves(()), self._p.temperatures[0], self._p.temperatures[-1]
             nodes = np.r_[low, curves.nodes[(low < curves.nodes) & (curves.nodes < high)], high]
             grid = np.interp(np.linspace(0, len(nodes) - 1, _SMOOTH), np.arange(len(nodes)), nodes)
-            self._smooth[size] = grid, curves.at(grid)
+            self._smooth[size] = grid, curves.supported(grid)
         return self._smooth[size]
 
     @cached_property
     def peaks(self) -> dict[str, dict[int, Peak]]:
-        found = {name: {size: curves.peak(name) for size, curves in self.curves.items()} for name in PEAKED}
-        return {name: {size: peak for size, peak in peaks.items() if peak} for name, peaks in found.items()}
+        curves = {size: self.curves.get(size) or Curves(()) for size in self.by_size}
+        return {name: {size: peaks.find(own, name) for size, own in curves.items()} for name in PEAKED}
 
     @property
     def peak_rows(self) -> list[dict[str, Any]]:
         return [
             {"quantity": name, "size": size, **peak._asdict()}
-            for name, peaks in self.peaks.items()
-            for size, peak in peaks.items()
+            for name, own in self.peaks.items()
+            for size, peak in own.items()
         ]
 
     @cached_property

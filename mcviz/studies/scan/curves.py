@@ -1,7 +1,6 @@
-"""One size's quantities at any temperature that its runs can be reweighted to, and where they peak."""
+"""One size's quantities at any temperature that its runs can be reweighted to."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import polynomial
@@ -12,13 +11,13 @@ from mcviz.studies.scan.point import GROUPS, QUANTITIES, REACH
 _NODES = REACH / REACH[-1]
 _FIT = np.linalg.inv(polynomial.polyvander(_NODES, len(_NODES) - 1))
 _SHAPE = (len(_NODES), len(QUANTITIES), 1 + GROUPS)
+_TRUSTED = 0.5  # Of a lone run's reach. Further out, C strays several errors from the exact curve.
+_WIDER = 0.8  # Errors grow by this share at one sd of the energy from the runs.
 
 
-class Peak(NamedTuple):
-    temperature: float
-    temperature_mcse: float
-    height: float
-    height_mcse: float
+def _weight(x: np.ndarray) -> np.ndarray:
+    """The share of a run's draws that reweighting leaves, tapered to nothing at its ends, where x is ±1."""
+    return np.exp(-((REACH[-1] * x) ** 2)) * (1 + 1e-9 - x * x)
 
 
 def jackknife(values: np.ndarray) -> np.ndarray:
@@ -49,12 +48,29 @@ class Curves:
                 t, half = temperatures[inside], (1 / nodes[0] - 1 / nodes[-1]) / 2
                 x = (1 / nodes[0] - 1 / t) / half - 1
                 own = polynomial.polyder(coefficients) if slopes else coefficients
-                weight = draws * np.exp(-((REACH[-1] * x) ** 2)) * (1 + 1e-9 - x * x)
+                weight = draws * _weight(x)
                 scale = weight / (half * t * t) if slopes else weight
                 sums[inside] += scale[:, None] * polynomial.polyvander(x, len(own) - 1) @ own
                 total[inside] += weight
         means = (sums / np.where(total > 0, total, np.nan)[:, None]).reshape(-1, *_SHAPE[1:])
         return dict(zip(QUANTITIES, means.transpose(1, 0, 2), strict=True))
+
+    def widening(self, temperatures: np.ndarray) -> np.ndarray:
+        """By how much the jackknife's errors must be widened, or NaN where no error would hold.
+
+        Far from its own temperature a run lacks the rare states that matter, and its jackknife cannot miss them.
+        """
+        ends = np.reshape([1 / nodes[[0, -1]] for nodes, _, _ in self._runs], (-1, 2, 1))
+        x = np.clip(2 * (ends[:, 0] - 1 / temperatures) / (ends[:, 0] - ends[:, 1]) - 1, -1, 1)
+        weight = _weight(x)
+        support, draws = weight.sum(axis=0), np.array([draws for _, _, draws in self._runs])
+        squared = draws @ (weight * (REACH[-1] * x) ** 2) / np.maximum(draws @ weight, 1e-300)
+        return np.where(support >= _weight(np.array(_TRUSTED)), 1 + _WIDER * squared, np.nan)
+
+    def supported(self, temperatures: np.ndarray) -> dict[str, np.ndarray]:
+        """As `at`, with errors that hold, and NaN elsewhere."""
+        wider, found = self.widening(temperatures)[:, None], self.at(temperatures)
+        return {name: each[:, :1] + wider * (each - each[:, :1]) for name, each in found.items()}
 
     def _around(self, values: np.ndarray, level: float, near: float, slopes: bool, name: str) -> np.ndarray | None:
         """Where `values` at the nodes fall through `level`, nearest to `near`: for each part of the jackknife."""
@@ -79,15 +95,6 @@ class Curves:
         """Each part of the jackknife at a temperature of its own."""
         return {name: values.diagonal() for name, values in self.at(temperatures, slopes).items()}
 
-    def peak(self, name: str) -> Peak | None:
-        """None unless the greatest value lies inside the temperatures that the runs reach."""
-        if not len(self.nodes):
-            return None
-        heights = self.at(self.nodes)[name][:, 0]
-        found = self._around(self.at(self.nodes, True)[name][:, 0], 0, self.nodes[heights.argmax()], True, name)
-        if found is None:
-            return None
-        height = self.along(found)[name]
-        if not height[0] + 3 * jackknife(height) > 0.95 * heights.max():
-            return None
-        return Peak(float(found[0]), float(jackknife(found)), float(height[0]), float(jackknife(height)))
+    def summit(self, name: str, near: float) -> np.ndarray | None:
+        """The temperature of the nearest maximum, for each part of the jackknife."""
+        return self._around(self.at(self.nodes, True)[name][:, 0], 0, near, True, name)

@@ -130,3 +130,10 @@ def test_burn_in_takes_tens_of_sweeps():
     energies = np.mean([advanced(200, preset="burn-in", seed=seed).trace["energy"][0] for seed in range(100)], axis=0)
     gaps = abs(energies - Run("ising", preset="burn-in").snapshot().draws.exact()["energy"].mean)
     assert gaps[9] > 0.1 > gaps[99:].max()
+
+
+@pytest.mark.parametrize(("field", "words"), [(3.9, "T/Tc(h) ≈ 5.2 "), (-4, "no Tc"), (0, "T/Tc = 0.66")])
+def test_the_antiferromagnet_s_tc_follows_its_field(field, words):
+    # Near h = 4 the critical line is Tc = 2(4 − h)/ln 2.
+    run = Run("ising", coupling=-1, size=16, temperature=1.5, field=field)
+    assert words in PAGE.headline(compose.View(run.snapshot()))

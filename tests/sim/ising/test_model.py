@@ -138,10 +138,33 @@ def test_the_correlation_length_and_function():
     function = correlation.estimate(run.snapshot().picture.correlations, run.params, 1000)
     assert function.value[0] == pytest.approx(1)
     assert abs(function.value[1] + exact.torus(96, 2.7)[0] / 2) < SIGMAS * function.error[1] < 0.01
-    run.set(temperature=exact.CRITICAL, algorithm="wolff")
-    assert run.result()["correlation_length"].note == "run too short"
-    run.advance(10_000)
-    assert run.result()["correlation_length"].note == "needs a larger lattice"
+    run.set(temperature=2.3, algorithm="wolff")
+    assert run.result()["correlation_length"].note == "needs a larger lattice, of size 254 or more"
+
+
+def length(steps, **settings):
+    run = Run("ising", algorithm="heat-bath", **settings)
+    run.advance(steps)
+    return run.result()["correlation_length"]
+
+
+def test_a_length_near_the_lattice_s_limit_is_not_selected_for_being_low():
+    found = [length(30_000, size=14, temperature=3, seed=seed).value for seed in range(24)]
+    shown = [value for value in found if value]
+    assert len(shown) >= 20
+    assert abs(np.mean(shown) - exact.infinite_correlation_length(3)) < 3 * np.std(shown) / np.sqrt(len(shown))
+
+
+def test_an_ordered_lattice_many_lengths_wide_has_a_length():
+    assert 0.7 < length(100_000, size=32, temperature=2).value < exact.infinite_correlation_length(2)
+
+
+def test_a_short_run_says_how_long_the_length_takes_and_shows_the_function():
+    assert length(3000, size=32, temperature=3).note == "run too short; it takes about 8,000 steps"
+    assert length(8000, size=32, temperature=3).value
+    run = Run("ising", coupling=-1, size=33, temperature=1.5, algorithm="heat-bath")
+    run.advance(5000)
+    assert correlation.estimate(run.snapshot().picture.correlations, run.params, 1000).value[1] > 0.8
 
 
 @given(st.integers(2, 70), st.booleans(), st.integers(0, 99))

@@ -19,7 +19,7 @@ from mcviz.plots.pages.ising.explain import at_stage, explain
 from mcviz.plots.traces import trace_panel
 from mcviz.sim.ising import STAGES, Params, applied_field
 from mcviz.sim.ising.exact import CRITICAL
-from mcviz.sim.ising.phases import ferromagnet, frustrated
+from mcviz.sim.ising.phases import critical_in_field, ferromagnet, frustrated
 from mcviz.sim.lattice.rules import STAGGERED
 
 _SIGNS: Any = {1: "Ferromagnet", -1: "Antiferromagnet"}
@@ -131,7 +131,11 @@ $$\ell \propto t^{1/3}$$
         ratio = p.temperature / CRITICAL
         phase = "Critical" if abs(ratio - 1) < 1e-3 else "Ordered" if ratio < 1 else "Disordered"
         alpha = f"{field / p.temperature:+.3f}" if p.ramp else f"{field / p.temperature:.4g}"
-        numbers = f"T/Tc = {ratio:.5g}   β = 1/T = {1 / p.temperature:.5g}   α = h/T = {alpha}"
+        distance = f"T/Tc = {ratio:.5g}"
+        if p.coupling < 0 and (p.field or p.ramp):
+            critical = critical_in_field(field)
+            distance = f"T/Tc(h) ≈ {p.temperature / critical:.3g}" if critical else "no Tc in this field"
+        numbers = f"{distance}   β = 1/T = {1 / p.temperature:.5g}   α = h/T = {alpha}"
         if p.coupling < 0 and not p.ramp:
             phase = phase if not p.field else "Ordered" if ferromagnet(p).temperature < CRITICAL else "Disordered"
             phase += " antiferromagnet" + ", frustrated by its odd side" * frustrated(p)

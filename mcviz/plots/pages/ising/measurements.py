@@ -76,7 +76,7 @@ def correlations(view: RunView[Params], log: bool = False) -> Plot:
     if length and length.value:
         marks.append(Rules("x", [length.value], label=f"ξ = {estimate(length.value, length.mcse)}"))
     elif length and not log:
-        why = f"ξ: {length.note.partition(';')[0]}"
+        why = f"ξ: {length.note.partition('; infinite')[0]}".replace("; it", ";\nit").replace(", ", ",\n")
         marks.append(Label(0.97, 0.5, why, anchor=(1, 0.5), fixed=True, colour="muted"))
     return Plot(title, marks, x, y)
 

@@ -1,6 +1,6 @@
 """The temperature scan's page: its plots, table, files and notes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import mode
@@ -40,8 +40,8 @@ def _panel(p: Params, name: str, sheet: str | None = None) -> Panel:
 
 def _use_fit(view: View[ScanSnapshot]) -> Change:
     found = {name: each.value for name, each in view.snapshot.result().items() if each.value is not None}
-    trials = {getattr(Params, f"collapse_{name}"): value for name, value in found.items()}
-    return Change({d.name: float(f"{value:.5g}") for d, value in trials.items() if d.low <= value <= d.high})
+    trials = [(getattr(Params, f"collapse_{name}"), value) for name, value in found.items()]
+    return Change({d.name: float(f"{value:.5g}") for d, value in trials if d.low <= value <= d.high})
 
 
 class ScanPage(Page[Params]):
@@ -98,6 +98,9 @@ L on logarithmic axes are the exponents. With the right values, the sheet *Colla
     def controls(self, p: Params) -> Mapping[str, Sequence[Param]]:
         tc = lattice_of(p).critical
         return {"collapse_tc": [replace(Params.collapse_tc, slider=(round(0.97 * tc, 2), round(1.03 * tc, 2)))]}
+
+    def unshared(self, pinned: Params, live: Params) -> Collection[str]:
+        return () if lattice_of(pinned) == lattice_of(live) else trial_values(pinned)
 
     def buttons(self, p: Params) -> Sequence[Button]:
         exact = Change(trial_values(p))

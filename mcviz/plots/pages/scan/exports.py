@@ -55,7 +55,7 @@ def _export(key: str, label: str, rows: Callable[[ScanSnapshot], Iterable[Row]])
 
 
 EXPORTS = (
-    _export("exponents", "Tc and the exponents", _exponents),
+    _export("exponents", "Critical temperature and exponents", _exponents),
     _export("peaks", "Peaks of each size", lambda scan: scan.analysis.peak_rows),
     _export("curves", "Reweighted curves", _curves),
     _export("collapse", "Data collapse", _collapse),

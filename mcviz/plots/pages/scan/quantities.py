@@ -71,6 +71,7 @@ def points(view: View[ScanSnapshot], size: int, x: np.ndarray, name: str, scale:
     good = np.array([converged(result) for result in results], bool)
     bad, bars = ~good & ~np.isnan(y), ((y - error)[good], (y + error)[good])
     colour, width = series(view.params.sizes.index(size)), 6 if len(view.params.temperatures) < 30 else 4
+    width += 3 * view.compared  # Shapes then tell the sizes apart.
     marks: list[Mark] = [Points(x[good], y[good], width, y_bars=bars, colour=colour, label=f"L = {size}")]
     return [*marks, Points(x[bad], y[bad], width + 3, "cross", colour=colour)] if bad.any() else marks
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from mcviz.core.errors import listed
 from mcviz.plots.marks import Axis, Curve, Mark, Plot, Points, Rules
 from mcviz.plots.page import View
 from mcviz.plots.pages.scan import quantities
@@ -23,14 +24,19 @@ def peaks(view: View[ScanSnapshot]) -> Plot:
     """The lines are T_c + a L^(−1/ν) with the scan's own T_c and ν, and pass through the largest size."""
     found, p = view.snapshot.analysis, view.params
     title, x, y = "The peaks close in on Tc", Axis("1/L", 0, 1.08 / p.sizes[0]), Axis("Tc(L)")
-    if not any(found.peaks.values()):
-        why = "No peak lies within reach of the temperatures." if view.snapshot.step else "No points yet."
-        return Plot(title, (), x, y, message=why)
+    symbols = {name: quantities.names(p)[name][1] for name in found.peaks}
+    missing = [row for row in found.peak_rows if row["note"]]
+    if len(missing) == len(found.peak_rows):
+        whys = (f"No peak of {symbols[row['quantity']]} at L = {row['size']}, as {row['note']}." for row in missing)
+        return Plot(title, (), x, y, message=next(whys, "No points yet."))
     marks: list[Mark] = [Rules("y", [found.lattice.critical], 1, label="exact", compared=False)]
     nu = 0.5 if found.lattice.latent_heat else found.exponents["nu"].mean
-    for index, (name, own) in enumerate(found.peaks.items()):
+    for index, (name, every) in enumerate(found.peaks.items()):
+        own = {size: peak for size, peak in every.items() if not peak.note}
         at, error = (np.array([peak[k] for peak in own.values()]) for k in (0, 1))
-        inverse, label = 1 / np.array(list(own), float), f"peak of {quantities.names(p)[name][1]}"
+        inverse, label = 1 / np.array(list(own), float), f"peak of {symbols[name]}"
+        if lacking := [size for size in every if size not in own]:
+            label += f" (not located for L = {listed(lacking)})"
         if own and nu and found.tc.mean:
             line = np.linspace(0, inverse[0], 40)
             rise = (at[-1] - found.tc.mean) * (line / inverse[-1]) ** (1 / nu)
@@ -79,13 +85,15 @@ def collapse(name: str, view: View[ScanSnapshot]) -> Plot:
     for size, results in found.by_size.items():
         grid, smooth = found.smooth(size)
         x, factors = rescaled(p, size, grid)
-        marks.append(
-            Curve(x, factors[name] * smooth[name][:, 0], 1, colour=series(p.sizes.index(size)), compared=False)
-        )
+        colour = series(p.sizes.index(size))
+        marks.append(Curve(x, factors[name] * smooth[name][:, 0], 1.5, colour=colour, compared=view.compared))
         marks += quantities.points(view, size, rescaled(p, size, np.array(list(results)))[0], name, factors[name])
     title, y = {
         "susceptibility": (f"Collapse of χ: γ/ν = {p.collapse_gamma_over_nu:.4g}", "χ / L^(γ/ν)"),
         "abs_magnetisation": (f"Of the order: β/ν = {p.collapse_beta_over_nu:.4g}", f"{found.lattice.symbol} L^(β/ν)"),
         "binder": (f"Of U: Tc = {p.collapse_tc:.5g}, ν = {p.collapse_nu:.4g}", "U"),
     }[name]
+    if any(other.snapshot.analysis.lattice != found.lattice for other in view.pinned):
+        title = f"{title.partition(':')[0]}: each model's own values"
+        y = y.replace("|m|", "m")
     return Plot(title, marks, Axis("(T − Tc) L^(1/ν)"), Axis(y), message="" if marks else "No points yet.")
