@@ -21,8 +21,8 @@ from mcviz.ui.widgets.scene_bar import SceneBar
 from mcviz.ui.widgets.transport import Commands
 from mcviz.workspace.lesson import Lesson
 from mcviz.workspace.messages import Playback
-from mcviz.workspace.page_state import SavedPage
 from mcviz.workspace.paper_lesson import paper_lesson
+from mcviz.workspace.saved_page import SavedPage
 from mcviz.workspace.scene import Scene
 from mcviz.workspace.workspace import Workspace
 

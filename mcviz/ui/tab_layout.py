@@ -12,7 +12,8 @@ from mcviz.plots.compose import MAIN
 from mcviz.ui.render.board import Board
 from mcviz.ui.style import Style
 from mcviz.ui.threads.jobs import Jobs
-from mcviz.ui.widgets.basic import Box, Line, Segments, button, label, stack, tip
+from mcviz.ui.widgets.basic import Line, Segments, button, label, stack, tip
+from mcviz.ui.widgets.boxes import Box
 from mcviz.ui.widgets.editor import Editor
 from mcviz.ui.widgets.form import Form
 from mcviz.ui.widgets.notes import WIDTH, Notes

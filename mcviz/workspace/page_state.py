@@ -4,18 +4,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError
-from mcviz.core.params import BURN_IN, Data, Param, Text, Values, parse_all
+from mcviz.core.params import BURN_IN, Values, parse_all
 from mcviz.core.spec import Preset, Snapshot
-from mcviz.engine import saving
 from mcviz.engine.experiment import Experiment
 from mcviz.engine.registry import Entry
-from mcviz.files.saved import Contents, Saved
+from mcviz.files.saved import Contents
 from mcviz.plots import compose
-from mcviz.plots.captions import FILES
 from mcviz.plots.page import Act, Request, View, page_for
 from mcviz.plots.pins import MOST_PINS, Pin
 from mcviz.workspace import sources
@@ -25,15 +23,11 @@ from mcviz.workspace.history import LONG_WORK
 from mcviz.workspace.messages import Analysis, Notice, Playback, WorkerState
 from mcviz.workspace.pinning import read_pinned
 from mcviz.workspace.player import Player, at_once
+from mcviz.workspace.remembered import Remembered
+from mcviz.workspace.saved_page import SavedPage, frozen_pin
 from mcviz.workspace.view_state import OF_THE_RUN, ViewState, read_view
 
 T = TypeVar("T")
-
-
-def _pin(snapshot: Snapshot, contents: Contents, nbytes: int, view: ViewState) -> Pin:
-    pin = compose.pin(View(snapshot, quantity=view.quantity, burn_in=view.burn_in))
-    pin.contents, pin.nbytes = contents | {"view": view.contents()}, nbytes
-    return pin
 
 
 def _prepare_at_once(work: Callable[[], Any], then: Callable[[Future], None]) -> None:
@@ -42,22 +36,6 @@ def _prepare_at_once(work: Callable[[], Any], then: Callable[[Future], None]) ->
 
 def _raise(error: BaseException, names: Sequence[str]) -> None:
     raise error
-
-
-class SavedPage(NamedTuple):
-    experiment: Experiment
-    view: Mapping[str, Any]  # What the file says of the ViewState. One saved without a window says nothing.
-    drafts: Mapping[str, Any] = {}  # What its editor held and had not run.
-
-    @classmethod
-    def read(cls, saved: Saved, pinned: bool = False) -> "SavedPage":
-        experiment, view = saving.restore(saved), read_view(saved.fields.get("view", {}))
-        parts = saved.parts("pins") if "pins" in saved.fields and not pinned else []
-        if len(parts) > MOST_PINS or any(len({part["model"], saved["model"]} - {FILES}) > 1 for part in parts):
-            raise InputError("its pins are not those of one page")
-        others = (cls.read(part, pinned=True) for part in parts)
-        pins = tuple(_pin(one.snapshot(), one.contents(), one.nbytes, ViewState(**own)) for one, own, _ in others)
-        return cls(experiment, view | {"pins": pins} if pins else view, sources.read_drafts(experiment.spec, saved))
 
 
 class PageState:
@@ -76,8 +54,7 @@ class PageState:
         self.player.restored = self.restore_view
         self._kept: set[object] = set()  # Data and results that are saved.
         self._saved_work = (0, 0.0)  # The generation that was saved, and how long it had worked.
-        self._typed: dict[str, str] = {}  # The user's latest own text for each parameter.
-        self._opened_text: set[str] = set()  # What came from files, and so is safe already.
+        self._remembered = Remembered(self.spec)
         self.written: Mapping[str, Any] = {}  # All that the editor held when the user last typed in it.
         self.drafting = False  # Whether it holds anything that is not in force.
         self.drafts: Mapping[str, Any] = {}  # What that is.
@@ -111,8 +88,7 @@ class PageState:
     def show(self, state: WorkerState) -> None:
         """Take note of what the player has come to."""
         if not self.latest or state.snapshot.params is not self.latest.snapshot.params:
-            texts = self._own_text(state.snapshot.params)
-            self._typed |= {name: text for name, text in texts.items() if text not in self._opened_text}
+            self._remembered.see(state.snapshot.params)
         self.latest = state
 
     def gather_speed(self) -> None:
@@ -122,9 +98,6 @@ class PageState:
         if (speed := gathering_speed(self.latest.snapshot.step, final)) != self.view.speed:
             self.set_view(speed=speed)
             self._gathering = final if speed < final else None
-
-    def _own_text(self, p: Mapping[str, Any]) -> dict[str, str]:
-        return {d.name: p[d.name] for d in self.spec.declared(p) if _is_typed(d) and p[d.name] != d.default}
 
     def begin(self, preset: str | None, values: Mapping[str, Any], setup: Mapping[str, Any], wanted: bool) -> None:
         """Start afresh, from a preset and changes to it. A long job starts at once only if `wanted`."""
@@ -209,7 +182,7 @@ class PageState:
         blank = vars(ViewState(presenting=self.view.presenting, speed=self.page.speed)) if scene else OF_THE_RUN
         view, self._waiting, self._begun, self.drafts = {**blank, **saved.view}, None, True, saved.drafts
         replaced = [name for name in view if name != "presenting"]
-        self._opened_text |= set(self._own_text(saved.experiment.params).values()) - set(self._typed.values())
+        self._remembered.see_opened(saved.experiment.params)
         self.keep(saved.experiment.snapshot(), view.get("pins", ()))
         if scene:  # It plays only once it has its own speed.
             self.post(Player.stage, saved.experiment, replaced, scene, replace(self.view, **view))
@@ -244,7 +217,7 @@ class PageState:
                 freeze = read_pinned(paths, current).freeze(PIN_SHARE * total)
             if pinned + (frozen := freeze()).nbytes > MOST_PINNED * total:
                 raise InputError("Another pin of this size does not fit in memory: unpin the others to make room.")
-            pin = _pin(*frozen, ViewState() if paths else view)
+            pin = frozen_pin(*frozen, ViewState() if paths else view)
             pin.saved = bool(paths)
             return pin
 
@@ -301,39 +274,16 @@ class PageState:
         return [what for what, at_stake in lost.items() if at_stake]
 
     def settings(self) -> dict[str, Any]:
-        """What `resume` needs. Users' data is not copied, so a page that runs on some resumes with its defaults."""
+        """What `resume` needs."""
         assert self.latest
-        p, view = self.latest.snapshot.params, self.view
-        declared = self.spec.declared(p)
-        texts, written = self._stored(p), self._stored(self.written)
-        own_data = any(isinstance(d, Data) and p[d.name] != d.default and not texts.get(d.name) for d in declared)
-        plain = [d.name for d in declared if not isinstance(d, Data) and d.name not in texts and not own_data]
-        values = {name: dict(p[name]) if isinstance(p[name], Mapping) else p[name] for name in plain}
-        # Text that a preset has put aside comes back too, where it is out of use and so changes nothing.
-        values |= {d.name: self._typed[d.name] for d in declared if d.name in self._typed and not d.when(p)}
-        if any(values.get(name) in self._opened_text for name in self._typed):  # A file's has taken its place.
-            values = dict(self._typed)
-        setup = {**self.latest.setup, "thin": self.latest.chosen_thin}
-        setup = {d.name: setup[d.name] for d in self.spec.setup if d.name != "memory" and not own_data}
-        shown = {name: vars(view)[name] for name in ("sheet", "notes", "table_height", "unfolded")}
-        shown["speed"] = self._gathering or view.speed
-        editor = {"texts": {} if own_data else texts, "written": written, "drafting": self.drafting or own_data}
-        return {
-            "values": values,
-            "setup": setup,
-            "dividers": dict(view.dividers),
-            **shown,
-            **(editor if self._compiles else {}),
-        }
-
-    def _stored(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {d.name: sources.stored(d, values[d.name]) for d in sources.edited(self.spec) if d.name in values}
+        view = replace(self.view, speed=self._gathering or self.view.speed)
+        return self._remembered.settings(self.latest, view, self.written, self.drafting)
 
     def recall_text(self, kept: Any) -> None:
         """From the last launch, so that starting with other settings does not erase it."""
         with suppress(ValueError, LookupError, TypeError, AttributeError):
             self.written = sources.recalled(self.spec, kept.get("written", {}))
-            self._typed = self._own_text(kept["values"])
+            self._remembered.see(kept["values"])
 
     def resume(self, kept: Any) -> None:
         """Start as it was left, or afresh if it never was or those settings no longer hold."""
@@ -344,10 +294,6 @@ class PageState:
             self.post(Player.resume, values, setup)  # Checking them may mean compiling, so the player does it.
             return self.set_view(**view)
         self.open()
-
-
-def _is_typed(param: Param) -> bool:
-    return isinstance(param, Text) and param.effect != "view"
 
 
 def _data(values: Iterable[object]) -> set[Dataset]:

@@ -19,7 +19,8 @@ from mcviz.plots import compose
 from mcviz.plots.page import View
 from mcviz.workspace.budget import PIN_SHARE, budget
 from mcviz.workspace.messages import Playback
-from mcviz.workspace.page_state import PageState, SavedPage
+from mcviz.workspace.page_state import PageState
+from mcviz.workspace.saved_page import SavedPage
 
 SMALL = 64 << 10  # Bytes of a trace that is kept as it is.
 RECOMPUTING = 1.0  # Seconds that showing a scene may take, for all its runs, if that spares their rows.

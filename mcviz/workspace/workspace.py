@@ -10,7 +10,8 @@ from mcviz.engine import registry, saving
 from mcviz.files import saved
 from mcviz.files.archive import Refused
 from mcviz.workspace.lesson import Lesson
-from mcviz.workspace.page_state import PageState, SavedPage
+from mcviz.workspace.page_state import PageState
+from mcviz.workspace.saved_page import SavedPage
 
 THEMES = ("system", "light", "dark")
 Opened = tuple[list[SavedPage], list[str]] | Lesson

@@ -11,7 +11,8 @@ from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMessageBox
 
 from mcviz.engine import registry
-from mcviz.ui.widgets.basic import Box, Combo, Slider
+from mcviz.ui.widgets.basic import Combo, Slider
+from mcviz.ui.widgets.boxes import Box
 from mcviz.ui.widgets.figure_dialog import FigureDialog
 from mcviz.workspace.history import History
 from tests.ui.driver import choose, click, name_file, pick, type_into, wheel

@@ -11,7 +11,7 @@ import mcviz
 from mcviz.plots.theme import LIGHT, PINS
 from mcviz.ui import keys
 from mcviz.ui.threads.analyst import Analyst
-from mcviz.workspace.page_state import SavedPage
+from mcviz.workspace.saved_page import SavedPage
 from mcviz.workspace.workspace import read_pages
 from tests.ui.driver import click, name_file, near, pick, press_answer
 

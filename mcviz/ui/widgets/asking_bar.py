@@ -14,7 +14,8 @@ from mcviz.core.errors import quote
 from mcviz.core.params import DERIVE, INTERVAL, LEVEL
 from mcviz.core.spec import Snapshot
 from mcviz.plots.page import Change
-from mcviz.ui.widgets.basic import Box, Combo, label, stack, tip
+from mcviz.ui.widgets.basic import Combo, label, stack, tip
+from mcviz.ui.widgets.boxes import Box
 from mcviz.workspace.messages import Notice
 
 _DERIVING = "Put a semicolon between two. Edit or delete them here, and press Enter."

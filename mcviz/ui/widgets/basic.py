@@ -6,9 +6,6 @@ from html import escape
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import (
-    QFocusEvent,
-    QKeyEvent,
-    QKeySequence,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -19,11 +16,8 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
     QComboBox,
-    QDialog,
     QHBoxLayout,
     QLabel,
-    QLineEdit,
-    QPlainTextEdit,
     QPushButton,
     QSizePolicy,
     QSlider,
@@ -35,12 +29,9 @@ from PySide6.QtWidgets import (
 )
 
 from mcviz.plots.captions import unbroken
-from mcviz.ui.keys import is_command, spelled
+from mcviz.ui.keys import spelled
 
-_MOST_DIGITS = 13  # To which a box widens for a long number.
 _HINT = "  –  "  # Between an option and its hint.
-
-_ARROWS = (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Up, Qt.Key.Key_Down)
 
 
 def tip(widget: QWidget, name: str, text: str = "") -> None:
@@ -138,107 +129,6 @@ class Line(QWidget):
         with QPainter(self) as painter:
             painter.setPen(self.palette().color(QPalette.ColorRole.WindowText))
             painter.drawText(self.rect(), flags, text)
-
-
-class TextBox(QLineEdit):
-    def event(self, event: QEvent) -> bool:
-        return not is_command(event) and super().event(event)
-
-
-class TextArea(QPlainTextEdit):
-    """With nothing of its own to undo or redo, it leaves those keys to the window."""
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            keys, document = QKeySequence.StandardKey, self.document()
-            if event.matches(keys.Undo) and not document.isUndoAvailable():
-                return False
-            if event.matches(keys.Redo) and not document.isRedoAvailable():
-                return False
-        return not is_command(event) and super().event(event)
-
-
-class Box(TextBox):
-    """A box to type a value in. Qt's spin boxes misread decimal commas and overflow on seeds."""
-
-    entered = Signal(str)
-
-    def __init__(self, parent: QWidget, digits: int = 0) -> None:
-        super().__init__(parent)
-        self._digits = digits
-        self._shown, self._select_on_click = "", False
-        self.editingFinished.connect(self._finish)
-        if digits:
-            self.setAlignment(Qt.AlignmentFlag.AlignRight)
-            self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-
-    def sizeHint(self) -> QSize:
-        size = super().sizeHint()
-        if self._digits:
-            digits = min(max(self._digits, len(self._shown)), _MOST_DIGITS)
-            size.setWidth(self.fontMetrics().horizontalAdvance("0" * digits) + 12)
-        return size
-
-    def show_text(self, text: str, force: bool = False) -> None:
-        """Show the value in force, unless the user is typing or correcting another."""
-        if len(text) != len(self._shown) and max(len(text), len(self._shown)) > self._digits > 0:
-            self.updateGeometry()
-        changed, self._shown = text != self._shown, text
-        if force or not (self.isModified() or (self.property("refused") and not changed)):
-            restyle(self, "refused", False)
-            if text != self.text():
-                self.setText(text)
-                self.setCursorPosition(0)
-            self.setModified(False)
-
-    def refuse(self, position: int | None) -> None:
-        restyle(self, "refused", True)
-        if position is not None:
-            self.setFocus()
-            self.setSelection(max(0, min(position, len(self.text()) - 1)), 1)
-
-    def _finish(self) -> None:
-        if self.isModified():
-            self.setModified(False)
-            restyle(self, "refused", False)
-            self.entered.emit(self.text())
-
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        super().focusInEvent(event)
-        self._select_on_click = bool(self._digits) and event.reason() == Qt.FocusReason.MouseFocusReason
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        super().mousePressEvent(event)
-        if self._select_on_click:
-            self._select_on_click = False
-            self.selectAll()
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            stepping = event.key() == Qt.Key.Key_Right and event.modifiers() == Qt.KeyboardModifier.ControlModifier
-            if (stepping or event.key() == Qt.Key.Key_Space) and self._digits and not self.isModified():
-                return False
-            if event.key() in _ARROWS and not self.isModified():  # While presenting, they are a clicker's.
-                return False
-            if self._reverts(event):
-                event.accept()
-                return True
-            if event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo):
-                return False  # They are the window's.
-        return super().event(event)
-
-    def _reverts(self, event: QKeyEvent) -> bool:
-        """Escape and Undo put back the value in force, which Qt's own undo may skip. A dialog keeps both keys."""
-        typed = self.text() != self._shown and not isinstance(self.window(), QDialog)
-        return typed and (event.key() == Qt.Key.Key_Escape or event.matches(QKeySequence.StandardKey.Undo))
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self._reverts(event):
-            self.show_text(self._shown, force=True)
-            self.textEdited.emit(self._shown)
-            self.entered.emit(self._shown)
-        else:
-            super().keyPressEvent(event)
 
 
 class Slider(QSlider):

@@ -22,7 +22,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QTextEdit, QWidget
 
 from mcviz.ui.style import Style
-from mcviz.ui.widgets.basic import TextArea
+from mcviz.ui.widgets.boxes import TextArea
 from mcviz.workspace.sources import LONGEST
 
 _INDENT = "  "

@@ -15,7 +15,8 @@ from mcviz.core.table_data import TableData
 from mcviz.plots.captions import called
 from mcviz.plots.page import Change
 from mcviz.ui.widgets import dialogs
-from mcviz.ui.widgets.basic import Box, Combo, Line, Slider, button, label, tip
+from mcviz.ui.widgets.basic import Combo, Line, Slider, button, label, tip
+from mcviz.ui.widgets.boxes import Box
 from mcviz.ui.widgets.data_editor import DataEditor
 from mcviz.ui.widgets.formula_box import FormulaBox
 from mcviz.ui.widgets.matrix_editor import MatrixEditor

@@ -15,7 +15,8 @@ from mcviz.files.atomic import write_whole
 from mcviz.ui.style import Style, icon
 from mcviz.ui.threads.jobs import Jobs
 from mcviz.ui.widgets import dialogs
-from mcviz.ui.widgets.basic import Box, Line, Segments, button, label, stack
+from mcviz.ui.widgets.basic import Line, Segments, button, label, stack
+from mcviz.ui.widgets.boxes import Box
 from mcviz.ui.widgets.code_box import CodeBox
 from mcviz.ui.widgets.source_pane import SourcePane
 from mcviz.workspace import sources

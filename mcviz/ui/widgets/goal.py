@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QRadioButt
 from mcviz.core.errors import InputError
 from mcviz.core.params import STEPS, TARGET
 from mcviz.stats.report import number
-from mcviz.ui.widgets.basic import Box, label, tip
+from mcviz.ui.widgets.basic import label, tip
+from mcviz.ui.widgets.boxes import Box
 
 
 class GoalDialog(QDialog):

@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QApplication, QListWidget, QWidget
 
-from mcviz.ui.widgets.basic import Box, Line, TextArea, button, label, rich, stack, tip
+from mcviz.ui.widgets.basic import Line, button, label, rich, stack, tip
+from mcviz.ui.widgets.boxes import Box, TextArea
 from mcviz.ui.widgets.transport import Commands
 from mcviz.workspace.lesson import Lesson
 

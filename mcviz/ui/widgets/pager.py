@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from mcviz.plots.compose import SUMMARISED
 from mcviz.stats.listing import GROUP, SEARCH, WORST_FIRST, Listing
-from mcviz.ui.widgets.basic import TextBox, button, label, stack, tip
+from mcviz.ui.widgets.basic import button, label, stack, tip
+from mcviz.ui.widgets.boxes import TextBox
 
 
 class Pager(QWidget):

@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from mcviz.core.errors import InputError
 from mcviz.core.reading import DECIMALS, Choices, Pasted, Question, ReadAs, Reading
 from mcviz.core.table_data import DECIMAL, FOLLOW, WALKERS, TableData
-from mcviz.ui.widgets.basic import Box, Combo, Line, TextBox, clear, label, stack, tip
+from mcviz.ui.widgets.basic import Combo, Line, clear, label, stack, tip
+from mcviz.ui.widgets.boxes import Box, TextBox
 from mcviz.ui.widgets.notice import NoticeBar
 
 _MOST = 8  # Columns that are shown. A box finds the others.

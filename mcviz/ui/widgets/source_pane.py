@@ -10,7 +10,8 @@ from mcviz.core.errors import InputError
 from mcviz.core.params import Names, Param
 from mcviz.core.reading import ReadAs
 from mcviz.core.table_data import TableData
-from mcviz.ui.widgets.basic import Box, label, stack, tip
+from mcviz.ui.widgets.basic import label, stack, tip
+from mcviz.ui.widgets.boxes import Box
 from mcviz.ui.widgets.code_box import CodeBox
 from mcviz.ui.widgets.reading_panel import ReadingPanel
 from mcviz.workspace import sources

@@ -12,7 +12,8 @@ from mcviz.core.params import SEED, UNLIMITED
 from mcviz.core.spec import Preset
 from mcviz.plots.page import Change
 from mcviz.ui.style import Style, icon
-from mcviz.ui.widgets.basic import Box, Line, Slider, button, label, rich, stack, tip
+from mcviz.ui.widgets.basic import Line, Slider, button, label, rich, stack, tip
+from mcviz.ui.widgets.boxes import Box
 from mcviz.workspace.messages import Frame
 
 Commands = Mapping[str, Callable[[], object]]  # By the name of their button.
