@@ -112,10 +112,10 @@ def test_long_names_of_runs_give_way_to_the_numbers(launch):
     app.enter("rho", "0.123456")
     app.run_for(3000)
     grid = app.tab.results.grid
-    for keys in ("Ctrl+Shift+L", "F5"):
+    for keys, width in (("Ctrl+Shift+L", 1060), ("F5", 900)):
         done(app, keys)
         app.window.showNormal()
-        app.window.resize(1024, 768)
+        app.window.resize(width, 768)
         app.rest()
         name = grid.table.rows[1].cells[1]
         assert grid.columnWidth(1) < grid.fontMetrics().horizontalAdvance(name)

@@ -118,7 +118,7 @@ class TableGrid(QTableWidget):
             item.setToolTip(rich(column.help))
             item.setTextAlignment(_alignment(column))
             self.setHorizontalHeaderItem(j, item)
-            self._fit(j, title)
+            self._fit(j, item.text())
 
     def _fit(self, column: int, text: str) -> None:
         """Within a segment columns only widen, so they hold still."""
@@ -134,7 +134,6 @@ class TableGrid(QTableWidget):
         if self.table and any(row.colour for row in self.table.rows) and _RUN in shown:
             lack = max(sum(shown.values()) + _PADDING[0] * len(shown) - room, 0)
             shown[_RUN] = max(shown[_RUN] - lack, min(shown[_RUN], self._metrics.horizontalAdvance("0" * _SHORTEST)))
-            self._name_runs([row.cells[_RUN] for row in self.table.rows], shown[_RUN] if lack else None)
         spare = room - sum(shown.values())
         padding = min(max(spare // max(len(shown), 1), _PADDING[0]), _PADDING[1])
         self._overflows = padding * len(shown) > spare
@@ -142,15 +141,6 @@ class TableGrid(QTableWidget):
             self.setColumnWidth(column, width + padding)
         if self.table:
             self._place_status(self.table.columns)
-
-    def _name_runs(self, names: Sequence[str], width: int | None) -> None:
-        """Names that are cut to a `width` must not be left with only the "sampler = " that they all begin with."""
-        head = names[0].partition(" = ")[0] + " = "
-        crowded = width and width < 2 * self._metrics.horizontalAdvance(head + "000")
-        head = head if crowded and all(name.startswith(head) for name in names) else ""
-        for i, name in enumerate(names):
-            if item := self.item(i, _RUN):
-                item.setText(f" {name.removeprefix(head)}")
 
     def _place_status(self, columns: Sequence[Column]) -> None:
         """A warning must never be out of sight: in a table too wide to fit, it goes before the numbers."""
