@@ -73,7 +73,7 @@ def test_curves_and_peaks_of_random_grids_are_kaufman_s():
     pool = mcviz.scan(13, "1.7:3:60", steps=1500, focus=1).results
     best = optimize.minimize_scalar(lambda t: -torus(13, t)[1], bounds=(2.2, 2.4))
     known, tops, gaps = np.array([torus(13, t)[1] for t in grid]), [], []
-    for _ in range(150):
+    for _ in range(250):
         curves = Curves(rng.choice(pool, rng.integers(1, 7), replace=False))
         heat, peak = curves.supported(grid)["specific_heat"], peaks.find(curves, "specific_heat")
         gaps += list((heat[:, 0] - known) / jackknife(heat))
@@ -88,6 +88,7 @@ def test_a_pinned_scan_keeps_its_trial_values_only_if_its_model_differs():
     def reach(pinned):
         pin, live = compose.pin(compose.full_view(pinned.snapshot())), mcviz.scan(**SMALL, collapse_tc=2)
         plot = compose.sheet(compose.full_view(live.snapshot()), "collapse", [pin]).plots[0]
+        assert plot.title.endswith("1.75 and 1.733" if pinned.params.model == "potts" else "1.75")
         assert all(mark.alpha == 1 for mark in plot.marks)
         return max(x for mark in plot.marks if mark.run == 1 and not isinstance(mark, Curve) for x in mark.x)
 

@@ -177,9 +177,7 @@ class Ising(Model[Params, State]):
         if not found or not found.length:
             doubt = found.doubt if found else correlation.TOO_SHORT
             if doubt == correlation.TOO_SHORT:
-                steps = correlation.steps_needed(
-                    p, lambda n: n * draws.burn_in_percent // 100 if burn_in is None else burn_in
-                )
+                steps = correlation.steps_needed(p, burn_in, draws.burn_in_percent)
                 doubt += f"; it takes about {steps:,} steps" if steps else " for so long a burn-in"
             return {"correlation_length": Finding(_LENGTH, None, note=doubt)}
         # The measurements are too sparse to show a slow drift, but the trace does.

@@ -9,7 +9,6 @@ of two single spins, it falls as a plain exponential.
 """
 
 import math
-from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -76,11 +75,11 @@ def _width(taken: int) -> int:
     return 1 << (taken // _BLOCKS).bit_length()
 
 
-def steps_needed(p: Params, burn_in: Callable[[int], int]) -> int | None:
-    """A round length of segment that leaves enough blocks after its `burn_in`."""
+def steps_needed(p: Params, burn_in: int | None, percent: int) -> int | None:
+    """A round length of segment that leaves enough blocks after a `burn_in` in steps, or else in `percent`."""
     for steps in (digit * 10**power for power in range(1, 12) for digit in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)):
-        taken = next_age(p, steps)[0]
-        if taken - next_age(p, burn_in(steps))[0] >= (_FEWEST_BLOCKS + 1) * _width(taken):
+        taken, dropped = (next_age(p, n)[0] for n in (steps, steps * percent // 100 if burn_in is None else burn_in))
+        if taken - dropped >= (_FEWEST_BLOCKS + 1) * _width(taken):
             return steps
     return None
 

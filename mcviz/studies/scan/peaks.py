@@ -47,8 +47,6 @@ def find(curves: Curves, name: str) -> Peak:
         return Peak(note=f"the top of the curve, near T = {t[top]:.4g}, is lost in the noise: raise the steps")
     slope = curves.at(found[:1], slopes=True)["abs_magnetisation"][0, 0]
     if (gap := _steep_gap(t, values["abs_magnetisation"][:, 0], gaps, slope)) is not None:
-        return Peak(
-            note=f"a higher one could lie between T = {t[gap]:.4g} and {t[gap + 1]:.4g}: add temperatures there"
-        )
+        return Peak(note=f"a higher one could lie from T = {t[gap]:.4g} to {t[gap + 1]:.4g}: add temperatures there")
     height, wider = curves.along(found)[name], curves.widening(found[:1])[0]
-    return Peak(*map(float, (found[0], wider * jackknife(found), height[0], wider * jackknife(height))))
+    return Peak(float(found[0]), float(wider * jackknife(found)), float(height[0]), float(wider * jackknife(height)))

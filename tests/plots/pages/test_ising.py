@@ -132,8 +132,8 @@ def test_burn_in_takes_tens_of_sweeps():
     assert gaps[9] > 0.1 > gaps[99:].max()
 
 
-@pytest.mark.parametrize(("field", "words"), [(3.9, "T/Tc(h) ≈ 5.2 "), (-4, "no Tc"), (0, "T/Tc = 0.66")])
+@pytest.mark.parametrize(("field", "words"), [(3.9, "T/Tc(h) ≈ 10.4 "), (-4, "no Tc"), (0, "T/Tc = 0.66")])
 def test_the_antiferromagnet_s_tc_follows_its_field(field, words):
-    # Near h = 4 the critical line is Tc = 2(4 − h)/ln 2.
+    # Near h = 4 the critical line is Tc = (4 − h)/ln 2.
     run = Run("ising", coupling=-1, size=16, temperature=1.5, field=field)
-    assert words in PAGE.headline(compose.View(run.snapshot()))
+    assert words in PAGE.headline(View(run.snapshot()))

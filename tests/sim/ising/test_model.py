@@ -139,7 +139,8 @@ def test_the_correlation_length_and_function():
     assert function.value[0] == pytest.approx(1)
     assert abs(function.value[1] + exact.torus(96, 2.7)[0] / 2) < SIGMAS * function.error[1] < 0.01
     run.set(temperature=2.3, algorithm="wolff")
-    assert run.result()["correlation_length"].note == "needs a larger lattice, of size 254 or more"
+    least = np.ceil(-6 / (2 / 2.3 + np.log(np.tanh(1 / 2.3))))
+    assert run.result()["correlation_length"].note == f"needs a larger lattice, of size {least:.0f} or more"
 
 
 def length(steps, **settings):
@@ -160,8 +161,8 @@ def test_an_ordered_lattice_many_lengths_wide_has_a_length():
 
 
 def test_a_short_run_says_how_long_the_length_takes_and_shows_the_function():
-    assert length(3000, size=32, temperature=3).note == "run too short; it takes about 8,000 steps"
-    assert length(8000, size=32, temperature=3).value
+    assert length(3000, size=32, temperature=3).note == "run too short; it takes about 10,000 steps"
+    assert length(10_000, size=32, temperature=3).value
     run = Run("ising", coupling=-1, size=33, temperature=1.5, algorithm="heat-bath")
     run.advance(5000)
     assert correlation.estimate(run.snapshot().picture.correlations, run.params, 1000).value[1] > 0.8

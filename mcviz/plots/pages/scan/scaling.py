@@ -88,12 +88,14 @@ def collapse(name: str, view: View[ScanSnapshot]) -> Plot:
         colour = series(p.sizes.index(size))
         marks.append(Curve(x, factors[name] * smooth[name][:, 0], 1.5, colour=colour, compared=view.compared))
         marks += quantities.points(view, size, rescaled(p, size, np.array(list(results)))[0], name, factors[name])
+    runs = [p, *(other.params for other in view.pinned)]  # A pin of another model has trial values of its own.
+    tc, nu, gamma, beta = (
+        " and ".join(dict.fromkeys(f"{run[f'collapse_{key}']:.{4 + (key == 'tc')}g}" for run in runs))
+        for key in ("tc", "nu", "gamma_over_nu", "beta_over_nu")
+    )
     title, y = {
-        "susceptibility": (f"Collapse of χ: γ/ν = {p.collapse_gamma_over_nu:.4g}", "χ / L^(γ/ν)"),
-        "abs_magnetisation": (f"Of the order: β/ν = {p.collapse_beta_over_nu:.4g}", f"{found.lattice.symbol} L^(β/ν)"),
-        "binder": (f"Of U: Tc = {p.collapse_tc:.5g}, ν = {p.collapse_nu:.4g}", "U"),
+        "susceptibility": (f"Collapse of χ: γ/ν = {gamma}", "χ / L^(γ/ν)"),
+        "abs_magnetisation": (f"Of the order: β/ν = {beta}", f"{found.lattice.symbol} L^(β/ν)"),
+        "binder": (f"Of U: Tc = {tc}, ν = {nu}", "U"),
     }[name]
-    if any(other.snapshot.analysis.lattice != found.lattice for other in view.pinned):
-        title = f"{title.partition(':')[0]}: each model's own values"
-        y = y.replace("|m|", "m")
     return Plot(title, marks, Axis("(T − Tc) L^(1/ν)"), Axis(y), message="" if marks else "No points yet.")
