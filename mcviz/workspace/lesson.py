@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from mcviz.core.errors import InputError, listed, size_text
 from mcviz.files import saved
 from mcviz.files.archive import Refused
+from mcviz.plots import captions
 from mcviz.workspace.page_state import PageState
 from mcviz.workspace.scene import Kept, Scene, prepare_scene
 
@@ -91,7 +92,9 @@ class Lesson:
         if update and old:
             self._change("updating the scene", self._with(replace(old, model=page.entry.name, kept=source)), at - 1)
         else:
-            scene = Scene(page.spec.title, "", page.entry.name, source)
+            scene = Scene(
+                captions.title([page.latest.snapshot]) if page.latest else page.spec.title, "", page.entry.name, source
+            )
             self._change("adding the scene", [*self.scenes[:at], scene, *self.scenes[at:]], at)
         others = [each.kept for each in self.scenes]
 
