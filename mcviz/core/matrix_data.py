@@ -34,7 +34,7 @@ class MatrixData(Data):
 
     _: KW_ONLY
     read_text: Callable[[str], "Dataset"]
-    draft: Callable[[Any], "Dataset"]  # What the editor opens with, given all the values.
+    draft: Callable[[Any], "Dataset"]  # What the editor opens with, given all the values. Its name says what it is.
 
     @property
     def editable(self) -> bool:
@@ -72,9 +72,21 @@ def _fraction(cell: Any) -> float:
     return float(above) / float(below or 1)
 
 
+class NamedNumbers(tuple[float, ...]):
+    """Numbers that came with a name each. Whoever parses them keeps the names, which play no part in equality."""
+
+    names: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, numbers: Iterable[float], names: Iterable[object]) -> "NamedNumbers":
+        found = cls(numbers)
+        found.names = tuple(map(str, names))
+        return found
+
+
 @dataclass(frozen=True)
 class Weights(Param[tuple[float, ...]]):
-    """Up to `most` numbers, none negative, in the order given: a list, text such as "1 2 1/2", or a file."""
+    """Up to `most` numbers, none negative, in order: a list, a mapping, text such as "1 2 1/2", or a file."""
 
     read: Callable[[Any], Iterable[float]]  # From text or a path.
     most: int
@@ -84,7 +96,9 @@ class Weights(Param[tuple[float, ...]]):
     def parse(self, value: Any) -> tuple[float, ...]:
         try:
             given = self.read(value) if isinstance(value, str | os.PathLike) else value
-            numbers = () if isinstance(given, Mapping) else tuple(_fraction(number) + 0.0 for number in given)
+            if hasattr(given, "items"):  # A mapping, or a pandas series.
+                given = NamedNumbers.of((number for _, number in given.items()), (name for name, _ in given.items()))
+            numbers = tuple(_fraction(number) + 0.0 for number in given)
         except InputError:
             raise
         except (ValueError, TypeError, ArithmeticError):
@@ -96,7 +110,7 @@ class Weights(Param[tuple[float, ...]]):
                 raise InputError(f"{self.name} must be from 0 to 1e300, but number {place} is {number:g}")
         if not any(numbers):
             raise InputError(f"{self.name} cannot all be zero")
-        return numbers
+        return NamedNumbers.of(numbers, given.names) if isinstance(given, NamedNumbers) else numbers
 
     def restored(self, stored: Any) -> Any:
         return stored if isinstance(stored, list | tuple) else self.refuse(stored)

@@ -325,13 +325,14 @@ class Run(Experiment[P], HasFrames):
 
     def _recorded(self) -> Draws:
         spec, p, stationary = self.spec, self.params, self.spec.stationary(self.params)
+        adapting = self.step - self.segments[-1].start <= self.segments[-1].warm_up > 0  # Too soon to blame it.
         return Draws(
             self._quantities, self.recorder.trace(), self.step, self.segments, stationary=stationary,
             seconds=self.seconds, derived=spec.derived(p),
             settings=[param for param in spec.declared(p) if param.effect == "live"],
             exact=lambda: spec.exact(p), burn_in_percent=_BURN_IN_PERCENT if stationary else 0,
             witnesses=partial(witness_draws, spec, self.segments[-1].params, self.seed, self._witnesses),
-            remedies=lambda: spec.remedies(p), trapped=lambda: spec.trapped(p),
+            remedies=lambda: () if adapting else spec.remedies(p), trapped=lambda: spec.trapped(p),
         )  # fmt: skip
 
     def snapshot(self) -> RunSnapshot[P]:

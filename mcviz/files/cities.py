@@ -7,6 +7,7 @@ were drawn in, and the tour to `start` from.
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,7 @@ from mcviz.core.errors import InputError, listed, quote
 from mcviz.core.reading import IGNORED, Choices, Question, Reading
 from mcviz.core.table_data import TableData
 from mcviz.files import tsplib
+from mcviz.files.matching import column_order
 from mcviz.files.names import is_total
 
 if TYPE_CHECKING:
@@ -158,11 +160,30 @@ def _as_matrix(grid: "Grid", top: int) -> dict[str, Any] | None:
     first = int(grid.width > count)  # After a column of names.
     if grid.width - first != count or _is_header(grid.header or ()) or (count < 4 and grid.is_numeric(0)):
         return None
-    if np.nan_to_num(grid.parsed.values[top:, first:].diagonal()).any():
+    names, above = grid.text(0)[top:] if first else grid.header or [""] * count, grid.first if top else grid.header
+    columns = np.arange(first, grid.width)
+    filled = np.nan_to_num(grid.parsed.values[top:, first:]) != 0
+    if first and above and not (filled.all(axis=0).any() or filled.all(axis=1).any()):  # Each has room for a zero.
+        with suppress(*[] if filled.diagonal().any() else [InputError]):  # The zeros alone may show the order.
+            columns = columns[column_order(grid.source, names, above[first:])]
+    if filled[np.arange(count), columns - first].any():
         return None
-    table = np.stack([grid.numbers(column)[top:] for column in range(first, grid.width)], axis=1)
-    names = grid.text(0)[top:] if first else grid.header or [""] * count
+    table = np.stack([grid.numbers(column)[top:] for column in columns.tolist()], axis=1)
     return {"distances": np.where(np.isnan(table), table.T, table), "name": names}
+
+
+def _has_pandas_header(grid: "Grid", choices: Choices) -> bool:
+    """Whether a first row 0, 1 names the columns. Among whole numbers it could as well be a city."""
+    if not grid.starts_with_positions() or grid.width < 2 or _counts(grid.parsed.values[:, 0]):
+        return False
+    if any(name.startswith("column ") for name in choices.column):
+        return False
+    if "0" in choices.column or grid.is_headed_by_positions():
+        return True
+    axes = "xyz"[: grid.width]
+    readings = {"A header": grid.first, "A city": grid.names}
+    answers = {label: Choices(dict(zip(names, axes, strict=False))) for label, names in readings.items()}
+    raise Question(f"{grid.where(0)}: {quote(', '.join(grid.first))} could be a header or a city", answers)
 
 
 def read_text(text: str, source: str = "your cities", path: str | None = None, choices: Choices = Choices()) -> Dataset:
@@ -173,8 +194,11 @@ def read_text(text: str, source: str = "your cities", path: str | None = None, c
     layout = {"is_header": _is_header, "several_columns": True, "comment": _COMMENT, "decimal": choices.decimal}
     grid = parse_table(_in_degrees(text), source, **layout)
     top = int(not grid.header and not grid.first[0] and _counts(grid.parsed.values[0, 1:]))  # Numbers as a header.
-    if not choices.column and (square := _as_matrix(grid, top)):
-        return check(Dataset(source, square, path))
+    for skipped in (0, 1) if grid.starts_with_positions() else (top,):
+        if not choices.column and (square := _as_matrix(grid, skipped)):
+            return check(Dataset(source, square, path))
+    if _has_pandas_header(grid, choices):
+        grid, top = replace(grid, header=tuple(grid.first)), 1
     found = _roles(grid, choices, top)
     arrays = {role: (grid.text if role == "name" else grid.numbers)(column)[top:] for role, column in found.items()}
     arrays["name"] = np.array(arrays.get("name", [""] * (grid.rows - top)), f"U{_LONGEST_NAME}")

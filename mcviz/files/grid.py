@@ -105,6 +105,15 @@ class Grid:
         numbers, words = self.counts
         return numbers[column] >= max(words[column], 1)
 
+    def starts_with_positions(self) -> bool:
+        """Whether the first row is 0, 1, …, and so may be pandas' header for columns that have no names."""
+        return self.header is None and self.first == [str(i) for i in range(self.width)]
+
+    def is_headed_by_positions(self) -> bool:
+        """Whether it surely is, for every column has decimals below it."""
+        below = self.parsed.values[1:200]
+        return self.starts_with_positions() and len(below) >= 8 and bool((below != np.rint(below)).any(axis=0).all())
+
     def is_empty(self, column: int) -> bool:
         return not any(count[column] for count in self.counts)
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mcviz.core.errors import InputError, listed, quote
-from mcviz.files import text_files, workbooks
+from mcviz.core.errors import InputError, quote
+from mcviz.files import sniff, text_files, workbooks
 from mcviz.files.grid import Grid
+from mcviz.files.matching import column_order, plain
 from mcviz.files.numerals import is_name, is_number
 from mcviz.files.tables import parse_table
 
@@ -22,6 +23,9 @@ _ALONE = r"(?<![^\s,;|\"]){}(?![^\s,;|\"])"  # A whole cell.
 _FRACTION = re.compile(_ALONE.format(r"=?(-?\d+(?:\.\d+)?) ?[/⁄] ?(\d+(?:\.\d+)?)"))
 _VULGAR = re.compile(_ALONE.format("[¼-¾⅐-⅞]"))
 _TOTALS = re.compile(r"(row |col(umn)? |grand )?(totals?|totale|sums?|summe|gesamt|check|σ|∑):?")
+_REMARK = re.compile(r"(?m)^([^\"#\n]*[\d\[\],;)])(?:[ \t]+#[ \t]|(?<!\d)[ \t]+#(?=[^\W\d])|(?<=[\];])[ \t]*[#%]).*")
+_TITLE = re.compile(r"(?i)\b(matri(x|z|ce)|markov|probabilities)\b|(^| )(=|<-)( |$)|[=:]$")
+_PHRASE = re.compile(r"(?i:\b(table|chain|model|example|exercise|figure|transitions)\b)|^[A-Z][a-z]+( [a-z]{2,})+$")
 _ZEROS = ("", ".", "-", "–", "—")  # As sparse matrices are printed.
 
 
@@ -35,11 +39,22 @@ def file_text(path: str | os.PathLike[str]) -> str:
     return (workbooks.as_csv if workbooks.is_workbook(path) else text_files.read_text)(path, MOST_BYTES)
 
 
+def _without_frac(text: str) -> str:
+    return re.sub(r"\\[dt]?frac\s*(?:\{(\d+)\}|(\d))\s*(?:\{(\d+)\}|(\d))", r"\1\2/\3\4", text)
+
+
+def _unmarked(text: str) -> str:
+    """Without the comments that end lines of code, or the marks around a Markdown table's cells."""
+    text = _REMARK.sub(r"\1", text) if "#" in text or ("%" in text and "[" in text) else text
+    if "|" not in text:
+        return text
+    return _without_frac(re.sub(r"(?m)(?:^|(?<=\|)) *(\$|\*\*?|`)([^|\n]+?)\1 *(?=\||\r?$)", r" \2 ", text))
+
+
 def _unbracketed(text: str) -> str:
     """A row on each line, from the matrices of Python, JSON, MATLAB and LaTeX."""
     if body := re.search(r"\\begin\{\w*(?:matrix|array)\}(?:\{[lcr|]+\})?(.*?)\\end", text, re.DOTALL):
-        cells = re.sub(r"\\[dt]?frac\s*(?:\{(\d+)\}|(\d))\s*(?:\{(\d+)\}|(\d))", r"\1\2/\3\4", body[1])
-        return " ".join(cells.split()).replace("\\\\", "\n").replace("&", ";")
+        return " ".join(_without_frac(body[1]).split()).replace("\\\\", "\n").replace("&", ";")
     if body := re.fullmatch(r"\s*(?:\w+\s*=\s*)?(?:[\w.]+\()?\s*\[([^\"']*)\]\)?;?\s*", text):
         if body[1].lstrip().startswith("[") and body[1].rstrip(", \r\n").endswith("]"):
             return "\n".join(" ".join(row.split()).strip("[, ") for row in body[1].split("]"))
@@ -85,7 +100,7 @@ def _values(grid: Grid, rows: Sequence[int], columns: Sequence[int]) -> np.ndarr
 
 
 def _key(name: str) -> str:
-    return re.sub(r"^(-?\d+)[.,]0$", r"\1", name.strip()).casefold()  # A workbook's 1 arrives as 1.0.
+    return plain(name).casefold()
 
 
 def _heads_itself(top: Sequence[str], side: Sequence[str], square: np.ndarray) -> bool:
@@ -97,7 +112,22 @@ def _heads_itself(top: Sequence[str], side: Sequence[str], square: np.ndarray) -
 
 def parse_square(text: str, source: str) -> Square:
     """Names may head the columns, lead the rows, or both. An empty cell is zero, and totals are left out."""
-    text = _in_decimals(_unbracketed(text.removeprefix("\ufeff")))
+    text = _unmarked(text.removeprefix("\ufeff"))
+    try:
+        return _parsed(text, source)
+    except InputError:
+        # Lines of words that cannot head this table are notes, if numbers alone are left.
+        notes = re.match(r"(?:(?![^\n]*\d[.,/]\d)[^\n\[]*[^\W\deE][^\n\[]*\n|[\s,;]*\n){0,20}", text)
+        if notes and notes[0].strip():
+            with suppress(InputError):
+                found = _parsed("\n" * notes[0].count("\n") + text[notes.end() :], source)
+                if not found.names and not re.search(r"\d[\s,;|]+\.?\d", notes[0]):
+                    return found
+        raise
+
+
+def _parsed(text: str, source: str) -> Square:
+    text = _in_decimals(_unbracketed(text))
     with suppress(InputError):  # An empty corner may be a zero, or stand beside names that are numbers.
         if (filled := _filled(text)) and np.allclose((found := _square(filled, source)).values.sum(axis=1), 1, 0.1):
             return found
@@ -145,25 +175,31 @@ def _square(text: str, source: str) -> Square:
     columns = columns[1:] if led else columns
     values = _values(grid, rows, columns)
     if len(rows) != len(columns):
-        raise InputError(f"{source} has {len(rows):,} rows of {len(columns):,} numbers, but a matrix must be square")
+        shape = f"{len(rows):,} row{'s' * (len(rows) != 1)} of {len(columns):,} numbers"
+        raise InputError(f"{source} has {shape}, but a matrix must be square{_unread(grid)}")
     above, beside = [header[c] for c in columns if header], [side[row] for row in rows if led]
+    if _is_title(above, grid.separator) and not set(map(_key, above)) & set(map(_key, beside)):
+        above = []
     if above and beside:
-        values = values[:, _order(source, above, beside)]
+        order = column_order(source, beside, above)
+        values, above = values[:, order], [above[c] for c in order]
     beside = [] if any(map(is_name, above)) and all(map(str.isdigit, beside)) else beside  # As pandas counts its rows.
     names = [re.sub(r"^\[,?(\d+),?\]$|^(-?\d+)[.,]0$", r"\1\2", name) for name in beside or above]  # R's [1,] too.
     return Square(values, names, grid.decimal)
 
 
-def _order(source: str, above: Sequence[str], beside: Sequence[str]) -> list[int]:
-    """The columns in the order of the rows. Names that have nothing in common, as "to A" and "from A", say nothing."""
-    places, keys = {_key(name): i for i, name in enumerate(above)}, list(map(_key, beside))
-    if len(places) == len(keys) and set(keys) == set(places):
-        return [places[key] for key in keys]
-    if any(places.get(key, i) != i for i, key in enumerate(keys) if key) and len(places) == len(keys):
-        odd = listed(quote(name) for name in beside if _key(name) not in places)
-        if odd and not all(name.isdigit() for name in beside):  # Rows may only be counted.
-            raise InputError(f"{source}: the rows and columns are in different orders, and no column is named {odd}")
-    return list(range(len(keys)))
+def _is_title(cells: Sequence[str], separator: str) -> bool:
+    """Whether words that happen to be as many as the columns are a title, such as "Transition matrix" or "P ="."""
+    line = " ".join(cells).strip()
+    phrase = separator == sniff.SPACES and _PHRASE.search(line)
+    return bool(phrase or 0 < sum(bool(_TITLE.search(cell)) for cell in cells) < max(len(cells), 2))
+
+
+def _unread(grid: Grid) -> str:
+    """Names a line that was passed over although it has digits, and so may have been meant for a row."""
+    lines = [" ".join(grid.header or ()).strip(), *(text for _, text in grid.remarks)]
+    meant = [line for line in lines if len(re.findall(r"(?<![\w.])[\d.]*\d", line)) > 1]
+    return f"; {quote(meant[0])} was not read as a row of numbers" if meant else ""
 
 
 def parse_list(text: str, source: str) -> list[float]:
@@ -176,12 +212,18 @@ def parse_list(text: str, source: str) -> list[float]:
     return [float(word.replace(",", ".")) for word in words]
 
 
-def read_list(path: str | os.PathLike[str]) -> list[float]:
-    """A file's one row of numbers, or its last column of them."""
-    grid = parse_table(_in_decimals(file_text(path)), Path(path).name)
+def read_list(path: str | os.PathLike[str]) -> tuple[list[float], Sequence[str]]:
+    """A file's one row of numbers, or its last column of them, and their names if they have any."""
+    grid = parse_table(_in_decimals(_unmarked(file_text(path))), Path(path).name)
     columns = [column for column in range(grid.width) if grid.is_numeric(column)]
     if grid.rows == 1:
-        return [float(grid.numbers(column)[0]) for column in columns]
-    if not columns or len(columns) > 2 or (len(columns) == 2 and (np.diff(grid.numbers(columns[0])) != 1).any()):
+        above = [grid.header[column] for column in columns if grid.header]
+        return [float(grid.numbers(c)[0]) for c in columns], [] if _is_title(above, grid.separator) else above
+    steps = np.diff(np.sort(grid.numbers(columns[0]))) if len(columns) == 2 else np.ones(0)
+    if not columns or len(columns) > 2 or (steps != 1).any():
         raise InputError(f"{grid.source} must have one row or one column of numbers")
-    return [float(number) for number in grid.numbers(columns[-1])]
+    labels = [grid.text(c) for c in range(grid.width) if c not in columns] + [grid.text(c) for c in columns[:-1]]
+    names = next((each for each in labels if all(each) and len(set(each)) == grid.rows), [])
+    if not names and (first := next((each for each in labels if all(each)), None)) and len(set(first)) > 1:
+        raise InputError(f"{grid.source}: two numbers are named {quote(max(first, key=first.count))}")
+    return [float(number) for number in grid.numbers(columns[-1])], list(map(plain, names))

@@ -6,6 +6,7 @@ import pytest
 
 import mcviz
 from mcviz.core.errors import InputError
+from mcviz.core.reading import Question
 from mcviz.files import cities
 from mcviz.sim.tour import Params
 from mcviz.sim.tour.distances import distances_of, matrix
@@ -95,7 +96,10 @@ def test_tables_as_people_save_them(text):
 
 @pytest.mark.parametrize(
     "text", [",A,B,C,D\nA,0,1,2,3\nB,1,0,4,5\nC,2,4,0,6\nD,3,5,6,0", "0,1,2,3\n1,0,4,5\n2,4,0,6\n3,5,6,0",
-             pd.DataFrame(SQUARE).to_csv(), ",A,B,C,D\nA,0,,,\nB,1,0,,\nC,2,4,0,\nD,3,5,6,0"]
+             pd.DataFrame(SQUARE).to_csv(), pd.DataFrame(SQUARE).to_csv(index=False),
+             ",to B,to A,to D,to C\nA,1,0,3,2\nB,0,1,5,4\nC,4,2,6,0\nD,5,3,0,6",
+             ",P,Q,R,S\nA,0,1,2,3\nB,1,0,4,5\nC,2,4,0,6\nD,3,5,6,0",
+             ",A,B,C,D\nA,0,,,\nB,1,0,,\nC,2,4,0,\nD,3,5,6,0"]
 )  # fmt: skip
 def test_a_table_of_distances(text):
     assert (table(text) == SQUARE).all()
@@ -126,6 +130,15 @@ def test_latitude_and_longitude_give_great_circles_in_km(rows):
 def test_bad_cities_get_the_cause(text, cause):
     with pytest.raises(InputError, match=cause):
         cities.read_text(text)
+
+
+def test_pandas_header_is_no_city():
+    points = np.random.default_rng(0).random((9, 2))
+    assert cities.read_text(pd.DataFrame(points).to_csv(index=False))["x"].tolist() == points[:, 0].tolist()
+    with pytest.raises(Question, match="a header or a city") as asked:
+        cities.read_text(text := "0,1\n0,0\n30,0\n30,40\n")
+    found = {label: cities.read_text(text, choices=said)["y"].tolist() for label, said in asked.value.answers.items()}
+    assert found == {"A header": [0, 0, 40], "A city": [1, 0, 0, 40]}
 
 
 def test_columns_can_be_given_roles(tmp_path):

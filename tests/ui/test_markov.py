@@ -74,3 +74,10 @@ def test_a_long_paste_is_read_away_from_the_window(launch):
     driver.tab.paste_table()
     driver.pause()
     np.testing.assert_allclose(matrix(driver), np.full((200, 200), 1 / 200))
+
+
+def test_the_editor_says_that_it_shows_the_proposal(launch):
+    driver, said = launch("markov", "islands"), []
+    driver.answer(lambda dialog: (said.append(dialog.hint.text()), dialog.reject()))
+    click(driver.control("matrix").edit)
+    assert said[0].startswith("The proposal")

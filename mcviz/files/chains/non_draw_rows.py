@@ -21,7 +21,7 @@ def _is_heading(grid: Grid) -> bool:
         return False
     if str(grid.rows - 1) in first:
         return bool((below != np.rint(below)).any())
-    return first == [str(i) for i in range(grid.width)] and (below != np.rint(below)).any(axis=0).all()
+    return grid.is_headed_by_positions()
 
 
 def rows(grid: Grid) -> dict[int, str]:

@@ -150,6 +150,10 @@ def witnesses(p: Params, steps: int) -> Witnesses:
     return Witnesses(Params({**safe, **_tuning(safe)}), 8, min(max(steps // 2, 1 << 14), 1 << 18))
 
 
+def _has_ridge(p: Params) -> bool:
+    return max(np.divide(sampled(p).spreads(), sampled(p).widths())) > _RIDGE
+
+
 def _cures(p: Params) -> list[Remedy]:
     """For what is hard about the target, whatever the steps."""
     aim = sampled(p)
@@ -162,7 +166,7 @@ def _cures(p: Params) -> list[Remedy]:
     if peaks.has_modes(aim):
         return [Remedy("Use parallel tempering", {"sampler": "tempering"})]
     learnt = p.sampler == "nuts" or (p.sampler == "adaptive" and p.target == "normal")
-    if max(np.divide(aim.spreads(), aim.widths())) > _RIDGE and not learnt:
+    if _has_ridge(p) and not learnt:
         cures = {"nuts": "Use NUTS", "adaptive": "Use adaptive Metropolis"}
         return [Remedy(label, {"sampler": name}) for name, label in cures.items() if name != p.sampler]
     return []
@@ -180,6 +184,7 @@ def remedies(p: Params) -> list[Remedy]:
         found.append(Remedy("Halve rough steps", {"halving": True}))
     if method is not GIBBS and not method.adapts and not 2 / 3 < p.scale / usual["scale"] < 1.5:
         found.insert(len(found[:1]), Remedy(f"Take {'smaller' if p.scale > usual['scale'] else 'larger'} steps", usual))
-    if p.sampler not in ("gibbs", "tempering"):
+    learns_ridge = method.adapts and p.target == "normal" and _has_ridge(p)  # Gibbs would only creep along it.
+    if p.sampler not in ("gibbs", "tempering") and not learns_ridge:
         found.append(Remedy(f"Use {'Gibbs' if p.target == 'normal' else 'slice within Gibbs'}", {"sampler": "gibbs"}))
     return found

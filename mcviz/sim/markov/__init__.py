@@ -86,13 +86,26 @@ class Markov(Model[Params, State]):
         elif any(changes.get(name, current[name]) != current[name] for name in ("kind", "proposal", "matrix")):
             kind = Params.kind.default if current.kind == "matrix" else current.kind
             more = {"kind": "metropolis" if "proposal" in changes else kind, "matrix": None, "proposal": "ring"}
+        if names := getattr(changes.get("weights"), "names", ()):
+            more["weight_names"] = Params.weight_names.parse(names)
+        elif len(weights) != len(current.weight_names):
+            more["weight_names"] = ()
         new = Params({**current, **more, **changes})
         if any(new[name] != current[name] for name in BUILDING):
             more["probabilities"] = Overrides()
         for name, default in (("start", "1"), ("target", "")):
             if name not in changes and current[name] != default and not self._knows(new, current[name]):
                 more[name] = default
+        another = new.kind not in (current.kind, "matrix") and new.matrix is None
+        if new.kind == "ruin" and (another or (new.states != current.states and not self._in_play(new))):
+            more["start"] = str((new.states + 1) // 2)  # At either end the game is over.
+        elif another:
+            more["start"] = "1"
         return more
+
+    def _in_play(self, p: Params) -> bool:
+        bare = {**p, "probabilities": Overrides()}
+        return self._knows(p, p.start) and 0 < state_of(chain_of(bare), p.start) < p.states - 1
 
     def _knows(self, p: Params, state: str) -> bool:
         with suppress(InputError):
@@ -106,6 +119,8 @@ class Markov(Model[Params, State]):
             raise InputError("there is no matrix of your own yet: give, open or edit one")
         if p.matrix is not None and not (proposes or p.kind == "matrix"):
             raise InputError("a matrix is used only where kind, or the proposal for weights, is matrix")
+        if p.weight_names and len(p.weight_names) != len(p.weights):
+            raise InputError(f"weights has {len(p.weights):,} numbers, but weight_names has {len(p.weight_names):,}")
         if proposes and len(p.weights) != (size := len(p.matrix["names"])):
             raise InputError(f"weights has {len(p.weights):,} numbers, but the proposal has {size:,} states")
 

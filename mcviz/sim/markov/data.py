@@ -9,7 +9,7 @@ import numpy as np
 
 from mcviz.core.dataset import Dataset
 from mcviz.core.errors import InputError, listed, quote
-from mcviz.core.matrix_data import is_path
+from mcviz.core.matrix_data import NamedNumbers, is_path
 from mcviz.core.reading import Reading
 
 MOST_STATES = 1000
@@ -42,7 +42,7 @@ def _called(names: Sequence[str], i: int) -> str:
     return f"{i + 1}" + f" ({quote(names[i])})" * (names[i] != str(i + 1))
 
 
-def _names(data: Dataset, size: int) -> list[str]:
+def checked_names(data: Dataset, size: int) -> list[str]:
     given = data.arrays.get("names", np.full(size, ""))
     if given.shape != (size,):
         raise InputError(f"{data.name} has {size:,} states, and so needs {size:,} names")
@@ -75,7 +75,7 @@ def check(data: Dataset) -> Dataset:
         raise InputError(f"{data.name} must be a square of real numbers" + f", not {shape}" * (matrix.ndim == 2))
     if len(matrix) > MOST_STATES:
         raise InputError(f"{data.name} has {len(matrix):,} states, and the limit is {MOST_STATES:,}")
-    matrix, names = matrix.astype(float) + 0.0, _names(data, len(matrix))
+    matrix, names = matrix.astype(float) + 0.0, checked_names(data, len(matrix))
     matrix[(matrix < 0) & (matrix > -1e-14)] = 0  # As 1 − 0.9 − 0.1 comes out.
     if (bad := ~((matrix >= 0) & (matrix < 1e300))).any():
         i, j = np.argwhere(bad)[0]
@@ -104,8 +104,8 @@ def read(path: str) -> Dataset:
     return read_text(matrices.file_text(path), Path(path).name, str(Path(path).resolve()))
 
 
-def read_weights(value: Any) -> list[float]:
+def read_weights(value: Any) -> Sequence[float]:
     from mcviz.files import matrices
 
     typed = not is_path(value) or (isinstance(value, str) and value[:1].isdigit() and not Path(value).suffix)
-    return matrices.parse_list(value, "weights") if typed else matrices.read_list(value)
+    return matrices.parse_list(value, "weights") if typed else NamedNumbers.of(*matrices.read_list(value))

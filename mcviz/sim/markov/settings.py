@@ -1,5 +1,7 @@
 """The finite chain's parameters and presets, and the matrix that they give."""
 
+import csv
+import io
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -12,6 +14,7 @@ from mcviz.core.errors import InputError, UnknownName, quote
 from mcviz.core.matrix_data import MatrixData, Weights
 from mcviz.core.params import MOST_STEPS, Choice, Constants, Integer, Number, Overrides, Param, Values
 from mcviz.core.spec import Preset
+from mcviz.files.matching import places_of
 from mcviz.sim.markov import data, examples
 from mcviz.sim.markov.chain import Chain
 
@@ -23,7 +26,8 @@ PROPOSALS = {"ring": "Either way on a ring", "line": "Either way on a line", "un
              "matrix": "Your matrix"}  # fmt: skip
 _PROPOSALS = {"ring": examples.ring, "line": examples.line, "uniform": examples.uniform}
 _FILES = "Matrices (*.csv *.tsv *.txt *.dat *.json *.xlsx *.xls *.ods)"
-BUILDING = ("kind", "matrix", "weights", "proposal", "states", "up", "bridge", "hold")  # All but the probabilities.
+# All but the probabilities.
+BUILDING = ("kind", "matrix", "weights", "weight_names", "proposal", "states", "up", "bridge", "hold")
 
 
 class StateName(Param[str]):
@@ -35,9 +39,31 @@ class StateName(Param[str]):
         return "a state's number from 1, or its name"
 
 
+class StateNames(Param[tuple[str, ...]]):
+    """A list, or one line of CSV."""
+
+    def parse(self, value: Any) -> tuple[str, ...]:
+        try:
+            names = list(next(csv.reader([value], skipinitialspace=True)) if isinstance(value, str) else value)
+        except (TypeError, csv.Error):
+            self.refuse(value)
+        given = Dataset(self.name, {"names": list(map(str, names))})
+        return tuple(data.checked_names(given, len(names))) if names else ()
+
+    def text(self, value: Any) -> str:
+        csv.writer(line := io.StringIO(), lineterminator="").writerow(value)
+        return line.getvalue()
+
+    @property
+    def expects(self) -> str:
+        return "names, with commas between them"
+
+
 def _draft(p: Mapping[str, Any]) -> Dataset:
-    chain = proposal_of(p) if p["kind"] == "metropolis" else chain_of(p)
-    return Dataset("", {"matrix": chain.matrix, "names": chain.names})
+    proposes = p["kind"] == "metropolis"
+    chain = proposal_of(p) if proposes else chain_of(p)
+    name = "The proposal Q, from which Metropolis-Hastings builds the chain" if proposes else "The transition matrix"
+    return Dataset(name, {"matrix": chain.matrix, "names": chain.names})
 
 
 class Params(Values):
@@ -45,6 +71,8 @@ class Params(Values):
     weights = Weights("Target weights", "The law to sample, up to a constant: a number for each state.",
                       (1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0), data.read_weights, data.MOST_STATES, effect="restart",
                       when=kind.among("metropolis"))  # fmt: skip
+    weight_names = StateNames("Names of the weights", "The states that the weights belong to. Named weights set them.",
+                              (), effect="restart", advanced=True, when=kind.among("metropolis"))  # fmt: skip
     proposal = Choice("Proposal", "Which state Metropolis-Hastings proposes.", "ring", PROPOSALS, effect="restart",
                       when=kind.among("metropolis"))  # fmt: skip
     matrix = MatrixData("Matrix", "Your transition matrix, whose rows sum to 1. With weights, it is the proposal.",
@@ -75,12 +103,20 @@ def _rescaled(given: Dataset) -> examples.Named:
 
 
 @lru_cache(maxsize=2)
-def _proposal(name: str, size: int, given: Dataset | None) -> Chain:
-    return Chain(*_rescaled(given)) if given else Chain(_PROPOSALS[name](size), examples.numbered(size))
+def _proposal(name: str, size: int, given: Dataset | None, wanted: tuple[str, ...]) -> Chain:
+    if not given:
+        return Chain(_PROPOSALS[name](size), list(wanted) or examples.numbered(size))
+    matrix, names = _rescaled(given)
+    if not wanted:
+        return Chain(matrix, names)
+    order = places_of(wanted, names, f"weights are matched to the proposal by name, and {given.name} has no state")
+    names = list(wanted) if names == examples.numbered(size) else [names[i] for i in order]
+    return Chain(matrix[np.ix_(order, order)], names)
 
 
 def proposal_of(p: Mapping[str, Any]) -> Chain:
-    return _proposal(p["proposal"], len(p["weights"]), p["matrix"])
+    """Its states are in the order of the weights."""
+    return _proposal(p["proposal"], len(p["weights"]), p["matrix"], p["weight_names"])
 
 
 def _built(p: Params) -> examples.Named:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import permutations
 from threading import Lock
 from typing import Any
 
@@ -14,10 +15,11 @@ from mcviz.core.params import Choice, Integer, Values
 from mcviz.files import cities as files
 from mcviz.files.tsplib import MOST_CITIES
 from mcviz.sim.tour.bound import spanning_tree
-from mcviz.sim.tour.distances import Distances, between, distances_of
+from mcviz.sim.tour.distances import Distances, between, distances_of, matrix
 from mcviz.sim.tour.neighbours import Neighbours, neighbours_of
 
 _COOLING_STEPS = 4000  # In which the default schedule goes from `hot` to `cold`.
+_TINY = 12  # Cities, up to which the tolls can take up nearly all the length of a spanning tree.
 _LAYOUTS = {"uniform": "Scattered", "clusters": "In clusters", "grid": "On a grid", "circle": "On a circle"}
 
 
@@ -69,8 +71,16 @@ class Problem:
         coarse = min(ranked[np.searchsorted(ranked.cumsum(), 0.9 * ranked.sum())], ranked[-4:][0]) or ranked[-1]
         cold = max(0.1 * np.quantile(fine if len(fine) else sizes / 2, 0.25), 0.0015 * sizes.mean())
         # Fewer cities need less heat to find their way round, and then have a good tour sooner.
-        hot = min(0.19 * min(self.size / 1000, 1) ** 0.2 * float(coarse), 1e15)
+        hot = 0.19 * min(self.size / 1000, 1) ** 0.2 * float(coarse)
+        # With so few tours, each is a whole move from the next. The more cities, the smaller the least such move.
+        hot = min(max(hot, 12 / self.size**2 * self._usual_change()) if 3 < self.size <= _TINY else hot, 1e15)
         return hot, min(float(cold), hot / 7)
+
+    def _usual_change(self) -> float:
+        """The mean size of the change in length when any two roads swap their ends."""
+        a, b, c, d = np.array(list(permutations(range(self.size), 4))).T
+        table = matrix(self.distances)
+        return float(abs(table[a, b] + table[c, d] - table[a, c] - table[b, d]).mean())
 
 
 def _drawn(size: int, layout: str, seed: int) -> Dataset:

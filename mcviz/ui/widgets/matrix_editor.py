@@ -66,7 +66,8 @@ class MatrixEditor(QDialog):
         paste = button(row, "Paste table", "Replace the matrix with the clipboard's.", self.paste_table)
         self.transpose = button(row, "Transpose", "Swap the rows and the columns.", self._transpose)
         stack(row, paste, self.transpose, self.answers, across=True, gap=6)
-        stack(self, label(self, _HINT, "muted", wrap=True), self.box, self.complaint, row, gap=6, margins=(11, 11))
+        self.hint = label(self, f"{dataset.name}. {_HINT}", "muted", wrap=True)
+        stack(self, self.hint, self.box, self.complaint, row, gap=6, margins=(11, 11))
 
     def paste_table(self) -> None:
         self.box.selectAll()

@@ -9,6 +9,7 @@ from mcviz.plots.layout import limits
 from mcviz.plots.marks import Bars
 from mcviz.plots.page import View
 from mcviz.plots.pages.markov import PAGE
+from mcviz.plots.pages.markov.geometry import geometry_of
 from mcviz.sim.markov import chain_of
 
 
@@ -63,3 +64,9 @@ def test_degenerate_chains_are_described_and_drawn_beside_a_pin_of_another_size(
     for panel in PAGE.panels(run.params):
         drawn = plot(view, panel.key, pins)
         assert np.isfinite([limits(drawn, "x"), limits(drawn, "y")]).all()
+
+
+@pytest.mark.parametrize("kind", ["ehrenfest", "ring"])
+def test_only_a_ring_has_its_ends_side_by_side(kind):
+    centres = geometry_of(mcviz.Run("markov", kind=kind, states=100).params).centres
+    assert (abs(centres[0] - centres[-1]) < 2 * abs(np.diff(centres)).max()) == (kind == "ring")

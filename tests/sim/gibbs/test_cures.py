@@ -169,3 +169,11 @@ def test_a_damaged_ladder_is_refused():
     made.states[0].rungs[2, BETA] = np.nan
     with pytest.raises(InputError):
         SPEC.check_state(made.states[0], made.params)
+
+
+def test_a_sampler_that_is_learning_a_ridge_is_not_sent_back_to_gibbs():
+    made = mcviz.Run("gibbs", preset="adaptive")
+    made.advance(300)
+    assert not made.snapshot().draws.remedies()
+    made.advance(300)
+    assert [remedy.label for remedy in made.snapshot().draws.remedies()] == ["Warm up for longer"]

@@ -13,17 +13,18 @@ _WIDE = 1.9  # The half-width of the oval, whose half-height is 1: plots are wid
 
 
 class Geometry:
-    """States lie clockwise round an oval or, if `straight`, along a line."""
+    """States lie clockwise round an oval. A `path` lies along a line or, if it is long, an arch."""
 
-    def __init__(self, size: int, straight: bool) -> None:
-        self.size, self._straight, places = size, straight, np.arange(size)
-        if straight:
+    def __init__(self, size: int, path: bool) -> None:
+        self.size, self._straight, places = size, path and size <= DRAWN, np.arange(size)
+        if self._straight:
             self.centres = max(0.75, 3.2 / max(size - 1, 2)) * (places - (size - 1) / 2) + 0j
             self.outwards = np.where(places == 0, -1, np.where(places == size - 1, 1, 1j))
         else:
             angles = np.pi / 2 - np.linspace(0, 2 * np.pi, 2001)
             lengths = np.r_[0, abs(np.diff(_WIDE * np.cos(angles) + 1j * np.sin(angles))).cumsum()]
-            angles = np.interp((places - 0.5 * (size % 2 == 0)) % size / size, lengths / lengths[-1], angles)
+            turns = 0.64 + 0.72 * places / (size - 1) if path else (places - 0.5 * (size % 2 == 0)) / size
+            angles = np.interp(turns % 1, lengths / lengths[-1], angles)
             self.centres = _WIDE * np.cos(angles) + 1j * np.sin(angles)
             self.outwards = np.exp(1j * np.arctan2(_WIDE * np.sin(angles), np.cos(angles)))
             if size == 4:  # A rectangle, with its loops at the sides.
@@ -81,6 +82,6 @@ _geometry = lru_cache(maxsize=8)(Geometry)
 
 @lru_cache(maxsize=8)
 def geometry_of(p: Params) -> Geometry:
-    """A line for a chain that moves only to the next state up or down, before any entry is changed."""
+    """A path for a chain that moves only to the next state up or down, before any entry is changed."""
     chain = chain_of({**p, "probabilities": Params.probabilities.default})
-    return _geometry(chain.size, chain.size <= DRAWN and not np.triu(chain.matrix + chain.matrix.T, 2).any())
+    return _geometry(chain.size, not np.triu(chain.matrix + chain.matrix.T, 2).any())

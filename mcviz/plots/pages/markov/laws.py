@@ -144,7 +144,7 @@ def taus(view: RunView[Params], facts: Facts) -> Plot:
         return Plot(title, message="It ends in one state, so nothing varies.")
     seen = {i + 1: s.tau for i in range(chain.size) if (s := view.summary.get(indicator(i))) and s.tau}
     marks = [Points(list(seen), list(seen.values()), 10, label="from the run"), _exact(exact[1:], "exact")]
-    return _by_state(f"τ by state (of its number, {exact[0]:,.4g})", facts, exact[1:], marks, "τ in steps")
+    return _by_state(title, facts, exact[1:], marks, "τ in steps")
 
 
 @from_facts
