@@ -37,7 +37,8 @@ def only_count(names: Sequence[str]) -> bool:
 
 def _only_pairing(fits: list[set[int]]) -> list[int] | None:
     """Where there is just one, some name always has a single partner left."""
-    left, found = dict(enumerate(fits)), {}
+    left = dict(enumerate(fits))
+    found: dict[int, int] = {}
     while single := [i for i, places in left.items() if len(places) == 1]:
         found |= {i: min(left.pop(i)) for i in single}
         taken = set(found.values())

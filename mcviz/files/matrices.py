@@ -23,7 +23,9 @@ _ALONE = r"(?<![^\s,;|\"]){}(?![^\s,;|\"])"  # A whole cell.
 _FRACTION = re.compile(_ALONE.format(r"=?(-?\d+(?:\.\d+)?) ?[/⁄] ?(\d+(?:\.\d+)?)"))
 _VULGAR = re.compile(_ALONE.format("[¼-¾⅐-⅞]"))
 _TOTALS = re.compile(r"(row |col(umn)? |grand )?(totals?|totale|sums?|summe|gesamt|check|σ|∑):?")
-_REMARK = re.compile(r"(?m)^([^\"#\n]*[\d\[\],;)])(?:[ \t]+#[ \t]|(?<!\d)[ \t]+#(?=[^\W\d])|(?<=[\];])[ \t]*[#%]).*")
+_REMARK = re.compile(
+    r"(?m)^([^\"#\n]*[\d\[\],;)])(?:[ \t]+#[ \t]|(?<!\d)[ \t]+#(?=[^\W\d])|(?<=\]),?[ \t]*[#%]|(?<=;)[ \t]*%).*"
+)
 _TITLE = re.compile(r"(?i)\b(matri(x|z|ce)|markov|probabilities)\b|(^| )(=|<-)( |$)|[=:]$")
 _PHRASE = re.compile(r"(?i:\b(table|chain|model|example|exercise|figure|transitions)\b)|^[A-Z][a-z]+( [a-z]{2,})+$")
 _ZEROS = ("", ".", "-", "–", "—")  # As sparse matrices are printed.
@@ -48,6 +50,7 @@ def _unmarked(text: str) -> str:
     text = _REMARK.sub(r"\1", text) if "#" in text or ("%" in text and "[" in text) else text
     if "|" not in text:
         return text
+    text = re.sub(r"(?m)^\|?(?: *:?-+:? *\|)+(?: *:?-+:?)? *\r?$", "", text)
     return _without_frac(re.sub(r"(?m)(?:^|(?<=\|)) *(\$|\*\*?|`)([^|\n]+?)\1 *(?=\||\r?$)", r" \2 ", text))
 
 
@@ -178,11 +181,12 @@ def _square(text: str, source: str) -> Square:
         shape = f"{len(rows):,} row{'s' * (len(rows) != 1)} of {len(columns):,} numbers"
         raise InputError(f"{source} has {shape}, but a matrix must be square{_unread(grid)}")
     above, beside = [header[c] for c in columns if header], [side[row] for row in rows if led]
-    if _is_title(above, grid.separator) and not set(map(_key, above)) & set(map(_key, beside)):
-        above = []
+    titled = _is_title(above, grid.separator) or sum(map(bool, above)) < (2 if beside else len(above))
     if above and beside:
-        order = column_order(source, beside, above)
-        values, above = values[:, order], [above[c] for c in order]
+        with suppress(*[InputError] * titled):
+            order = column_order(source, beside, above)
+            values, above = values[:, order], [above[c] for c in order]
+    above = [] if titled else above
     beside = [] if any(map(is_name, above)) and all(map(str.isdigit, beside)) else beside  # As pandas counts its rows.
     names = [re.sub(r"^\[,?(\d+),?\]$|^(-?\d+)[.,]0$", r"\1\2", name) for name in beside or above]  # R's [1,] too.
     return Square(values, names, grid.decimal)

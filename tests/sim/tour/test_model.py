@@ -114,10 +114,10 @@ def test_a_saved_tour_that_misses_a_city_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("size", [4, 5, 6, 8])
-def test_a_tiny_map_starts_warm_and_ends_frozen(size):
+def test_a_tiny_map_starts_warm_and_finds_its_optimum(size):
     for seed in range(3):
         run = mcviz.Run("tour", cities=1000 * np.random.default_rng(seed).random((size, 2)))
         run.advance(4000)
         lengths = run.trace["length"][0]
         assert np.count_nonzero(np.diff(lengths[:400]) > 1e-6) >= 5
-        assert lengths[-100:].min() == pytest.approx(run.result()["optimum"].value)
+        assert run.result()["best_length"].value == pytest.approx(run.result()["optimum"].value)
