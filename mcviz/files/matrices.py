@@ -216,13 +216,18 @@ def parse_list(text: str, source: str) -> list[float]:
     return [float(word.replace(",", ".")) for word in words]
 
 
+def _without_total(numbers: list[float], names: Sequence[str]) -> tuple[list[float], Sequence[str]]:
+    return (numbers[:-1], names[:-1]) if names[1:] and _TOTALS.fullmatch(_key(names[-1])) else (numbers, names)
+
+
 def read_list(path: str | os.PathLike[str]) -> tuple[list[float], Sequence[str]]:
     """A file's one row of numbers, or its last column of them, and their names if they have any."""
     grid = parse_table(_in_decimals(_unmarked(file_text(path))), Path(path).name)
     columns = [column for column in range(grid.width) if grid.is_numeric(column)]
     if grid.rows == 1:
         above = [grid.header[column] for column in columns if grid.header]
-        return [float(grid.numbers(c)[0]) for c in columns], [] if _is_title(above, grid.separator) else above
+        above = [] if _is_title(above, grid.separator) else above
+        return _without_total([float(grid.numbers(column)[0]) for column in columns], above)
     steps = np.diff(np.sort(grid.numbers(columns[0]))) if len(columns) == 2 else np.ones(0)
     if not columns or len(columns) > 2 or (steps != 1).any():
         raise InputError(f"{grid.source} must have one row or one column of numbers")
@@ -230,4 +235,4 @@ def read_list(path: str | os.PathLike[str]) -> tuple[list[float], Sequence[str]]
     names = next((each for each in labels if all(each) and len(set(each)) == grid.rows), [])
     if not names and (first := next((each for each in labels if all(each)), None)) and len(set(first)) > 1:
         raise InputError(f"{grid.source}: two numbers are named {quote(max(first, key=first.count))}")
-    return [float(number) for number in grid.numbers(columns[-1])], list(map(plain, names))
+    return _without_total(grid.numbers(columns[-1]).tolist(), list(map(plain, names)))

@@ -202,7 +202,7 @@ def test_stan_warm_up_is_left_out(save, form):
     assert (list(draws.declared), found.thin) == (["mu", "theta.1", "lp__"], form.get("thin", 1))
     np.testing.assert_array_equal(found.draws[:, :, :2], DRAWS)
     assert (draws.divergences(), "divergent__" in draws.trace) == (3, True)
-    assert draws.notes[0].startswith("Divergent transitions: 3.")
+    assert draws.notes[0].startswith("Divergent transitions: 3 in all.")
     assert "5 rows marked as warm-up" in draws.notes[1]
 
 
@@ -254,7 +254,8 @@ def test_own_csv_gives_back_the_trace_and_no_parameters(tmp_path, model):
     write_csv(run.snapshot(), tmp_path / "a.csv")
     found = mcviz.diagnose(tmp_path / "a.csv")
     assert (list(found.trace), found.trace.thin) == (list(run.trace), 2)
-    np.testing.assert_array_equal(found.trace.array, run.trace.array)
+    for name in run.trace:  # Indicators are worked out, and so are not in the run's array.
+        np.testing.assert_array_equal(found.trace[name], run.trace[name])
 
 
 def test_own_csv_segments_are_never_mixed(tmp_path):

@@ -72,7 +72,8 @@ class Params(Values):
                       (1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0), data.read_weights, data.MOST_STATES, effect="restart",
                       when=kind.among("metropolis"))  # fmt: skip
     weight_names = StateNames("Names of the weights", "The states that the weights belong to. Named weights set them.",
-                              (), effect="restart", advanced=True, when=kind.among("metropolis"))  # fmt: skip
+                              (), effect="restart", advanced=True,
+                              when=lambda p: p["kind"] == "metropolis" and bool(p["weight_names"]))  # fmt: skip
     proposal = Choice("Proposal", "Which state Metropolis-Hastings proposes.", "ring", PROPOSALS, effect="restart",
                       when=kind.among("metropolis"))  # fmt: skip
     matrix = MatrixData("Matrix", "Your transition matrix, whose rows sum to 1. With weights, it is the proposal.",

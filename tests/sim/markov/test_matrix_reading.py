@@ -160,7 +160,7 @@ def test_named_weights_go_to_their_own_states(tmp_path):
         chain = chain_of(run.params)
         return pytest.approx(dict(zip(chain.names, chain.stationary_laws()[0], strict=True)))
 
-    (column := tmp_path / "column.csv").write_text("island,pop\nA,10\nB,20\nC,70\n", encoding="utf-8")
+    (column := tmp_path / "column.csv").write_text("island,pop\nA,10\nB,20\nC,70\nTotal,100\n", encoding="utf-8")
     (row := tmp_path / "row.csv").write_text("B,A,C\n20,10,70\n", encoding="utf-8")
     for weights in (column, row, wanted, pd.Series(wanted)):
         assert law(mcviz.Run("markov", weights=weights, matrix=proposal)) == wanted

@@ -66,7 +66,8 @@ def _chords(chain: Chain, geometry: Geometry) -> list[Mark]:
     centres = geometry.centres
     ends = np.c_[centres[rows[row]], centres[best[row, place]], np.full(len(row), np.nan + 1j * np.nan)].ravel()
     marks: list[Mark] = [Curve(ends.real, ends.imag, 1, colour="muted", alpha=0.3)]
-    for state in range(chain.size) if chain.size <= 24 else (i * chain.size // 12 for i in range(12)):
+    spaced = (i * (chain.size - geometry.path) // 12 for i in range(12 + geometry.path))  # A path has two ends.
+    for state in range(chain.size) if chain.size <= 24 else spaced:
         at = centres[state] + 0.08 * (out := geometry.outwards[state])
         anchor = (0.5 - 0.5 * out.real, 0.5 - 0.5 * out.imag)
         marks.append(Label(at.real, at.imag, brief(chain.names[state]), 0.85, anchor, colour="muted"))

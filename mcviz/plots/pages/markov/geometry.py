@@ -17,6 +17,7 @@ class Geometry:
 
     def __init__(self, size: int, path: bool) -> None:
         self.size, self._straight, places = size, path and size <= DRAWN, np.arange(size)
+        self.path = path
         if self._straight:
             self.centres = max(0.75, 3.2 / max(size - 1, 2)) * (places - (size - 1) / 2) + 0j
             self.outwards = np.where(places == 0, -1, np.where(places == size - 1, 1, 1j))
