@@ -88,7 +88,7 @@ def test_panels_never_overlap(main, side):
 
 def test_a_caption_uses_the_labels_of_the_window_and_a_legend_their_symbols():
     cold, hot = (mcviz.Run("ising", size=4, temperature=t, field=-0.5).snapshot() for t in (1, 2.4))
-    assert captions.caption(cold).startswith("temperature T = 1, field h = −0.5, algorithm = Metropolis, size L = 4")
+    assert captions.caption(cold).startswith("temperature T = 1, field h = −0.5, algorithm = Metropolis, coupling J")
     assert captions.caption(hot, beside=cold) == "temperature T = 2.4; 0 steps; burn-in 0."
     assert captions.differences([cold, hot]) == ["T = 1", "T = 2.4"]
 

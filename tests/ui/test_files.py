@@ -302,6 +302,7 @@ def open_window(*arguments):
         window.tab.framed.disconnect(act)
         if when == "exporting":
             dialogs.ask_to_save = lambda *arguments: dialogs.Path(path)
+            QTimer.singleShot(0, lambda: app.QApplication.activeModalWidget().accept())
             window.exports.figure(window.tab)
         QTimer.singleShot(100, (lambda: signal.raise_signal(signal.SIGINT)) if when == "interrupted" else window.close)
 
