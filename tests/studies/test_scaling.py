@@ -85,7 +85,8 @@ def test_a_larger_grid_keeps_the_points_of_its_own_model_only():
 @pytest.mark.parametrize("folder", ["0.1.0", "format-2"])
 def test_an_older_file_says_what_its_exponents_lack(folder):
     study = mcviz.load(FIXTURES / folder / "scan.mcviz")
-    assert (study.params.model, study.peaks, study.exponents["nu"].mcse) == ("ising", [], None)
+    assert (study.params.model, study.exponents["nu"].mcse) == ("ising", None)
+    assert {(row["temperature"], "run the scan again" in row["note"]) for row in study.peaks} == {(None, True)}
 
 
 def test_everything_exports(tmp_path, capsys):
@@ -98,7 +99,8 @@ def test_everything_exports(tmp_path, capsys):
     found = {row["quantity"]: (float(row["mean"]), float(row["mcse"])) for row in rows["exponents"]}
     assert found == {k: (v["mean"], v["mcse"]) for k, v in {"tc": printed["tc"], **printed["exponents"]}.items()}
     assert mcviz.load(tmp_path / "a.mcviz").exponents["nu"].mcse == found["nu"][1]
-    assert [float(row["temperature"]) for row in rows["peaks"]] == [row["temperature"] for row in printed["peaks"]]
+    written = [row["note"] or float(row["temperature"]) for row in rows["peaks"]]
+    assert written == [row["note"] or row["temperature"] for row in printed["peaks"]]
     assert float(rows["table"][0]["T"]) == pytest.approx(found["tc"][0], abs=found["tc"][1])
     first, point = rows["collapse"][0], printed["points"][0]
     assert float(first["scaled_temperature"]) == pytest.approx((2.25 - printed["tc"]["exact"]) * 64)

@@ -28,7 +28,7 @@ def _steep_gap(t: np.ndarray, order: np.ndarray, gaps: np.ndarray, slope: float)
 
 def find(curves: Curves, name: str) -> Peak:
     if not (count := len(curves.nodes)):
-        return Peak(note="no point of this size can be reweighted: raise the steps")
+        return Peak(note="no point of this size can be reweighted: run the scan again, with more steps")
     grid = np.interp(np.linspace(0, count - 1, _BETWEEN * count), np.arange(count), curves.nodes)
     known = np.flatnonzero(np.isfinite(curves.widening(grid)))
     t, gaps = grid[known], np.flatnonzero(np.diff(known) > 1)  # A gap lies between t[gap] and the next.
