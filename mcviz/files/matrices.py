@@ -22,6 +22,7 @@ _COMMENT = r"^\s*(#([^\d\t,;][^\t]*)?|%.*|//.*)$"  # "#3" is a name.
 _ALONE = r"(?<![^\s,;|\"]){}(?![^\s,;|\"])"  # A whole cell.
 _FRACTION = re.compile(_ALONE.format(r"=?(-?\d+(?:\.\d+)?) ?[/⁄] ?(\d+(?:\.\d+)?)"))
 _VULGAR = re.compile(_ALONE.format("[¼-¾⅐-⅞]"))
+_NEARLY_A_NUMBER = re.compile(r"(?i)(about|approx\.?|ca?\.|[~≈<>])?\s*\d")
 _TOTALS = re.compile(r"(row |col(umn)? |grand )?(totals?|totale|sums?|summe|gesamt|check|σ|∑):?")
 _REMARK = re.compile(
     r"(?m)^([^\"#\n]*[\d\[\],;)])(?:[ \t]+#[ \t]|(?<!\d)[ \t]+#(?=[^\W\d])|(?<=\]),?[ \t]*[#%]|(?<=;)[ \t]*%).*"
@@ -217,7 +218,11 @@ def parse_list(text: str, source: str) -> list[float]:
 
 
 def _without_total(numbers: list[float], names: Sequence[str]) -> tuple[list[float], Sequence[str]]:
-    return (numbers[:-1], names[:-1]) if names[1:] and _TOTALS.fullmatch(_key(names[-1])) else (numbers, names)
+    """A last entry with such a name is a state like any other, unless it is about the sum of the rest."""
+    named = names and _TOTALS.fullmatch(names[-1].lower())
+    return (
+        (numbers[:-1], names[:-1]) if named and np.isclose(numbers[-1], sum(numbers[:-1]), 0.02) else (numbers, names)
+    )
 
 
 def read_list(path: str | os.PathLike[str]) -> tuple[list[float], Sequence[str]]:
@@ -231,6 +236,8 @@ def read_list(path: str | os.PathLike[str]) -> tuple[list[float], Sequence[str]]
     steps = np.diff(np.sort(grid.numbers(columns[0]))) if len(columns) == 2 else np.ones(0)
     if not columns or len(columns) > 2 or (steps != 1).any():
         raise InputError(f"{grid.source} must have one row or one column of numbers")
+    if grid.header and _NEARLY_A_NUMBER.match(title := grid.header[columns[-1]].strip()):
+        raise InputError(f"{grid.source}: {quote(title)} in the first row is neither a number nor plainly a title")
     labels = [grid.text(c) for c in range(grid.width) if c not in columns] + [grid.text(c) for c in columns[:-1]]
     names = next((each for each in labels if all(each) and len(set(each)) == grid.rows), [])
     if not names and (first := next((each for each in labels if all(each)), None)) and len(set(first)) > 1:

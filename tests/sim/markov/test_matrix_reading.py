@@ -194,3 +194,11 @@ def test_weights_are_typed_or_come_from_a_file(tmp_path):
     for given, told in (("1 -2", "number 2 is -2"), ("0 0", "all be zero"), ("1 x", "'x' is not a number")):
         with pytest.raises(InputError, match=told):
             SPEC.resolve({"weights": given})
+
+
+def test_no_weight_is_dropped_for_looking_like_a_total_or_a_header(tmp_path):
+    (path := tmp_path / "w.csv").write_text("Product,10\nQuotient,20\nSum,70\n", encoding="utf-8")
+    assert chain_of(mcviz.Run("markov", weights=path).params).stationary_laws()[0] == pytest.approx([0.1, 0.2, 0.7])
+    path.write_text("A,about 10\nB,20\nC,70\n", encoding="utf-8")
+    with pytest.raises(mcviz.InputError, match="about 10"):
+        mcviz.Run("markov", weights=path)
