@@ -219,7 +219,7 @@ def parse_list(text: str, source: str) -> list[float]:
 
 def _without_total(numbers: list[float], names: Sequence[str]) -> tuple[list[float], Sequence[str]]:
     """A last entry with such a name is a state like any other, unless it is about the sum of the rest."""
-    named = names and _TOTALS.fullmatch(names[-1].lower())
+    named = names[1:] and _TOTALS.fullmatch(_key(names[-1]))
     return (
         (numbers[:-1], names[:-1]) if named and np.isclose(numbers[-1], sum(numbers[:-1]), 0.02) else (numbers, names)
     )
