@@ -52,7 +52,8 @@ class Stage:
             began = perf_counter()
             paint(view, event)
             frame = stage.window.tab.frame
-            if frame and view.panel.key == frame.panels[0].key and view.plot is not stage._plot:
+            main = frame and view is stage.window.tab.board.views.get(frame.panels[0].key)
+            if main and view.plot is not stage._plot:
                 stage._plot = view.plot
                 stage.frames.append((perf_counter(), (frame.snapshot.step, frame.view.params)))
                 stage.painting.append(perf_counter() - began)
@@ -168,8 +169,14 @@ def _dragging(stage: Stage) -> Iterator[Figure]:
 
 
 def _busy(stage: Stage) -> Iterator[Figure]:
+    from PySide6.QtCore import QTimer
+
     from mcviz.ui.widgets import dialogs
     from mcviz.workspace.player import Player
+
+    def figure(tab: Any) -> None:
+        QTimer.singleShot(0, lambda: stage.app.activeModalWidget().accept())
+        window.exports.figure(tab)
 
     window = stage.window
     stage.show("ising", 10_000, "Diagnostics", size=32)
@@ -180,7 +187,7 @@ def _busy(stage: Stage) -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         dialogs.ask_to_save = lambda parent, title, stem, suffixes: Path(folder, stem + suffixes[0])
         gaps = []
-        for export in (window.exports.figure, window.exports.csv, lambda tab: window.exports.save(tab, False)):
+        for export in (figure, window.exports.csv, lambda tab: window.exports.save(tab, False)):
             export(tab)
             gaps += stage.watch(60, lambda: not window.jobs.doing)[0]
     yield from _smoothness("exporting a figure, 3×10⁶ rows and a saved run", gaps)
