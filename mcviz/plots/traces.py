@@ -143,6 +143,25 @@ def running_mean(view: View, name: str, first: int, pooled: bool = False) -> tup
     return trace.steps(ends - 1), (sums[:, 1:] - sums[:, :1]) / (ends - first)
 
 
+def running_estimate(view: View, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """As `running_mean`, but at each step what the table said then, so the past holds still as the burn-in grows."""
+    draws = view.draws
+    if view.burn_in is not None:
+        return running_mean(view, name, draws.first_row(view.burn_in))
+    steps, means = running_mean(view, name, start := draws.first_row(0))
+    if not len(steps):
+        return steps, means
+    trace, ends = _drawn(view, name, False), steps.astype(np.int64) // draws.trace.thin
+    firsts = np.clip((draws.start + (ends * trace.thin - draws.start) * draws.burn_in_percent // 100) // trace.thin,
+                     start, ends - 1)  # fmt: skip
+    if view.whole:  # The index is for a few hundred sums, not for one at every step.
+        dropped = np.pad(trace.rows_of(name, slice(start, firsts[-1])), ((0, 0), (1, 0))).cumsum(axis=1, dtype=float)
+        dropped = dropped[:, firsts - start]
+    else:
+        dropped = trace.sums(name, firsts) - trace.sums(name, np.array([start]))
+    return steps, (means * (ends - start) - dropped) / (ends - firsts)
+
+
 def segment_marks(view: View) -> list[Mark]:
     """Where settings changed or the sampler diverged, and the burn-in with its handle."""
     draws = view.draws

@@ -59,6 +59,6 @@ class Clock:
 
 def gathering_speed(step: int, final: float) -> float:
     """For a slow start. A speed in proportion to the steps taken grows tenfold in about five seconds."""
-    wanted = max(2.0, step / 2)
+    wanted = max(1.0, step / 2)
     decade = 10.0 ** math.floor(math.log10(wanted))
     return min(final, max(first * decade for first in (1, 2, 3, 5, 7) if first * decade <= wanted))

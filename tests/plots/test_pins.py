@@ -131,6 +131,17 @@ def test_the_two_state_running_mean_ends_at_the_tables_mean(chains, burn_in):
     assert curve.y[-1] == pytest.approx(run.summary(burn_in)["x"].mean)
 
 
+@pytest.mark.parametrize(("thin", "whole"), [(1, False), (7, False), (7, True)])
+def test_the_two_state_running_mean_is_at_each_step_what_the_table_said_then(thin, whole):
+    run, said = ran("two-state", 70, thin=thin), {}
+    run.set(alpha=0.1, beta=0.2)
+    for _ in range(6):
+        run.advance(35)
+        said[run.step] = run.summary()["x"].mean
+    (curve,) = lines(plot(run.snapshot(), "mean", whole=whole), label="chain")
+    assert np.interp(list(said), curve.x, curve.y) == pytest.approx(list(said.values()))
+
+
 @pytest.mark.parametrize("steps", [400, 40_000])
 def test_a_far_start_that_is_burnt_in_does_not_set_the_range(steps):
     draws = -500 + RNG.normal(size=steps) - 3000 * 0.7 ** np.arange(steps)

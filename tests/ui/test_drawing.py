@@ -91,7 +91,7 @@ def test_zooming_far_out_on_a_logarithmic_axis_breaks_nothing(launch):
 def test_the_running_mean_is_drawn_at_its_value(launch):
     app = launch("two-state", setup={"steps": 0}, alpha=0.1, beta=0.4)
     app.run_for(1000)
-    at = app.at(700, app.snapshot.trace["x"][0, 200:700].mean())
+    at = app.at(700, app.snapshot.trace["x"][0, 140:700].mean())
     assert near(pixels(app.view())[at.y() - 2 : at.y() + 3, at.x()], LIGHT["c0"], 70).any()
 
 

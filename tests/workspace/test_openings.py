@@ -9,7 +9,7 @@ from mcviz.workspace.clock import gathering_speed
 from mcviz.workspace.page_state import PageState
 from mcviz.workspace.player import Player
 
-SECONDS = 40
+SECONDS = 45
 
 
 def steps_within(seconds, speed, slow_start):

@@ -69,11 +69,11 @@ def _running_mean(view: RunView[Params]) -> Plot:
     marks = traces.segment_marks(view)
     marks.append(Points(np.r_[zeros, ones], states, 3, colour="muted", label="visited states", compared=False))
     for name, colour, label in (("x_independent", "c1", "independent draws"), ("x", "c0", "chain")):
-        x, means = traces.running_mean(view, name, first := run.draws.first_row(view.burn_in))
-        if first > (start := run.draws.first_row(0)) and not view.compared:  # As the paper draws it.
-            early, whole = traces.running_mean(view, name, start)
-            marks.append(Curve(early, whole.mean(axis=0), 1.5, colour=colour, alpha=0.9, dashed=2, compared=False,
-                               name=f"{label} with the burn-in", label="with the burn-in" * (name == "x")))  # fmt: skip
+        x, means = traces.running_estimate(view, name)
+        if name == "x" and run.draws.burn_in(view.burn_in) and not view.compared:  # As the paper draws it.
+            early, whole = traces.running_mean(view, name, run.draws.first_row(0))
+            marks.append(Curve(early, whole.mean(axis=0), 1.5, alpha=0.9, dashed=2, compared=False,
+                               label="with the burn-in"))  # fmt: skip
         marks.append(Curve(x, means.mean(axis=0), colour=colour, label=label, compared=name == "x"))
         if name == "x" and len(means) > 1:
             marks += [
