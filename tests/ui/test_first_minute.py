@@ -134,3 +134,10 @@ def test_the_dividers_beside_the_plots_drag(launch):
         handle, before = app.tab._divider.handle(index), part.width()
         app.drag(handle, QPoint(1, 100), QPoint(1 + shift, 100))
         assert part.width() == pytest.approx(before + 60, abs=3)
+
+
+def test_presenting_keeps_the_number_of_colours_but_not_the_size(launch):
+    app = launch("potts", setup={"steps": 0}, size=8)
+    app.keys("F11")
+    app.settle()
+    assert [app.tab.form.controls[name].isVisible() for name in ("q", "temperature", "size")] == [True, True, False]

@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QScrollArea, QWidget
 
-from mcviz.core.params import CHAINS, THIN, Choice, Flag, Number, Param, Text
+from mcviz.core.params import CHAINS, THIN, Choice, Flag, Integer, Number, Param, Text
 from mcviz.plots.page import Button, page_for, split_name
 from mcviz.ui.widgets.basic import button, clear, stack
 from mcviz.ui.widgets.controls import Control, NumberControl, control
@@ -17,6 +17,11 @@ from mcviz.workspace.messages import Frame, Notice
 
 _SETUP = (replace(CHAINS, effect="restart"), replace(THIN, effect="restart", advanced=True))
 _NAMES = 0.42  # The most of a wide form that its names take.
+
+
+def _is_a_range(param: Param) -> bool:
+    """A few whole numbers, such as the Potts model's q, are as good as a choice."""
+    return isinstance(param, Number) and not (isinstance(param, Integer) and param.high - param.low < 10)
 
 
 class Form(QScrollArea):
@@ -124,6 +129,7 @@ class Form(QScrollArea):
             across = 3 if all(len(one.label) < 9 for one in buttons) else 2
             for i, one in enumerate(buttons):
                 made = button(self.button_row, one.label, one.help, partial(self._press, i))
+                made.setMinimumWidth(1)  # Or large type would push the column out of its frame.
                 self._grid.addWidget(made, *divmod(i, across))
         self._buttons = buttons
         self.button_row.setVisible(bool(buttons))
@@ -161,7 +167,7 @@ class Form(QScrollArea):
 
         main = [one for one in relevant if wanted(one.param) and isinstance(one.param, Number | Choice | Flag | Text)]
         live = any(isinstance(one.param, Number) and one.param.effect == "live" for one in main)
-        return [one for one in main if not (live and isinstance(one.param, Number) and one.param.effect == "restart")]
+        return [one for one in main if not (live and one.param.effect == "restart" and _is_a_range(one.param))]
 
     def _arrange(self) -> None:
         shown = [one for name, one in self.controls.items() if name in self._relevant]
