@@ -168,7 +168,7 @@ def test_presentation_mode_shows_the_picture_and_one_plot_with_heavier_lines(lau
     assert app.window.isFullScreen()
     assert [key for key, view in app.tab.board.views.items() if view.isVisible()] == ["mean", "diagram"]
     assert app.tab.results.isVisible()
-    assert [name for name, one in app.tab.form.controls.items() if one.isVisible()] == ["alpha", "beta"]
+    assert [name for name, one in app.tab.form.controls.items() if one.isVisible()] == ["alpha", "beta", "start"]
     assert near(app.inside(), LIGHT["c0"]).sum() / app.view().box.width() > 1.4 * thin
     QTest.keyClick(app.window, Qt.Key.Key_Escape)
     app.settle()
