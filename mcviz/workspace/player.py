@@ -364,6 +364,8 @@ class Player:
 
     def set_view(self, view: ViewState) -> None:
         self._view, self.clock.speed = view, view.speed
+        if self.clock.playing and not self.experiment.step:  # The first step is due at once, however slow the rest.
+            self.clock.play()
 
     def set_visible(self, visible: bool) -> None:
         self.visible = visible

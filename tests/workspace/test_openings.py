@@ -43,3 +43,10 @@ def test_a_magnet_that_has_only_just_started_is_young_rather_than_trapped():
     for seed in range(10):
         (run := mcviz.Run("ising", preset="domains", seed=seed)).advance(50)
         assert "trapped" not in {summary.status for summary in run.summary().values()}
+
+
+def test_a_slow_start_owes_its_first_step_at_once():
+    page = PageState(registry.entry("two-state"))
+    page.open()
+    assert page.view.speed == 1
+    assert page.player.clock.owed() >= 1
