@@ -102,8 +102,8 @@ class Outputs:
             "animation": self._animation,
         }
         self.paths = {name: options[name] for name in self._writers if options.get(name) is not None}
-        for name in self.paths.keys() & {"coda", "netcdf"} if not snapshot.draws else ():
-            raise InputError(f"{flag(name)} is for chains, and this study records none")
+        if not snapshot.draws and (needy := [name for name in ("coda", "netcdf") if name in self.paths]):
+            raise InputError(f"{flag(needy[0])} is for chains, and this study records none")
         experiment.saved_burn_in = options["burn_in"]
         pinned = expanded(options["pin"] or ())
         taken = {Path(path).resolve(): "an input" for path in (*inputs, *pinned)}

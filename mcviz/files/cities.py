@@ -211,12 +211,9 @@ def read_text(text: str, source: str = "your cities", path: str | None = None, c
 
 
 def read(path: str, choices: Choices = Choices()) -> Dataset:
-    from mcviz.files import text_files, workbooks
+    from mcviz.files.workbooks import table_text
 
-    if workbooks.is_workbook(path):
-        text, choices = workbooks.as_csv(path, _MOST_BYTES), replace(choices, decimal=None)
-    else:
-        text = text_files.read_text(path, _MOST_BYTES)
+    text, choices = table_text(path, _MOST_BYTES, choices)
     return read_text(text, Path(path).name, str(Path(path).resolve()), choices)
 
 

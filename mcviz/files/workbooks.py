@@ -4,12 +4,14 @@ import csv
 import io
 import os
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mcviz.core.errors import InputError
+from mcviz.core.reading import Choices
 from mcviz.core.subprocesses import run_in_subprocess
-from mcviz.files.text_files import check_size, reporting
+from mcviz.files.text_files import check_size, read_text, reporting
 
 
 def is_workbook(path: str | os.PathLike[str]) -> bool:
@@ -20,6 +22,13 @@ def as_csv(path: str | os.PathLike[str], most_bytes: int) -> str:
     """The first visible sheet with rows of numbers, so not a cover. Its rows keep their numbers, as lines."""
     # calamine sets memory aside up to the furthest cell, and ends its process if there is not enough.
     return run_in_subprocess(f"{__name__}:_as_csv", os.fspath(path), most_bytes)
+
+
+def table_text(path: str | os.PathLike[str], most_bytes: int, choices: Choices) -> tuple[str, Choices]:
+    """A workbook or a file of text, and the choices that apply to it: a workbook's numbers have no decimal mark."""
+    if is_workbook(path):
+        return as_csv(path, most_bytes), replace(choices, decimal=None)
+    return read_text(path, most_bytes), choices
 
 
 def _as_csv(path: str, most_bytes: int) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -182,10 +181,7 @@ def _ends_in_totals(names: Sequence[str], failures: np.ndarray, time: np.ndarray
 
 
 def read(path: str, choices: Choices = Choices()) -> Dataset:
-    from mcviz.files import text_files, workbooks
+    from mcviz.files.workbooks import table_text
 
-    if workbooks.is_workbook(path):
-        text, choices = workbooks.as_csv(path, _MOST_BYTES), replace(choices, decimal=None)
-    else:
-        text = text_files.read_text(path, _MOST_BYTES)
+    text, choices = table_text(path, _MOST_BYTES, choices)
     return read_text(text, Path(path).name, str(Path(path).resolve()), choices)
